@@ -1,0 +1,2 @@
+id: core
+title: Everyday edits

@@ -1,0 +1,2 @@
+id: workflow
+title: Working to a brief
