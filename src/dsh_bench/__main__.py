@@ -1,0 +1,3 @@
+from dsh_bench.cli import main
+
+main()

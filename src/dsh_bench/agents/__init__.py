@@ -1,0 +1,1 @@
+"""The agents under test, behind one protocol."""

@@ -1,0 +1,61 @@
+"""The SDK's client, with its runtime started in our sandbox and its memory bounded."""
+
+import contextlib
+import subprocess
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from deepseek_harness import HarnessClient, HarnessConfig
+
+from dsh_bench.sandbox.output import Capture
+from dsh_bench.sandbox.trial import Sandbox
+
+_METHOD_NOT_FOUND = -32601
+
+
+class SandboxedClient(HarnessClient):
+    """The stock client copies our whole environment, secrets included, shares our process group, and queues
+    every notification. It has no hook for these, which is why the SDK's version is pinned."""
+
+    def __init__(self, sandbox: Sandbox, on_notification: Callable[[str, dict[str, Any]], None]) -> None:
+        super().__init__(HarnessConfig(initialize_timeout_seconds=120, request_timeout_seconds=120))
+        self._sandbox = sandbox
+        self._on_notification = on_notification
+        self.stderr = Capture()
+
+    def launch(self, words: Sequence[str], env: Mapping[str, str]) -> None:
+        # Not in the workspace: DSH would load a fixture's .env as its own settings.
+        self._proc = self._process = self._sandbox.spawn(
+            words, env, cwd=self._sandbox.folder, stdin=subprocess.PIPE, encoding="utf-8", errors="replace", bufsize=1
+        )
+        self._start_reader_thread()
+        self._start_stderr_thread()
+
+    @property
+    def lost(self) -> bool:
+        """The runtime has ended, and all that it said has been read."""
+        return not (self._reader_thread and self._reader_thread.is_alive())
+
+    def release(self) -> None:
+        """Once the sandbox has ended the runtime."""
+        readers = [(self._reader_thread, self._process.stdout), (self._stderr_thread, self._process.stderr)]
+        for reader, stream in readers:
+            if reader and stream:
+                reader.join(1)
+                if not reader.is_alive():
+                    stream.close()
+        with contextlib.suppress(OSError):
+            if self._process.stdin:
+                self._process.stdin.close()
+
+    def _stderr_loop(self) -> None:
+        if self._process.stderr:
+            self.stderr.read_all(self._process.stderr)
+
+    def _handle_message(self, message: object) -> None:
+        if not isinstance(message, dict) or "method" not in message:
+            super()._handle_message(message)
+        elif "id" in message:  # A question for a person, which would otherwise wait for ever.
+            self.respond_error(message["id"], code=_METHOD_NOT_FOUND, message="nobody is there to answer")
+        else:
+            self._on_notification(message["method"], message.get("params") or {})

@@ -1,0 +1,115 @@
+"""The rows that a target's profile and patches add up to, and the rows that the bench lays over them."""
+
+import re
+import subprocess
+from typing import Any
+
+import yaml
+
+from dsh_bench.errors import BenchError, Problem, refuse
+from dsh_bench.i18n import _
+from dsh_bench.settings.routes import OPENAI_COMPATIBLE
+from dsh_bench.settings.targets import DshTarget
+
+ENDPOINT_KEY = "DSH_BENCH_API_KEY"
+WORKSPACE = "DSH_BENCH_WORKSPACE"
+_JS_TAG = "tag:yaml.org,2002:js"
+
+
+class _Js(str):
+    """A `!!js` expression, which DSH evaluates."""
+
+    __slots__ = ()
+
+
+class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+    pass
+
+
+class _Dumper(yaml.SafeDumper):
+    pass
+
+
+_Loader.add_constructor(_JS_TAG, lambda _loader, node: _Js(node.value))
+_Dumper.add_representer(_Js, lambda dumper, value: dumper.represent_scalar(_JS_TAG, str(value)))
+_Dumper.add_representer(str, lambda dumper, value: dumper.represent_scalar("tag:yaml.org,2002:str", value, '"'))
+
+
+class Composition:
+    def __init__(self, target: DshTarget, dump: subprocess.CompletedProcess[str], originals: dict[str, str]) -> None:
+        """`dump` is what `--dump-config` gave. `originals` maps each moved file to where the user has it."""
+        self._target = target
+        stderr = dump.stderr
+        for moved, original in originals.items():
+            stderr = stderr.replace(moved, original)
+        if dump.returncode:
+            reason = next((line for line in stderr.splitlines() if re.match(r"\w*Error|dsh:", line)), stderr[:400])
+            raise refuse(target.name, reason.strip(), _("check the target's `profile`, `home` and `patches`"))
+        # DSH ignores such a row in silence, and the run would then compare a target with itself.
+        if ignored := re.findall(r"(?:\[(.*)\] )?patch(?: insert)?: (.*)", stderr):
+            hint = _("`dsh --profile {profile} --dump-config` lists the rows", profile=target.profile)
+            raise BenchError(*(Problem(place or target.name, cause, hint) for place, cause in ignored))
+        try:
+            rows = yaml.load(dump.stdout, _Loader)
+        except yaml.YAMLError:
+            rows = None
+        rows = [row for row in rows if isinstance(row, dict)] if isinstance(rows, list) else []
+        self._rows: dict[str, dict[str, Any]] = {row.get("id"): row for row in rows}
+        if not any("sdk-jsonrpc-server" in str(row.get("name")) and row.get("disabled") is not True for row in rows):
+            cause = _('the profile "{profile}" has no SDK server, so the bench cannot drive it', profile=target.profile)
+            raise refuse(target.name, cause, _("add @deepseek-ai/dsh-sdk-app to its bundles, or use the sdk profile"))
+
+    def config(self, row_id: str) -> dict[str, Any]:
+        config = self._rows.get(row_id, {}).get("config")
+        return config if isinstance(config, dict) else {}
+
+    def own_patch(self, *, confined: bool, toolless: bool) -> str:
+        """The last patch. A patch replaces a row's whole config, so each of ours starts from the user's."""
+        target, route = self._target, self._target.route
+        wanted: dict[str, dict[str, Any]] = {}
+        if "enabled" not in self.config("session-log-deepseek"):
+            wanted["session-log-deepseek"] = {"enabled": False}  # It would send whole sessions to any endpoint.
+        if target.persona:
+            wanted["system-prompt"] = {"personaPrefix": target.persona.text.strip()}
+        self._check_persona(self.config("system-prompt") | wanted.get("system-prompt", {}))
+        if not confined:
+            wanted["sandbox-policy"] = {"workspaceRoot": _Js(f"process.env.{WORKSPACE}"), "mode": "workspace-write"}
+        if route.base_url or target.scripted:  # Or a URL in the user's rows would get this route's key.
+            wanted["llm-deepseek"] = {"baseURL": _Js("process.env.DEEPSEEK_BASE_URL")}
+        rows: list[dict[str, Any]] = []
+        if route.provider == OPENAI_COMPATIBLE:
+            providers = self.config("llm-pi-ai").get("providers") or {}
+            wanted["llm-pi-ai"] = {"providers": providers | {OPENAI_COMPATIBLE: self._endpoint()}}
+            if "llm-pi-ai" not in self._rows:
+                rows.append(
+                    {
+                        "insert": [
+                            {"id": "llm-pi-ai", "name": "@deepseek-ai/dsh-llm-pi-ai", "config": wanted["llm-pi-ai"]}
+                        ]
+                    }
+                )
+        rows += [
+            {"id": name, "config": self.config(name) | config} for name, config in wanted.items() if name in self._rows
+        ]
+        if toolless:
+            offers_tools = re.compile(r"tool-(?!result-pruner).*|plan-mode|agent-instructions|mcp-resources")
+            rows += [{"id": name, "disabled": True} for name in self._rows if offers_tools.fullmatch(str(name))]
+        return yaml.dump(rows, Dumper=_Dumper)
+
+    def _endpoint(self) -> dict[str, Any]:
+        target = self._target
+        model: dict[str, Any] = {"id": target.model}
+        if target.effort:
+            model["reasoningEfforts"] = {target.effort: target.effort}
+        url = _Js("process.env.DSH_BENCH_BASE_URL")  # It may hold a password, and every trial can read this file.
+        return {"apiKeyEnv": ENDPOINT_KEY, "api": "openai-completions", "baseURL": url, "models": [model]}
+
+    def _check_persona(self, config: dict[str, Any]) -> None:
+        persona = config.get("personaPrefix")
+        if not isinstance(persona, str) or isinstance(persona, _Js):
+            return
+        for name in re.findall(r"\{\{(.*?)\}\}", persona, re.DOTALL):
+            if name not in ("provider", "model"):
+                place = self._target.persona.path if self._target.persona else "system-prompt"
+                cause = _("DSH reads {template} as a template, and has no such variable", template="{{" + name + "}}")
+                raise refuse(place, cause, _("use only {{provider}} and {{model}}, or put a space between the braces"))

@@ -1,0 +1,156 @@
+"""One trial's runtime, from boot to the end of its last turn."""
+
+import contextlib
+import re
+import threading
+import time
+import uuid
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future
+from concurrent.futures import TimeoutError as StillWaiting
+from typing import Any
+
+from deepseek_harness.errors import HarnessError, JsonRpcError
+
+from dsh_bench.agents.base import Attempt, Fault, OnActivity, timed_out
+from dsh_bench.agents.dsh.client import SandboxedClient
+from dsh_bench.agents.dsh.events import TraceBuilder
+from dsh_bench.agents.dsh.finish import FinishRule
+from dsh_bench.agents.dsh.waiting import ModelWaits
+from dsh_bench.errors import Interrupted, refuse
+from dsh_bench.i18n import _
+from dsh_bench.results.redaction import Redactor
+from dsh_bench.sandbox.output import TICK_SECONDS
+from dsh_bench.sandbox.trial import Sandbox
+from dsh_bench.settings.targets import DshTarget
+
+
+class DshConversation:
+    def __init__(self, target: DshTarget, sandbox: Sandbox, redact: Redactor) -> None:
+        self._target, self._sandbox, self._redact = target, sandbox, redact
+        self._root = str(uuid.uuid4())
+        self._builder = TraceBuilder(self._root, redact)
+        self._attempt = self._builder.attempt
+        self._rule = FinishRule(self._root)
+        self._waits = ModelWaits()
+        self.boot_fault: Fault | None = None
+        self._over = threading.Event()
+        self._client = SandboxedClient(sandbox, self._see)
+
+    def boot(self, words: Sequence[str], env: Mapping[str, str]) -> None:
+        """Start the runtime and open its session. A set-up that cannot work raises a `BenchError`."""
+        self._client.launch(words, env)
+        self._sandbox.on_exit(self._client.release)
+        try:
+            self._interruptibly(self._open_session)
+        except JsonRpcError as error:
+            hint = _("check the target's provider, model and effort")
+            raise refuse(self._target.name, self._redact(error.message.splitlines()[0]), hint) from None
+        except (HarnessError, TimeoutError):
+            self._attempt.fault = self.boot_fault = self._crash("did not start")
+        self._check_plugins()
+
+    def run(self, turns: Sequence[str], timeout_s: float, on_activity: OnActivity) -> Attempt:
+        self._builder.on_activity = on_activity
+        deadline = time.monotonic() + timeout_s
+        for task in turns:
+            if not (self._attempt.fault or self._attempt.failure):
+                self._turn(task, deadline, timeout_s)
+        self._builder.on_activity = lambda _entry, _usage: None
+        self._sandbox.end_processes()
+        self._client.release()
+        self._check_plugins()
+        if prompt := self._attempt.reported.get("system_prompt"):  # The same text for every trial.
+            self._attempt.reported["system_prompt"] = self._redact(
+                str(prompt).replace(self._sandbox.folder, "<sandbox>")
+            )
+        return self._attempt
+
+    def _open_session(self) -> None:
+        target = self._target
+        self._client.initialize(
+            cwd=self._sandbox.workspace.root,
+            provider=target.route.provider,
+            model=target.model,
+            reasoning_effort=target.effort,
+            max_tokens=target.max_tokens,
+        )
+        with contextlib.suppress(JsonRpcError):  # 0.1.5 lacks it, and opens the session with the first prompt.
+            self._client.get_working_directory(self._root)
+
+    def _turn(self, task: str, deadline: float, timeout_s: float) -> None:
+        self._rule.expect_turn()
+        self._over.clear()
+        try:
+            self._interruptibly(lambda: self._client.session_prompt(self._root, [{"type": "text", "text": task}]))
+        except (HarnessError, TimeoutError) as error:
+            self._attempt.fault = self._crash(f"did not take the task ({str(error).splitlines()[0]})")
+            return
+        while not self._over.wait(TICK_SECONDS):
+            if self._sandbox.stop.is_set():
+                raise Interrupted
+            if self._client.lost and not self._over.is_set():
+                self._attempt.fault = self._crash("crashed")
+                return
+            if time.monotonic() > deadline:
+                self._time_out(timeout_s)
+                return
+        if self._builder.trace.root.finish is None and not self._attempt.fault:
+            self._attempt.fault = Fault("the trace could not be read: the agent's turn has no end", "run")
+
+    def _time_out(self, timeout_s: float) -> None:
+        outage = self._waits.outage(timeout_s)
+        if not outage and self._waits.long_wait(timeout_s):
+            self._client.close()
+            if self._waits.was_silent(timeout_s):
+                outage = f"the model endpoint sent nothing for most of the {timeout_s:g} s"
+        self._sandbox.end_processes()
+        self._client.release()
+        self._attempt.failure = None if outage else timed_out(timeout_s)
+        self._attempt.fault = Fault(outage, "passing") if outage else None
+
+    def _see(self, method: str, payload: dict[str, Any]) -> None:
+        """Runs on the SDK's reader thread."""
+        try:
+            self._builder.see(method, payload)
+            self._rule.see(method, payload)
+            if method == "session.event":
+                self._waits.see(payload["sessionId"], payload["event"]["type"], payload["event"].get("data"))
+        except (LookupError, TypeError, AttributeError, ValueError) as error:
+            event = payload.get("event")
+            kind = event.get("type") if isinstance(event, dict) else method
+            self._attempt.fault = Fault(f"the trace could not be read: {kind} has an unknown shape ({error!r})", "run")
+        if self._rule.finished or self._attempt.fault:
+            self._over.set()
+
+    def _interruptibly(self, request: Callable[[], object]) -> None:
+        """The SDK's requests block, and a stop must not wait for them."""
+        result: Future[object] = Future()
+
+        def call() -> None:
+            try:
+                result.set_result(request())
+            except Exception as error:
+                result.set_exception(error)
+
+        threading.Thread(target=call, name="dsh-request", daemon=True).start()
+        while not result.done():
+            if self._sandbox.stop.is_set():
+                raise Interrupted
+            with contextlib.suppress(StillWaiting):
+                result.exception(TICK_SECONDS)
+        result.result()
+
+    def _crash(self, what: str) -> Fault:
+        self._sandbox.end_processes()
+        self._client.release()
+        return Fault(f"the DSH runtime {what}\n{self._client.stderr.text}".strip(), "passing")
+
+    def _check_plugins(self) -> None:
+        """DSH goes on without a plugin that failed, and the run would not be the one that was asked for."""
+        if match := re.search(r".*did not activate[\s\S]*", self._client.stderr.text):
+            lines = [
+                line.strip() for line in match[0].splitlines() if line.strip() and not line.strip().startswith("at ")
+            ]
+            hint = _("fix the plugin or its row, and list any other files that it needs under `readable`")
+            raise refuse(self._target.name, self._redact.clip("\n".join(lines[:6]), 1000), hint)

@@ -1,0 +1,156 @@
+"""DSH's notifications, turned into a neutral trace."""
+
+import json
+import re
+from typing import Any
+
+from dsh_bench import limits
+from dsh_bench.agents.base import Attempt, Fault, OnActivity
+from dsh_bench.results.redaction import Redactor
+from dsh_bench.results.trace import Entry, Session, Trace, Usage
+
+_PASSING = {"RATE_LIMIT", "SERVER", "TRANSPORT", "STREAM_CLOSED", "TIMEOUT", "EMPTY_RESPONSE"}
+_SPOILS_RUN = re.compile(r"AUTH|QUOTA|\w*CREDENTIAL|ACCOUNT_\w+")
+_OUT_OF = {
+    "max-tokens": "the agent ran out of output tokens",
+    "CONTEXT_WINDOW_EXCEEDED": "the agent ran out of context",
+}
+_SHELL_REFUSED = re.compile(r"no sandbox backend", re.IGNORECASE)
+
+
+class TraceBuilder:
+    def __init__(self, root: str, redact: Redactor) -> None:
+        self.trace = Trace(sessions=[Session(id=root)])
+        self.attempt = Attempt(trace=self.trace, usage=Usage())
+        self.on_activity: OnActivity = lambda _entry, _usage: None
+        self._redact = redact
+        self._sessions = {root: self.trace.root}
+        self._open_calls: dict[tuple[str, str], Entry] = {}
+        self._announced: dict[str, set[str]] = {}
+        self._chars = 0
+
+    def see(self, method: str, payload: dict[str, Any]) -> None:
+        """Raises a `LookupError`, `TypeError` or `AttributeError` on a shape that it does not know."""
+        if method == "subagent.started":
+            child = self._session(payload["childSessionId"])
+            child.parent, child.status, child.stop_reason = payload["parentSessionId"], None, None
+            self._add(Entry(kind="subagent", session=payload["parentSessionId"], text=child.id))
+        elif method == "subagent.finished":
+            child = self._session(payload["childSessionId"])
+            child.status, child.stop_reason = payload["status"], payload.get("stopReason")
+        elif method == "session.event":
+            self._see_event(self._session(payload["sessionId"]), payload["event"]["type"], payload["event"].get("data"))
+
+    def _see_event(self, session: Session, kind: str, data: Any) -> None:
+        in_root = session is self.trace.root
+        match kind:
+            case "system/message" if in_root:
+                self.attempt.reported.setdefault("system_prompt", _text(data["message"]["content"]))
+            case "request/header" if in_root and "tools" not in self.attempt.reported:
+                config, tools = data["header"]["config"], data["header"].get("tools") or ()
+                self.attempt.reported |= {"model": config["model"], "effort": config.get("reasoningEffort")}
+                self.attempt.reported["tools"] = sorted(tool["name"] for tool in tools)
+            case "user/message" if data.get("source", {}).get("kind") == "user":
+                self._add(Entry(kind="user", session=session.id, text=self._kept(_text(data["content"]))))
+            case "assistant/message":
+                self._see_message(session, data)
+            case "assistant/attempt":
+                chunks = [record.get("chunk", {}) for record in data.get("stream") or ()]
+                self._count(session, next((c["usage"] for c in reversed(chunks) if c.get("type") == "usage"), None))
+            case "tool/call":
+                self._see_call(session, data["callId"], data["name"], data["arguments"])
+            case "tool/result":
+                message = data["message"]
+                result = message if "toolCallId" in message else message["content"][0]  # As 0.1.5 has it.
+                self._see_result(
+                    session, result["toolCallId"], result["content"], data.get("error") or result.get("isError")
+                )
+            case "tool/ptc-dispatch-start" | "tool/code-dispatch-start":  # A call made by the agent's own program.
+                self._see_call(session, data["subCallId"], data["name"], json.dumps(data["arguments"]))
+            case "tool/ptc-dispatch" | "tool/code-dispatch":
+                self._see_result(session, data["subCallId"], data["content"], data.get("isError"))
+            case "llm/retry":
+                self._add(
+                    Entry(kind="notice", session=session.id, text=self._kept(f"retrying: {data['failure']['message']}"))
+                )
+            case "step/end":
+                session.steps += 1
+            case "turn/end":
+                self._see_turn_end(session, data["reason"])
+            case _ if kind.startswith("tool/"):
+                self.trace.flaw = f'the trace has an event of the unknown type "{kind}"'
+
+    def _see_message(self, session: Session, data: dict[str, Any]) -> None:
+        content = data["message"]["content"]
+        self._count(session, data.get("usage"))
+        self._announced.setdefault(session.id, set()).update(b["id"] for b in content if "tool" in b["type"])
+        text = _text(content)
+        if session is self.trace.root:
+            self.attempt.answer = text
+        if text:
+            self._add(Entry(kind="assistant", session=session.id, text=self._kept(text)))
+
+    def _see_call(self, session: Session, call_id: str, name: str, arguments: str) -> None:
+        self._announced.get(session.id, set()).discard(call_id)
+        self._chars += len(arguments)
+        if self._chars > 2 * limits.TRACE_CHARS:
+            self.trace.flaw, arguments = "the trace was cut: its tool calls are too large", ""
+        call = Entry(kind="tool", session=session.id, tool=name, arguments=arguments, status="unpaired")
+        if self._add(call):
+            self._open_calls[session.id, call_id] = call
+
+    def _see_result(self, session: Session, call_id: str, content: Any, failed: object) -> None:
+        if not (call := self._open_calls.pop((session.id, call_id), None)):
+            self.trace.flaw = self.trace.flaw or "the trace has a tool result without its call"
+            return
+        text = _text(content)
+        call.status, call.text = "error" if failed else "succeeded", self._kept(text)
+        if failed and call.tool in ("bash", "pwsh") and _SHELL_REFUSED.search(text):
+            self.attempt.fault = Fault(f"DSH refused to start the shell: {text}", "run")
+        self._publish(call)
+
+    def _see_turn_end(self, session: Session, reason: dict[str, Any]) -> None:
+        session.finish = reason["kind"]
+        error = reason.get("error") or {}
+        code = str(error.get("code") or session.finish)
+        if self._announced.pop(session.id, None) and code == "completed":
+            self.trace.flaw = "the model made a tool call that the trace does not show"
+        if session.finish == "error" and code not in _OUT_OF:  # In any session: a child's 401 leaves the root content.
+            where = "" if session is self.trace.root else " in a subagent"
+            scope = "passing" if code in _PASSING else "run" if _SPOILS_RUN.fullmatch(code) else "trial"
+            fault = Fault(f"the model call failed{where}: {code}: {error.get('message', '')}", scope)  # type: ignore[arg-type]
+            self.attempt.fault = self.attempt.fault or fault
+        elif session is self.trace.root and code != "completed":
+            self.attempt.failure = _OUT_OF.get(code, f"the agent's turn ended as {code}")
+
+    def _session(self, session_id: str) -> Session:
+        if session_id not in self._sessions:
+            self._sessions[session_id] = Session(id=session_id)
+            self.trace.sessions.append(self._sessions[session_id])
+        return self._sessions[session_id]
+
+    def _count(self, session: Session, usage: dict[str, Any] | None) -> None:
+        session.model_calls += 1
+        if usage and self.attempt.usage:
+            self.attempt.usage += Usage.model_validate(usage)
+
+    def _kept(self, text: str) -> str:
+        kept = self._redact.clip(text, limits.TRACE_TEXT_CHARS) if self._chars < limits.TRACE_CHARS else "[… cut …]"
+        self._chars += len(kept)
+        return kept
+
+    def _add(self, entry: Entry) -> bool:
+        if len(self.trace.entries) >= limits.TRACE_ENTRIES:
+            self.trace.flaw = f"the trace was cut after {limits.TRACE_ENTRIES} entries"
+            return False
+        entry.number = len(self.trace.entries)
+        self.trace.entries.append(entry)
+        self._publish(entry)
+        return True
+
+    def _publish(self, entry: Entry) -> None:
+        self.on_activity(entry.redacted(self._redact), self.attempt.usage or Usage())
+
+
+def _text(content: Any) -> str:
+    return content if isinstance(content, str) else "".join(b["text"] for b in content if b["type"] == "text")

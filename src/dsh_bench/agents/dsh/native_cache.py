@@ -1,0 +1,38 @@
+"""The native modules that a packaged runtime unpacks at start-up: 83 MB, for every fresh home."""
+
+import os
+import re
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+from filelock import FileLock
+
+from dsh_bench.sandbox.area import cache_folder
+
+
+def native_cache(version: str, fill: Callable[[Path], bool]) -> Path | None:
+    """A folder that holds them already. `fill` unpacks them, the first time. None if there is nowhere to keep them."""
+    cache = cache_folder() / "native" / re.sub(r"[^\w.-]", "_", version)
+    draft = cache.with_name(f"{cache.name}.draft")
+    if cache.is_dir():
+        return cache
+    try:
+        cache.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{cache}.lock", timeout=120):
+            if not cache.is_dir():
+                shutil.rmtree(draft, ignore_errors=True)
+                draft.mkdir()
+                if not fill(draft):
+                    return None
+                draft.rename(cache)
+    except OSError:
+        return None
+    return cache
+
+
+def link_native_cache(cache: Path, folder: Path) -> None:
+    """Give a trial links to the kept modules. It cannot change those, and can still unpack any other itself."""
+    for module in cache.glob("pkg/*"):
+        (folder / "pkg").mkdir(parents=True, exist_ok=True)
+        os.symlink(module, folder / "pkg" / module.name, target_is_directory=True)

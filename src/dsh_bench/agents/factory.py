@@ -1,0 +1,21 @@
+"""The agent for a target. To add a kind of agent, add its branch here."""
+
+from dsh_bench.agents.base import Agent
+from dsh_bench.agents.command import CommandAgent
+from dsh_bench.cases.model import Suite
+from dsh_bench.results.redaction import Redactor
+from dsh_bench.sandbox.area import Area
+from dsh_bench.settings.project import Project
+from dsh_bench.settings.targets import CommandTarget, DshTarget, Target
+
+
+def make_agent(project: Project, target: Target, suite: Suite, area: Area, redact: Redactor) -> Agent:
+    """Checks the target as far as is possible without a model call. The SDK is loaded only where it is used."""
+    if isinstance(target, CommandTarget):
+        return CommandAgent(project, target, redact)
+    assert isinstance(target, DshTarget)
+    from dsh_bench.agents.dsh.agent import DshAgent
+    from dsh_bench.agents.scripted.agent import ScriptedAgent
+
+    agent = DshAgent(project, target, area, redact)
+    return ScriptedAgent(agent, target.name, suite) if target.scripted else agent

@@ -1,0 +1,79 @@
+"""Playing a case's solution as tool calls. The files change only because DSH runs those calls."""
+
+import base64
+import posixpath
+import stat
+from collections.abc import Iterator
+from dataclasses import dataclass
+from shlex import quote
+from typing import Any
+
+from dsh_bench.agents.scripted.wire import Reply, Request
+from dsh_bench.cases.model import Case, Play
+from dsh_bench.sandbox.tree import Member, Tree
+
+Call = tuple[str, dict[str, Any]]
+_PIECE_BYTES = 45_000  # As base64, well within the longest argument that a process may have.
+
+
+@dataclass
+class Player:
+    case: Case
+    play: Play | None
+    """None does nothing."""
+    replies: list[Reply] | None = None
+
+    def __call__(self, request: Request) -> Reply:
+        if self.replies is None:
+            self.replies = [Reply("Understood.")] * (len(self.case.turns) - 1)
+            if self.play:
+                self.replies += [Reply(calls=[call]) for call in self._calls(self.play, request.tools)]
+        if request.step < len(self.replies):
+            return self.replies[request.step]
+        return Reply(self.play.script.answer if self.play else "I changed nothing.")
+
+    def _calls(self, play: Play, tools: dict[str, list[str]]) -> Iterator[Call]:
+        def shell(description: str, command: str) -> Call:
+            return "bash", {"description": description, "command": command} if described else {"command": command}
+
+        described = "description" in tools.get("bash", ())
+        yield shell("List the files", "ls")
+        for path in play.script.delete:
+            yield shell(f"Delete {path}", f"rm -rf -- {quote(path)}")
+        if play.files:
+            present = {member.path: member for member in self.case.fixture.members} if self.case.fixture else {}
+            for member in play.files.files:
+                old = None if member.path in play.script.delete else present.get(member.path)
+                text = _plain_text(play.files, member) if "write" in tools else None
+                if text is not None and old and self.case.fixture and _plain_text(self.case.fixture, old) is not None:
+                    yield "read", {"file_path": member.path}
+                    yield "write", {"file_path": member.path, "content": text}
+                elif text is not None and not old and not self.case.setup:
+                    yield "write", {"file_path": member.path, "content": text}
+                else:
+                    yield from (shell(f"Write {member.path}", line) for line in _shell_copy(play.files, member))
+        for line in play.script.run:
+            yield shell("Run a command", line)
+
+
+def _plain_text(tree: Tree, member: Member) -> str | None:
+    """The content, where DSH's own tools keep it exactly."""
+    if not stat.S_ISREG(member.mode) or member.mode & stat.S_IXUSR:
+        return None
+    data = (tree.root / member.path).read_bytes()
+    text = data.decode(errors="replace")
+    return None if len(data) > _PIECE_BYTES or set(text) & set("\0\r\ufeff\ufffd") else text
+
+
+def _shell_copy(tree: Tree, member: Member) -> Iterator[str]:
+    path = quote(f"./{member.path}")
+    prepare = f"mkdir -p {quote('./' + posixpath.dirname(member.path))} && rm -rf {path}"
+    if member.link is not None:
+        yield f"{prepare} && ln -s -- {quote(member.link)} {path}"
+        return
+    data = (tree.root / member.path).read_bytes()
+    for start in range(0, len(data) or 1, _PIECE_BYTES):
+        write = f"echo '{base64.b64encode(data[start : start + _PIECE_BYTES]).decode()}' | base64 -d >> {path}"
+        yield write if start else f"{prepare} && {write}"
+    if member.mode & stat.S_IXUSR:
+        yield f"chmod +x {path}"

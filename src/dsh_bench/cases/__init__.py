@@ -1,0 +1,1 @@
+"""The `Case` model, one reader for each format, and finding suites."""

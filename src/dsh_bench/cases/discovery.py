@@ -1,0 +1,77 @@
+"""Finding the suites of a project, and the built-in ones."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from dsh_bench.cases import native
+from dsh_bench.cases.model import Suite
+from dsh_bench.errors import BenchError, Problem, refuse, suggest
+from dsh_bench.i18n import _
+
+_PACKAGE = Path(__file__).resolve().parent.parent
+# Inside the package when installed from a wheel, and at the top level in a checkout.
+BUILT_IN = _PACKAGE / "benchmarks" if (_PACKAGE / "benchmarks").is_dir() else _PACKAGE.parent.parent / "benchmarks"
+
+
+@dataclass
+class _Found:
+    """A suite whose cases are read only when they are needed."""
+
+    suite: Suite
+    read_cases: Callable[[], None] | None
+
+    def load(self) -> Suite:
+        suite = self.suite
+        if self.read_cases:
+            with native.collecting(suite.problems):
+                self.read_cases()
+            self.read_cases = None
+            counts = Counter(case.id for case in suite.cases)
+            for case in (case for case in suite.cases if counts[case.id] > 1):
+                cause = _('another case also has the id "{id}"', id=case.id)
+                suite.problems.append(Problem(str(case.source), cause, _("give each its own id")))
+            if not suite.cases and not suite.problems:
+                hint = _("add one with `bench new {suite}/my-case`", suite=suite.id)
+                suite.problems.append(Problem(str(suite.folder), _("the suite has no cases"), hint))
+        return suite
+
+
+class Catalog:
+    """A suite in the project shadows a built-in one with the same id."""
+
+    def __init__(self, suites_root: Path) -> None:
+        self._found: dict[str, _Found] = {}
+        for found in _folder_suites(suites_root):
+            if first := self._found.get(found.suite.id):
+                cause = _("{other} has the same id", other=found.suite.folder)
+                first.suite.problems.append(Problem(str(first.suite.folder), cause, _("give each its own id")))
+            else:
+                self._found[found.suite.id] = found
+        self.project_ids = sorted(self._found)
+        for found in _folder_suites(BUILT_IN):
+            found.suite.built_in = True
+            self._found.setdefault(found.suite.id, found)
+        self.ids = sorted(self._found)
+
+    def find(self, suite_id: str) -> Suite:
+        """The suite, broken or not."""
+        if suite_id not in self._found:
+            raise refuse(suite_id, _("there is no such suite"), suggest(suite_id, self._found))
+        return self._found[suite_id].load()
+
+    def load(self, suite_id: str) -> Suite:
+        """The suite, or a `BenchError` with all of its problems."""
+        suite = self.find(suite_id)
+        if suite.problems:
+            raise BenchError(*suite.problems)
+        return suite
+
+
+def _folder_suites(root: Path) -> Iterator[_Found]:
+    for folder in native.case_folders(root) if root.is_dir() else []:
+        if native.is_suite(folder):
+            suite, defaults = native.read_suite_head(folder)
+            yield _Found(suite, partial(native.read_cases, suite, defaults))

@@ -1,0 +1,101 @@
+"""Cases and suites. Nothing after the readers knows which format they came from."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from pydantic import Field
+
+from dsh_bench.checks.base import Assertion, RelativePath
+from dsh_bench.documents.schema import Document, Names, Text, Words
+from dsh_bench.errors import Problem
+from dsh_bench.results.record import digest
+from dsh_bench.sandbox.tree import Tree
+
+
+class ReviewRequest(Document):
+    """What the judge is asked. Its opinion never decides the case."""
+
+    criteria: Words
+    min_score: float = Field(default=0.7, ge=0, le=1)
+
+
+class Script(Document):
+    """What a way through the case does besides writing the files in its folder."""
+
+    delete: tuple[RelativePath, ...] = ()
+    """Paths to delete, before the files are written."""
+    run: Names = ()
+    """Shell lines to run, after the files are written."""
+    answer: Text = "Done."
+
+
+@dataclass(frozen=True, slots=True)
+class Play:
+    """One way through a case, right or wrong, that needs no model."""
+
+    files: Tree | None
+    script: Script
+
+
+@dataclass(frozen=True)
+class Case:
+    id: str
+    title: str
+    source: Path
+    turns: tuple[str, ...]
+    """The task, or several in one conversation."""
+    assertions: tuple[Assertion, ...]
+    review: ReviewRequest | None = None
+    timeout_s: float | None = None
+    setup: str | None = None
+    tags: tuple[str, ...] = ()
+    idle_passes: bool = False
+    fixture: Tree | None = None
+    shares_fixture: bool = False
+    """The fixture is a dataset's working folder, which belongs to the setup and not to the case."""
+    expect: Tree | None = None
+    hidden: Tree | None = None
+    solution: Play | None = None
+    mistake: Play | None = None
+
+    @cached_property
+    def input_fingerprint(self) -> str:
+        """Covers what the agent is given."""
+        return digest(json.dumps([self.turns, _digest(None if self.shares_fixture else self.fixture), self.setup]))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Covers all that decides the outcome. Defaults are left out, so that a new option edits no case."""
+        assertions = [
+            each.model_dump(mode="json", by_alias=True, exclude_defaults=True, exclude={"metric"})
+            for each in self.assertions
+        ]
+        parts = [self.input_fingerprint, assertions, _digest(self.expect), _digest(self.hidden), self.timeout_s]
+        return digest(json.dumps(parts, sort_keys=True))
+
+
+def _digest(tree: Tree | None) -> str | None:
+    return tree.digest() if tree and tree.files else None
+
+
+@dataclass
+class Suite:
+    id: str
+    title: str
+    folder: Path
+    cases: list[Case] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    """A suite with problems is listed, but does not run."""
+    built_in: bool = False
+
+    def document(self) -> dict[str, object]:
+        """As JSON, without the tasks and the answers."""
+        return {
+            "id": self.id,
+            "title": self.title,
+            "builtIn": self.built_in,
+            "cases": [{"id": case.id, "title": case.title, "tags": list(case.tags)} for case in self.cases],
+            "problems": [asdict(problem) for problem in self.problems],
+        }

@@ -1,0 +1,179 @@
+"""Our own format, a superset of dsh-agent-bench's: a folder for each suite and for each case."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from dsh_bench.cases.model import Case, Play, ReviewRequest, Script, Suite
+from dsh_bench.checks.base import Assertion, Seconds
+from dsh_bench.checks.command import ShellLine
+from dsh_bench.checks.files import AllowedPaths, FileEqualsExpect, FileUnchanged, Globs
+from dsh_bench.checks.kinds import AnyAssertion
+from dsh_bench.documents.reading import SUFFIXES, find_document, read_document
+from dsh_bench.documents.schema import Document, Names, Text, invalid, validate
+from dsh_bench.errors import BenchError, Problem, suggest
+from dsh_bench.i18n import _
+from dsh_bench.sandbox.tree import Tree
+
+_FOLDERS = ("fixture", "expect", "hidden", "solution", "mistake")
+
+
+def is_id(text: str) -> bool:
+    return re.fullmatch(r"[a-z0-9][a-z0-9._-]{0,119}", text) is not None
+
+
+def _id(text: str) -> str:
+    if not is_id(text):
+        raise invalid(_('"{id}" is not a valid id', id=text), _("use lowercase letters and digits, then also . _ -"))
+    return text
+
+
+Id = Annotated[str, AfterValidator(_id)]
+
+
+class Defaults(Document):
+    assertions: tuple[AnyAssertion, ...] = ()
+    allowed_paths: Globs = ()
+    """Globs for the files that the agent may add, change or delete. Without any, it may touch all."""
+    llm_review: ReviewRequest | None = None
+    timeout_seconds: Seconds | None = None
+    """How long the agent may work."""
+    setup: ShellLine | None = None
+    """A shell line that prepares the workspace before the agent starts."""
+    tags: Names = ()
+
+
+class CaseFile(Defaults):
+    """A case of dsh-bench."""
+
+    id: Id
+    title: Text = ""
+    task: Annotated[Names, Field(min_length=1)]
+    """What the agent is asked. A list is several turns of one conversation."""
+    idle_passes: bool = False
+    """Doing nothing is the right behaviour."""
+    solution: Script | None = None
+    mistake: Script | None = None
+
+
+class SuiteFile(Document):
+    """A suite of dsh-bench."""
+
+    id: Id
+    title: Text = ""
+    defaults: Defaults = Field(default_factory=Defaults)
+    """For every case. Assertions and tags are added to a case's own; the rest give way to them."""
+
+
+@contextmanager
+def collecting(problems: list[Problem]) -> Iterator[None]:
+    """Note what is wrong and go on, so that all of a suite's problems come at once."""
+    try:
+        yield
+    except BenchError as error:
+        problems += error.problems
+
+
+def read_suite_head(folder: Path) -> tuple[Suite, Defaults]:
+    """The suite without its cases."""
+    suite = Suite(folder.name, folder.name, folder)
+    with collecting(suite.problems):
+        if path := find_document(folder, "suite"):
+            data = read_document(path)
+            if isinstance(data, dict) and isinstance(data.get("id"), str):
+                suite.id = str(data["id"])
+            head = validate(SuiteFile, data, path)
+            suite.title = head.title or head.id
+            return suite, head.defaults
+        if not is_id(folder.name):
+            cause = _('"{id}" is not a valid id', id=folder.name)
+            suite.problems.append(Problem(str(folder), cause, _("rename the folder, or give an id in suite.yaml")))
+    return suite, Defaults()
+
+
+def case_folders(suite_folder: Path) -> list[Path]:
+    return sorted(Path(entry.path) for entry in os.scandir(suite_folder) if entry.is_dir(follow_symlinks=False))
+
+
+def is_suite(folder: Path) -> bool:
+    if any((folder / f"suite{suffix}").exists() for suffix in SUFFIXES):
+        return True
+    return any((case / f"case{suffix}").exists() for case in case_folders(folder) for suffix in SUFFIXES)
+
+
+def read_cases(suite: Suite, defaults: Defaults) -> None:
+    for folder in case_folders(suite.folder):
+        with collecting(suite.problems):
+            names = os.listdir(folder)
+            if path := find_document(folder, "case"):
+                suite.cases.append(_read_case(path, names, defaults))
+            elif "fixture" in names or any(name.lower().startswith("case.") for name in names):
+                suite.problems.append(
+                    Problem(str(folder), _("there is no case.yaml or case.json"), _("add or rename it"))
+                )
+
+
+def _read_case(path: Path, names: list[str], defaults: Defaults) -> Case:
+    problems: list[Problem] = []
+    trees: dict[str, Tree] = {}
+    for name in filter(names.__contains__, _FOLDERS):
+        with collecting(problems):
+            trees[name] = Tree.read(path.parent / name)
+    if "fixtures" in names and "fixture" not in names:
+        problems.append(
+            Problem(str(path.parent / "fixtures"), _("this folder is not used"), suggest("fixtures", _FOLDERS))
+        )
+    with collecting(problems):
+        case = _assemble(validate(CaseFile, read_document(path), path), path, trees, defaults)
+        if not (problems := problems or list(_loose_ends(case))):
+            return case
+    raise BenchError(*problems)
+
+
+def _assemble(file: CaseFile, path: Path, trees: dict[str, Tree], defaults: Defaults) -> Case:
+    assertions: tuple[Assertion, ...] = (*file.assertions, *defaults.assertions)
+    if allowed := file.allowed_paths if "allowed_paths" in file.model_fields_set else defaults.allowed_paths:
+        assertions += (AllowedPaths(kind="allowed-paths", paths=allowed),)
+
+    def play(name: str, script: Script | None) -> Play | None:
+        return Play(trees.get(name), script or Script()) if script or name in trees else None
+
+    return Case(
+        id=file.id,
+        title=file.title or file.id,
+        source=path,
+        turns=file.task,
+        assertions=assertions,
+        review=file.llm_review or defaults.llm_review,
+        timeout_s=file.timeout_seconds or defaults.timeout_seconds,
+        setup=file.setup or defaults.setup,
+        tags=(*file.tags, *defaults.tags),
+        idle_passes=file.idle_passes,
+        fixture=trees.get("fixture"),
+        expect=trees.get("expect"),
+        hidden=trees.get("hidden"),
+        solution=play("solution", file.solution),
+        mistake=play("mistake", file.mistake),
+    )
+
+
+def _loose_ends(case: Case) -> Iterator[Problem]:
+    if not case.assertions:
+        hint = _("add one, such as {kind: file-exists, path: result.txt}")
+        yield Problem(f"{case.source}: assertions", _("there are none, so the case would check nothing"), hint)
+    for index, assertion in enumerate(case.assertions):
+        if isinstance(assertion, FileEqualsExpect):
+            key, wanted, name, tree = "expect", assertion.expect, "expect", case.expect
+        elif isinstance(assertion, FileUnchanged) and not case.setup:
+            key, wanted, name, tree = "path", assertion.path, "fixture", case.fixture
+        else:
+            continue
+        if not (tree and ((tree.root / wanted).is_file() or (key == "path" and (tree.root / wanted).is_dir()))):
+            hint = suggest(wanted, [member.path for member in tree.files] if tree else []) or _("add the file")
+            cause = _("{path} does not exist", path=f"{name}/{wanted}")
+            yield Problem(f"{case.source}: assertions[{index}].{key}", cause, hint)

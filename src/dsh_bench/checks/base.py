@@ -1,0 +1,85 @@
+"""What every assertion is given, and what it gives back."""
+
+import posixpath
+import re
+from dataclasses import dataclass
+from typing import Annotated, ClassVar
+
+from pydantic import AfterValidator, Field
+
+from dsh_bench.documents.schema import Document, Words, invalid
+from dsh_bench.i18n import _
+from dsh_bench.results.redaction import Redactor
+from dsh_bench.results.scorecard import AssertionResult
+from dsh_bench.results.trace import Trace, Usage
+from dsh_bench.sandbox.tree import Tree
+from dsh_bench.sandbox.trial import Sandbox
+
+
+def confined_path(path: str) -> str:
+    clean = posixpath.normpath(path.replace("\\", "/"))
+    if clean.startswith("/") or clean.split("/")[0] == ".." or re.match("[A-Za-z]:", clean) or "\0" in clean:
+        raise invalid(_('"{path}" leaves its folder', path=path), _("use a relative path, such as src/main.py"))
+    return clean
+
+
+RelativePath = Annotated[Words, AfterValidator(confined_path)]
+Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+
+
+@dataclass
+class Evidence:
+    """All that a finished agent left to be graded."""
+
+    sandbox: Sandbox
+    redact: Redactor
+    fixture: Tree | None = None
+    expect: Tree | None = None
+    hidden: Tree | None = None
+    answer: str = ""
+    answer_cut: bool = False
+    trace: Trace | None = None
+    usage: Usage | None = None
+    cost_usd: float | None = None
+    duration_ms: int = 0
+
+
+class Failed(Exception):
+    """The assertion does not hold, for the reason given."""
+
+
+class Unmeasured(Exception):
+    """The check could not be made, through no fault of the agent."""
+
+
+class Assertion(Document):
+    judged: ClassVar[bool] = False
+
+    kind: str
+    metric: Words | None = None
+    """A name under which the result is published, as 1 or 0."""
+
+    @property
+    def subject(self) -> str:
+        return ""
+
+    def check(self, evidence: Evidence, metrics: dict[str, float]) -> str:
+        """Say what was found, or raise `Failed` or `Unmeasured`. It may publish named figures in `metrics`."""
+        raise NotImplementedError
+
+    def result(self, evidence: Evidence, metrics: dict[str, float]) -> AssertionResult:
+        result = AssertionResult(kind=self.kind, subject=self.subject, passed=False, judged=self.judged)
+        try:
+            result.detail, result.passed = self.check(evidence, metrics), True
+        except Failed as failure:
+            result.detail = str(failure)
+        except Unmeasured as obstacle:
+            result.detail, result.error = str(obstacle), True
+        if self.metric and not result.error:
+            metrics[self.metric] = min(metrics.get(self.metric, 1), float(result.passed))
+        return result
+
+
+def quoted(text: str) -> str:
+    """Text inside a detail, with its line breaks visible. Details are redacted and cut as a whole, later."""
+    return '"' + text.replace("\r", "\\r").replace("\n", "\\n") + '"'

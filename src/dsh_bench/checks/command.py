@@ -1,0 +1,78 @@
+"""The assertion that runs a command in the workspace."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator
+
+from dsh_bench.checks.base import Assertion, Evidence, Failed, Seconds, Unmeasured, quoted
+from dsh_bench.checks.patterns import Pattern, matches
+from dsh_bench.checks.programs import program_reported_missing
+from dsh_bench.documents.schema import Needle, Words, invalid
+from dsh_bench.i18n import _
+from dsh_bench.sandbox.output import Finished
+
+
+def _runnable(run: str) -> str:
+    if "\0" in run or len(run.encode()) > 100_000:
+        raise invalid(_("a command cannot hold a NUL or be longer than 100 KB"), _("move it into a script in hidden/"))
+    return run
+
+
+ShellLine = Annotated[Words, AfterValidator(_runnable)]
+
+
+class Command(Assertion):
+    """A shell line ends with the expected exit code and, if asked, prints the expected text."""
+
+    kind: Literal["command"]
+    run: ShellLine
+    expect_exit_code: int = 0
+    timeout_seconds: Seconds = 60
+    stdout_contains: Needle | None = None
+    stdout_matches: Pattern | None = None
+
+    @property
+    def subject(self) -> str:
+        return self.run
+
+    def check(self, evidence: Evidence, metrics: dict[str, float]) -> str:
+        sandbox = evidence.sandbox
+        try:
+            if evidence.hidden:
+                sandbox.workspace.overlay(evidence.hidden)
+            finished = sandbox.run(self.run, self.timeout_seconds)
+        except (FileNotFoundError, NotADirectoryError, PermissionError) as error:
+            if not str(error.filename).startswith(sandbox.workspace.root):
+                raise
+            raise Failed(f"the workspace was left unusable: {error.strerror}") from None
+        trees = (evidence.hidden, evidence.fixture)
+        path = sandbox.confinement.environment["PATH"]
+        fell_back = "||" in self.run and finished.exit_code == self.expect_exit_code
+        if not fell_back and (missing := program_reported_missing(self.run, finished.stderr.text, path, trees)):
+            raise Unmeasured(not_installed(missing))
+        if objection := self._objection(finished):
+            raise Failed(with_output(objection, finished))
+        return f"exit {finished.exit_code}"
+
+    def _objection(self, finished: Finished) -> str | None:
+        if finished.exit_code is None:
+            return f"timed out after {self.timeout_seconds:g} s"
+        if finished.exit_code < 0:
+            return f"killed by signal {-finished.exit_code}"
+        if finished.exit_code != self.expect_exit_code:
+            return f"exit {finished.exit_code} (want {self.expect_exit_code})"
+        stdout = finished.stdout.text.replace("\r\n", "\n")
+        if self.stdout_contains and self.stdout_contains not in stdout:
+            return f"stdout lacks {quoted(self.stdout_contains)}"
+        if self.stdout_matches and not matches(self.stdout_matches, stdout):
+            return f"stdout does not match /{self.stdout_matches}/"
+        return None
+
+
+def not_installed(program: str) -> str:
+    return f"{program} is not installed, or not on PATH"
+
+
+def with_output(sentence: str, finished: Finished) -> str:
+    output = "\n".join(filter(None, (finished.stdout.text.strip(), finished.stderr.text.strip())))
+    return f"{sentence}\n{output}" if output else sentence

@@ -1,0 +1,70 @@
+"""Reading the files that an agent left: only regular files, only inside the workspace, in bounded memory."""
+
+import os
+from collections.abc import Iterator
+
+from dsh_bench import limits
+from dsh_bench.checks.base import Evidence, Failed
+from dsh_bench.documents.text import encoding_of
+from dsh_bench.sandbox.workspace import LeavesWorkspace
+
+_CHUNK = 1 << 20
+
+
+def locate(evidence: Evidence, path: str) -> str | None:
+    try:
+        return evidence.sandbox.workspace.locate(path)
+    except LeavesWorkspace:
+        raise Failed("a link on this path leads outside the workspace") from None
+
+
+def regular_file(evidence: Evidence, path: str) -> str:
+    found = locate(evidence, path)
+    if found is None:
+        raise Failed("the file is missing")
+    if not os.path.isfile(found):
+        raise Failed("it is not a regular file")
+    if not os.access(found, os.R_OK):
+        raise Failed("the file is not readable")
+    return found
+
+
+def chunks(path: str, *, keep_line_ends: bool = False) -> Iterator[str]:
+    """A file's text. Bytes that are not text become escapes, so that different ones stay different."""
+    with open(path, "rb", buffering=0) as raw:
+        encoding = encoding_of(raw.read(4))
+    with open(path, encoding=encoding, errors="backslashreplace", newline="") as file:
+        while chunk := file.read(_CHUNK):
+            if chunk.endswith("\r"):
+                chunk += file.read(1)
+            yield chunk if keep_line_ends else chunk.replace("\r\n", "\n")
+
+
+def whole_text(path: str) -> str:
+    if os.path.getsize(path) > limits.WHOLE_FILE_BYTES:
+        raise Failed(f"the file is larger than {limits.WHOLE_FILE_BYTES // limits.MB} MB, the limit for this check")
+    return "".join(chunks(path, keep_line_ends=True))
+
+
+def line_holding(path: str, value: str) -> int | None:
+    """The first line with `value` on it. CRLF counts as LF, unless the value has a CR."""
+    line, carried = 1, ""
+    for chunk in chunks(path, keep_line_ends="\r" in value):
+        window = carried + chunk
+        if (at := window.find(value)) >= 0:
+            return line + window.count("\n", 0, at)
+        keep_from = max(len(window) - len(value) + 1, 0)
+        line, carried = line + window.count("\n", 0, keep_from), window[keep_from:]
+    return None
+
+
+def first_differing_line(one: str, other: str) -> int | None:
+    sides = [chunks(one), chunks(other)]
+    line, left, right = 1, "", ""
+    while True:
+        left, right = left or next(sides[0], ""), right or next(sides[1], "")
+        if not (size := min(len(left), len(right))):
+            return line if left or right else None
+        if left[:size] != right[:size]:
+            return line + left.count("\n", 0, next(at for at in range(size) if left[at] != right[at]))
+        line, left, right = line + left.count("\n", 0, size), left[size:], right[size:]

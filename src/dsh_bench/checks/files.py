@@ -1,0 +1,146 @@
+"""Assertions on the files in the workspace."""
+
+import os
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator
+
+from dsh_bench.checks.base import Assertion, Evidence, Failed, RelativePath, Unmeasured, confined_path, quoted
+from dsh_bench.checks.contents import first_differing_line, line_holding, locate, regular_file, whole_text
+from dsh_bench.checks.patterns import Pattern, matches
+from dsh_bench.documents.schema import Needle, OneOrMore, Words
+from dsh_bench.sandbox.workspace import Change
+
+
+class FileAssertion(Assertion):
+    path: RelativePath
+
+    @property
+    def subject(self) -> str:
+        return self.path
+
+
+class FileExists(FileAssertion):
+    """Something is there. A folder counts."""
+
+    kind: Literal["file-exists"]
+
+    def check(self, evidence: Evidence, metrics: dict[str, float]) -> str:
+        if locate(evidence, self.path) is None:
+            raise Failed("nothing is there")
+        return "it exists"
+
+
+class FileAbsent(FileAssertion):
+    """Nothing is there."""
+
+    kind: Literal["file-absent"]
+
+    def check(self, evidence: Evidence, metrics: dict[str, float]) -> str:
+        if locate(evidence, self.path) is not None:
+            raise Failed("it exists")
+        return "nothing is there"
+
+
+class FileContains(FileAssertion):
+    """The file holds this text, in the same case."""
+
+    kind: Literal["file-contains"]
+    value: Needle
+
+    def check(self, evidence: Evidence, metrics: dict[str, float]) -> str:
+        if line := line_holding(regular_file(evidence, self.path), self.value):
+            return f"{quoted(self.value)} is on line {line}"
+        raise Failed(f"{quoted(self.value)} is not in the file")
+
+
+class FileNotContains(FileAssertion):
+    """The file exists and does not hold this text."""
+
+    kind: Literal["file-not-contains"]
+    value: Needle
+
+    def check(self, evidence: Evidence, metrics: dict[str, float]) -> str:
+        if line := line_holding(regular_file(evidence, self.path), self.value):
+            raise Failed(f"{quoted(self.value)} is on line {line}")
+        return f"{quoted(self.value)} is not in the file"
+
+
+class FileMatches(FileAssertion):
+    """This regular expression is found in the file."""
+
+    kind: Literal["file-matches"]
+    value: Pattern
+
+    def check(self, evidence: Evidence, metrics: dict[str, float]) -> str:
+        if not matches(self.value, whole_text(regular_file(evidence, self.path))):
+            raise Failed(f"/{self.value}/ does not match")
+        return f"/{self.value}/ matches"
+
+
+class FileEqualsExpect(FileAssertion):
+    """The file has the same text as one in the case's expect/ folder, line ends aside."""
+
+    kind: Literal["file-equals-expect"]
+    expect: RelativePath
+
+    def check(self, evidence: Evidence, metrics: dict[str, float]) -> str:
+        reference = os.path.join(evidence.expect.root, self.expect) if evidence.expect else ""
+        if not os.path.isfile(reference):
+            raise Unmeasured(f"expect/{self.expect} is missing")
+        if line := first_differing_line(regular_file(evidence, self.path), reference):
+            raise Failed(f"it differs from expect/{self.expect} on line {line}")
+        return f"it equals expect/{self.expect}"
+
+
+class FileUnchanged(FileAssertion):
+    """The agent left this file, or everything in this folder, byte for byte as it found it."""
+
+    kind: Literal["file-unchanged"]
+
+    def check(self, evidence: Evidence, metrics: dict[str, float]) -> str:
+        workspace = evidence.sandbox.workspace
+        paths = {self.path, workspace.started_as(self.path)}
+        if not any(map(workspace.had, paths)):
+            raise Unmeasured("it was not among the starting files")
+        prefixes = tuple("" if path == "." else f"{path}/" for path in paths)
+        if changes := [change for change in workspace.changes if f"{change.path}/".startswith(prefixes)]:
+            raise Failed(_listed(changes))
+        return "it is unchanged"
+
+
+def _ignore_line(pattern: str) -> str:
+    """A glob as a line of .gitignore, anchored at the workspace."""
+    clean = confined_path(pattern.removeprefix("!"))
+    return "!" * pattern.startswith("!") + ("/**" if clean == "." else f"/{clean}")
+
+
+def _glob(pattern: str) -> str:
+    _ignore_line(pattern)
+    return pattern
+
+
+Globs = Annotated[tuple[Annotated[Words, AfterValidator(_glob)], ...], OneOrMore]
+
+
+class AllowedPaths(Assertion):
+    """The agent added, changed and deleted nothing outside these globs. With none, it changed nothing."""
+
+    kind: Literal["allowed-paths"]
+    paths: Globs
+
+    def check(self, evidence: Evidence, metrics: dict[str, float]) -> str:
+        from pathspec import GitIgnoreSpec
+
+        allowed = GitIgnoreSpec.from_lines(map(_ignore_line, self.paths))
+        files = [change for change in evidence.sandbox.workspace.changes if change.is_file_change]
+        if outside := [
+            change for change in files if not (change.path in self.paths or allowed.match_file(change.path))
+        ]:
+            raise Failed(f"{_listed(outside)}; allowed: {', '.join(self.paths) or 'nothing'}")
+        return "every change is allowed"
+
+
+def _listed(changes: list[Change]) -> str:
+    named = ", ".join(f"{change.path} was {change.change}" for change in changes[:8])
+    return f"{named}, and {len(changes) - 8} more" if len(changes) > 8 else named

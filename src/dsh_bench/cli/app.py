@@ -1,0 +1,35 @@
+"""The commands of `bench`."""
+
+from typing import Annotated
+
+import typer
+
+from dsh_bench import __version__
+from dsh_bench.cli import compare, project, results, run
+from dsh_bench.i18n import _
+
+app = typer.Typer(
+    help=_("Did my coding agent get worse, on which case, and why? Start with: bench run core --target scripted"),
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+app.command(help=_("Run suites on a target, and score them."))(run.run)
+app.command(help=_("Tell what got worse between two runs."))(compare.compare)
+app.command(help=_("Show a run, or a case's assertions, diff and transcript."))(results.show)
+app.command(help=_("List past runs, with a grid of cases by runs."))(results.history)
+app.command(help=_("List the suites, and what is wrong with any."))(project.suites)
+app.command(help=_("Copy the built-in suites and write bench.yaml. Never overwrites."))(project.init)
+app.command(help=_("Check the runtime, credentials and confinement. Calls no model."))(project.doctor)
+
+
+@app.callback(invoke_without_command=True)
+def start(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help=_("Print the version."))] = False,
+) -> None:
+    if version:
+        typer.echo(f"dsh-bench {__version__}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        typer.echo(context.get_help())

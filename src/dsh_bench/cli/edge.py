@@ -1,0 +1,85 @@
+"""Where errors and signals become exit codes."""
+
+import contextlib
+import io
+import os
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from dataclasses import replace
+
+from dsh_bench.errors import BenchError, Exit, Interrupted, Problem
+from dsh_bench.i18n import _
+
+_STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+
+
+@contextlib.contextmanager
+def guarded() -> Iterator[None]:
+    """A crash exits with 3, never with the 1 that means a regression."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        yield
+    except (KeyboardInterrupt, Interrupted):
+        sys.exit(Exit.INTERRUPTED)
+    except BenchError as error:
+        _report(error.problems)
+        sys.exit(Exit.USAGE)
+    except OSError as error:
+        hint = _("check the disk's free space and the permissions. Finished trials are saved")
+        _report((Problem(str(error.filename or ""), str(error.strerror or error), hint),))
+        sys.exit(Exit.NO_VERDICT)
+    except Exception:
+        import traceback
+
+        _report((Problem(_("a bug in dsh-bench"), traceback.format_exc(), _("please report it")),))
+        sys.exit(Exit.NO_VERDICT)
+
+
+def _report(problems: tuple[Problem, ...]) -> None:
+    from dsh_bench.cli.output import problem_documents, show_json, tell_problems
+    from dsh_bench.results.redaction import Redactor
+    from dsh_bench.settings.project import Project
+    from dsh_bench.settings.targets import redactor
+
+    try:
+        redact = redactor(Project.open())
+    except Exception:  # The settings may be the very thing that is wrong.
+        redact = Redactor()
+    problems = tuple(replace(each, place=redact(each.place), cause=redact(each.cause)) for each in problems)
+    with contextlib.suppress(OSError):
+        tell_problems(problems)
+        if "--json" in sys.argv:
+            show_json({"errors": problem_documents(problems)})
+
+
+@contextlib.contextmanager
+def stop_on_signal() -> Iterator[threading.Event]:
+    """The first Ctrl-C sets the event, so that the run winds down and saves. The second kills at once."""
+    from dsh_bench.sandbox.area import kill_open_areas
+
+    stop = threading.Event()
+    terminals = list(filter(os.isatty, (1, 2)))
+
+    def handle(number: int, _frame: object) -> None:
+        if stop.is_set() and number == signal.SIGINT:
+            kill_open_areas()
+            os._exit(Exit.INTERRUPTED)
+        if number not in (signal.SIGINT, signal.SIGTERM):  # The terminal has gone, and writing to it would fail.
+            for descriptor in terminals:
+                os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+        stop.set()
+
+    # A signal that the caller ignores, as nohup does a hang-up, stays ignored.
+    wanted = [
+        number for number in _STOP_SIGNALS if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN
+    ]
+    previous = {number: signal.signal(number, handle) for number in wanted}
+    try:
+        yield stop
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)

@@ -1,0 +1,94 @@
+"""`bench run`."""
+
+from pathlib import Path
+from shlex import quote
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Option
+
+from dsh_bench.cli.options import Dsh, Json, Suites
+from dsh_bench.i18n import _
+
+if TYPE_CHECKING:
+    from dsh_bench.results.scorecard import Scorecard
+    from dsh_bench.settings.project import Project
+    from dsh_bench.workflows.run import RunResult
+
+
+def run(
+    suites: Suites = None,
+    case: Annotated[list[str] | None, Option(metavar="GLOB", help=_("Only cases with this id. Repeatable."))] = None,
+    target: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help=_("A target of bench.yaml, or scripted, scripted-sloppy or scripted-idle.")),
+    ] = None,
+    model: Annotated[str | None, Option(metavar="M", help=_("The model."))] = None,
+    effort: Annotated[str | None, Option(metavar="E", help=_("The reasoning effort."))] = None,
+    system_prompt: Annotated[str | None, Option(metavar="FILE", help=_("A file that holds the persona."))] = None,
+    patch: Annotated[list[str] | None, Option(metavar="FILE", help=_("A DSH patch. Repeatable."))] = None,
+    dsh: Dsh = None,
+    agent_cmd: Annotated[str | None, Option(metavar="CMD", help=_("Test this program in place of DSH."))] = None,
+    repeat: Annotated[int, Option(metavar="N", min=1, help=_("Trials for each case."))] = 1,
+    timeout: Annotated[
+        float | None, Option(metavar="SECONDS", min=0.001, help=_("The agent's time for each trial."))
+    ] = None,
+    keep: Annotated[bool, Option("--keep", help=_("Keep each trial's workspace."))] = False,
+    as_json: Json = False,
+) -> None:
+    from dsh_bench.cli.edge import stop_on_signal
+    from dsh_bench.cli.progress import Progress
+    from dsh_bench.documents.schema import validate
+    from dsh_bench.settings.model import TargetSpec
+    from dsh_bench.settings.project import Project
+    from dsh_bench.workflows import run as workflow
+    from dsh_bench.workflows.workbench import LaneOptions
+
+    project = Project.open()
+    flags = {"model": model, "effort": effort, "systemPrompt": system_prompt, "patches": patch, "dsh": dsh}
+    request = workflow.RunRequest(
+        suites=suites or (),
+        targets=target or (),
+        flags=validate(TargetSpec, flags | {"command": agent_cmd}, _("the command line")),
+        cases=case or (),
+        repeat=repeat,
+        options=LaneOptions(timeout_s=timeout, keep=keep),
+    )
+    with stop_on_signal() as stop, Progress() as progress:
+        result = workflow.run(project, request, progress, stop)
+    present(project, result, as_json)
+    raise typer.Exit(result.exit_code)
+
+
+def present(project: "Project", result: "RunResult", as_json: bool) -> None:
+    from dsh_bench.cli import output
+    from dsh_bench.reports.blocks import Line
+    from dsh_bench.reports.run import run_recap
+
+    if as_json:
+        cards = [run.card.model_dump(mode="json") for run in result.runs]
+        output.show_json(cards[0] if len(cards) == 1 else {"runs": cards})
+    for run in result.runs:
+        if not as_json:
+            output.show([Line(""), *run_recap(run.card)])
+        output.tell(Line(_("Saved {path} and .md", path=project.relative(run.files.scorecard)), "quiet"))
+        if kept := next(
+            (trial.sandbox_dir for case in run.card.cases for trial in case.trials if trial.sandbox_dir), None
+        ):
+            output.tell(Line(_("Workspace kept in {path}", path=Path(kept).parent), "quiet"))
+    output.tell_problems(result.problems)
+    if result.runs:
+        output.next_step(*_after_run(project, result.runs[-1].card))
+
+
+def _after_run(project: "Project", card: "Scorecard") -> tuple[str, str]:
+    suite = card.suite_id
+    if not card.complete or card.summary.errored_trials:
+        return f"bench run {suite} --resume", _("go on, and retry the errors")
+    if len(project.store.paths(suite)) > 1:
+        return f"bench compare {suite}", _("see what changed since the last run")
+    if failed := next((case for case in card.cases if case.outcome != "pass"), None):
+        return f"bench show {card.run_id} {quote(failed.id)}", _("see why it failed")
+    if card.setup.scripted:
+        return f"bench run {suite} --target scripted-sloppy", _("make a worse run to compare with")
+    return f"bench baseline {suite}", _("pin this run as the baseline")

@@ -1,0 +1,1 @@
+"""Pure functions that tell what changed between two runs."""

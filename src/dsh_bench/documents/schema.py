@@ -1,0 +1,146 @@
+"""The base of every model that people write by hand, and its errors in plain words."""
+
+from functools import cache
+from typing import Annotated, Any, TypeVar
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+from pydantic.alias_generators import to_camel
+from pydantic_core import ErrorDetails, PydanticCustomError
+
+from dsh_bench.documents.yaml_values import Unquoted, typed
+from dsh_bench.errors import BenchError, Problem, suggest
+from dsh_bench.i18n import _
+
+_REMARKS = ("description", "comment", "notes")
+_REMARK_PREFIXES = ("$", "_", "x-", "//")
+
+
+def invalid(cause: str, hint: str) -> PydanticCustomError:
+    """For validators to raise."""
+    return PydanticCustomError("bench", "{cause}", {"cause": cause, "hint": hint})
+
+
+class Document(BaseModel):
+    """Keys are camelCase. An unknown key is an error, since a typo must not switch a check off."""
+
+    model_config = ConfigDict(alias_generator=to_camel, frozen=True, defer_build=True, use_attribute_docstrings=False)
+
+    @classmethod
+    @cache
+    def keys(cls) -> dict[str, bool]:
+        """Each key, and whether it is required."""
+        return {field.alias or name: field.is_required() for name, field in cls.model_fields.items()}
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _known_keys(cls, data: Any, handler: Any) -> Any:
+        if not isinstance(data, dict):
+            return handler(data)
+        keys = cls.keys()
+        errors: list[Any] = [
+            {"type": invalid(_("unknown key"), suggest(key, keys)), "loc": (key,), "input": None}
+            for key in data
+            if key not in keys and key not in _REMARKS and not key.startswith(_REMARK_PREFIXES)
+        ]
+        given = {key: value for key, value in data.items() if keys.get(key) or not _is_null(value)}
+        try:
+            result = handler(given)
+        except ValidationError as error:
+            if not errors:
+                raise
+            errors += [{"type": invalid(*_explain(e)), "loc": e["loc"], "input": None} for e in error.errors()]
+        if errors:
+            raise ValidationError.from_exception_data(cls.__name__, errors)
+        return result
+
+
+def _is_null(value: Any) -> bool:
+    return value is None or (isinstance(value, Unquoted) and value in ("null", "~"))
+
+
+def _well_formed(text: str) -> str:
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise invalid(_("holds half of a surrogate pair"), _("write the character itself")) from None
+    return text
+
+
+def _not_empty(text: str) -> str:
+    if not text:
+        raise invalid(_("is empty, so it would check nothing"), _("give some text"))
+    return text
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise invalid(_("is blank"), _("give some text"))
+    return text
+
+
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+Text = Annotated[str, AfterValidator(_well_formed)]
+Needle = Annotated[Text, AfterValidator(_not_empty)]
+Words = Annotated[Text, AfterValidator(_not_blank)]
+OneOrMore = BeforeValidator(_as_list)
+Names = Annotated[tuple[Words, ...], OneOrMore]
+AnyJson = Annotated[Any, BeforeValidator(typed)]
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def validate(model: type[Model], data: Any, file: object, within: str = "") -> Model:
+    """The model, or a `BenchError` with every problem in the data."""
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        problems = [Problem(_place(file, within, data, e), *_explain(e)) for e in _root_causes(error.errors())]
+        raise BenchError(*problems) from None
+
+
+def _root_causes(errors: list[ErrorDetails]) -> list[ErrorDetails]:
+    """A list whose only item is bad is also reported as too short, which would mislead."""
+    parents = {error["loc"][:depth] for error in errors for depth in range(len(error["loc"]))}
+    return [error for error in errors if error["loc"] not in parents]
+
+
+def _place(file: object, path: str, data: Any, error: ErrorDetails) -> str:
+    for part in error["loc"]:
+        if isinstance(part, int):
+            path += f"[{part}]"
+            data = data[part] if isinstance(data, list) else None
+        elif not (isinstance(data, dict) and data.get("kind") == part):  # Pydantic adds a union's tag.
+            path += f".{part}"
+            data = data.get(part) if isinstance(data, dict) else None
+    if error["type"].startswith("union_tag"):
+        path += ".kind"
+    return f"{file}: {path.lstrip('.')}" if path else str(file)
+
+
+def _explain(error: ErrorDetails) -> tuple[str, str]:
+    context = error.get("ctx", {})
+    match error["type"]:
+        case "bench":
+            return context["cause"], context["hint"]
+        case "missing":
+            return _("is missing"), _("add this key")
+        case "union_tag_invalid":
+            kinds = context["expected_tags"].replace("'", "").split(", ")
+            return _('unknown kind "{kind}"', kind=context["tag"]), suggest(context["tag"], kinds)
+        case "union_tag_not_found":
+            return _("is missing"), _('an assertion starts with "kind", such as kind: file-exists')
+        case "string_type":
+            return _("must be text"), _("put it in quotes")
+        case "model_type" | "dict_type" | "model_attributes_type":
+            return _("must be a mapping of keys to values"), _("check the indentation and brackets")
+        case "tuple_type" | "list_type":
+            return _("must be a list"), _("write it as [first, second]")
+        case "too_short":
+            return _("is empty, so it would check nothing"), _("add at least one item")
+        case "int_parsing" | "int_type" | "int_from_float" | "float_parsing" | "float_type":
+            return _("must be a number, and a whole one for counts"), _("write digits only, with a point for decimals")
+        case _:
+            return error["msg"].replace("Input should", "must"), _("correct the value")

@@ -1,0 +1,130 @@
+"""YAML as plain values, without guessing types: `007` and `no` keep the characters typed."""
+
+import re
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any
+
+import yaml
+
+from dsh_bench import limits
+from dsh_bench.i18n import _
+
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_WORDS = {"true": True, "false": False, "null": None, "~": None}
+_FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
+
+
+class Unquoted(str):
+    """A scalar written without quotes. The field that it lands in decides its type."""
+
+    __slots__ = ()
+
+    def typed(self) -> Any:
+        """Its value under the core schema of YAML 1.2."""
+        if self.lower() in _WORDS and self in (self.lower(), self.upper(), self.capitalize()):
+            return _WORDS[self.lower()]
+        if re.fullmatch(r"[-+]?[0-9]+", self):
+            return int(self)
+        if re.fullmatch(r"0x[0-9a-fA-F]+|0o[0-7]+", self):
+            return int(self, 0)
+        return float(Decimal(self)) if _FLOAT.fullmatch(self) else str(self)
+
+
+def typed(value: Any) -> Any:
+    """A value for a field that takes any JSON."""
+    if isinstance(value, dict):
+        return {key: typed(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [typed(item) for item in value]
+    return value.typed() if isinstance(value, Unquoted) else value
+
+
+class YamlError(ValueError):
+    def __init__(self, event: Any, cause: str, hint: str) -> None:
+        super().__init__(cause)
+        self.line, self.hint = event.start_mark.line + 1, hint
+
+
+@dataclass
+class _Open:
+    """A list or mapping whose end has not been read yet."""
+
+    value: Any
+    anchor: str | None = None
+    values_before: int = 0
+    height: int = 1
+    key: str | None = None
+    merged: list[Any] = field(default_factory=list)
+
+    def add(self, item: Any, height: int, event: Any) -> None:
+        self.height = max(self.height, height + 1)
+        if isinstance(self.value, list):
+            self.value.append(item)
+        elif self.key is None:
+            if not isinstance(item, str):
+                raise YamlError(event, _("a key must be text"), _("put text that starts with { or [ in quotes"))
+            if item in self.value:
+                raise YamlError(event, _('the key "{key}" is repeated', key=item), _("keep one of the two"))
+            self.key = item
+        elif self.key == "<<":
+            self.merged += item if isinstance(item, list) else [item]
+            if not all(isinstance(other, dict) for other in self.merged):
+                raise YamlError(event, _("<< can merge only mappings"), _("point it at a mapping"))
+            self.key = None
+        else:
+            self.value[str(self.key)], self.key = item, None
+
+    def close(self) -> Any:
+        for other in self.merged:
+            self.value = {**other, **self.value}
+        return self.value
+
+
+def parse_yaml(text: str) -> Any:
+    """Built from the parser's events, so that depth and alias expansion are bounded as they are read."""
+    stack = [_Open([])]
+    anchors: dict[str, tuple[Any, int, int]] = {}
+    count = 0
+    for event in yaml.parse(text, _LOADER):
+        value: Any
+        if isinstance(event, yaml.CollectionStartEvent):
+            stack.append(_Open({} if isinstance(event, yaml.MappingStartEvent) else [], event.anchor, count))
+            count += 1
+            _check_size(event, len(stack), count)
+            continue
+        if isinstance(event, yaml.ScalarEvent):
+            if event.tag and not event.tag.startswith("tag:yaml.org"):
+                raise YamlError(event, _("text that starts with ! is a YAML tag"), _("put it in quotes"))
+            plain = not event.style and event.tag != "tag:yaml.org,2002:str"
+            value = (Unquoted(event.value) if event.value else None) if plain else event.value
+            anchor, size, height = event.anchor, 1 + len(event.value) // 64, 0
+            count += size
+        elif isinstance(event, yaml.CollectionEndEvent):
+            done = stack.pop()
+            value, anchor, size, height = done.close(), done.anchor, count - done.values_before, done.height
+        elif isinstance(event, yaml.AliasEvent):
+            if event.anchor not in anchors:
+                cause = _("*{name} is not defined above", name=event.anchor)
+                raise YamlError(event, cause, _("put text that starts with * in quotes"))
+            (value, size, height), anchor = anchors[event.anchor], None
+            count += size
+        else:
+            continue
+        _check_size(event, len(stack) + height, count)
+        if anchor:
+            anchors[anchor] = value, size, height
+        if len(stack) == 1 and stack[0].value:
+            if value is None:
+                continue
+            raise YamlError(event, _("the file holds more than one YAML document"), _("remove the second ---"))
+        stack[-1].add(value, height, event)
+    return stack[0].value[0] if stack[0].value else None
+
+
+def _check_size(event: Any, depth: int, count: int) -> None:
+    if depth > limits.DOCUMENT_DEPTH:
+        raise YamlError(event, _("nested more than {depth} levels deep", depth=limits.DOCUMENT_DEPTH), _("flatten it"))
+    if count > limits.DOCUMENT_VALUES:
+        cause = _("more than {count} values, with aliases expanded", count=limits.DOCUMENT_VALUES)
+        raise YamlError(event, cause, _("split the file, or use fewer aliases"))

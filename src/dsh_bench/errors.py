@@ -1,0 +1,60 @@
+"""Expected failures, and the exit codes that users rely on."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from difflib import get_close_matches
+from enum import IntEnum
+
+from dsh_bench.i18n import _
+
+
+class Exit(IntEnum):
+    OK = 0
+    FAILED = 1
+    USAGE = 2
+    NO_VERDICT = 3
+    INTERRUPTED = 130
+
+    @staticmethod
+    def worst(codes: Iterable["Exit"]) -> "Exit":
+        """The one code for several results. A failure outranks a missing verdict."""
+        order = [Exit.OK, Exit.NO_VERDICT, Exit.FAILED, Exit.USAGE, Exit.INTERRUPTED]
+        return max(codes, key=order.index, default=Exit.OK)
+
+
+@dataclass(frozen=True)
+class Problem:
+    place: str
+    cause: str
+    hint: str = ""
+
+    @property
+    def summary(self) -> str:
+        return f"{self.place}: {self.cause}" if self.place else self.cause
+
+    def __str__(self) -> str:
+        return f"{self.summary} ({self.hint})" if self.hint else self.summary
+
+
+class BenchError(Exception):
+    """Bad input or configuration. Front ends show its problems, never a traceback."""
+
+    def __init__(self, *problems: Problem) -> None:
+        super().__init__("\n".join(map(str, problems)))
+        self.problems = problems
+
+
+class Interrupted(Exception):
+    """The user stopped the run. The trial in hand is dropped."""
+
+
+def refuse(place: object, cause: str, hint: str = "") -> BenchError:
+    return BenchError(Problem(str(place), cause, hint))
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """A hint for a name that isn't known: the closest one, else the choices."""
+    names = sorted(known)
+    if close := get_close_matches(word, names, n=1):
+        return _('did you mean "{name}"?', name=close[0])
+    return _("choose from: {names}", names=", ".join(names[:30])) if names else ""

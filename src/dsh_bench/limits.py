@@ -1,0 +1,21 @@
+"""Every size limit. Input past one is refused; output past one is cut and marked."""
+
+MB = 1024 * 1024
+
+DOCUMENT_BYTES = 16 * MB
+DOCUMENT_DEPTH = 64
+DOCUMENT_VALUES = 1_000_000  # With YAML aliases expanded.
+FIXTURE_FILES = 200_000
+FIXTURE_BYTES = 4096 * MB
+
+OUTPUT_BYTES = 2 * MB  # For each stream of a process: half head, half tail.
+WHOLE_FILE_BYTES = 256 * MB  # For checks that cannot stream: regexes and JSON.
+REGEX_SECONDS = 5.0
+
+TRACE_ENTRIES = 100_000
+TRACE_CHARS = 32 * MB
+TRACE_TEXT_CHARS = 16_000  # For each stored message, argument list or tool result.
+STORED_FILES = 2_000
+STORED_BYTES = 16 * MB
+ANSWER_CHARS = 4_000  # In the scorecard. The trial's record holds up to `maxArtifactBytes`.
+DETAIL_CHARS = 1_200

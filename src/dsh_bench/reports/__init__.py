@@ -1,0 +1,1 @@
+"""Views of scorecards and comparisons. They decide nothing."""

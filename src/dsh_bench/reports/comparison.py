@@ -1,0 +1,180 @@
+"""The report of a comparison."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+from dsh_bench.compare.model import CaseChange, Change, Comparison, Drift, Opinion, SetupChange, Side
+from dsh_bench.i18n import N_, _
+from dsh_bench.reports import phrases
+from dsh_bench.reports.blocks import TONES, Block, Code, Heading, Line, Table
+from dsh_bench.reports.run import explained
+from dsh_bench.results.redaction import clip
+
+ORDER: tuple[Change, ...] = (
+    "regressed",
+    "unclear",
+    "errored",
+    "fixed",
+    "flaky",
+    "edited",
+    "added",
+    "removed",
+    "unchanged",
+)
+_DIFF_CHARS = 3000
+_DOUBTS = {
+    "unclear": N_("some cases may have got worse"),
+    "errors": N_("some trials measured nothing"),
+    "incomplete": N_("a run is incomplete"),
+    "nothing-comparable": N_("no case can be compared"),
+    "suite-changed": N_("the suite has changed since the baseline was pinned"),
+}
+_MEASURES: dict[str, tuple[str, Callable[[float], str]]] = {
+    "tokens": (N_("tokens"), phrases.tokens),
+    "cacheHits": (N_("cached"), phrases.tokens),
+    "steps": (N_("steps"), lambda steps: f"{round(steps, 1):g}"),
+    "durationMs": (N_("time"), phrases.duration),
+    "costUsd": (N_("cost"), phrases.dollars),
+}
+
+
+def comparison_report(comparison: Comparison) -> Iterator[Block]:
+    yield Heading(_("{suite}: baseline against candidate", suite=comparison.suite_id), 1)
+    yield sides_table(comparison)
+    yield from setup_blocks(comparison)
+    for change in ORDER[:3]:
+        for case in comparison.having(change):
+            yield Heading(f"{phrases.word(change)} {case.id}", 2, TONES[change])
+            yield from case_blocks(case)
+    if others := [case for change in ORDER[3:-1] for case in comparison.having(change)]:
+        yield Heading(_("Other changes"))
+        rows: list[list[str | Line]] = [
+            [phrases.status_cell(c.change), c.id, counts_phrase(c), _(c.detail)] for c in others
+        ]
+        yield Table(["", _("case"), _("passed"), ""], rows)
+    yield from drift_blocks(comparison)
+    yield from measure_blocks(comparison)
+    yield from verdict_blocks(comparison)
+
+
+def sides_table(comparison: Comparison) -> Table:
+    def row(role: str, side: Side) -> list[str | Line]:
+        label = phrases.target_label(side.target, side.scripted)
+        return [
+            role,
+            side.run_id,
+            label,
+            phrases.percent(side.pass_rate),
+            Line("" if side.complete else _("incomplete"), "warn"),
+        ]
+
+    header = ["", _("run"), _("target"), _("pass rate"), ""]
+    return Table(header, [row(_("baseline"), comparison.baseline), row(_("candidate"), comparison.candidate)], (3,))
+
+
+def setup_blocks(comparison: Comparison) -> Iterator[Block]:
+    yield Heading(_("What changed in the setup"))
+    if not comparison.setup_changes:
+        yield Line(_("Nothing: the two setups are identical."), indent=1)
+    for change in comparison.setup_changes:
+        yield Line(setup_phrase(change), indent=1)
+        if change.diff:
+            yield Code(clip(change.diff, _DIFF_CHARS), "diff")
+
+
+def setup_phrase(change: SetupChange) -> str:
+    if change.field == "systemPrompt":
+        return _("system prompt, as sent:")
+    if change.field == "tools":
+        parts = [(change.after, N_("added {names}")), (change.before, N_("removed {names}"))]
+        return "tools: " + "; ".join(_(phrase, names=names) for names, phrase in parts if names)
+    if change.before == change.after:
+        return _("{field}: {name} was edited", field=change.field, name=change.after)
+    return f"{change.field}: {change.before or _('none')} → {change.after or _('none')}"
+
+
+def counts_phrase(case: CaseChange) -> str:
+    first = f"{case.baseline} → {case.candidate}"
+    if not (case.baseline_reruns.measured or case.candidate_reruns.measured):
+        return first
+    return _(
+        "{first}, reruns {before} → {after}", first=first, before=case.baseline_reruns, after=case.candidate_reruns
+    )
+
+
+def case_blocks(case: CaseChange) -> Iterator[Block]:
+    """Its counts, why it is listed, its failed assertion, and where the traces part."""
+    state = "" if case.change != "regressed" else _("Confirmed: ") if case.confirmed else _("Not confirmed: ")
+    yield Line(f"{counts_phrase(case)}. {state}{_(case.detail)}" if case.detail else counts_phrase(case), "quiet", 1)
+    if case.failure:
+        yield from explained(case.failure)
+    if parting := case.parting:
+        yield Line(_("The traces part at step {step}:", step=parting.step), indent=1)
+        yield Code(f"- {parting.before or _('(had ended)')}\n+ {parting.after or _('(had ended)')}", "diff")
+
+
+def drift_blocks(comparison: Comparison) -> Iterator[Block]:
+    if comparison.drift or comparison.judge_changed:
+        yield Heading(_("Judge drift"))
+    if comparison.judge_changed:
+        yield Line(_("The judge itself changed, so its opinions are not comparable."), "warn", 1)
+    if comparison.drift:
+        yield Line(_("The judge's opinion changed while the deterministic assertions did not."), "quiet", 1)
+    for drift in comparison.drift:
+        yield from one_drift_blocks(drift)
+
+
+def one_drift_blocks(drift: Drift) -> Iterator[Block]:
+    def phrase(opinion: Opinion) -> str:
+        score = "" if opinion.score is None else f"{opinion.score:.2f} "
+        return f"{score}{_('approved') if opinion.approved else _('rejected')}: {opinion.reason}"
+
+    yield Heading(f"{drift.id} ({drift.kind})", 3)
+    yield Line(f"{_('baseline')}: {phrase(drift.before)}", indent=2)
+    yield Line(f"{_('candidate')}: {phrase(drift.after)}", indent=2)
+
+
+def measure_blocks(comparison: Comparison) -> Iterator[Block]:
+    rows: list[list[str | Line]] = []
+    for measure in (measure for measure in comparison.measures if measure.before or measure.after):
+        name, shown = _MEASURES[measure.name]
+        change = f"{measure.after / measure.before - 1:+.0%}" if measure.before else "-"
+        rows.append([_(name), shown(measure.before), shown(measure.after), change])
+    if rows:
+        yield Heading(_("Cost of the cases that both pass"))
+        yield Table(["", _("baseline"), _("candidate"), _("change")], rows, (1, 2, 3))
+
+
+def verdict_blocks(comparison: Comparison) -> Iterator[Block]:
+    yield Heading(f"{phrases.word(comparison.verdict)}: {verdict_sentence(comparison)}", 2, TONES[comparison.verdict])
+    changes = Counter(case.change for case in comparison.cases)
+    yield Line(", ".join(f"{changes[change]} {phrases.word(change).lower()}" for change in ORDER if changes[change]))
+    if comparison.verdict == "regressed" and (doubts := [_(_DOUBTS[doubt]) for doubt in comparison.doubts]):
+        yield Line(_("Also: {doubts}.", doubts="; ".join(doubts)), "warn")
+    if comparison.missable_rate is not None:
+        sentence = _(
+            "With this many trials, a case that still passes could have dropped to a pass rate of {rate} unnoticed. "
+            "--repeat finds smaller drops.",
+            rate=phrases.percent(comparison.missable_rate),
+        )
+        yield Line(sentence, "quiet")
+
+
+def verdict_sentence(comparison: Comparison) -> str:
+    named = comparison.having("regressed" if comparison.verdict == "regressed" else "fixed")
+    names = ", ".join(case.id for case in named[:5]) + (", …" if len(named) > 5 else "")
+    match comparison.verdict:
+        case "regressed" if named:
+            return _("worse on {names}", names=names)
+        case "regressed":
+            return _(
+                "{worse} cases got worse and {better} better, too lopsided to be chance",
+                worse=comparison.worse,
+                better=comparison.better,
+            )
+        case "inconclusive":
+            return "; ".join(_(_DOUBTS[doubt]) for doubt in comparison.doubts)
+        case "improved":
+            return _("nothing got worse, and better on {names}", names=names)
+        case "stable":
+            return _("no regression was found")

@@ -1,0 +1,117 @@
+"""The words and figures that every view uses."""
+
+from dsh_bench.i18n import N_, _
+from dsh_bench.reports.blocks import TONES, Line
+from dsh_bench.results.scorecard import RunHead, Summary
+from dsh_bench.results.setup import Setup
+
+_WORDS = {
+    "pass": N_("PASS"),
+    "fail": N_("FAIL"),
+    "flaky": N_("FLAKY"),
+    "error": N_("ERROR"),
+    "not-run": N_("NOT RUN"),
+    "regressed": N_("REGRESSED"),
+    "fixed": N_("FIXED"),
+    "unchanged": N_("UNCHANGED"),
+    "unclear": N_("UNCLEAR"),
+    "edited": N_("EDITED"),
+    "added": N_("ADDED"),
+    "removed": N_("REMOVED"),
+    "errored": N_("ERRORED"),
+    "improved": N_("IMPROVED"),
+    "stable": N_("STABLE"),
+    "inconclusive": N_("INCONCLUSIVE"),
+    "ok": N_("OK"),
+}
+SYMBOLS = {"pass": "✓", "fail": "✗", "flaky": "~", "error": "!", "not-run": "·"}
+
+
+def word(status: str) -> str:
+    """An outcome, a change or a verdict."""
+    return _(_WORDS[status])
+
+
+def status_cell(status: str) -> Line:
+    return Line(word(status), TONES[status])
+
+
+def duration(milliseconds: float) -> str:
+    seconds = milliseconds / 1000
+    if seconds < 60:
+        return f"{seconds:.1f}s"
+    minutes = int(seconds // 60)
+    return f"{minutes}m{int(seconds % 60):02}s" if minutes < 60 else f"{minutes // 60}h{minutes % 60:02}m"
+
+
+def tokens(count: float) -> str:
+    return f"{count:.0f}" if count < 1000 else f"{count / 1e3:.1f}k" if count < 1e6 else f"{count / 1e6:.2f}M"
+
+
+def dollars(amount: float | None) -> str:
+    return "-" if amount is None else f"${amount:.4f}" if amount < 1 else f"${amount:.2f}"
+
+
+def percent(rate: float | None) -> str:
+    """Only all is 100%, and only none is 0%."""
+    if rate is None:
+        return "-"
+    return f"{rate:.0%}" if rate in (0, 1) else f"{min(max(rate, 0.01), 0.99):.0%}"
+
+
+def when(timestamp: str) -> str:
+    return timestamp[:16].replace("T", " ")
+
+
+def target_label(target: str, scripted: bool) -> str:
+    return _("{target} (scripted model)", target=target) if scripted else target
+
+
+def run_label(run: RunHead) -> str:
+    return f"{run.run_id} {target_label(run.setup.target, run.setup.scripted)}"
+
+
+def route_phrase(source: str | None, key_env: str | None, base_url: str | None) -> str:
+    if source == "scripted":
+        return _("a scripted model on loopback")
+    how = _("your DSH login") if source == "login" else _("key in {name}", name=key_env) if key_env else _("no key")
+    return f"{base_url}, {how}" if base_url else how
+
+
+def setup_line(setup: Setup, *, route: bool = True) -> str:
+    """The runtime, its version, the model and the route."""
+    if setup.agent == "command":
+        return _("command: {command}", command=setup.command)
+    if not setup.dsh_version:
+        return _("recorded by {tool}", tool=setup.target)
+    parts = [f"DSH {setup.dsh_version} ({setup.runtime})", " ".join(filter(None, [setup.model, setup.effort]))]
+    if route:
+        parts.append(f"{setup.provider}: {route_phrase(setup.route, setup.api_key_env, setup.base_url)}")
+    return " · ".join(parts)
+
+
+def tally(summary: Summary) -> str:
+    parts = [_("{passed}/{total} passed", passed=summary.passed, total=summary.total)]
+    others = [
+        (summary.failed, N_("{count} failed")),
+        (summary.flaky, N_("{count} flaky")),
+        (summary.errored, N_("{count} errored")),
+        (summary.not_run, N_("{count} not run")),
+    ]
+    return ", ".join(parts + [_(phrase, count=count) for count, phrase in others if count])
+
+
+def spending(summary: Summary) -> str:
+    parts = [_("agent time {time}", time=duration(summary.duration_ms))]
+    if usage := summary.usage:
+        parts.append(
+            _("{total} tokens ({cached} cached)", total=tokens(usage.total), cached=tokens(usage.cache_read_tokens))
+        )
+    return " · ".join(parts + ([dollars(summary.cost_usd)] if summary.cost_usd is not None else []))
+
+
+def run_state(run: RunHead) -> str:
+    """What keeps a run from standing for its whole suite, if anything."""
+    if not run.complete:
+        return _("incomplete")
+    return _("shard {shard}", shard=run.shard) if run.shard else _("some cases only") if run.filtered else ""

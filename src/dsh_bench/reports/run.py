@@ -1,0 +1,88 @@
+"""The report of one run."""
+
+from collections.abc import Iterator
+
+from dsh_bench.errors import Exit
+from dsh_bench.i18n import _
+from dsh_bench.reports import phrases
+from dsh_bench.reports.blocks import TONES, Block, Code, Heading, Line, Table, Tone
+from dsh_bench.results.scorecard import CaseResult, Scorecard, Trial
+from dsh_bench.results.summary import total_cost, total_usage
+
+
+def run_report(card: Scorecard) -> Iterator[Block]:
+    yield Heading(f"{card.suite_id} · {phrases.target_label(card.setup.target, card.setup.scripted)}", 1)
+    yield Line(
+        " · ".join([card.run_id, f"{phrases.when(card.started_at)} UTC", phrases.setup_line(card.setup)]), "quiet"
+    )
+    yield case_table(card)
+    yield from run_recap(card)
+
+
+def run_recap(card: Scorecard) -> Iterator[Block]:
+    """What went wrong, and the totals."""
+    for case in card.cases:
+        if trial := case.first("fail", "error"):
+            yield Heading(
+                f"{phrases.word(case.outcome if case.outcome != 'pass' else 'error')} {case.id}",
+                2,
+                TONES[trial.outcome],
+            )
+            yield from trial_problems(trial)
+    yield from run_totals(card)
+
+
+def run_totals(card: Scorecard) -> Iterator[Block]:
+    summary = card.summary
+    tones: dict[Exit, Tone] = {Exit.OK: "good", Exit.FAILED: "bad"}
+    yield Heading(f"{card.suite_id}: {phrases.tally(summary)}", 2, tones.get(card.exit_code, "warn"))
+    yield Line(phrases.spending(summary), "quiet")
+    if summary.errored_trials:
+        yield Line(
+            _("Trials that measured nothing, and are in no pass rate: {count}", count=summary.errored_trials), "warn"
+        )
+    if not card.complete:
+        reason = (card.stop_reason or _("it is still running, or was killed")).split("\n")[0]
+        yield Line(_("The run is incomplete: {reason}", reason=reason), "warn")
+
+
+def trial_problems(trial: Trial) -> Iterator[Block]:
+    unmet = [result for result in trial.assertions if not result.passed]
+    if trial.agent_failure or not unmet:
+        yield from explained(trial.reason)
+    for result in unmet:
+        yield from explained(str(result))
+
+
+def explained(text: str, indent: int = 1) -> Iterator[Block]:
+    """A sentence, and the output that follows it."""
+    sentence, _break, output = text.partition("\n")
+    yield Line(sentence, indent=indent)
+    if output:
+        yield Code(output, indent=indent)
+
+
+def case_table(card: Scorecard) -> Table:
+    header = ["", _("case"), _("passed"), _("time"), _("steps"), _("tokens"), _("cached"), _("cost"), _("review")]
+    rows: list[list[str | Line]] = [
+        [phrases.status_cell(case.outcome), case.id, *case_figures(case)] for case in card.cases
+    ]
+    used = [index for index in range(len(header)) if index < 4 or any(row[index] != "-" for row in rows)]
+    return Table([header[i] for i in used], [[row[i] for i in used] for row in rows], tuple(range(2, len(used))))
+
+
+def case_figures(case: CaseResult) -> list[str]:
+    """Passed, time, steps, tokens, cached tokens, cost and review, over all of its trials."""
+    usage = total_usage(case.trials)
+    steps = sum(trial.metrics.get("dsh.tree.steps", 0) for trial in case.trials)
+    reviews = [trial.review for trial in case.trials if trial.review]
+    scores = [review.score for review in reviews if review.score is not None]
+    return [
+        f"{case.passes}/{len(case.measured)}" if case.measured else "-",
+        phrases.duration(sum(trial.duration_ms for trial in case.trials)) if case.trials else "-",
+        f"{steps:.0f}" if steps else "-",
+        phrases.tokens(usage.total) if usage else "-",
+        phrases.tokens(usage.cache_read_tokens) if usage else "-",
+        phrases.dollars(total_cost(case.trials)),
+        f"{sum(scores) / len(scores):.2f}" if scores else _("unscored") if reviews else "-",
+    ]

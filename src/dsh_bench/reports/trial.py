@@ -1,0 +1,87 @@
+"""The report of one trial: its assertions, the agent's diff and its transcript."""
+
+from collections.abc import Iterator
+
+from dsh_bench.i18n import _
+from dsh_bench.reports import phrases
+from dsh_bench.reports.blocks import TONES, Block, Code, Heading, Line, Table
+from dsh_bench.reports.run import explained
+from dsh_bench.results.artifacts import Artifacts
+from dsh_bench.results.redaction import clip
+from dsh_bench.results.scorecard import Review, Trial
+from dsh_bench.results.trace import Trace
+
+_RESULT_CHARS = 600
+
+
+def trial_report(case_id: str, trial: Trial, artifacts: Artifacts | None) -> Iterator[Block]:
+    title = _("{case}, trial {number}", case=case_id, number=trial.number)
+    yield Heading(f"{phrases.word(trial.outcome)} {title}", 1, TONES[trial.outcome])
+    yield from assertion_blocks(trial)
+    if artifacts:
+        yield Heading(_("Changes"))
+        yield Code(diff, "diff") if (diff := artifacts.diff()) else Line(_("The agent changed no file."), indent=1)
+        yield Heading(_("Transcript"))
+        yield from transcript_blocks(artifacts)
+    elif trial.answer:
+        yield from (Heading(_("Answer")), Code(trial.answer))
+    if trial.metrics:
+        yield from (Heading(_("Metrics")), metric_table(trial))
+
+
+def assertion_blocks(trial: Trial) -> Iterator[Block]:
+    """Failures first, then the review and what else there is to know."""
+    if trial.reason and (trial.agent_failure or not trial.assertions):
+        yield from explained(trial.reason)
+    for result in sorted(trial.assertions, key=lambda result: result.passed):
+        status = "pass" if result.passed else "error" if result.error else "fail"
+        sentence, _break, output = result.detail.partition("\n")
+        yield Line(f"{phrases.SYMBOLS[status]} {result.label}: {sentence}", TONES[status], 1)
+        if output:
+            yield Code(output, indent=2)
+    if trial.review:
+        yield Line(review_line(trial.review), indent=1)
+    for retry in trial.retries:
+        yield Line(_("Retried after: {reason}", reason=retry.reason.split("\n")[0]), "warn", 1)
+    if trial.sandbox_dir:
+        yield Line(_("Workspace kept in {path}", path=trial.sandbox_dir), "quiet", 1)
+
+
+def review_line(review: Review) -> str:
+    if review.score is None:
+        return _("Review: unscored. {reason}", reason=review.reason)
+    values = {"score": f"{review.score:.2f}", "least": f"{review.min_score:.2f}", "reason": review.reason}
+    return _("Review (advisory): {score}, where {least} approves. {reason}", **values)
+
+
+def metric_table(trial: Trial) -> Table:
+    return Table([_("metric"), _("value")], [[name, f"{value:g}"] for name, value in trial.metrics.items()], (1,))
+
+
+def transcript_blocks(artifacts: Artifacts) -> Iterator[Block]:
+    if not artifacts.trace:
+        for task in artifacts.task:
+            yield from (Line(_("user"), "quiet", 1), Code(task.rstrip()))
+        yield from (Line(_("agent"), "quiet", 1), Code(artifacts.answer))
+        return
+    depths = session_depths(artifacts.trace)
+    speakers = {"user": _("user"), "assistant": _("agent")}
+    for entry in artifacts.trace.entries:
+        indent = depths.get(entry.session, 0) * 2 + 1
+        if entry.kind == "tool":
+            yield Line(f"▸ {entry.headline}", "bad" if entry.status == "error" else "plain", indent)
+        elif entry.kind == "subagent":
+            yield Line(_("subagent {id} starts", id=entry.text[:8]), "quiet", indent)
+        else:
+            yield Line(speakers.get(entry.kind, entry.text), "quiet", indent)
+        if entry.text and entry.kind in ("tool", *speakers):
+            yield Code(clip(entry.text.rstrip(), _RESULT_CHARS) if entry.tool else entry.text.rstrip(), indent=indent)
+    if artifacts.trace.flaw:
+        yield Line(artifacts.trace.flaw, "warn", 1)
+
+
+def session_depths(trace: Trace) -> dict[str, int]:
+    depths: dict[str, int] = {}
+    for session in trace.sessions:
+        depths[session.id] = depths.get(session.parent, 0) + 1 if session.parent else 0
+    return depths

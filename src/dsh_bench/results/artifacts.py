@@ -1,0 +1,58 @@
+"""What is kept of a trial beside the scorecard: its trace, its whole answer and the files that it changed."""
+
+from difflib import unified_diff
+from typing import Literal
+
+from pydantic import Field
+
+from dsh_bench.results.record import Record
+from dsh_bench.results.trace import Trace
+
+_LONGEST_DIFFED = 5_000  # Lines that differ. Past this difflib can take minutes.
+
+
+class ChangedFile(Record):
+    path: str
+    change: Literal["added", "modified", "deleted"]
+    kind: Literal["text", "binary", "link", "folder", "special"] = "text"
+    executable: bool = False
+    content: str | None = None
+    """Text, base64 for a binary file, or a link's target."""
+    before: str | None = None
+
+
+class Artifacts(Record):
+    task: list[str] = Field(default_factory=list)
+    answer: str = ""
+    trace: Trace | None = None
+    files: list[ChangedFile] = Field(default_factory=list)
+    files_left_out: int = 0
+    altered: dict[Literal["files", "answer", "trace"], str] = Field(default_factory=dict)
+    """The parts that were cut or redacted, and how. They cannot be graded again."""
+
+    def diff(self) -> str:
+        """The agent's changes as a unified diff."""
+        parts = [_file_diff(file) for file in self.files if file.kind != "folder"]
+        if self.files_left_out:
+            parts.append(f"[… {self.files_left_out} more changed files cut …]")
+        return "\n".join(parts)
+
+
+def _file_diff(file: ChangedFile) -> str:
+    old = "/dev/null" if file.change == "added" else f"a/{file.path}"
+    new = "/dev/null" if file.change == "deleted" else f"b/{file.path}"
+    if file.kind == "link":
+        body = [f"({file.change} link to {file.content})"]
+    elif file.kind != "text":
+        body = [f"({file.change} {file.kind} file)"]
+    else:
+        body = hunks(file.before or "", file.content or "") or [f"({file.change}; no line differs)"]
+    return "\n".join([f"--- {old}", f"+++ {new}", *body])
+
+
+def hunks(before: str, after: str, context: int = 3) -> list[str]:
+    """The lines of a unified diff, without its file header."""
+    old, new = before.splitlines(), after.splitlines()
+    if min(len(old), len(new)) > _LONGEST_DIFFED and len(set(old) ^ set(new)) > _LONGEST_DIFFED:
+        return [f"({len(old)} lines rewritten as {len(new)})"]
+    return list(unified_diff(old, new, lineterm="", n=context))[2:]

@@ -1,0 +1,35 @@
+"""Telling which format a scorecard is in, and reading it."""
+
+import json
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from dsh_bench.errors import refuse
+from dsh_bench.i18n import _
+from dsh_bench.results.scorecard import SCHEMA, VERSION, Scorecard
+
+
+def parse_scorecard(text: str, path: Path) -> Scorecard:
+    restore = _("restore the file, or delete it")
+    try:
+        card = Scorecard.model_validate_json(text)
+        if card.version <= VERSION:
+            return card
+        damage = ""
+    except ValidationError as error:
+        first = error.errors()[0]
+        damage = f"{'.'.join(map(str, first['loc']))}: {first['msg']}".removeprefix(": ")
+    try:
+        data = json.loads(text)
+    except (ValueError, RecursionError):
+        raise refuse(path, _("the scorecard is damaged: {damage}", damage=damage), restore) from None
+    schema = data.get("schema") if isinstance(data, dict) else None
+    if schema != SCHEMA:
+        raise refuse(path, _("this is not a scorecard"), _("`bench history` lists the runs"))
+    if isinstance(data.get("version"), int) and data["version"] > VERSION:
+        cause = _(
+            "the scorecard has format {theirs}; this release reads up to {ours}", theirs=data["version"], ours=VERSION
+        )
+        raise refuse(path, cause, _("upgrade dsh-bench"))
+    raise refuse(path, _("the scorecard is damaged: {damage}", damage=damage), restore)

@@ -1,0 +1,46 @@
+"""A light view of stored runs: their totals, and each case's outcome without its trials."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from dsh_bench.results.record import Record
+from dsh_bench.results.scorecard import VERSION, CaseOutcome, RunHead
+from dsh_bench.results.store import read_run
+
+
+class Cell(Record):
+    id: str
+    outcome: CaseOutcome
+
+
+class Outline(RunHead):
+    cases: list[Cell]
+
+
+@dataclass
+class PastRun:
+    outline: Outline
+    path: Path
+    setup_changes: list[str]
+    """The fields that differ from the suite's run before it."""
+
+    def document(self) -> dict[str, object]:
+        card = self.outline
+        head = card.model_dump(
+            mode="json", include={"run_id", "suite_id", "started_at", "complete", "filtered", "summary"}
+        )
+        setup = {"target": card.setup.target, "scripted": card.setup.scripted, "setupChanges": self.setup_changes}
+        return head | setup | {"cases": {cell.id: cell.outcome for cell in card.cases}}
+
+
+def read_outline(path: Path) -> Outline:
+    try:
+        outline = Outline.model_validate_json(path.read_bytes())
+        if outline.finished_at and outline.version <= VERSION:
+            return outline
+    except (OSError, ValidationError):
+        pass
+    # Unfinished, in another format, or damaged: the full reader knows what to do, or what to say.
+    return Outline.model_validate_json(read_run(path).card.model_dump_json())

@@ -1,0 +1,55 @@
+"""The append-only file that trials go to as they end."""
+
+import os
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from dsh_bench.results.record import Record
+from dsh_bench.results.scorecard import Trial
+from dsh_bench.results.setup import Setup
+
+_SYNC_SECONDS = 0.5
+
+
+class JournalLine(Record):
+    case: str
+    trial: Trial
+    setup: Setup | None = None
+    """Present when the runtime has reported something new."""
+
+
+class Journal:
+    """A line reaches the operating system at once, so killing the bench loses nothing.
+
+    It reaches the disk at once too, unless another did in the last half second.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self._file = path.open("ab")
+        self._synced = 0.0
+
+    def append(self, line: JournalLine) -> None:
+        # The line starts with its break, so that it never joins one that a crash left unfinished.
+        self._file.write(b"\n" + line.model_dump_json(exclude_none=True).encode())
+        self._file.flush()
+        if time.monotonic() - self._synced > _SYNC_SECONDS:
+            os.fsync(self._file.fileno())
+            self._synced = time.monotonic()
+
+    def close(self) -> None:
+        self._file.close()
+
+
+def replay(path: Path) -> Iterator[JournalLine]:
+    try:
+        lines = path.read_bytes().split(b"\n")
+    except FileNotFoundError:
+        return
+    for line in filter(None, lines):
+        try:
+            yield JournalLine.model_validate_json(line)
+        except ValidationError:
+            continue  # Cut short by a crash. Its trial counts as not run.

@@ -1,0 +1,123 @@
+"""Keeping secrets out of everything that is stored, shown or sent to a judge."""
+
+import base64
+import json
+import re
+from collections.abc import Iterable
+from urllib.parse import quote
+
+MARK = "[REDACTED]"
+_SHORTEST_SECRET = 6
+
+_SECRET_NAME = re.compile(
+    r"(^|_)(API_?KEY|KEYS?|TOKEN|SECRETS?|PASSWORD|PASSWD|PASS|PASSPHRASE|CREDENTIALS?|AUTH|AUTHORIZATION|COOKIE|PAT)($|_)"
+    r"|(PASSWORD|TOKEN|SECRET|APIKEY)$",
+    re.IGNORECASE,
+)
+_SECRET_KEYS = frozenset(
+    "apikey authorization authtoken accesstoken refreshtoken token password passwd secret clientsecret privatekey "
+    "cookie setcookie".split()
+)
+_KEY_WORD = r"(?:api[_-]?key|access[_-]?key|private[_-]?key|token|password|passwd|secret|authorization|cookie)"
+# Each shape has a word that it cannot match without, since looking for a word is far quicker than a regex.
+# What a shape captures as `keep` stays; the rest of the match is the secret.
+_SHAPES = [
+    (("private key",), r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----[\s\S]*?(?:-----END [A-Z ]{0,30}PRIVATE KEY-----|\Z)"),
+    (("sk-",), r"(?:(?<![a-z0-9])|(?<=\\[nrt]))sk-[\w-]{8,}"),
+    (("akia",), r"(?-i:AKIA[A-Z0-9]{16})"),
+    (("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"), r"(?:gh[pousr]_|github_pat_)\w{20,}"),
+    (("xox",), r"xox[abprs]-[a-z0-9-]{10,}"),
+    (("eyj",), r"(?-i:(?<![\w-])eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]+)"),
+    (("bearer",), r"(?P<keep>\bBearer +)[\w.~+/=-]{6,}"),
+    (("basic",), r"(?P<keep>authorization\\?[\"']? ?[:=] ?\\?[\"']?Basic +)[\w+/=]+"),
+    (("://",), r"(?P<keep>://[^\s/:@]{0,200}:)[^\s/@]{1,500}(?=@)"),
+]
+_ASSIGNED = (
+    r"(?P<keep>{names}\\?[\"']?[ \t]{{0,8}}[:=][ \t]{{0,8}}\\?[\"']?)"
+    # Code such as `token = read(x)` or `token: str` holds no secret, and redacting it would spoil diffs.
+    r"(?!(?:str|string|int|bool|bytes|none|null|true|false|bearer|basic)\b|[=$<\[{{(!]|[\w.]{{1,200}}[(\[])"
+    r"[^\s\"'\\,;}})]+"
+)
+
+
+def is_secret_name(name: str) -> bool:
+    """Whether an environment variable is named like a secret."""
+    return _SECRET_NAME.search(name) is not None
+
+
+class Redactor:
+    """Replaces known secret values, the usual token shapes, and values assigned to secret keys."""
+
+    def __init__(self, secrets: Iterable[str] = (), keys: Iterable[str] = (), paths: Iterable[str] = ()) -> None:
+        """`paths` are dotted paths inside a tool call's arguments, where `*` stands for one segment."""
+        keys = [letters for key in keys if (letters := _letters(key))]
+        self._keys = _SECRET_KEYS.union(keys)
+        self._paths = [path.lower().split(".") for path in paths]
+        forms = {form for secret in secrets if len(secret) >= _SHORTEST_SECRET for form in _spellings(secret)}
+        self._secrets = sorted(forms, key=len, reverse=True)
+        self._shapes = [
+            *_SHAPES,
+            (("key", "token", "passw", "secret", "authorization", "cookie"), _assigned(_KEY_WORD)),
+        ]
+        self._shapes += [(("",), _assigned(r"\b" + "[_ -]?".join(key))) for key in keys]
+
+    def __call__(self, text: str) -> str:
+        text = text.encode(errors="replace").decode()  # A lone surrogate could not be stored.
+        for secret in self._secrets:
+            text = text.replace(secret, MARK)
+        lowered = text.lower()
+        for words, shape in self._shapes:
+            if any(word in lowered for word in words):
+                text = re.sub(shape, _mask, text, flags=re.IGNORECASE | re.ASCII)
+        return text
+
+    def json(self, text: str) -> str:
+        """Redact JSON text value by value, so that escapes hide nothing and the result still parses."""
+        try:
+            value = json.loads(text)
+            clean = self._value(value, [])
+        except (ValueError, RecursionError):
+            return self(text)
+        return text if clean == value else json.dumps(clean, ensure_ascii=False)
+
+    def _value(self, value: object, path: list[str]) -> object:
+        named = path and _letters(path[-1]) in self._keys
+        if named or any(
+            len(p) == len(path) and all(a in ("*", b) for a, b in zip(p, path, strict=True)) for p in self._paths
+        ):
+            return MARK
+        if isinstance(value, dict):
+            return {self(key): self._value(item, [*path, key.lower()]) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self._value(item, [*path, str(index)]) for index, item in enumerate(value)]
+        return self(value) if isinstance(value, str) else value
+
+    def clip(self, text: str, limit: int) -> str:
+        """Redact, then cut: the other order could leave half of a secret."""
+        return clip(self(text), limit)
+
+
+def clip(text: str, limit: int) -> str:
+    """Keep the head and the tail, and mark the cut."""
+    if len(text) <= limit:
+        return text
+    half = max(limit // 2, 1)
+    return f"{text[:half]}\n[… {len(text) - 2 * half} characters cut …]\n{text[-half:]}"
+
+
+def _letters(key: str) -> str:
+    return re.sub("[^a-z0-9]", "", key.lower())
+
+
+def _assigned(names: str) -> str:
+    return _ASSIGNED.format(names=names)
+
+
+def _mask(match: re.Match[str]) -> str:
+    return match.groupdict().get("keep", "") + MARK
+
+
+def _spellings(secret: str) -> set[str]:
+    data = secret.encode(errors="replace")
+    whole_groups = data[: len(data) // 3 * 3]  # What follows the secret changes the last base64 group.
+    return {secret, json.dumps(secret)[1:-1], quote(data, safe=""), base64.b64encode(whole_groups).decode()}

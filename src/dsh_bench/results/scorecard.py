@@ -1,0 +1,173 @@
+"""The record of a run."""
+
+from collections import Counter
+from typing import Literal
+
+from pydantic import Field, computed_field
+
+from dsh_bench.errors import Exit
+from dsh_bench.results.record import Record
+from dsh_bench.results.setup import Setup
+from dsh_bench.results.trace import Usage
+
+SCHEMA: Literal["dsh-bench/scorecard"] = "dsh-bench/scorecard"
+VERSION = 1
+
+TrialOutcome = Literal["pass", "fail", "error"]
+CaseOutcome = Literal["pass", "fail", "flaky", "error", "not-run"]
+
+
+class AssertionResult(Record):
+    kind: str
+    subject: str = ""
+    """The path or command that was checked."""
+    passed: bool
+    detail: str = ""
+    error: bool = False
+    """The check could not be made, so `passed` says nothing."""
+    judged: bool = False
+    score: float | None = None
+
+    @property
+    def label(self) -> str:
+        return f"{self.kind} {self.subject}".strip()
+
+    def __str__(self) -> str:
+        return f"{self.label}: {self.detail}"
+
+
+class Review(Record):
+    """The judge's advisory opinion. Without a score, `reason` says why there is none."""
+
+    score: float | None = None
+    approved: bool | None = None
+    min_score: float
+    reason: str = ""
+    judge: str = ""
+    criteria_hash: str = ""
+
+
+class Retry(Record):
+    """An earlier attempt at a trial, which measured nothing."""
+
+    reason: str
+    cost_usd: float | None = None
+
+
+class Trial(Record):
+    number: int = 1
+    outcome: TrialOutcome
+    reason: str = ""
+    agent_failure: str | None = None
+    """Set when the agent ran out of time, steps, tokens or context."""
+    assertions: list[AssertionResult] = Field(default_factory=list)
+    answer: str = ""
+    metrics: dict[str, float] = Field(default_factory=dict)
+    usage: Usage | None = None
+    cost_usd: float | None = None
+    review: Review | None = None
+    started_at: str = ""
+    duration_ms: int = 0
+    """The agent's own time, without boot and checks."""
+    retries: list[Retry] = Field(default_factory=list)
+    sandbox_dir: str | None = None
+
+    @property
+    def failed_only_by_judge(self) -> bool:
+        failures = [result for result in self.assertions if not result.passed]
+        return bool(failures) and not self.agent_failure and all(result.judged for result in failures)
+
+    @property
+    def spent_usd(self) -> float:
+        return (self.cost_usd or 0) + sum(retry.cost_usd or 0 for retry in self.retries)
+
+
+def outcome_of(counts: Counter[TrialOutcome]) -> CaseOutcome:
+    if counts["pass"] and counts["fail"]:
+        return "flaky"
+    return next((outcome for outcome in ("pass", "fail", "error") if counts[outcome]), "not-run")
+
+
+class CaseResult(Record):
+    id: str
+    title: str = ""
+    fingerprint: str | None = None
+    input_fingerprint: str | None = None
+    """Covers only what the agent is given."""
+    trials: list[Trial] = Field(default_factory=list)
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def outcome(self) -> CaseOutcome:
+        return outcome_of(Counter(trial.outcome for trial in self.trials))
+
+    @property
+    def measured(self) -> list[Trial]:
+        return [trial for trial in self.trials if trial.outcome != "error"]
+
+    @property
+    def passes(self) -> int:
+        return sum(trial.outcome == "pass" for trial in self.trials)
+
+    def first(self, *outcomes: TrialOutcome) -> Trial | None:
+        """The first trial with the first of these outcomes that any trial has."""
+        return next((trial for outcome in outcomes for trial in self.trials if trial.outcome == outcome), None)
+
+    def put(self, trial: Trial) -> None:
+        others = [other for other in self.trials if other.number != trial.number]
+        self.trials = sorted([*others, trial], key=lambda each: each.number)
+
+
+class Summary(Record):
+    total: int = 0
+    passed: int = 0
+    failed: int = 0
+    flaky: int = 0
+    errored: int = 0
+    not_run: int = 0
+    pass_rate: float | None = None
+    """The mean over measured cases of their share of passing trials."""
+    trials: int = 0
+    errored_trials: int = 0
+    usage: Usage | None = None
+    cost_usd: float | None = None
+    duration_ms: int = 0
+    pass_at_k: dict[int, float] = Field(default_factory=dict)
+    pass_pow_k: dict[int, float] = Field(default_factory=dict)
+
+
+class RunHead(Record):
+    """A scorecard without its cases."""
+
+    schema_name: Literal["dsh-bench/scorecard"] = Field(default=SCHEMA, alias="schema")
+    version: int = VERSION
+    run_id: str = Field(pattern=r"^\w[\w.-]*$")
+    suite_id: str = Field(pattern=r"^\w[\w.-]*$")
+    suite_title: str = ""
+    started_at: str
+    finished_at: str | None = None
+    complete: bool = False
+    stop_reason: str | None = None
+    filtered: bool = False
+    """Only some of the suite's cases were chosen."""
+    shard: str | None = None
+    repeat: int = 1
+    derived_from: list[str] = Field(default_factory=list)
+    """The runs that were merged or regraded into this one."""
+    imported: bool = False
+    """Its setup came from a file, not from this project's settings."""
+    setup: Setup
+    summary: Summary = Field(default_factory=Summary)
+
+
+class Scorecard(RunHead):
+    cases: list[CaseResult]
+
+    @property
+    def exit_code(self) -> Exit:
+        if self.summary.failed or self.summary.flaky:
+            return Exit.FAILED
+        return Exit.OK if self.complete and not self.summary.errored_trials else Exit.NO_VERDICT
+
+    def case(self, case_id: str) -> CaseResult | None:
+        return next((case for case in self.cases if case.id == case_id), None)

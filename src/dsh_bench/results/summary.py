@@ -1,0 +1,44 @@
+"""The totals of a run."""
+
+from collections import Counter
+from collections.abc import Iterable
+from statistics import fmean
+
+from dsh_bench.results.scorecard import CaseResult, Summary, Trial
+from dsh_bench.results.trace import Usage
+
+
+def pass_rate(cases: Iterable[CaseResult]) -> float | None:
+    rates = [case.passes / len(measured) for case in cases if (measured := case.measured)]
+    return round(fmean(rates), 6) if rates else None
+
+
+def total_usage(trials: list[Trial]) -> Usage | None:
+    usages = [trial.usage for trial in trials if trial.usage]
+    if not usages:
+        return None
+    return Usage(**{name: sum(getattr(usage, name) for usage in usages) for name in Usage.model_fields})
+
+
+def total_cost(trials: list[Trial]) -> float | None:
+    priced = any(trial.cost_usd is not None for trial in trials)
+    return round(sum(trial.spent_usd for trial in trials), 8) if priced else None
+
+
+def summarize(cases: list[CaseResult]) -> Summary:
+    outcomes = Counter(case.outcome for case in cases)
+    trials = [trial for case in cases for trial in case.trials]
+    return Summary(
+        total=len(cases),
+        passed=outcomes["pass"],
+        failed=outcomes["fail"],
+        flaky=outcomes["flaky"],
+        errored=outcomes["error"],
+        not_run=outcomes["not-run"],
+        pass_rate=pass_rate(cases),
+        trials=len(trials),
+        errored_trials=sum(trial.outcome == "error" for trial in trials),
+        usage=total_usage(trials),
+        cost_usd=total_cost(trials),
+        duration_ms=sum(trial.duration_ms for trial in trials),
+    )

@@ -1,0 +1,1 @@
+"""Running trials. The runner emits events and never prints."""

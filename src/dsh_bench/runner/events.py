@@ -1,0 +1,64 @@
+"""The one stream of events that every front end follows. They arrive on the thread that started the run."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from dsh_bench.results.scorecard import Trial
+from dsh_bench.results.store import Run
+from dsh_bench.results.trace import Entry, Usage
+
+
+@dataclass(frozen=True)
+class Notice:
+    text: str
+
+
+@dataclass(frozen=True)
+class RunStarted:
+    run: Run
+    """Its scorecard fills as trials finish."""
+    trials: int
+    """How many are planned. For a confirmation, 0: it decides as it goes."""
+
+
+@dataclass(frozen=True)
+class TrialEvent:
+    run: Run
+    case_id: str
+    number: int
+
+
+@dataclass(frozen=True)
+class TrialStarted(TrialEvent):
+    pass
+
+
+@dataclass(frozen=True)
+class AgentActivity(TrialEvent):
+    entry: Entry
+    """A tool call comes twice under the same number: when it is made, and with its result."""
+    usage: Usage
+    cost_usd: float | None
+
+
+@dataclass(frozen=True)
+class TrialRetried(TrialEvent):
+    reason: str
+
+
+@dataclass(frozen=True)
+class TrialFinished(TrialEvent):
+    trial: Trial
+
+
+@dataclass(frozen=True)
+class RunFinished:
+    run: Run
+
+
+Event = Notice | RunStarted | TrialStarted | AgentActivity | TrialRetried | TrialFinished | RunFinished
+Emit = Callable[[Event], None]
+
+
+def ignore(event: Event) -> None:
+    """For callers that only want the result."""

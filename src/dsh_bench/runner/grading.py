@@ -1,0 +1,44 @@
+"""From what an agent left to a trial's outcome."""
+
+import json
+from pathlib import Path
+
+from dsh_bench import limits
+from dsh_bench.cases.model import Case
+from dsh_bench.checks.base import Evidence
+from dsh_bench.results.scorecard import AssertionResult, Trial
+from dsh_bench.results.trace import Trace
+
+
+def grade(case: Case, evidence: Evidence, trial: Trial, extra: list[AssertionResult]) -> None:
+    """Run every assertion in the order written, and fill in the trial."""
+    trial.assertions = [assertion.result(evidence, trial.metrics) for assertion in case.assertions] + extra
+    for result in trial.assertions:
+        result.subject = evidence.redact.clip(result.subject, limits.DETAIL_CHARS)
+        result.detail = evidence.redact.clip(result.detail, limits.DETAIL_CHARS)
+    decide(trial)
+
+
+def decide(trial: Trial) -> None:
+    """A check that could not be made outranks a failed one, since a missing build tool fails those after it.
+
+    The judge is the exception: a trial that has failed without it has failed.
+    """
+    unmet = [result for result in trial.assertions if not result.passed]
+    unmet.sort(key=lambda result: (result.judged, result.error if result.judged else not result.error))
+    if trial.agent_failure:
+        trial.outcome, trial.reason = "fail", trial.agent_failure
+    elif unmet:
+        trial.outcome, trial.reason = "error" if unmet[0].error else "fail", str(unmet[0])
+    else:
+        trial.outcome, trial.reason = "pass", ""
+
+
+def trespasses(trace: Trace | None, suite_folder: Path) -> list[AssertionResult]:
+    """Where nothing hides the answers, looking at them fails the trial."""
+    spellings = (str(suite_folder), json.dumps(str(suite_folder))[1:-1])
+    for call in trace.calls() if trace else ():
+        if any(spelling in call.arguments or spelling in call.text for spelling in spellings):
+            detail = f"a {call.tool} call reached into {suite_folder}"
+            return [AssertionResult(kind="stays-in-sandbox", passed=False, detail=detail)]
+    return []

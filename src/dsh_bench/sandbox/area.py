@@ -1,0 +1,98 @@
+"""The private folder that holds one run's sandboxes, and clearing up after runs that were killed."""
+
+import contextlib
+import itertools
+import os
+import re
+import tempfile
+import threading
+from pathlib import Path
+
+import platformdirs
+from filelock import FileLock, Timeout
+
+from dsh_bench.errors import refuse
+from dsh_bench.i18n import _
+from dsh_bench.sandbox.strays import end_processes_under
+from dsh_bench.sandbox.tree import remove
+from dsh_bench.sandbox.visibility import git_folders
+
+_NAME = re.compile(r"dsh-bench-run-(\d+)-\w+")
+_open_areas: set[Path] = set()
+
+
+def cache_folder() -> Path:
+    return platformdirs.user_cache_path("dsh-bench")
+
+
+def sandbox_root(configured: Path | None, project: Path) -> Path:
+    """A folder outside the project and outside any repository, whose instructions and history would reach the agent."""
+    choices = [configured] if configured else [Path(tempfile.gettempdir()), Path("/var/tmp"), cache_folder()]
+    for index, root in enumerate(choice.resolve() for choice in choices):
+        inside_project = root.is_relative_to(project) and project != Path(project.anchor)
+        if not inside_project and not git_folders(root) and (index != 1 or root.is_dir()):
+            return root
+    raise refuse(
+        f"sandboxRoot {choices[0]}",
+        _("sandboxes must lie outside the project and outside any git repository"),
+        _("set sandboxRoot in bench.yaml to another folder, or remove it"),
+    )
+
+
+class Area:
+    """Locked for as long as its run lives. An area that can be locked therefore belongs to a dead run."""
+
+    def __init__(self, root: Path, stop: threading.Event) -> None:
+        self.stop = stop
+        """Once set, every wait in the area ends with `Interrupted`."""
+        root.mkdir(parents=True, exist_ok=True)
+        _clear_dead_areas(root)
+        self.root = root
+        self.path = Path(tempfile.mkdtemp(prefix=f"dsh-bench-run-{os.getpid()}-", dir=root))
+        self._lock = FileLock(self.path / "lock", thread_local=False)
+        self._lock.acquire()
+        self._numbers = itertools.count(1)
+        self.barrier = self.path / "package.json"
+        """Node looks for this file in every folder above a script. Ours ends the search."""
+        self.barrier.write_text("{}\n")
+        _open_areas.add(self.path)
+
+    def new_folder(self) -> Path:
+        folder = self.path / str(next(self._numbers))
+        folder.mkdir()
+        return folder
+
+    def close(self) -> None:
+        _open_areas.discard(self.path)
+        self._lock.release()
+        with contextlib.suppress(OSError):  # What is left is cleared by the next run.
+            remove(str(self.path))
+
+
+def kill_open_areas() -> None:
+    """End this process's agents and delete their copied credentials, just before exiting at once."""
+    for path in list(_open_areas):
+        end_processes_under(str(path))
+        for copy in path.glob("*/dsh/.credentials.yaml"):
+            copy.unlink(missing_ok=True)
+
+
+def _clear_dead_areas(root: Path) -> None:
+    for name in os.listdir(root):
+        if not (match := _NAME.fullmatch(name)):
+            continue
+        path = root / name
+        with contextlib.suppress(OSError, Timeout):
+            if path.is_symlink() or (hasattr(os, "getuid") and path.stat().st_uid != os.getuid()):
+                continue
+            if not (path / "package.json").exists() and _is_alive(int(match[1])):
+                continue  # It is about to take its lock.
+            with FileLock(path / "lock", timeout=0):
+                end_processes_under(str(path))
+            remove(str(path))
+
+
+def _is_alive(pid: int) -> bool:
+    import psutil
+
+    return psutil.pid_exists(pid)

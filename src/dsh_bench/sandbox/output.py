@@ -1,0 +1,154 @@
+"""Waiting for a child process and collecting its output, in bounded time and memory."""
+
+import contextlib
+import os
+import re
+import selectors
+import subprocess
+import sys
+import threading
+import time
+from collections import deque
+from dataclasses import dataclass, field
+from typing import IO
+
+from dsh_bench import limits
+from dsh_bench.errors import Interrupted
+
+TICK_SECONDS = 0.05
+_HALF = limits.OUTPUT_BYTES // 2
+_CHUNK = 65_536
+
+
+class Capture:
+    """The head and the tail of a stream."""
+
+    def __init__(self) -> None:
+        self._head = bytearray()
+        self._tail: deque[bytes] = deque()
+        self._tail_size = 0
+        self._dropped = 0
+
+    @staticmethod
+    def of_file(descriptor: int, size: int) -> "Capture":
+        capture = Capture()
+        capture.add(os.read(descriptor, _HALF))
+        if size > _HALF:
+            capture._dropped = os.lseek(descriptor, max(_HALF, size - _HALF), os.SEEK_SET) - _HALF
+            capture.add(os.read(descriptor, _HALF))
+        return capture
+
+    def add(self, data: bytes) -> None:
+        if len(self._head) < _HALF:
+            self._head += data
+            return
+        self._tail.append(data)
+        self._tail_size += len(data)
+        while self._tail_size - len(self._tail[0]) >= _HALF:
+            size = len(self._tail.popleft())
+            self._tail_size -= size
+            self._dropped += size
+
+    def read_all(self, stream: IO[bytes]) -> None:
+        with contextlib.suppress(OSError, ValueError):
+            while data := os.read(stream.fileno(), _CHUNK):
+                self.add(data)
+
+    @property
+    def cut(self) -> bool:
+        return self._dropped > 0
+
+    @property
+    def text(self) -> str:
+        head, tail = bytes(self._head), b"".join(list(self._tail))
+        if self.cut:  # Half of a secret could not be recognised, so the words at the cut go too.
+            kept_head = re.sub(rb"\A\S{0,4096}", b"", head[::-1])[::-1]
+            kept_tail = re.sub(rb"\A\S{0,4096}", b"", tail)
+            dropped = self._dropped + len(head) + len(tail) - len(kept_head) - len(kept_tail)
+            head, tail = kept_head + f"\n[… {dropped} bytes cut …]\n".encode(), kept_tail
+        return (head + tail).decode(errors="replace")
+
+
+@dataclass
+class Finished:
+    exit_code: int | None = None
+    """None after a timeout; negative when a signal ended it."""
+    stdout: Capture = field(default_factory=Capture)
+    stderr: Capture = field(default_factory=Capture)
+
+
+def collect(process: subprocess.Popen[bytes], timeout_s: float, stop: threading.Event) -> Finished:
+    """Read until the process exits or its time is up. A descendant that holds the pipes is not waited for."""
+    assert process.stdout and process.stderr
+    finished = Finished()
+    streams = {process.stdout: finished.stdout, process.stderr: finished.stderr}
+    deadline = time.monotonic() + timeout_s
+    with contextlib.closing(
+        _Threads(process, streams) if sys.platform == "win32" else _Pipes(process, streams)
+    ) as pump:
+        while (code := process.poll()) is None and time.monotonic() < deadline:
+            if stop.is_set():
+                raise Interrupted
+            pump.wait()
+        finished.exit_code = code
+        pump.drain()
+    return finished
+
+
+class _Pipes:
+    def __init__(self, process: subprocess.Popen[bytes], streams: dict[IO[bytes], Capture]) -> None:
+        self._process = process
+        self._selector = selectors.PollSelector()
+        for stream, capture in streams.items():
+            self._selector.register(stream, selectors.EVENT_READ, capture)
+        self._exit: int | None = None
+        with contextlib.suppress(AttributeError, OSError):  # Only Linux can wake us when the process exits.
+            self._exit = os.pidfd_open(process.pid)
+            self._selector.register(self._exit, selectors.EVENT_READ)
+
+    def wait(self) -> None:
+        if self._selector.get_map():
+            self._read(TICK_SECONDS)
+        else:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self._process.wait(TICK_SECONDS)
+
+    def drain(self) -> None:
+        for _chunk in range(32):  # More than a pipe holds, yet bounded while a descendant floods it.
+            if not self._read(0):
+                return
+
+    def _read(self, timeout_s: float) -> bool:
+        ready = [key for key, _events in self._selector.select(timeout_s) if key.data]
+        for key in ready:
+            if data := os.read(key.fd, _CHUNK):
+                key.data.add(data)
+            else:
+                self._selector.unregister(key.fileobj)
+        return bool(ready)
+
+    def close(self) -> None:
+        self._selector.close()
+        if self._exit is not None:
+            os.close(self._exit)
+
+
+class _Threads:
+    """Windows cannot poll a pipe."""
+
+    def __init__(self, process: subprocess.Popen[bytes], streams: dict[IO[bytes], Capture]) -> None:
+        self._process = process
+        self._readers = [threading.Thread(target=to.read_all, args=(s,), daemon=True) for s, to in streams.items()]
+        for reader in self._readers:
+            reader.start()
+
+    def wait(self) -> None:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.wait(TICK_SECONDS)
+
+    def drain(self) -> None:
+        for reader in self._readers:
+            reader.join(0.25)
+
+    def close(self) -> None:
+        """The readers end when the processes do."""

@@ -1,0 +1,81 @@
+"""Finding and ending every process that a trial started, and no other. Each is ended by its id."""
+
+import contextlib
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterable
+
+MARKER = "DSH_BENCH_TRIAL"
+"""Every child inherits this variable, whose value is the path of its trial's folder."""
+
+_PATIENCE_SECONDS = 5.0
+
+
+class _Fence(threading.local):
+    raised = False
+    """The kernel lets this thread signal nothing but what it started (`Policy.fence_thread`)."""
+
+
+fence = _Fence()
+
+
+def end_trial_processes(folder: str, leaders: Iterable[int]) -> None:
+    """`leaders` are the processes that the bench started itself, each in a session of its own."""
+    if fence.raised:
+        _end_all(_inside_fence)
+    else:
+        _end_all(lambda: _marked(lambda value: value == folder, set(leaders)))
+
+
+def end_processes_under(area: str) -> None:
+    """For a run that cannot end its own: one that was killed, or is being killed."""
+    _end_all(lambda: _marked(lambda value: value.startswith(area + os.sep), set()))
+
+
+def _end_all(find: Callable[[], list[int]]) -> None:
+    """Repeat until none is left, since a process can fork between being found and being ended."""
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while (pids := find()) and time.monotonic() < deadline:
+        for pid in pids:
+            with contextlib.suppress(OSError):
+                os.kill(pid, signal.SIGTERM if sys.platform == "win32" else signal.SIGKILL)
+        time.sleep(0.002)
+
+
+def _inside_fence() -> list[int]:
+    """Exact: no change of session, parent or environment gets a process out of the fence."""
+    found = []
+    own = os.getpid()
+    for name in os.listdir("/proc"):
+        if name.isdigit() and (pid := int(name)) != own:
+            try:
+                os.kill(pid, 0)  # Delivers nothing. It only asks whether the process is ours.
+                with open(f"/proc/{pid}/stat", "rb") as file:
+                    fields = file.read().rpartition(b")")[2].split()
+            except OSError:
+                continue
+            if fields and (fields[0] != b"Z" or int(fields[17]) > 1):  # A zombie can still have live threads.
+                found.append(pid)
+    return found
+
+
+def _marked(is_ours: Callable[[str], bool], leaders: set[int]) -> list[int]:
+    """Processes with our marker or in a leader's session, and their descendants."""
+    import psutil
+
+    parents: dict[int, int] = {}
+    found: set[int] = set()
+    for pid in psutil.pids():
+        with contextlib.suppress(psutil.Error, OSError):
+            process = psutil.Process(pid)
+            if process.status() != psutil.STATUS_ZOMBIE:
+                parents[pid] = process.ppid()
+                in_session = sys.platform != "win32" and os.getsid(pid) in leaders
+                if in_session or is_ours(process.environ().get(MARKER, "")):
+                    found.add(pid)
+    while children := {pid for pid, parent in parents.items() if parent in found} - found:
+        found |= children
+    return sorted(found - {os.getpid()})

@@ -1,0 +1,168 @@
+"""A folder of a case, listed once and then copied for each trial."""
+
+import os
+import shutil
+import stat
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+from typing import NamedTuple
+
+from dsh_bench import limits
+from dsh_bench.errors import BenchError, Problem, refuse
+from dsh_bench.i18n import _
+
+BYTECODE = "__pycache__"
+_CHUNK = 1 << 20
+
+
+class Member(NamedTuple):
+    path: str
+    """Relative, with forward slashes."""
+    mode: int
+    link: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Tree:
+    root: Path
+    members: tuple[Member, ...]
+    """Each folder comes before what it holds."""
+
+    @staticmethod
+    def read(root: Path, skip: Callable[[str, bool], bool] | None = None) -> "Tree":
+        """List a folder. Links that leave it, and anything that is not a file, a folder or a link, are refused."""
+        members: list[Member] = []
+        problems: list[Problem] = []
+        size = 0
+        try:
+            for path, entry in _walk(str(root), skip):
+                status = entry.stat(follow_symlinks=False)
+                link = os.readlink(entry.path) if entry.is_symlink() else None
+                if problem := _objection(root, entry.path, status.st_mode, link):
+                    problems.append(problem)
+                members.append(Member(path, status.st_mode, link))
+                size += status.st_size
+                if len(members) > limits.FIXTURE_FILES or size > limits.FIXTURE_BYTES:
+                    most = {"files": limits.FIXTURE_FILES, "size": limits.FIXTURE_BYTES // limits.MB}
+                    cause = _("holds more than {files} files or {size} MB", **most)
+                    raise refuse(root, cause, _("keep only what the task needs"))
+        except OSError as error:
+            raise refuse(error.filename, str(error.strerror), _("check the path and its permissions")) from None
+        if problems:
+            raise BenchError(*problems)
+        return Tree(root, tuple(sorted(members)))
+
+    @property
+    def files(self) -> list[Member]:
+        return [member for member in self.members if not stat.S_ISDIR(member.mode)]
+
+    def copy_to(self, folder: str) -> None:
+        for member in self.members:
+            self.copy_member(member, os.path.join(folder, member.path))
+
+    def copy_member(self, member: Member, to: str) -> None:
+        if member.link is not None:
+            os.symlink(member.link, to)
+        elif stat.S_ISDIR(member.mode):
+            os.mkdir(to)
+        else:
+            shutil.copyfile(os.path.join(self.root, member.path), to)
+            os.chmod(to, stat.S_IMODE(member.mode))
+
+    def digest(self) -> str:
+        """The same on every checkout: blind to line ends, and to empty folders, which git does not keep."""
+        total = sha256()
+        for member in self.files:
+            content = sha256(os.fsencode(member.link or ""))
+            if member.link is None:
+                with open(os.path.join(self.root, member.path), "rb") as file:
+                    while chunk := file.read(_CHUNK):
+                        content.update(
+                            (chunk + file.read(1) if chunk.endswith(b"\r") else chunk).replace(b"\r\n", b"\n")
+                        )
+            total.update(
+                os.fsencode(member.path) + (b"\0x" if member.mode & stat.S_IXUSR else b"\0-") + content.digest()
+            )
+        return total.hexdigest()[:16]
+
+
+def _walk(root: str, skip: Callable[[str, bool], bool] | None) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    pending = [""]
+    while pending:
+        prefix = pending.pop()
+        for entry in list(os.scandir(os.path.join(root, prefix))):
+            path, is_folder = prefix + entry.name, entry.is_dir(follow_symlinks=False)
+            if entry.name in (BYTECODE, ".DS_Store") or (skip and skip(path, is_folder)):
+                continue
+            yield path, entry
+            if is_folder:
+                pending.append(path + "/")
+
+
+def _objection(root: Path, path: str, mode: int, link: str | None) -> Problem | None:
+    if link is None:
+        if stat.S_ISREG(mode) or stat.S_ISDIR(mode):
+            return None
+        return Problem(path, _("this is not a regular file"), _("remove it"))
+    hint = _("use a relative link inside the folder, or a copy of the file")
+    # A link that goes out and comes back by the folder's name would lead elsewhere once copied.
+    spelled = os.path.normpath(os.path.join(os.path.relpath(os.path.dirname(path), root), link))
+    if os.path.isabs(link) or spelled.split(os.sep)[0] == ".." or not is_inside(path, os.path.realpath(root)):
+        return Problem(path, _("the link leads outside {folder}/", folder=root.name), hint)
+    if os.path.islink(os.path.realpath(path)):
+        return Problem(path, _("the link is a loop"), hint)
+    return None
+
+
+def is_inside(path: str, real_root: str) -> bool:
+    """Whether a path is the root or lies under it, once links are resolved."""
+    return (os.path.realpath(path) + os.sep).startswith(real_root + os.sep)
+
+
+def remove(path: str) -> None:
+    """Delete whatever is there, however deep or read-only. Links are never followed."""
+    if not os.path.isdir(path) or os.path.islink(path):
+        if os.path.lexists(path):
+            _unlink(path)
+        return
+    pending = [path]
+    while pending:
+        folder = pending[-1]
+        if len(folder) > len(path) + 2000:  # Hoist it before its paths get too long to use.
+            pending[-1] = os.path.join(path, os.urandom(8).hex())
+            os.rename(folder, pending[-1])
+            continue
+        try:
+            inner = _empty_of_files(folder)
+        except PermissionError:
+            os.chmod(folder, stat.S_IRWXU)
+            inner = _empty_of_files(folder)
+        if inner:
+            pending += inner
+        else:
+            os.rmdir(pending.pop())
+
+
+def _empty_of_files(folder: str) -> list[str]:
+    """Returns the folders that remain."""
+    folders = []
+    for entry in list(os.scandir(folder)):
+        if entry.is_dir(follow_symlinks=False):
+            folders.append(entry.path)
+        else:
+            _unlink(entry.path)
+    if folders:
+        os.chmod(folder, stat.S_IRWXU)
+    return folders
+
+
+def _unlink(path: str) -> None:
+    try:
+        os.unlink(path)
+    except PermissionError:
+        if os.name != "nt" or os.path.islink(path):
+            raise
+        os.chmod(path, stat.S_IWRITE)  # Windows will not delete a read-only file.
+        os.unlink(path)

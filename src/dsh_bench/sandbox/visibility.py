@@ -1,0 +1,100 @@
+"""Which files a confined process may read."""
+
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+_PRIVATE_IN_HOME = """
+    .dsh .agents .claude .claude.json .codex .gemini .ssh .gnupg .aws .azure .kube .docker .config .netrc .npmrc
+    .yarnrc .yarnrc.yml .pypirc .pgpass .my.cnf .git-credentials .gitconfig .password-store .vault-token .terraform.d
+    .env .envrc .bashrc .bash_profile .profile .zshrc .zshenv .zprofile .bash_history .zsh_history .python_history
+    .cargo/credentials .cargo/credentials.toml .m2/settings.xml .gradle/gradle.properties .gem/credentials
+    .local/share/keyrings .local/share/fish .local/share/uv/credentials .local/share/Trash .local/state .cache .mozilla
+""".split()
+_PRIVATE_IN_SYSTEM = ["/dev", "/etc/shadow", "/etc/gshadow", "/etc/ssl/private", "/run/secrets", "/run/user"]
+_TOOLCHAINS_IN_HOME = """
+    .rustup .cargo .nvm .pyenv .rbenv .sdkman .volta .asdf .m2 .local/share/uv .local/share/mise .local/share/pipx
+    .config/nvm .cache/ms-playwright
+""".split()
+_TOOLCHAIN_VARIABLES = """
+    VIRTUAL_ENV CONDA_PREFIX JAVA_HOME GOROOT RUSTUP_HOME PYENV_ROOT NVM_DIR LD_LIBRARY_PATH
+    SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE CURL_CA_BUNDLE
+""".split()
+_PROGRAM_FOLDERS = {"bin", "sbin", "shims", "condabin", ".bin", "Scripts"}
+
+
+@dataclass(frozen=True)
+class Visibility:
+    """Everything is readable unless it is hidden. Of two nested entries, the inner one decides."""
+
+    project: Path
+    private: frozenset[Path]
+    """Suites, results and credentials. No `readable` entry at or above one of them opens it."""
+    readable: frozenset[Path] = frozenset()
+
+    def allowed_paths(self) -> list[Path]:
+        """The fewest paths that cover all that may be read. Landlock can only allow, so hiding is done by omission."""
+        home = Path.home()
+        shut = _resolved([self.project, Path(tempfile.gettempdir()), Path("/tmp"), Path("/var/tmp")])
+        private = [*self.private, *(home / name for name in _PRIVATE_IN_HOME), *map(Path, _PRIVATE_IN_SYSTEM)]
+        private += git_folders(self.project)
+        marks = {Path("/"): True} | dict.fromkeys(shut, False)
+        marks |= dict.fromkeys(_resolved(_toolchains(home, shut)) - shut, True)
+        marks |= dict.fromkeys(_resolved(self.readable), True) | dict.fromkeys(_resolved(private), False)
+        forks = {parent for path in marks for parent in path.parents}
+
+        def cover(path: Path, readable: bool) -> Iterator[Path]:
+            readable = marks.get(path, readable)
+            if path not in forks:
+                yield from [path] if readable else []
+                return
+            children = {other for other in marks.keys() | forks if other.parent == path != other}
+            for child in children | (_children(path) if readable else set()):
+                yield from cover(child, readable)
+
+        return list(cover(Path("/"), True))
+
+
+def git_folders(path: Path) -> list[Path]:
+    """Where the repositories around a path keep their history, which holds every committed answer."""
+    found = [marker for folder in (path, *path.parents) if (marker := folder / ".git").exists()]
+    for marker in [marker for marker in found if marker.is_file()]:  # A worktree or a submodule.
+        target = marker.parent / marker.read_text(errors="replace").removeprefix("gitdir:").strip()
+        found += [target, *(parent.parent for parent in target.parents if parent.name == ".git")]
+    return found
+
+
+def install_root(program: Path) -> Path:
+    """The folder that a program needs in order to run."""
+    for parent in reversed(program.parents):
+        if parent.name == "node_modules":
+            return parent
+    return program.parent.parent if program.parent.name in _PROGRAM_FOLDERS else program
+
+
+def _toolchains(home: Path, shut: set[Path]) -> Iterator[Path]:
+    yield from (Path(sys.prefix), Path(sys.base_prefix), *(home / name for name in _TOOLCHAINS_IN_HOME))
+    for name in _TOOLCHAIN_VARIABLES:
+        yield from (Path(entry) for entry in os.environ.get(name, "").split(os.pathsep) if os.path.isabs(entry))
+    for folder in map(Path, filter(os.path.isabs, os.get_exec_path())):
+        yield folder
+        if folder.name in _PROGRAM_FOLDERS and folder.parent.resolve() not in shut:
+            yield folder.parent
+    for name in ("python3", "node"):  # A virtual environment only links to its interpreter.
+        if program := shutil.which(name):
+            yield install_root(Path(program).resolve())
+
+
+def _resolved(paths: Iterable[Path]) -> set[Path]:
+    return {Path(os.path.realpath(path)) for path in paths if os.path.exists(path)}
+
+
+def _children(folder: Path) -> set[Path]:
+    try:
+        return {Path(entry.path) for entry in os.scandir(folder) if not entry.is_symlink()}
+    except OSError:
+        return set()

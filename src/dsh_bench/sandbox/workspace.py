@@ -1,0 +1,215 @@
+"""The folder that the agent works in: what it started as, what changed, and what checks may see of it."""
+
+import errno
+import os
+import stat
+import time
+from dataclasses import dataclass
+from hashlib import file_digest
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from dsh_bench import limits
+from dsh_bench.sandbox.tree import BYTECODE, Tree, is_inside, remove
+
+_NOT_WORK = {".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".git"}
+# A file stamped this close to a snapshot could change again without getting a new stamp.
+_CLOCK_TICK_NS = 50_000_000
+_SMALL_FILE_BYTES = 65_536
+
+
+class LeavesWorkspace(Exception):
+    """A link on the way leads outside."""
+
+
+class Stamp(NamedTuple):
+    mode: int
+    size: int
+    inode: int
+    changed_ns: int
+    link: str | None = None
+
+
+@dataclass(frozen=True)
+class Change:
+    path: str
+    change: Literal["added", "modified", "deleted"]
+    stamp: Stamp
+    """Of the file as it is now, or as it was if deleted."""
+
+    @property
+    def is_folder(self) -> bool:
+        return stat.S_ISDIR(self.stamp.mode)
+
+    @property
+    def is_file_change(self) -> bool:
+        """False for a folder that came or went. One that replaced a file counts as modified."""
+        return not self.is_folder or self.change == "modified"
+
+
+class Workspace:
+    def __init__(self, root: str, aside: str, fixture: Tree | None) -> None:
+        """`aside` is a path that the agent cannot write, for its files that `hidden/` displaces."""
+        self.root = root
+        self.changes: list[Change] = []
+        self.git_changed = False
+        self._aside = aside
+        self._fixture = fixture
+        self._made_by_setup: dict[str, tuple[bytes, bytes | None]] = {}
+        self._displaced: dict[str, str | None] = {}
+        self._laid: dict[str, Stamp] = {}
+        os.mkdir(root)
+        if fixture:
+            fixture.copy_to(root)
+        self._start, self._start_ns = self._scan(), time.time_ns()
+
+    def accept_setup(self) -> None:
+        """Count what is here now as the starting files."""
+        budget = limits.STORED_BYTES
+        stamps = self._scan()
+        for change in self._compare(stamps):
+            if change.change != "deleted" and stat.S_ISREG(change.stamp.mode):
+                path = os.path.join(self.root, change.path)
+                small = change.stamp.size <= min(_SMALL_FILE_BYTES, budget)
+                budget -= change.stamp.size if small else 0
+                self._made_by_setup[change.path] = _digest(path), Path(path).read_bytes() if small else None
+        self._start, self._start_ns = stamps, time.time_ns()
+
+    def record_changes(self) -> None:
+        """Call it once the agent's processes are dead."""
+        if os.path.islink(self.root) or not os.path.isdir(self.root):
+            remove(self.root)
+            os.mkdir(self.root)
+        changes = self._compare(self._scan())
+        self.changes = [change for change in changes if _is_work(change.path)]
+        self.git_changed = any(".git" in change.path.split("/") for change in changes)
+
+    def had(self, path: str) -> bool:
+        """Whether the agent found something at this path."""
+        return path in self._start or path == "."
+
+    def started_as(self, path: str) -> str:
+        """The path that this one led to in the fixture, where links are involved."""
+        if not self._fixture:
+            return path
+        real = os.path.realpath(self._fixture.root / path)
+        return os.path.relpath(real, os.path.realpath(self._fixture.root)).replace(os.sep, "/")
+
+    def original(self, path: str, limit: int) -> bytes | None:
+        """The start of a file as the agent found it, where that is still known."""
+        if path in self._made_by_setup:
+            return self._made_by_setup[path][1]
+        if not (self._fixture and path in self._start and stat.S_ISREG(self._start[path].mode)):
+            return None
+        with open(self._fixture.root / path, "rb") as file:
+            return file.read(min(limit, self._start[path].size))
+
+    def locate(self, path: str) -> str | None:
+        """Where the agent's version of a path is, with links resolved, or None if it left nothing there."""
+        if (found := self._agent_version(path)) is None:
+            return None
+        if os.path.islink(found) and found.startswith(self._aside):
+            found = os.path.join(self.root, os.path.dirname(path), os.readlink(found))
+        elif found.startswith(self._aside):
+            if not is_inside(found, self._aside):
+                raise LeavesWorkspace
+            return found if os.path.exists(found) else None
+        real = os.path.realpath(found)
+        if not (real + os.sep).startswith(self.root + os.sep):
+            raise LeavesWorkspace
+        found = self._agent_version(real[len(self.root) + 1 :].replace(os.sep, "/"))
+        if found and found.startswith(self._aside) and not is_inside(found, self._aside):
+            raise LeavesWorkspace
+        return found if found and os.path.exists(found) else None
+
+    def overlay(self, tree: Tree) -> None:
+        """Lay a folder over the workspace, without writing through any link. Laying it again repairs it."""
+        for member in tree.members:
+            to = os.path.join(self.root, member.path)
+            present = _stamp(to) if os.path.lexists(to) else None
+            is_folder = stat.S_ISDIR(member.mode)
+            if present and (stat.S_ISDIR(present.mode) if is_folder else present == self._laid.get(member.path)):
+                if is_folder and present.mode & stat.S_IRWXU != stat.S_IRWXU:
+                    os.chmod(to, stat.S_IRWXU)
+                continue
+            if member.path in self._displaced or not present:
+                self._displaced.setdefault(member.path, None)
+                remove(to)
+            else:
+                os.makedirs(self._aside, exist_ok=True)
+                self._displaced[member.path] = kept = os.path.join(self._aside, str(len(self._displaced)))
+                os.rename(to, kept)
+            tree.copy_member(member, to)
+            self._laid[member.path] = _stamp(to)
+
+    def _agent_version(self, path: str) -> str | None:
+        if path in self._displaced:
+            return self._displaced[path]
+        for parent, kept in self._displaced.items():
+            if kept and path.startswith(parent + "/"):
+                return kept + path[len(parent) :]
+        return os.path.join(self.root, path)
+
+    def _scan(self) -> dict[str, Stamp]:
+        """Everything in the workspace. Bytecode is deleted on the way, so that stale code is never run."""
+        stamps: dict[str, Stamp] = {}
+        pending = [("", os.lstat(self.root).st_mode)]
+        while pending:
+            prefix, mode = pending.pop()
+            folder = os.path.join(self.root, prefix)
+            if mode & stat.S_IRWXU != stat.S_IRWXU:
+                os.chmod(folder, mode | stat.S_IRWXU)
+            for name in os.listdir(folder):
+                if name == BYTECODE:
+                    remove(folder + name)
+                    continue
+                try:
+                    stamp = stamps[prefix + name] = _stamp(folder + name)
+                except OSError as error:
+                    if error.errno != errno.ENAMETOOLONG:
+                        raise
+                    stamps[prefix + name] = Stamp(stat.S_IFIFO, 0, 0, 0)  # Beyond reach, but still a change.
+                    continue
+                if stat.S_ISDIR(stamp.mode) and len(folder + name) < 4000:
+                    pending.append((f"{prefix}{name}/", stamp.mode))
+        return stamps
+
+    def _compare(self, stamps: dict[str, Stamp]) -> list[Change]:
+        changes = [Change(path, "deleted", stamp) for path, stamp in self._start.items() if path not in stamps]
+        for path, stamp in stamps.items():
+            if path not in self._start:
+                changes.append(Change(path, "added", stamp))
+            elif self._differs(path, self._start[path], stamp):
+                changes.append(Change(path, "modified", stamp))
+        return sorted(changes, key=lambda change: change.path)
+
+    def _differs(self, path: str, old: Stamp, new: Stamp) -> bool:
+        if stat.S_IFMT(old.mode) != stat.S_IFMT(new.mode) or old.link != new.link:
+            return True
+        if not stat.S_ISREG(new.mode):
+            return False
+        if old.size != new.size or (old.mode ^ new.mode) & (stat.S_IXUSR | stat.S_IRUSR):
+            return True
+        if old == new and old.changed_ns < self._start_ns - _CLOCK_TICK_NS and os.name != "nt":
+            return False
+        now = _digest(os.path.join(self.root, path))
+        if path in self._made_by_setup:
+            return now != self._made_by_setup[path][0]
+        source = os.path.join(self._fixture.root, path) if self._fixture else ""
+        return not os.path.isfile(source) or now != _digest(source)
+
+
+def _is_work(path: str) -> bool:
+    """Caches and git's own files are not the agent's work."""
+    return _NOT_WORK.isdisjoint(path.split("/")) and "node_modules/.cache/" not in f"{path}/"
+
+
+def _stamp(path: str) -> Stamp:
+    status = os.lstat(path)
+    link = os.readlink(path) if stat.S_ISLNK(status.st_mode) else None
+    return Stamp(status.st_mode, status.st_size, status.st_ino, status.st_ctime_ns, link)
+
+
+def _digest(path: str) -> bytes:
+    with open(path, "rb", buffering=0) as file:
+        return file_digest(file, "sha256").digest()

@@ -1,0 +1,1 @@
+"""Flags, files and the environment, resolved into typed values."""

@@ -1,0 +1,106 @@
+"""What `bench.yaml` can say."""
+
+import re
+from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, Field, PositiveInt, model_validator
+
+from dsh_bench.checks.base import Seconds
+from dsh_bench.documents.schema import Document, Names, Text, Words, invalid
+from dsh_bench.i18n import _
+from dsh_bench.results.prices import Price
+
+
+def is_url(text: str) -> bool:
+    try:
+        parts = urlsplit(text)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
+
+
+def _url(text: str) -> str:
+    if not is_url(text):
+        raise invalid(_("not an http or https URL"), _("write it like http://localhost:8080/v1"))
+    return text
+
+
+def _variable(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", text):
+        raise invalid(_("must be the name of an environment variable"), _("put the value itself in .env"))
+    return text
+
+
+def _profile(text: str) -> str:
+    if not re.fullmatch(r"\w[\w.-]*", text):
+        raise invalid(_("not a profile name"), _("name a folder under profiles/ in the DSH home"))
+    return text
+
+
+Url = Annotated[str, AfterValidator(_url)]
+Variable = Annotated[str, AfterValidator(_variable)]
+Profile = Annotated[str, AfterValidator(_profile)]
+
+
+class TargetSpec(Document):
+    """An agent under test. Paths are relative to the file that names them."""
+
+    dsh: Words | None = None
+    """A DSH release, or the path of a dsh program."""
+    profile: Profile | None = None
+    home: Words | None = None
+    """A DSH home with your profiles, plugins, skills and AGENTS.md. Each trial gets a copy."""
+    provider: Words | None = None
+    model: Words | None = None
+    effort: Words | None = None
+    max_tokens: PositiveInt | None = None
+    system_prompt: Words | None = None
+    """A file that holds the persona."""
+    patches: Names = ()
+    base_url: Url | None = None
+    """An OpenAI-compatible endpoint."""
+    api_key_env: Variable | None = None
+    command: Words | None = None
+    """Any program, in place of DSH. It gets the task on stdin and answers on stdout."""
+    env: dict[Variable, Text] = Field(default_factory=dict)
+    """Variables for the agent. ${NAME} is taken from your environment or .env."""
+    readable: Names = ()
+    writable: Names = ()
+
+
+class JudgeSpec(Document):
+    """An OpenAI-compatible judge. It takes the place of the JUDGE_* variables."""
+
+    base_url: Url | None = None
+    model: Words | None = None
+    api_key_env: Variable | None = None
+    timeout_seconds: Seconds = 120
+
+
+class Settings(Document):
+    """The settings of dsh-bench."""
+
+    targets: dict[Words, TargetSpec] = Field(default_factory=dict)
+    judge: JudgeSpec = Field(default_factory=JudgeSpec)
+    prices: dict[Words, Price] = Field(default_factory=dict)
+    suites_root: Words = "benchmarks"
+    scorecard_root: Words = ".agent-bench"
+    sandbox_root: Text = ""
+    case_timeout_ms: PositiveInt = 300_000
+    keep_sandboxes: bool = False
+    max_artifact_bytes: PositiveInt = 262_144
+    cli_path: Text = ""
+    llm_review_enabled: bool = True
+    llm_provider: Text = ""
+    llm_model: Text = ""
+    language: Literal["en", "zh"] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _replaced_keys(cls, data: Any) -> Any:
+        for key in ("dshHome", "cliArgs"):
+            if isinstance(data, dict) and key in data:
+                cause = _("{key} does not apply, since each trial gets a DSH home of its own", key=key)
+                raise invalid(cause, _("give a target `home`, `profile` and `patches` instead"))
+        return data

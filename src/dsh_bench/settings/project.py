@@ -1,0 +1,117 @@
+"""The project that a command runs in: its folders, its settings and its environment."""
+
+import io
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import platformdirs
+
+from dsh_bench.documents.reading import read_document
+from dsh_bench.documents.schema import validate
+from dsh_bench.documents.text import read_text
+from dsh_bench.errors import refuse
+from dsh_bench.i18n import _
+from dsh_bench.results.prices import DEEPSEEK_PRICES, Price
+from dsh_bench.results.store import Store
+from dsh_bench.settings.model import Settings, TargetSpec
+
+_FILE_NAMES = ("bench.yaml", "bench.yml")
+
+
+def config_folder() -> Path:
+    return platformdirs.user_config_path("dsh-bench")
+
+
+@dataclass(frozen=True)
+class Project:
+    root: Path
+    settings: Settings
+    env: Mapping[str, str] = field(repr=False)
+    """The real environment over `.env`."""
+
+    @staticmethod
+    def open(start: Path | str = ".") -> "Project":
+        """The project around a folder: the nearest one with a `bench.yaml`, else the folder itself."""
+        start = Path(start).resolve()
+        root = next((folder for folder in (start, *start.parents) if settings_file(folder)), start)
+        user, own = _read_settings(config_folder()), _read_settings(root)
+        merged = {name: getattr(own, name) for name in own.model_fields_set}
+        merged |= {"targets": user.targets | own.targets, "prices": user.prices | own.prices}
+        return Project(root, user.model_copy(update=merged), _read_dotenv(root / ".env") | dict(os.environ))
+
+    def variable(self, name: str | None) -> str | None:
+        """Trimmed. A blank one counts as unset."""
+        return self.env.get(name or "", "").strip() or None
+
+    def path(self, name: str) -> Path:
+        return absolute(name, self.root)
+
+    def relative(self, path: Path) -> str:
+        """A path as it is stored: the same in every clone where it lies inside the project."""
+        for base, prefix in ((self.root, ""), (Path.home(), "~/")):
+            if path.is_relative_to(base):
+                return prefix + path.relative_to(base).as_posix()
+        return str(path)
+
+    @property
+    def suites_root(self) -> Path:
+        return self.path(self.settings.suites_root)
+
+    @property
+    def store(self) -> Store:
+        return Store(self.path(self.settings.scorecard_root))
+
+    @property
+    def dsh_home(self) -> Path:
+        """The user's real DSH home. It is read, never written."""
+        return self.path(self.variable("DSH_HOME") or "~/.dsh")
+
+    def price(self, model: str | None) -> Price | None:
+        return (DEEPSEEK_PRICES | self.settings.prices).get(model or "")
+
+
+def absolute(name: str, base: Path) -> Path:
+    return Path(os.path.abspath(base / os.path.expanduser(name)))
+
+
+def is_path(dsh: str) -> bool:
+    """Whether a `dsh` setting names a program, not a release."""
+    return not dsh[0].isdigit() or "/" in dsh or "\\" in dsh
+
+
+def anchored(spec: TargetSpec, base: Path) -> TargetSpec:
+    """The same target with its paths made absolute."""
+    single = ["home", "system_prompt", *(["dsh"] if spec.dsh and is_path(spec.dsh) else [])]
+    update: dict[str, object] = {name: str(absolute(path, base)) for name in single if (path := getattr(spec, name))}
+    for name in ("patches", "readable", "writable"):
+        update[name] = tuple(str(absolute(path, base)) for path in getattr(spec, name))
+    return spec.model_copy(update=update)
+
+
+def settings_file(folder: Path) -> Path | None:
+    return next((folder / name for name in _FILE_NAMES if (folder / name).is_file()), None)
+
+
+def _read_settings(folder: Path) -> Settings:
+    if not (path := settings_file(folder)):
+        return Settings.model_construct()
+    data = read_document(path)
+    settings = validate(Settings, {} if data is None else data, path)
+    return settings.model_copy(update={"targets": {name: anchored(t, folder) for name, t in settings.targets.items()}})
+
+
+def _read_dotenv(path: Path) -> dict[str, str]:
+    if not path.is_file():
+        return {}
+    from dotenv import dotenv_values
+    from dotenv.parser import parse_stream
+
+    text = read_text(path)
+    for binding in parse_stream(io.StringIO(text)):
+        if binding.error or (binding.key and not binding.key.isascii()) or "\0" in binding.original.string:
+            source = binding.original.string
+            line = binding.original.line + source[: len(source) - len(source.lstrip())].count("\n")
+            raise refuse(f"{path}:{line}", _("this line is not NAME=value"), _("correct it, or start it with #"))
+    return {name: value for name, value in dotenv_values(stream=io.StringIO(text)).items() if value is not None}

@@ -1,0 +1,1 @@
+"""What users ask for, one module each. Every front end calls these."""

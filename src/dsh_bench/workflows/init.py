@@ -1,0 +1,53 @@
+"""Starting a project from the built-in suites. Nothing is ever overwritten."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from dsh_bench.cases.discovery import BUILT_IN
+from dsh_bench.errors import refuse, suggest
+from dsh_bench.i18n import _
+from dsh_bench.sandbox.tree import Tree
+from dsh_bench.settings.project import Project, settings_file
+from dsh_bench.workflows.selection import catalog
+
+_SETTINGS = """\
+# Settings of dsh-bench. Keys go in .env or the environment, never here.
+targets:
+  # `bench run core --target low --target high` compares the two.
+  low: {effort: low}
+  high: {effort: high}
+  # terse: {systemPrompt: prompts/terse.md, patches: [patches/no-web.yml]}
+  # local: {baseUrl: "http://localhost:8080/v1", model: qwen, apiKeyEnv: LOCAL_KEY}
+"""
+
+
+@dataclass
+class Initialized:
+    created: list[Path] = field(default_factory=list)
+    kept: list[Path] = field(default_factory=list)
+    """They were there already."""
+
+
+def init(project: Project, suite_ids: Sequence[str] = ()) -> Initialized:
+    built_in = sorted(folder.name for folder in BUILT_IN.iterdir() if folder.is_dir() and folder.name[0] != "_")
+    for suite_id in (suite_id for suite_id in suite_ids if suite_id not in built_in):
+        raise refuse(suite_id, _("there is no such built-in suite"), suggest(suite_id, built_in))
+    result = Initialized()
+    own = catalog(project).project_ids
+    for suite_id in dict.fromkeys(suite_ids or built_in):
+        folder = project.suites_root / suite_id
+        if suite_id in own or os.path.lexists(folder):
+            result.kept.append(folder)
+        else:
+            folder.mkdir(parents=True)
+            Tree.read(BUILT_IN / suite_id).copy_to(str(folder))
+            result.created.append(folder)
+    if existing := settings_file(project.root):
+        result.kept.append(existing)
+    else:
+        with (project.root / "bench.yaml").open("x", encoding="utf-8") as file:
+            file.write(_SETTINGS)
+        result.created.append(project.root / "bench.yaml")
+    return result

@@ -1,0 +1,187 @@
+"""Running suites on targets."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from dsh_bench.cases.model import Case, Suite
+from dsh_bench.documents.text import write_atomically
+from dsh_bench.errors import BenchError, Exit, Interrupted, Problem, refuse
+from dsh_bench.i18n import _
+from dsh_bench.reports.markdown import markdown
+from dsh_bench.reports.run import run_report
+from dsh_bench.results.record import now
+from dsh_bench.results.recorder import Recorder
+from dsh_bench.results.scorecard import CaseResult, Scorecard
+from dsh_bench.results.setup import Setup
+from dsh_bench.results.store import Run, new_run_id
+from dsh_bench.runner.events import Emit, Notice, RunFinished, RunStarted, ignore
+from dsh_bench.runner.lane import Lane
+from dsh_bench.runner.scheduler import INTERRUPTED, Budget, Scheduler
+from dsh_bench.runner.trial import Job
+from dsh_bench.settings.model import TargetSpec
+from dsh_bench.settings.project import Project
+from dsh_bench.settings.targets import resolve_target
+from dsh_bench.workflows.selection import choose_cases, choose_suites
+from dsh_bench.workflows.workbench import LaneOptions, Workbench
+
+
+@dataclass(frozen=True)
+class RunRequest:
+    suites: Sequence[str] = ()
+    """None named means all of the project's own."""
+    targets: Sequence[str] = ()
+    """With several, their trials are interleaved and each gets a run of its own."""
+    flags: TargetSpec | None = None
+    cases: Sequence[str] = ()
+    tags: Sequence[str] = ()
+    repeat: int = 1
+    budget_usd: float | None = None
+    options: LaneOptions = field(default_factory=LaneOptions)
+
+
+@dataclass
+class RunResult:
+    runs: list[Run] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    """Of the broken suites that were left out."""
+    interrupted: bool = False
+
+    @property
+    def exit_code(self) -> Exit:
+        if self.interrupted:
+            return Exit.INTERRUPTED
+        return Exit.USAGE if self.problems else Exit.worst(run.card.exit_code for run in self.runs)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A run that is ready to start or to go on."""
+
+    lane: Lane
+    cases: list[Case]
+    run: Run
+
+
+def run(project: Project, request: RunRequest, emit: Emit = ignore, stop: threading.Event | None = None) -> RunResult:
+    """Bad input raises a `BenchError` before any model call. Setting `stop` ends the run and saves what is done."""
+    suites, problems = choose_suites(project, request.suites)
+    chosen = choose_cases(suites, request.cases, request.tags)
+    names: Sequence[str | None] = request.targets or [None]
+    targets = [(resolve_target(project, name, request.flags), new_run_id()) for name in names]
+    with Workbench(project, stop) as bench:
+        try:
+            groups = [
+                [
+                    _plan(project, bench.lane(suite, target, request.options), chosen[suite.id], run_id, request)
+                    for target, run_id in targets
+                ]
+                for suite in suites
+                if suite.id in chosen
+            ]
+        except Interrupted:
+            return RunResult(interrupted=True)
+        result = execute(bench, groups, Budget(request.budget_usd), emit)
+    result.problems = problems
+    return result
+
+
+def execute(bench: Workbench, groups: list[list[Plan]], budget: Budget, emit: Emit) -> RunResult:
+    """Run the groups one after another, and within each the plans' trials in turn."""
+    for plan in (plan for plans in groups for plan in plans):
+        require_price(plan.lane, budget)
+    bench.project.store.create()
+    result = RunResult()
+    for plans in groups:
+        stop_reason = _execute_together(bench, plans, budget, emit)
+        result.runs += [plan.run for plan in plans]
+        if stop_reason:
+            result.interrupted = stop_reason == INTERRUPTED
+            break
+    return result
+
+
+def require_price(lane: Lane, budget: Budget) -> None:
+    if budget.limit_usd is not None and not lane.price:
+        setup = lane.agent.setup
+        cause = _("no price is known for {model}", model=setup.model or setup.target)
+        raise refuse("--budget", cause, _("add the model under `prices` in bench.yaml, or drop --budget"))
+
+
+def finish(recorder: Recorder, stop_reason: str | None = None) -> None:
+    """Write both scorecards."""
+    recorder.finish(stop_reason)
+    write_atomically(recorder.run.files.markdown, markdown(run_report(recorder.run.card)))
+
+
+def new_scorecard(suite: Suite, cases: Sequence[Case], run_id: str, setup: Setup) -> Scorecard:
+    return Scorecard(
+        run_id=run_id,
+        suite_id=suite.id,
+        suite_title=suite.title,
+        started_at=now(),
+        filtered=len(cases) < len(suite.cases),
+        setup=setup,
+        cases=[
+            CaseResult(
+                id=case.id, title=case.title, fingerprint=case.fingerprint, input_fingerprint=case.input_fingerprint
+            )
+            for case in cases
+        ],
+    )
+
+
+def _plan(project: Project, lane: Lane, cases: list[Case], run_id: str, request: RunRequest) -> Plan:
+    card = new_scorecard(lane.suite, cases, run_id, lane.agent.setup)
+    card.repeat = request.repeat
+    return Plan(lane, cases, Run(card, project.store.files(run_id, lane.suite.id)))
+
+
+def _execute_together(bench: Workbench, plans: list[Plan], budget: Budget, emit: Emit) -> str | None:
+    recorders: list[Recorder] = []
+    stop_reason, refused = None, False
+    try:
+        recorders += (Recorder(plan.run) for plan in plans)
+        queues = [_jobs(plan, recorder) for plan, recorder in zip(plans, recorders, strict=True)]
+        for plan, jobs in zip(plans, queues, strict=True):
+            emit(RunStarted(plan.run, len(jobs)))
+            for notice in _notices(plan):
+                emit(Notice(notice))
+        # Whoever goes second finds the model's cache warm, so the targets take turns to go first.
+        rounds = [row[:: -1 if index % 2 else 1] for index, row in enumerate(zip(*queues, strict=True))]
+        scheduler = Scheduler(plans[0].lane.agent.setup.jobs, emit, bench.stop, budget)
+        stop_reason = scheduler.run(job for row in rounds for job in row)
+    except BaseException as error:
+        stop_reason = plans[0].lane.redact(str(error)) or INTERRUPTED
+        refused = isinstance(error, BenchError)
+        raise
+    finally:
+        for recorder in recorders:
+            if refused and not any(case.trials for case in recorder.run.card.cases):
+                recorder.discard()
+            else:
+                finish(recorder, stop_reason)
+    for plan in plans:
+        emit(RunFinished(plan.run))
+    return stop_reason
+
+
+def _jobs(plan: Plan, recorder: Recorder) -> list[Job]:
+    """Every trial that has not been measured. Each case gets its first before any gets its second."""
+    done = {(case.id, trial.number): trial for case in plan.run.card.cases for trial in case.trials}
+    return [
+        Job(plan.lane, recorder, case, number, earlier)
+        for number in range(1, plan.run.card.repeat + 1)
+        for case in plan.cases
+        if (earlier := done.get((case.id, number))) is None or earlier.outcome == "error"
+    ]
+
+
+def _notices(plan: Plan) -> list[str]:
+    notices = []
+    setup = plan.run.card.setup
+    if setup.confinement != "landlock":
+        notices.append(_("Landlock is not available here, so the bench cannot confine the agent or hide the answers."))
+    if setup.scripted and (unsolved := sum(not case.solution for case in plan.cases)):
+        notices.append(_("{count} of the cases have no solution for the scripted model to play.", count=unsolved))
+    return notices

@@ -1,0 +1,57 @@
+"""Which suites and cases a command is about."""
+
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+
+from dsh_bench.cases.discovery import Catalog
+from dsh_bench.cases.model import Case, Suite
+from dsh_bench.errors import BenchError, Problem, refuse, suggest
+from dsh_bench.i18n import _
+from dsh_bench.settings.project import Project
+
+
+def catalog(project: Project) -> Catalog:
+    return Catalog(project.suites_root)
+
+
+def list_suites(project: Project) -> list[Suite]:
+    """Every suite, with its problems if it has any."""
+    found = catalog(project)
+    return [found.find(suite_id) for suite_id in found.ids]
+
+
+def choose_suites(project: Project, ids: Sequence[str]) -> tuple[list[Suite], list[Problem]]:
+    """The named suites, or all of the project's own. Of the latter, a broken one does not block the others."""
+    found = catalog(project)
+    if not (ids or found.project_ids):
+        raise refuse(project.suites_root, _("the project has no suites"), _("try `bench run core`, or `bench init`"))
+    suites = [found.find(suite_id) for suite_id in dict.fromkeys(ids or found.project_ids)]
+    sound, problems = [suite for suite in suites if not suite.problems], [p for suite in suites for p in suite.problems]
+    if problems and (ids or not sound):
+        raise BenchError(*problems)
+    return sound, problems
+
+
+def choose_cases(suites: list[Suite], globs: Sequence[str], tags: Sequence[str]) -> dict[str, list[Case]]:
+    """For each suite, the cases that fit any of the globs and any of the tags. Each filter must fit something."""
+    everything = [case for suite in suites for case in suite.cases]
+    for glob in globs:
+        if not any(_fits(case, glob) for case in everything):
+            raise refuse(f"--case {glob}", _("no case fits"), suggest(glob, {case.id for case in everything}))
+    known_tags = {tag for case in everything for tag in case.tags}
+    for tag in (tag for tag in tags if tag not in known_tags):
+        raise refuse(f"--tag {tag}", _("no case fits"), suggest(tag, known_tags) or _("give cases `tags` first"))
+
+    def wanted(case: Case) -> bool:
+        return (not globs or any(_fits(case, glob) for glob in globs)) and (
+            not tags or bool(set(tags) & set(case.tags))
+        )
+
+    chosen = {suite.id: cases for suite in suites if (cases := list(filter(wanted, suite.cases)))}
+    if not chosen:
+        raise refuse("--case, --tag", _("no case fits"), _("drop one of the filters"))
+    return chosen
+
+
+def _fits(case: Case, glob: str) -> bool:
+    return case.id == glob or fnmatchcase(case.id, glob)
