@@ -34,6 +34,9 @@ def run(
         float | None, Option(metavar="SECONDS", min=0.001, help=_("The agent's time for each trial."))
     ] = None,
     keep: Annotated[bool, Option("--keep", help=_("Keep each trial's workspace."))] = False,
+    resume: Annotated[
+        bool, Option("--resume", help=_("Go on with the latest incomplete run, and retry its errors."))
+    ] = False,
     as_json: Json = False,
 ) -> None:
     from dsh_bench.cli.edge import stop_on_signal
@@ -42,6 +45,7 @@ def run(
     from dsh_bench.settings.model import TargetSpec
     from dsh_bench.settings.project import Project
     from dsh_bench.workflows import run as workflow
+    from dsh_bench.workflows.resume import resume as resume_run
     from dsh_bench.workflows.workbench import LaneOptions
 
     project = Project.open()
@@ -55,7 +59,7 @@ def run(
         options=LaneOptions(timeout_s=timeout, keep=keep),
     )
     with stop_on_signal() as stop, Progress() as progress:
-        result = workflow.run(project, request, progress, stop)
+        result = (resume_run if resume else workflow.run)(project, request, progress, stop)
     present(project, result, as_json)
     raise typer.Exit(result.exit_code)
 

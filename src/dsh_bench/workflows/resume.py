@@ -1,0 +1,87 @@
+"""Going on with a run that was stopped, and retrying its errors."""
+
+import threading
+from dataclasses import replace
+
+from dsh_bench.cases.model import Case, Suite
+from dsh_bench.compare.setups import given_changes
+from dsh_bench.documents.schema import validate
+from dsh_bench.errors import BenchError, Problem, refuse
+from dsh_bench.i18n import _
+from dsh_bench.results.recorder import is_running
+from dsh_bench.results.scorecard import RunHead, Scorecard
+from dsh_bench.results.store import Run
+from dsh_bench.runner.events import Emit, Notice, ignore
+from dsh_bench.runner.scheduler import Budget
+from dsh_bench.settings.model import TargetSpec
+from dsh_bench.settings.project import Project
+from dsh_bench.settings.targets import resolve_target, target_names
+from dsh_bench.workflows.run import Plan, RunRequest, RunResult, execute
+from dsh_bench.workflows.selection import choose_suites
+from dsh_bench.workflows.workbench import Workbench
+
+
+def resume(
+    project: Project, request: RunRequest, emit: Emit = ignore, stop: threading.Event | None = None
+) -> RunResult:
+    """The cases, repeats and flags are the run's own. Whatever the request names again must agree with them."""
+    suites, problems = choose_suites(project, request.suites)
+    names = request.targets or [""]
+    found = [(suite, run) for suite in suites for name in names if (run := _unfinished(project, suite.id, name))]
+    if not found:
+        cause = _("there is no incomplete run to resume")
+        raise refuse(", ".join(suite.id for suite in suites), cause, _("start a new one without --resume"))
+    with Workbench(project, stop) as bench:
+        groups = [[_plan(bench, suite, run, request)] for suite, run in found]
+        for _suite, run in found:
+            done = sum(len(case.measured) for case in run.card.cases)
+            emit(Notice(_("Resuming {run}. Trials done so far: {count}", run=run.card.run_id, count=done)))
+        result = execute(bench, groups, Budget(request.budget_usd), emit)
+    result.problems = problems
+    return result
+
+
+def can_resume(card: RunHead) -> bool:
+    return not (card.imported or card.derived_from) and (not card.complete or card.summary.errored_trials > 0)
+
+
+def _unfinished(project: Project, suite_id: str, target: str) -> Run | None:
+    for run in project.store.runs(suite_id):
+        if can_resume(run.card) and target in ("", run.card.setup.target) and not is_running(run.files):
+            return run
+    return None
+
+
+def _plan(bench: Workbench, suite: Suite, run: Run, request: RunRequest) -> Plan:
+    card, recorded = run.card, run.card.setup
+    if request.repeat not in (1, card.repeat):
+        raise refuse(card.run_id, _("it was started with --repeat {count}", count=card.repeat), _start_anew())
+    given = request.flags.model_dump(by_alias=True, exclude_defaults=True) if request.flags else {}
+    flags = validate(TargetSpec, recorded.flags | given, run.files.scorecard)
+    name = recorded.target if recorded.target in target_names(bench.project) or not flags.command else None
+    options = replace(
+        request.options,
+        timeout_s=request.options.timeout_s or recorded.timeout_seconds,
+        jobs=recorded.jobs,
+        judge=recorded.judge is not None,
+    )
+    lane = bench.lane(suite, resolve_target(bench.project, name, flags), options)
+    if changes := given_changes(recorded, lane.agent.setup):
+        fields = ", ".join(change.field for change in changes)
+        raise refuse(
+            card.run_id, _("the target has changed since this run began: {fields}", fields=fields), _start_anew()
+        )
+    return Plan(lane, _same_cases(suite, card), run)
+
+
+def _same_cases(suite: Suite, card: Scorecard) -> list[Case]:
+    today = {case.id: case for case in suite.cases}
+    changed = [each.id for each in card.cases if each.id not in today or today[each.id].fingerprint != each.fingerprint]
+    if changed:
+        cause = _("the case {id} has changed since this run began")
+        raise BenchError(*(Problem(card.run_id, cause.format(id=case_id), _start_anew()) for case_id in changed))
+    return [today[case.id] for case in card.cases]
+
+
+def _start_anew() -> str:
+    return _("undo the change, or start a new run without --resume")
