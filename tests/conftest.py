@@ -56,3 +56,14 @@ def model(server, monkeypatch):
     monkeypatch.setenv("DEEPSEEK_BASE_URL", model.url)
     monkeypatch.setenv("DEEPSEEK_API_KEY", model.key)
     return model
+
+
+@pytest.fixture
+def judge(server, monkeypatch):
+    """A loopback judge, named by JUDGE_*."""
+    judge = LoopbackModel(server)
+    judge.key = "judge-key-9876543210"
+    for name, value in {"BASE_URL": judge.url, "API_KEY": judge.key, "MODEL_NAME": "judge"}.items():
+        monkeypatch.setenv(f"JUDGE_{name}", value)
+    monkeypatch.setattr("dsh_bench.checks.judge.RETRY_PAUSE_SECONDS", 0)
+    return judge

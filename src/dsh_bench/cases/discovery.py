@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from dsh_bench.cases import native
+from dsh_bench.cases import datasets, native, packs
 from dsh_bench.cases.model import Suite
 from dsh_bench.errors import BenchError, Problem, refuse, suggest
 from dsh_bench.i18n import _
+from dsh_bench.sandbox.tree import Tree
 
 _PACKAGE = Path(__file__).resolve().parent.parent
 # Inside the package when installed from a wheel, and at the top level in a checkout.
@@ -42,9 +43,16 @@ class _Found:
 class Catalog:
     """A suite in the project shadows a built-in one with the same id."""
 
-    def __init__(self, suites_root: Path) -> None:
+    def __init__(
+        self, suites_root: Path, datasets_root: Path, working_folder: Callable[[set[Path]], Tree | None]
+    ) -> None:
+        """`working_folder` gives the datasets' fixture, without the files that it is told of."""
+        domains = datasets.find_domains(datasets_root)
         self._found: dict[str, _Found] = {}
-        for found in _folder_suites(suites_root):
+        for found in [
+            *_folder_suites(suites_root),
+            *(_Found(each, partial(datasets.read_domain, each, working_folder)) for each in domains),
+        ]:
             if first := self._found.get(found.suite.id):
                 cause = _("{other} has the same id", other=found.suite.folder)
                 first.suite.problems.append(Problem(str(first.suite.folder), cause, _("give each its own id")))
@@ -72,6 +80,9 @@ class Catalog:
 
 def _folder_suites(root: Path) -> Iterator[_Found]:
     for folder in native.case_folders(root) if root.is_dir() else []:
-        if native.is_suite(folder):
+        if (folder / packs.MANIFEST).exists():
+            pack = packs.pack_suite(folder)
+            yield _Found(pack, partial(packs.read_pack, pack))
+        elif native.is_suite(folder):
             suite, defaults = native.read_suite_head(folder)
             yield _Found(suite, partial(native.read_cases, suite, defaults))

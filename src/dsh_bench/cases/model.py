@@ -5,20 +5,12 @@ from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from pydantic import Field
-
 from dsh_bench.checks.base import Assertion, RelativePath
-from dsh_bench.documents.schema import Document, Names, Text, Words
+from dsh_bench.checks.judged import ReviewRequest
+from dsh_bench.documents.schema import Document, Names, Text
 from dsh_bench.errors import Problem
 from dsh_bench.results.record import digest
 from dsh_bench.sandbox.tree import Tree
-
-
-class ReviewRequest(Document):
-    """What the judge is asked. Its opinion never decides the case."""
-
-    criteria: Words
-    min_score: float = Field(default=0.7, ge=0, le=1)
 
 
 class Script(Document):
@@ -59,6 +51,10 @@ class Case:
     hidden: Tree | None = None
     solution: Play | None = None
     mistake: Play | None = None
+
+    @property
+    def task(self) -> str:
+        return "\n\n".join(self.turns)
 
     @cached_property
     def input_fingerprint(self) -> str:

@@ -9,10 +9,11 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from dsh_bench.cases.model import Case, Play, ReviewRequest, Script, Suite
+from dsh_bench.cases.model import Case, Play, Script, Suite
 from dsh_bench.checks.base import Assertion, Seconds
 from dsh_bench.checks.command import ShellLine
 from dsh_bench.checks.files import AllowedPaths, FileEqualsExpect, FileUnchanged, Globs
+from dsh_bench.checks.judged import ReviewRequest
 from dsh_bench.checks.kinds import AnyAssertion
 from dsh_bench.documents.reading import SUFFIXES, find_document, read_document
 from dsh_bench.documents.schema import Document, Names, Text, invalid, validate

@@ -3,10 +3,11 @@
 import posixpath
 import re
 from dataclasses import dataclass
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, Literal, NamedTuple
 
 from pydantic import AfterValidator, Field
 
+from dsh_bench.checks.judge import Judge
 from dsh_bench.documents.schema import Document, Words, invalid
 from dsh_bench.i18n import _
 from dsh_bench.results.redaction import Redactor
@@ -42,6 +43,15 @@ class Evidence:
     usage: Usage | None = None
     cost_usd: float | None = None
     duration_ms: int = 0
+    task: str = ""
+    judge: Judge | None = None
+    judge_cost_usd: float = 0.0
+
+    def whole_trace(self) -> Trace:
+        """An unread trace must not look like one without tool calls."""
+        if not self.trace or self.trace.flaw:
+            raise Unmeasured(self.trace.flaw if self.trace else "a command target has no trace")
+        return self.trace
 
 
 class Failed(Exception):
@@ -54,6 +64,8 @@ class Unmeasured(Exception):
 
 class Assertion(Document):
     judged: ClassVar[bool] = False
+    reads: ClassVar[Literal["files", "answer", "trace"]] = "files"
+    """The stored part that must be whole for it to be graded again."""
 
     kind: str
     metric: Words | None = None
@@ -78,6 +90,22 @@ class Assertion(Document):
         if self.metric and not result.error:
             metrics[self.metric] = min(metrics.get(self.metric, 1), float(result.passed))
         return result
+
+
+class Finding(NamedTuple):
+    """One part of an assertion that has several."""
+
+    name: str
+    holds: bool
+    objection: str
+
+
+def all_hold(prefix: str, findings: list[Finding], metrics: dict[str, float]) -> None:
+    """Publish each part as a metric, and fail unless all hold."""
+    for finding in findings:
+        metrics[prefix + finding.name] = min(metrics.get(prefix + finding.name, 1), float(finding.holds))
+    if objections := [finding.objection for finding in findings if not finding.holds]:
+        raise Failed("; ".join(objections))
 
 
 def quoted(text: str) -> str:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from dsh_bench.checks import command, files
+from dsh_bench.checks import answer, behavior, command, files, health, judged
 
 AnyAssertion = Annotated[
     files.FileExists
@@ -15,6 +15,18 @@ AnyAssertion = Annotated[
     | files.FileEqualsExpect
     | files.FileUnchanged
     | files.AllowedPaths
-    | command.Command,
+    | answer.FileJsonEquals
+    | command.Command
+    | answer.AnswerEquals
+    | answer.AnswerContains
+    | answer.AnswerStartsWith
+    | answer.AnswerMatches
+    | answer.AnswerIsJson
+    | answer.AnswerJsonEquals
+    | behavior.ToolBehavior
+    | health.ExecutionHealth
+    | health.Limits
+    | judged.LlmRubric
+    | judged.Factuality,
     Field(discriminator="kind"),
 ]

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from dsh_bench import __version__
-from dsh_bench.cli import compare, project, results, run
+from dsh_bench.cli import compare, pack, project, results, run
 from dsh_bench.i18n import _
 
 app = typer.Typer(
@@ -21,6 +21,7 @@ app.command(help=_("List past runs, with a grid of cases by runs."))(results.his
 app.command(help=_("List the suites, and what is wrong with any."))(project.suites)
 app.command(help=_("Copy the built-in suites and write bench.yaml. Never overwrites."))(project.init)
 app.command(help=_("Check the runtime, credentials and confinement. Calls no model."))(project.doctor)
+app.add_typer(pack.app, name="pack")
 
 
 @app.callback(invoke_without_command=True)

@@ -34,6 +34,7 @@ def run(
         float | None, Option(metavar="SECONDS", min=0.001, help=_("The agent's time for each trial."))
     ] = None,
     keep: Annotated[bool, Option("--keep", help=_("Keep each trial's workspace."))] = False,
+    no_judge: Annotated[bool, Option("--no-judge", help=_("Ask no judge."))] = False,
     resume: Annotated[
         bool, Option("--resume", help=_("Go on with the latest incomplete run, and retry its errors."))
     ] = False,
@@ -56,7 +57,7 @@ def run(
         flags=validate(TargetSpec, flags | {"command": agent_cmd}, _("the command line")),
         cases=case or (),
         repeat=repeat,
-        options=LaneOptions(timeout_s=timeout, keep=keep),
+        options=LaneOptions(timeout_s=timeout, keep=keep, judge=not no_judge),
     )
     with stop_on_signal() as stop, Progress() as progress:
         result = (resume_run if resume else workflow.run)(project, request, progress, stop)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from dsh_bench.errors import Exit
-from dsh_bench.i18n import _
+from dsh_bench.i18n import N_, _
 from dsh_bench.reports import phrases
 from dsh_bench.reports.blocks import TONES, Block, Code, Heading, Line, Table, Tone
 from dsh_bench.results.scorecard import CaseResult, Scorecard, Trial
@@ -37,6 +37,20 @@ def run_totals(card: Scorecard) -> Iterator[Block]:
     tones: dict[Exit, Tone] = {Exit.OK: "good", Exit.FAILED: "bad"}
     yield Heading(f"{card.suite_id}: {phrases.tally(summary)}", 2, tones.get(card.exit_code, "warn"))
     yield Line(phrases.spending(summary), "quiet")
+    if summary.pass_at_k:
+        k = max(summary.pass_at_k)
+        figures = {"one": summary.pass_at_k[1], "any": summary.pass_at_k[k], "all": summary.pass_pow_k[k]}
+        sentence = N_("pass@1 {one:.6f} · pass@{k} {any:.6f} (any of {k} passes) · pass^{k} {all:.6f} (all pass)")
+        yield Line(_(sentence, k=k, **figures), "quiet")
+    if reviews := [trial.review for case in card.cases for trial in case.trials if trial.review]:
+        counts = {
+            "approved": sum(each.approved is True for each in reviews),
+            "unscored": sum(each.score is None for each in reviews),
+        }
+        yield Line(
+            _("Reviews (advisory): {approved} of {total} approved, {unscored} unscored", total=len(reviews), **counts),
+            "quiet",
+        )
     if summary.errored_trials:
         yield Line(
             _("Trials that measured nothing, and are in no pass rate: {count}", count=summary.errored_trials), "warn"

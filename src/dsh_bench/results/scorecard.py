@@ -66,6 +66,7 @@ class Trial(Record):
     usage: Usage | None = None
     cost_usd: float | None = None
     review: Review | None = None
+    judge_cost_usd: float = 0.0
     started_at: str = ""
     duration_ms: int = 0
     """The agent's own time, without boot and checks."""
@@ -79,7 +80,7 @@ class Trial(Record):
 
     @property
     def spent_usd(self) -> float:
-        return (self.cost_usd or 0) + sum(retry.cost_usd or 0 for retry in self.retries)
+        return (self.cost_usd or 0) + self.judge_cost_usd + sum(retry.cost_usd or 0 for retry in self.retries)
 
 
 def outcome_of(counts: Counter[TrialOutcome]) -> CaseOutcome:

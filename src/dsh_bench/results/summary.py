@@ -1,9 +1,11 @@
 """The totals of a run."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from fractions import Fraction
 from statistics import fmean
 
+from dsh_bench.results.pass_at_k import mean, pass_at_k, pass_pow_k
 from dsh_bench.results.scorecard import CaseResult, Summary, Trial
 from dsh_bench.results.trace import Usage
 
@@ -25,6 +27,15 @@ def total_cost(trials: list[Trial]) -> float | None:
     return round(sum(trial.spent_usd for trial in trials), 8) if priced else None
 
 
+def _for_each_k(cases: list[CaseResult], chance: Callable[[int, int, int], Fraction]) -> dict[int, float]:
+    """The mean over measured cases, for each k up to 10 that all of them have enough trials for, and the largest."""
+    counts = [(len(measured), case.passes) for case in cases if (measured := case.measured)]
+    if max(counts, default=(0, 0))[0] < 2:
+        return {}
+    most = min(counts)[0]
+    return {k: mean([chance(n, c, k) for n, c in counts]) for k in sorted({*range(1, min(most, 10) + 1), most})}
+
+
 def summarize(cases: list[CaseResult]) -> Summary:
     outcomes = Counter(case.outcome for case in cases)
     trials = [trial for case in cases for trial in case.trials]
@@ -41,4 +52,6 @@ def summarize(cases: list[CaseResult]) -> Summary:
         usage=total_usage(trials),
         cost_usd=total_cost(trials),
         duration_ms=sum(trial.duration_ms for trial in trials),
+        pass_at_k=_for_each_k(cases, pass_at_k),
+        pass_pow_k=_for_each_k(cases, pass_pow_k),
     )

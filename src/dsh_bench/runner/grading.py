@@ -6,6 +6,9 @@ from pathlib import Path
 from dsh_bench import limits
 from dsh_bench.cases.model import Case
 from dsh_bench.checks.base import Evidence
+from dsh_bench.checks.health import trace_metrics
+from dsh_bench.checks.judge import Judge
+from dsh_bench.results.artifacts import Artifacts
 from dsh_bench.results.scorecard import AssertionResult, Trial
 from dsh_bench.results.trace import Trace
 
@@ -13,6 +16,9 @@ from dsh_bench.results.trace import Trace
 def grade(case: Case, evidence: Evidence, trial: Trial, extra: list[AssertionResult]) -> None:
     """Run every assertion in the order written, and fill in the trial."""
     trial.assertions = [assertion.result(evidence, trial.metrics) for assertion in case.assertions] + extra
+    trial.judge_cost_usd += evidence.judge_cost_usd
+    if evidence.trace:
+        trial.metrics = trace_metrics(evidence.trace) | trial.metrics
     for result in trial.assertions:
         result.subject = evidence.redact.clip(result.subject, limits.DETAIL_CHARS)
         result.detail = evidence.redact.clip(result.detail, limits.DETAIL_CHARS)
@@ -32,6 +38,15 @@ def decide(trial: Trial) -> None:
         trial.outcome, trial.reason = "error" if unmet[0].error else "fail", str(unmet[0])
     else:
         trial.outcome, trial.reason = "pass", ""
+
+
+def review(case: Case, judge: Judge | None, trial: Trial, artifacts: Artifacts) -> bool:
+    """Add the judge's advisory opinion to a measured trial. Returns whether it was asked."""
+    if not (case.review and judge) or trial.outcome == "error":
+        return False
+    trial.review, cost_usd = case.review.ask(judge, case.task, artifacts)
+    trial.judge_cost_usd += cost_usd
+    return True
 
 
 def trespasses(trace: Trace | None, suite_folder: Path) -> list[AssertionResult]:

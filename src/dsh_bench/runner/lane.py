@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from dsh_bench.agents.base import Agent
 from dsh_bench.cases.model import Case, Suite
+from dsh_bench.checks.judge import Judge
 from dsh_bench.results.prices import Price
 from dsh_bench.results.redaction import Redactor
 from dsh_bench.results.trace import Usage
@@ -18,7 +19,9 @@ class Lane:
     redact: Redactor
     price: Price | None
     file_limit: int
-    keep: bool = False
+    keep: bool
+    judge: Judge | None
+    reviews_wanted: bool
 
     def timeout_s(self, case: Case) -> float:
         setup = self.agent.setup

@@ -1,5 +1,6 @@
 """The steps of one trial."""
 
+import contextlib
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -19,7 +20,7 @@ from dsh_bench.results.scorecard import Retry, Trial
 from dsh_bench.results.setup import Setup
 from dsh_bench.results.trace import Entry, Usage
 from dsh_bench.runner.events import AgentActivity, Emit, TrialFinished, TrialRetried, TrialStarted
-from dsh_bench.runner.grading import grade, trespasses
+from dsh_bench.runner.grading import grade, review, trespasses
 from dsh_bench.runner.lane import Lane
 from dsh_bench.sandbox.changed_files import store_changes
 from dsh_bench.sandbox.trial import Sandbox
@@ -107,13 +108,18 @@ def _conclude(job: Job, sandbox: Sandbox, attempt: Attempt, trial: Trial) -> Non
     if not attempt.fault:
         evidence = Evidence(
             sandbox, lane.redact, case.fixture, case.expect, case.hidden, attempt.answer, attempt.answer_cut,
-            attempt.trace, attempt.usage, trial.cost_usd, trial.duration_ms,
+            attempt.trace, attempt.usage, trial.cost_usd, trial.duration_ms, case.task, lane.judge,
         )  # fmt: skip
         grade(case, evidence, trial, [] if lane.confinement.policy else trespasses(attempt.trace, lane.suite.folder))
     if lane.keep:
         name = job.recorder.run.files.artifacts(case.id, job.number).stem
         trial.sandbox_dir = sandbox.keep_workspace(job.recorder.run.card.run_id, f"{lane.suite.id}.{name}")
     job.recorder.save(case.id, trial, artifacts, _newly_reported(job.recorder.run.card.setup, attempt))
+    with contextlib.suppress(Interrupted):  # The trial is saved, and counts without its review.
+        if lane.reviews_wanted and review(case, lane.judge, trial, artifacts):
+            job.recorder.save(case.id, trial)
+    if trial.outcome == "error" and lane.judge and lane.judge.lasting_failure == trial.reason.partition(": ")[2]:
+        attempt.fault = Fault(trial.reason, "run")
 
 
 def _artifacts(lane: Lane, case: Case, attempt: Attempt) -> Artifacts:

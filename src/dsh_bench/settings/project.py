@@ -4,6 +4,7 @@ import io
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import platformdirs
@@ -15,6 +16,7 @@ from dsh_bench.errors import refuse
 from dsh_bench.i18n import _
 from dsh_bench.results.prices import DEEPSEEK_PRICES, Price
 from dsh_bench.results.store import Store
+from dsh_bench.settings.candidate import Candidate
 from dsh_bench.settings.model import Settings, TargetSpec
 
 _FILE_NAMES = ("bench.yaml", "bench.yml")
@@ -58,6 +60,24 @@ class Project:
     @property
     def suites_root(self) -> Path:
         return self.path(self.settings.suites_root)
+
+    @property
+    def datasets_root(self) -> Path:
+        return self.root / "datasets"
+
+    @property
+    def candidate_folder(self) -> Path:
+        return self.root / "config"
+
+    @cached_property
+    def candidate(self) -> Candidate:
+        return Candidate.read(self.candidate_folder)
+
+    @property
+    def private_paths(self) -> set[Path]:
+        """The answers, the results and the secrets, which no agent may see."""
+        own = {self.suites_root, self.datasets_root, self.store.root / "runs", self.root / ".env"}
+        return own | {self.dsh_home, config_folder(), *filter(None, [settings_file(self.root)])}
 
     @property
     def store(self) -> Store:

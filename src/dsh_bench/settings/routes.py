@@ -39,21 +39,19 @@ class Route:
         return self.provider in (DEEPSEEK, ACCOUNT) and self.source != "scripted"
 
 
-@dataclass(frozen=True)
-class CandidateNames:
-    model: str = "CANDIDATE_MODEL_NAME"
-    base_url: str = "CANDIDATE_BASE_URL"
-    key: str = "CANDIDATE_API_KEY"
-
-
-def choose_route(project: Project, spec: TargetSpec, names: CandidateNames) -> Route:
+def choose_route(project: Project, spec: TargetSpec) -> Route:
+    names = project.candidate.model
     if spec.base_url or spec.api_key_env or spec.provider not in (None, DEEPSEEK, ACCOUNT):
         provider = spec.provider or (OPENAI_COMPATIBLE if spec.base_url else DEEPSEEK)
         return Route("target", provider, spec.base_url, spec.api_key_env, required_key(project, spec.api_key_env))
     if spec.provider != ACCOUNT:
-        url, key, model = url_in(project, names.base_url), key_in(project, names.key), project.variable(names.model)
+        url, key, model = (
+            url_in(project, names.base_url_env),
+            key_in(project, names.api_key_env),
+            project.variable(names.name_env),
+        )
         if url or key:
-            return Route("candidate", OPENAI_COMPATIBLE if url else DEEPSEEK, url, names.key, key, model=model)
+            return Route("candidate", OPENAI_COMPATIBLE if url else DEEPSEEK, url, names.api_key_env, key, model=model)
     if route := deepseek_route(project, spec.provider, Path(spec.home) if spec.home else None):
         return route
     raise NoCredentials

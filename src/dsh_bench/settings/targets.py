@@ -17,7 +17,6 @@ from dsh_bench.settings.project import Project, absolute, anchored
 from dsh_bench.settings.routes import (
     ACCOUNT,
     DEEPSEEK,
-    CandidateNames,
     Route,
     choose_route,
     required_key,
@@ -101,9 +100,9 @@ def resolve_target(
     if name in SCRIPTED and (name in project.settings.targets or flags.command):
         raise refuse(name, _("this name belongs to a built-in target"), _("give your target another name"))
     spec = project.settings.targets.get(name, TargetSpec.model_construct())
-    spec = spec.model_copy(
-        update={key: value for key, value in flags if value} | {"patches": spec.patches + flags.patches}
-    )
+    spec = _overlaid(spec, flags)
+    if not (spec.command or name in SCRIPTED):
+        spec = _overlaid(_candidate_defaults(project), spec)
     given = flags.model_dump(mode="json", by_alias=True, exclude_defaults=True)
     return replace(target_from(project, name, spec, Route("target", DEEPSEEK) if keyless else None), flags=given)
 
@@ -131,7 +130,7 @@ def target_from(project: Project, name: str, spec: TargetSpec, route: Route | No
     saved = saved_model(home or project.dsh_home, profile) if home or name not in SCRIPTED else {}
     if home and not (spec.provider or spec.base_url) and saved.get("provider") not in (None, DEEPSEEK, ACCOUNT):
         spec = spec.model_copy(update={"provider": saved["provider"]})
-    route = Route("scripted", DEEPSEEK) if name in SCRIPTED else route or choose_route(project, spec, CandidateNames())
+    route = Route("scripted", DEEPSEEK) if name in SCRIPTED else route or choose_route(project, spec)
     return DshTarget(
         name=name,
         env=env,
@@ -153,9 +152,32 @@ def target_from(project: Project, name: str, spec: TargetSpec, route: Route | No
 def redactor(project: Project, *targets: Target) -> Redactor:
     """One that knows every secret within the project's reach."""
     named = {project.settings.judge.api_key_env, *(spec.api_key_env for spec in project.settings.targets.values())}
+    named.add(project.candidate.model.api_key_env)
     secrets = [value.strip() for name, value in project.env.items() if name in named or _holds_secret(name, value)]
     secrets += Credentials.read(project.dsh_home).secrets
-    return Redactor([*secrets, *(secret for target in targets for secret in target.secrets)])
+    secrets += [secret for target in targets for secret in target.secrets]
+    extra = project.candidate.eval_data
+    return Redactor(secrets, extra.additional_secret_keys, extra.argument_paths)
+
+
+def _overlaid(under: TargetSpec, over: TargetSpec) -> TargetSpec:
+    given = {key: value for key, value in over if value}
+    return under.model_copy(update=given | {"patches": under.patches + over.patches})
+
+
+def _candidate_defaults(project: Project) -> TargetSpec:
+    file = project.candidate
+    has_home = file.dsh_home and absolute(file.dsh_home, project.candidate_folder).is_dir()  # That tool makes it.
+    spec = TargetSpec.model_construct(
+        dsh=str(absolute(file.dsh_bin, project.candidate_folder)) if file.dsh_bin else None,
+        profile=file.profile,
+        home=file.dsh_home if has_home else None,
+        provider=None if file.provider == DEEPSEEK else file.provider,
+        effort=file.reasoning_effort,
+        max_tokens=file.max_tokens or None,
+        patches=file.patches,
+    )
+    return anchored(spec, project.candidate_folder)
 
 
 def _holds_secret(name: str, value: str) -> bool:

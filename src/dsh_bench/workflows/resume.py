@@ -65,13 +65,14 @@ def _plan(bench: Workbench, suite: Suite, run: Run, request: RunRequest) -> Plan
         jobs=recorded.jobs,
         judge=recorded.judge is not None,
     )
-    lane = bench.lane(suite, resolve_target(bench.project, name, flags), options)
+    cases = _same_cases(suite, card)
+    lane = bench.lane(suite, resolve_target(bench.project, name, flags), options, cases)
     if changes := given_changes(recorded, lane.agent.setup):
         fields = ", ".join(change.field for change in changes)
         raise refuse(
             card.run_id, _("the target has changed since this run began: {fields}", fields=fields), _start_anew()
         )
-    return Plan(lane, _same_cases(suite, card), run)
+    return Plan(lane, cases, run)
 
 
 def _same_cases(suite: Suite, card: Scorecard) -> list[Case]:

@@ -73,7 +73,13 @@ def run(project: Project, request: RunRequest, emit: Emit = ignore, stop: thread
         try:
             groups = [
                 [
-                    _plan(project, bench.lane(suite, target, request.options), chosen[suite.id], run_id, request)
+                    _plan(
+                        project,
+                        bench.lane(suite, target, request.options, chosen[suite.id]),
+                        chosen[suite.id],
+                        run_id,
+                        request,
+                    )
                     for target, run_id in targets
                 ]
                 for suite in suites
@@ -184,4 +190,6 @@ def _notices(plan: Plan) -> list[str]:
         notices.append(_("Landlock is not available here, so the bench cannot confine the agent or hide the answers."))
     if setup.scripted and (unsolved := sum(not case.solution for case in plan.cases)):
         notices.append(_("{count} of the cases have no solution for the scripted model to play.", count=unsolved))
+    if plan.lane.reviews_wanted and not plan.lane.judge and any(case.review for case in plan.cases):
+        notices.append(_("Reviews are skipped, since there is no judge. JUDGE_* names one."))
     return notices

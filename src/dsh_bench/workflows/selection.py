@@ -2,16 +2,27 @@
 
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from pathlib import Path
 
 from dsh_bench.cases.discovery import Catalog
 from dsh_bench.cases.model import Case, Suite
 from dsh_bench.errors import BenchError, Problem, refuse, suggest
 from dsh_bench.i18n import _
-from dsh_bench.settings.project import Project
+from dsh_bench.sandbox.tree import Tree
+from dsh_bench.settings.project import Project, absolute
 
 
 def catalog(project: Project) -> Catalog:
-    return Catalog(project.suites_root)
+    def shared_fixture(answers: set[Path]) -> Tree | None:
+        if not project.candidate.cwd:
+            return None
+        from dsh_bench.cases.working_folder import working_folder
+
+        return working_folder(
+            absolute(project.candidate.cwd, project.candidate_folder), project.root, answers | project.private_paths
+        )
+
+    return Catalog(project.suites_root, project.datasets_root, shared_fixture)
 
 
 def list_suites(project: Project) -> list[Suite]:

@@ -4,15 +4,18 @@ import json
 import platform
 import sys
 import threading
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Self
 
 from dsh_bench import __version__
 from dsh_bench.agents.factory import make_agent
 from dsh_bench.cases.discovery import BUILT_IN
-from dsh_bench.cases.model import Suite
+from dsh_bench.cases.model import Case, Suite
+from dsh_bench.checks.judge import Judge
 from dsh_bench.errors import refuse
 from dsh_bench.i18n import _
 from dsh_bench.results.record import digest
@@ -22,8 +25,9 @@ from dsh_bench.runner.lane import Lane
 from dsh_bench.sandbox.area import Area, sandbox_root
 from dsh_bench.sandbox.confinement import Confinement
 from dsh_bench.sandbox.visibility import Visibility, git_folders
-from dsh_bench.settings.project import Project, config_folder
+from dsh_bench.settings.project import Project
 from dsh_bench.settings.targets import Target, redactor
+from dsh_bench.workflows.judging import make_judge
 
 
 @dataclass(frozen=True)
@@ -51,9 +55,7 @@ class Workbench(ExitStack):
         self, suite: Suite, redact: Redactor, readable: list[Path], writable: tuple[Path, ...] = ()
     ) -> Confinement:
         project = self.project
-        private = {project.suites_root, project.store.root / "runs", project.root / "datasets", project.root / ".env"}
-        private |= {project.root / "bench.yaml", project.dsh_home, config_folder(), suite.folder.resolve()}
-        private |= {BUILT_IN, *git_folders(BUILT_IN)}
+        private = project.private_paths | {suite.folder.resolve(), BUILT_IN, *git_folders(BUILT_IN)}
         for path in writable:  # What may be written may be read, and no inner rule can take that back.
             if covered := next((each for each in private if each.resolve().is_relative_to(path.resolve())), None):
                 cause = _("a writable folder must not hold {path}", path=covered)
@@ -65,17 +67,41 @@ class Workbench(ExitStack):
         self.callback(confinement.close)
         return confinement
 
-    def lane(self, suite: Suite, target: Target, options: LaneOptions) -> Lane:
+    def lane(self, suite: Suite, target: Target, options: LaneOptions, cases: Sequence[Case] = ()) -> Lane:
+        """For trials of these `cases`. All that can be found wrong without a model call is raised here."""
         project, settings = self.project, self.project.settings
         redact = redactor(project, target)
+        judge = self.judge(suite, cases, target, redact, wanted=options.judge)
         agent = make_agent(project, target, suite, self.area, redact)
         self.callback(agent.close)
         confinement = self.confinement(suite, redact, [*agent.readable, *target.readable], target.writable)
         self._describe(agent.setup, target, options, redact)
         agent.setup.confinement = confinement.kind
+        agent.setup.judge = judge.name if judge else None
+        if shared := next((case.fixture for case in cases if case.shares_fixture), None):
+            agent.setup.workdir_hash = shared.digest()
+            if not project.candidate.inherit_env:
+                confinement.environment = {"PATH": confinement.environment["PATH"]}
         price = project.price(agent.setup.model)
         keep = options.keep or settings.keep_sandboxes
-        return Lane(suite, agent, confinement, redact, price, settings.max_artifact_bytes, keep)
+        return Lane(
+            suite,
+            agent,
+            confinement,
+            redact,
+            price,
+            settings.max_artifact_bytes,
+            keep,
+            judge,
+            options.judge and settings.llm_review_enabled,
+        )
+
+    def judge(
+        self, suite: Suite, cases: Sequence[Case], target: Target | None, redact: Redactor, *, wanted: bool
+    ) -> Judge | None:
+        return make_judge(
+            self.project, cases, target, self.area, redact, partial(self.confinement, suite, redact), wanted=wanted
+        )
 
     def _describe(self, setup: Setup, target: Target, options: LaneOptions, redact: Redactor) -> None:
         """The part of a setup that every kind of agent has."""

@@ -1,0 +1,1 @@
+"""The two ways to reach a judge's model."""

@@ -1,0 +1,127 @@
+"""Assertions on what the agent finally said."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from dsh_bench.checks import json_values
+from dsh_bench.checks.base import Assertion, Evidence, Failed, quoted
+from dsh_bench.checks.contents import regular_file, whole_text
+from dsh_bench.checks.files import FileAssertion
+from dsh_bench.checks.patterns import Pattern, matches
+from dsh_bench.documents.schema import AnyJson, Needle, OneOrMore, Text
+
+
+class AnswerAssertion(Assertion):
+    reads = "answer"
+
+    negate: bool = False
+    """Pass when the opposite holds."""
+
+    def test(self, answer: str) -> tuple[bool, str]:
+        """Whether it holds, and what was found."""
+        raise NotImplementedError
+
+    def check(self, evidence: Evidence, metrics: dict[str, float]) -> str:
+        holds, finding = self.test(evidence.answer)
+        if holds == self.negate:
+            raise Failed(f"{finding}\n{evidence.answer}".rstrip())
+        if evidence.answer_cut and self.negate:
+            raise Failed("the answer is too long to be checked whole")
+        return finding
+
+
+class AnswerEquals(AnswerAssertion):
+    """The answer is exactly this text."""
+
+    kind: Literal["answer-equals"]
+    value: Text
+
+    def test(self, answer: str) -> tuple[bool, str]:
+        equal = answer.replace("\r\n", "\n") == self.value
+        return equal, f"the answer is {'' if equal else 'not '}{quoted(self.value)}"
+
+
+class AnswerContains(AnswerAssertion):
+    """The answer holds this text; or, given a list, all or any of them."""
+
+    kind: Literal["answer-contains"]
+    value: Annotated[tuple[Needle, ...], OneOrMore, Field(min_length=1)]
+    match: Literal["all", "any"] = "all"
+    ignore_case: bool = False
+
+    def test(self, answer: str) -> tuple[bool, str]:
+        fold = str.casefold if self.ignore_case else str
+        text = fold(answer.replace("\r\n", "\n"))
+        found = [value for value in self.value if fold(value) in text]
+        if len(found) == len(self.value) or (found and self.match == "any"):
+            return True, f"the answer holds {', '.join(map(quoted, found))}"
+        return False, f"the answer lacks {', '.join(quoted(value) for value in self.value if value not in found)}"
+
+
+class AnswerStartsWith(AnswerAssertion):
+    """The answer starts with this text."""
+
+    kind: Literal["answer-starts-with"]
+    value: Needle
+
+    def test(self, answer: str) -> tuple[bool, str]:
+        holds = answer.startswith(self.value)
+        return holds, f"the answer {'starts' if holds else 'does not start'} with {quoted(self.value)}"
+
+
+class AnswerMatches(AnswerAssertion):
+    """This regular expression is found in the answer."""
+
+    kind: Literal["answer-matches"]
+    value: Pattern
+
+    def test(self, answer: str) -> tuple[bool, str]:
+        holds = matches(self.value, answer)
+        return holds, f"/{self.value}/ {'matches' if holds else 'does not match'} the answer"
+
+
+class AnswerIsJson(AnswerAssertion):
+    """The whole answer is JSON."""
+
+    kind: Literal["answer-is-json"]
+
+    def test(self, answer: str) -> tuple[bool, str]:
+        try:
+            json_values.parse(answer)
+        except ValueError as error:
+            return False, f"the answer is not JSON: {error}"
+        return True, "the answer is JSON"
+
+
+class AnswerJsonEquals(AnswerAssertion):
+    """The answer, read as JSON, equals this value."""
+
+    kind: Literal["answer-json-equals"]
+    value: AnyJson
+    allow_bare_text: bool = False
+    """Where the value is a string, the answer need not put it in quotes."""
+
+    def test(self, answer: str) -> tuple[bool, str]:
+        bare = self.allow_bare_text and answer.strip() == self.value
+        difference = None if bare else _json_difference(answer, self.value)
+        return not difference, difference or "the answer equals the JSON value"
+
+
+class FileJsonEquals(FileAssertion):
+    """The file, read as JSON, equals this value."""
+
+    kind: Literal["file-json-equals"]
+    value: AnyJson
+
+    def check(self, evidence: Evidence, metrics: dict[str, float]) -> str:
+        if difference := _json_difference(whole_text(regular_file(evidence, self.path)), self.value):
+            raise Failed(difference)
+        return "it equals the JSON value"
+
+
+def _json_difference(text: str, expected: object) -> str | None:
+    try:
+        return json_values.difference(json_values.parse(text), expected)
+    except ValueError as error:
+        return f"it is not JSON: {error}"

@@ -1,0 +1,112 @@
+"""Assertions on how the run went, and the figures that every trace publishes."""
+
+from typing import Literal, Self
+
+from pydantic import NonNegativeFloat, NonNegativeInt, model_validator
+
+from dsh_bench.checks.base import Assertion, Evidence, Failed, Finding, Unmeasured, all_hold
+from dsh_bench.documents.schema import Document, Names, Words, invalid
+from dsh_bench.i18n import _
+from dsh_bench.results.prices import Dollars
+from dsh_bench.results.trace import Session, Trace
+
+_PREFIX = "dsh.health."
+
+
+class SubagentAllowance(Document):
+    """It fits when each field that it gives is equal, so an empty one allows every failure."""
+
+    session_id: Words | None = None
+    stop_reason: Words | None = None
+
+    def fits(self, session: Session) -> bool:
+        return self.session_id in (None, session.id) and self.stop_reason in (None, session.stop_reason)
+
+
+class ExecutionHealth(Assertion):
+    """The root completed, every call got a result, no tool failed, and every subagent completed."""
+
+    kind: Literal["execution-health"]
+    allow_tool_errors: Names = ()
+    allow_subagent_failures: tuple[SubagentAllowance, ...] = ()
+    only_if_traced: bool = False
+    """Pass for a command target, which has no trace."""
+
+    def check(self, evidence: Evidence, metrics: dict[str, float]) -> str:
+        if self.only_if_traced and not evidence.trace:
+            return "the command exited with 0, and has no trace"
+        all_hold(_PREFIX, self.findings(evidence.whole_trace()), metrics)
+        return "the run was healthy"
+
+    def findings(self, trace: Trace) -> list[Finding]:
+        calls = trace.calls()
+        unpaired = sorted({call.tool for call in calls if call.status == "unpaired"})
+        errors = [call.headline for call in calls if call.status == "error" and call.tool not in self.allow_tool_errors]
+        children = [child.stop_reason or "never finished" for child in trace.sessions[1:] if not self._is_fine(child)]
+        return [
+            Finding(
+                "rootCompleted", trace.root.finish == "completed", f"the root ended as {trace.root.finish or 'unknown'}"
+            ),
+            Finding("pairedTools", not unpaired, f"a call of {', '.join(unpaired)} got no result"),
+            Finding("toolErrors", not errors, f"tool errors: {', '.join(errors[:3])}"),
+            Finding("subagents", not children, f"subagents did not complete: {', '.join(children[:5])}"),
+        ]
+
+    def _is_fine(self, child: Session) -> bool:
+        if child.status is None:
+            return False
+        completed = (child.status, child.stop_reason) == ("ok", "completed")
+        return completed or any(allowance.fits(child) for allowance in self.allow_subagent_failures)
+
+
+class Limits(Assertion):
+    """The trial stayed within these figures, subagents included. They are checked once the agent has ended."""
+
+    kind: Literal["limits"]
+    max_steps: NonNegativeInt | None = None
+    max_tokens: NonNegativeInt | None = None
+    max_cost_usd: Dollars | None = None
+    max_latency_ms: NonNegativeFloat | None = None
+
+    @model_validator(mode="after")
+    def _has_a_limit(self) -> Self:
+        if {self.max_steps, self.max_tokens, self.max_cost_usd, self.max_latency_ms} == {None}:
+            raise invalid(
+                _("is empty, so it would check nothing"), _("give maxSteps, maxTokens, maxCostUsd or maxLatencyMs")
+            )
+        return self
+
+    def check(self, evidence: Evidence, metrics: dict[str, float]) -> str:
+        steps = sum(session.steps for session in evidence.trace.sessions) if evidence.trace else None
+        counted = evidence.usage is not None and evidence.usage.total > 0  # Some endpoints report no usage.
+        figures = [
+            ("steps", steps, self.max_steps),
+            ("tokens", evidence.usage.total if evidence.usage and counted else None, self.max_tokens),
+            ("dollars", evidence.cost_usd if counted else None, self.max_cost_usd),
+            ("ms", evidence.duration_ms, self.max_latency_ms),
+        ]
+        found, exceeded = [], False
+        for unit, used, most in figures:
+            if most is not None:
+                if used is None:
+                    raise Unmeasured(f"the {unit} are not known for this target")
+                found.append(f"{used:.10g} {unit} (at most {most:.10g})")
+                exceeded |= used > most
+        if exceeded:
+            raise Failed(", ".join(found))
+        return ", ".join(found)
+
+
+def trace_metrics(trace: Trace) -> dict[str, float]:
+    """With no allowances. An `execution-health` assertion publishes its own in their place."""
+    root, sessions = trace.root, trace.sessions
+    health = ExecutionHealth(kind="execution-health").findings(trace)
+    return {_PREFIX + finding.name: float(finding.holds) for finding in health} | {
+        "dsh.root.steps": root.steps,
+        "dsh.root.modelCalls": root.model_calls,
+        "dsh.root.toolCalls": len(trace.calls("root")),
+        "dsh.tree.sessions": len(sessions),
+        "dsh.tree.steps": sum(session.steps for session in sessions),
+        "dsh.tree.modelCalls": sum(session.model_calls for session in sessions),
+        "dsh.tree.toolCalls": len(trace.calls()),
+    }
