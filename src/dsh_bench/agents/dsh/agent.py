@@ -15,6 +15,7 @@ from dsh_bench.agents.dsh.home import snapshot_home
 from dsh_bench.agents.dsh.native_cache import link_native_cache, native_cache
 from dsh_bench.agents.dsh.patches import move_patch, plugin_dependencies, plugin_files
 from dsh_bench.agents.dsh.runtime import NO_ENDPOINT, NO_TELEMETRY, find_runtime
+from dsh_bench.agents.dsh.waiting import HEARTBEAT_PLUGIN
 from dsh_bench.agents.scripted.server import ScriptedServer
 from dsh_bench.agents.scripted.wire import Reply, Request
 from dsh_bench.cases.model import Case
@@ -51,7 +52,8 @@ class DshAgent:
         arguments = ["--profile", target.profile, *(word for path in moved for word in ("--patch", str(path)))]
         originals = {str(path): str(patch.path) for path, patch in moved.items()}
         version, composition = self._inspect(arguments, scratch / "home", originals)
-        own_patch = composition.own_patch(confined=landlock_abi() > 0, toolless=toolless)
+        heartbeat = Path(shutil.copy(HEARTBEAT_PLUGIN, shared))
+        own_patch = composition.own_patch(heartbeat, confined=landlock_abi() > 0, toolless=toolless)
         (shared / "bench.yml").write_text(own_patch, encoding="utf-8")
         self._words = [*self._runtime.words, *arguments, "--patch", str(shared / "bench.yml")]
         self._native = native_cache(version, self._unpack_native_modules) if os.name != "nt" else None

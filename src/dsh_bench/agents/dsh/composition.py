@@ -2,13 +2,15 @@
 
 import re
 import subprocess
+from pathlib import Path
 from typing import Any
 
 import yaml
 
 from dsh_bench.errors import BenchError, Problem, refuse
 from dsh_bench.i18n import _
-from dsh_bench.settings.routes import OPENAI_COMPATIBLE
+from dsh_bench.settings.dsh_home import DEEPSEEK_KEY
+from dsh_bench.settings.routes import ACCOUNT, DEEPSEEK, OPENAI_COMPATIBLE
 from dsh_bench.settings.targets import DshTarget
 
 ENDPOINT_KEY = "DSH_BENCH_API_KEY"
@@ -58,12 +60,13 @@ class Composition:
         if not any("sdk-jsonrpc-server" in str(row.get("name")) and row.get("disabled") is not True for row in rows):
             cause = _('the profile "{profile}" has no SDK server, so the bench cannot drive it', profile=target.profile)
             raise refuse(target.name, cause, _("add @deepseek-ai/dsh-sdk-app to its bundles, or use the sdk profile"))
+        self._check_nothing_is_ignored()
 
     def config(self, row_id: str) -> dict[str, Any]:
         config = self._rows.get(row_id, {}).get("config")
         return config if isinstance(config, dict) else {}
 
-    def own_patch(self, *, confined: bool, toolless: bool) -> str:
+    def own_patch(self, heartbeat: Path, *, confined: bool, toolless: bool) -> str:
         """The last patch. A patch replaces a row's whole config, so each of ours starts from the user's."""
         target, route = self._target, self._target.route
         wanted: dict[str, dict[str, Any]] = {}
@@ -74,20 +77,17 @@ class Composition:
         self._check_persona(self.config("system-prompt") | wanted.get("system-prompt", {}))
         if not confined:
             wanted["sandbox-policy"] = {"workspaceRoot": _Js(f"process.env.{WORKSPACE}"), "mode": "workspace-write"}
-        if route.base_url or target.scripted:  # Or a URL in the user's rows would get this route's key.
-            wanted["llm-deepseek"] = {"baseURL": _Js("process.env.DEEPSEEK_BASE_URL")}
-        rows: list[dict[str, Any]] = []
+        if route.base_url or target.scripted:
+            # Both are set, or the user's rows could pair one source's key with another's URL.
+            wanted["llm-deepseek"] = {"baseURL": _Js("process.env.DEEPSEEK_BASE_URL"), "apiKeyEnv": DEEPSEEK_KEY}
+        inserted: list[dict[str, Any]] = [{"id": "dsh-bench-heartbeat", "name": heartbeat.as_uri()}]
         if route.provider == OPENAI_COMPATIBLE:
             providers = self.config("llm-pi-ai").get("providers") or {}
             wanted["llm-pi-ai"] = {"providers": providers | {OPENAI_COMPATIBLE: self._endpoint()}}
             if "llm-pi-ai" not in self._rows:
-                rows.append(
-                    {
-                        "insert": [
-                            {"id": "llm-pi-ai", "name": "@deepseek-ai/dsh-llm-pi-ai", "config": wanted["llm-pi-ai"]}
-                        ]
-                    }
-                )
+                row = {"id": "llm-pi-ai", "name": "@deepseek-ai/dsh-llm-pi-ai", "config": wanted["llm-pi-ai"]}
+                inserted.append(row)
+        rows: list[dict[str, Any]] = [{"insert": inserted}]
         rows += [
             {"id": name, "config": self.config(name) | config} for name, config in wanted.items() if name in self._rows
         ]
@@ -99,10 +99,22 @@ class Composition:
     def _endpoint(self) -> dict[str, Any]:
         target = self._target
         model: dict[str, Any] = {"id": target.model}
-        if target.effort:
+        if target.effort == "off":  # DSH refuses a model that offers no other level.
+            model["reasoningEfforts"] = {"off": "none", "high": "high"}
+        elif target.effort:
             model["reasoningEfforts"] = {target.effort: target.effort}
         url = _Js("process.env.DSH_BENCH_BASE_URL")  # It may hold a password, and every trial can read this file.
         return {"apiKeyEnv": ENDPOINT_KEY, "api": "openai-completions", "baseURL": url, "models": [model]}
+
+    def _check_nothing_is_ignored(self) -> None:
+        """Or the scorecard would name a persona or a URL that played no part."""
+        target, route = self._target, self._target.route
+        if target.persona and self._rows.get("system-prompt", {"disabled": True}).get("disabled") is True:
+            cause = _("the row system-prompt is missing or disabled, so this file would have no effect")
+            raise refuse(target.persona.path, cause, _("set the persona in your own row instead"))
+        if route.base_url and route.provider not in (DEEPSEEK, ACCOUNT, OPENAI_COMPATIBLE):
+            cause = _('baseUrl has no effect on the provider "{provider}"', provider=route.provider)
+            raise refuse(target.name, cause, _("remove `provider`, or set the URL in that provider's row"))
 
     def _check_persona(self, config: dict[str, Any]) -> None:
         persona = config.get("personaPrefix")

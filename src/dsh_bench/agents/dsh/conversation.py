@@ -24,6 +24,8 @@ from dsh_bench.sandbox.output import TICK_SECONDS
 from dsh_bench.sandbox.trial import Sandbox
 from dsh_bench.settings.targets import DshTarget
 
+_PLUGIN_FAILED = re.compile(r".*did not activate[\s\S]*|plugin tree failed to load.*")  # The second is 0.1.5's.
+
 
 class DshConversation:
     def __init__(self, target: DshTarget, sandbox: Sandbox, redact: Redactor) -> None:
@@ -35,6 +37,7 @@ class DshConversation:
         self._waits = ModelWaits()
         self.boot_fault: Fault | None = None
         self._over = threading.Event()
+        self._seeing = threading.Lock()
         self._client = SandboxedClient(sandbox, self._see)
 
     def boot(self, words: Sequence[str], env: Mapping[str, str]) -> None:
@@ -44,6 +47,8 @@ class DshConversation:
         try:
             self._interruptibly(self._open_session)
         except JsonRpcError as error:
+            self._end()
+            self._check_plugins()  # A provider whose plugin failed is only reported as unknown.
             hint = _("check the target's provider, model and effort")
             raise refuse(self._target.name, self._redact(error.message.splitlines()[0]), hint) from None
         except (HarnessError, TimeoutError):
@@ -57,8 +62,7 @@ class DshConversation:
             if not (self._attempt.fault or self._attempt.failure):
                 self._turn(task, deadline, timeout_s)
         self._builder.on_activity = lambda _entry, _usage: None
-        self._sandbox.end_processes()
-        self._client.release()
+        self._end()
         self._check_plugins()
         if prompt := self._attempt.reported.get("system_prompt"):  # The same text for every trial.
             self._attempt.reported["system_prompt"] = self._redact(
@@ -79,8 +83,9 @@ class DshConversation:
             self._client.get_working_directory(self._root)
 
     def _turn(self, task: str, deadline: float, timeout_s: float) -> None:
-        self._rule.expect_turn()
-        self._over.clear()
+        with self._seeing:  # Or the last turn's end could be taken for this one's.
+            self._rule.expect_turn()
+            self._over.clear()
         try:
             self._interruptibly(lambda: self._client.session_prompt(self._root, [{"type": "text", "text": task}]))
         except (HarnessError, TimeoutError) as error:
@@ -99,29 +104,29 @@ class DshConversation:
             self._attempt.fault = Fault("the trace could not be read: the agent's turn has no end", "run")
 
     def _time_out(self, timeout_s: float) -> None:
-        outage = self._waits.outage(timeout_s)
-        if not outage and self._waits.long_wait(timeout_s):
-            self._client.close()
-            if self._waits.was_silent(timeout_s):
-                outage = f"the model endpoint sent nothing for most of the {timeout_s:g} s"
-        self._sandbox.end_processes()
-        self._client.release()
-        self._attempt.failure = None if outage else timed_out(timeout_s)
-        self._attempt.fault = Fault(outage, "passing") if outage else None
+        with self._seeing:
+            outage = self._waits.outage(timeout_s)
+        self._end()
+        if outage:
+            self._attempt.fault = self._attempt.fault or Fault(outage, "passing")
+        self._attempt.failure = None if self._attempt.fault else timed_out(timeout_s)
 
     def _see(self, method: str, payload: dict[str, Any]) -> None:
         """Runs on the SDK's reader thread."""
+        with self._seeing:
+            self._take_in(method, payload)
+            if self._rule.finished or self._attempt.fault:
+                self._over.set()
+
+    def _take_in(self, method: str, payload: dict[str, Any]) -> None:
         try:
             self._builder.see(method, payload)
             self._rule.see(method, payload)
-            if method == "session.event":
-                self._waits.see(payload["sessionId"], payload["event"]["type"], payload["event"].get("data"))
+            self._waits.see(method, payload)
         except (LookupError, TypeError, AttributeError, ValueError) as error:
             event = payload.get("event")
             kind = event.get("type") if isinstance(event, dict) else method
             self._attempt.fault = Fault(f"the trace could not be read: {kind} has an unknown shape ({error!r})", "run")
-        if self._rule.finished or self._attempt.fault:
-            self._over.set()
 
     def _interruptibly(self, request: Callable[[], object]) -> None:
         """The SDK's requests block, and a stop must not wait for them."""
@@ -141,14 +146,18 @@ class DshConversation:
                 result.exception(TICK_SECONDS)
         result.result()
 
-    def _crash(self, what: str) -> Fault:
+    def _end(self) -> None:
+        """End the runtime, and read all that it said."""
         self._sandbox.end_processes()
         self._client.release()
+
+    def _crash(self, what: str) -> Fault:
+        self._end()
         return Fault(f"the DSH runtime {what}\n{self._client.stderr.text}".strip(), "passing")
 
     def _check_plugins(self) -> None:
         """DSH goes on without a plugin that failed, and the run would not be the one that was asked for."""
-        if match := re.search(r".*did not activate[\s\S]*", self._client.stderr.text):
+        if match := _PLUGIN_FAILED.search(self._client.stderr.text):
             lines = [
                 line.strip() for line in match[0].splitlines() if line.strip() and not line.strip().startswith("at ")
             ]

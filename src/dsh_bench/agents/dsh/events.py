@@ -57,6 +57,8 @@ class TraceBuilder:
             case "assistant/attempt":
                 chunks = [record.get("chunk", {}) for record in data.get("stream") or ()]
                 self._count(session, next((c["usage"] for c in reversed(chunks) if c.get("type") == "usage"), None))
+            case "compaction/summary" if data.get("usage"):  # A model call that is paid for like any other.
+                self._count(session, data["usage"])
             case "tool/call":
                 self._see_call(session, data["callId"], data["name"], data["arguments"])
             case "tool/result":

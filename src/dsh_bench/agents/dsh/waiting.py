@@ -1,54 +1,65 @@
 """Whose fault a timeout is: the agent's, or that of an endpoint that was failing or silent."""
 
 import time
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
+HEARTBEAT_PLUGIN = Path(__file__).with_name("heartbeat.mjs")
 _LOST_SHARE = 0.25
-_SILENT_SHARE = 0.5
+_SLOW_START_SECONDS = 30  # A healthy endpoint may take this long over its first token.
+
+
+@dataclass
+class _Call:
+    """A model call that has not ended."""
+
+    asked_at: float
+    heard_at: float
+    failing: bool = False
 
 
 class ModelWaits:
     def __init__(self) -> None:
-        self._asked_at: dict[str, float] = {}
-        self._failing: dict[str, str] = {}
+        self._calls: dict[str, _Call] = {}
+        self._lost: list[tuple[float, float]] = []
         self._last_failure = ""
-        self._lost_s = 0.0
-        self._last_output_at = 0.0
 
-    def see(self, session: str, kind: str, data: Any) -> None:
-        now = time.time()
+    def see(self, method: str, payload: dict[str, Any]) -> None:
+        now = time.monotonic()
+        if method == "bench.heartbeat" and (call := self._calls.get(payload["sessionId"])):
+            call.heard_at, call.failing = now, False
+        elif method == "session.event":
+            self._see_event(payload["sessionId"], payload["event"]["type"], payload["event"].get("data"), now)
+
+    def _see_event(self, session: str, kind: str, data: Any, now: float) -> None:
+        call = self._calls.get(session)
         if kind == "step/start":
-            self._asked_at[session] = now
-        elif kind == "llm/retry":
-            self._last_failure = self._failing[session] = str(data["failure"].get("code"))
-        elif kind == "llm/retry-started":
-            self._lost_s += now - self._asked_at.get(session, now)
-            self._asked_at[session] = now
-        elif kind in ("assistant/message", "turn/end"):
-            self._asked_at.pop(session, None)
-            self._failing.pop(session, None)
-        if kind in ("assistant/message", "assistant/attempt"):
-            self._last_output_at = max([self._last_output_at, *map(_last_delta_at, data.get("stream") or ())])
+            self._calls[session] = _Call(now, now)
+        elif call and kind == "llm/retry":
+            call.failing, self._last_failure = True, str(data["failure"].get("code"))
+        elif call and kind == "llm/retry-started":
+            self._lost.append((call.asked_at, now))
+            call.asked_at = call.heard_at = now
+        elif call and kind in ("assistant/message", "step/end", "turn/end"):
+            del self._calls[session]
 
     def outage(self, timeout_s: float) -> str | None:
-        """Set when rate limits or outages took much of the time."""
-        now = time.time()
-        lost_s = self._lost_s + sum(now - self._asked_at.get(session, now) for session in list(self._failing))
+        """Set when rate limits, outages or a stalled stream took much of the time."""
+        now = time.monotonic()
+        lost_s = _covered([*self._lost, *((call.asked_at, now) for call in self._calls.values() if call.failing)])
         if lost_s > timeout_s * _LOST_SHARE:
             return f"{lost_s:.0f} of the {timeout_s:g} s went on retrying the model endpoint ({self._last_failure})"
+        silent_s = max((now - call.heard_at for call in self._calls.values()), default=0)
+        if silent_s > max(timeout_s * _LOST_SHARE, min(timeout_s / 2, _SLOW_START_SECONDS)):
+            return f"the model endpoint sent nothing for the last {silent_s:.0f} of the {timeout_s:g} s"
         return None
 
-    def long_wait(self, timeout_s: float) -> bool:
-        """One model call has been open for most of the time."""
-        return any(time.time() - asked > timeout_s * _SILENT_SHARE for asked in list(self._asked_at.values()))
 
-    def was_silent(self, timeout_s: float) -> bool:
-        """Ask once the open calls are cancelled, since only then does DSH tell what they had streamed."""
-        return time.time() - self._last_output_at > timeout_s * _SILENT_SHARE
-
-
-def _last_delta_at(record: dict[str, Any]) -> float:
-    """Deltas are packed as the time of the first and the gaps between the rest, in milliseconds."""
-    if "time0" in record:
-        return float(record["time0"] + sum(record.get("dt") or ())) / 1000
-    return float(record.get("time", 0)) / 1000 if "delta" in str(record.get("chunk", {}).get("type")) else 0.0
+def _covered(spans: list[tuple[float, float]]) -> float:
+    """Time that several sessions lost together counts once."""
+    total, reached = 0.0, float("-inf")
+    for start, end in sorted(spans):
+        total += max(0.0, end - max(start, reached))
+        reached = max(reached, end)
+    return total
