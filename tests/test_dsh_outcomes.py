@@ -1,0 +1,254 @@
+"""When a DSH trial has finished, and whose doing it is when it ends badly. The runtime is the real one."""
+
+import json
+import threading
+import time
+from collections import Counter
+from types import SimpleNamespace
+
+import psutil
+import pytest
+from support import DONE, bash, tool
+
+from dsh_bench.agents.dsh import conversation, waiting
+from dsh_bench.agents.dsh.events import TraceBuilder
+from dsh_bench.agents.scripted.wire import Reply, stream
+from dsh_bench.errors import Exit
+from dsh_bench.results.redaction import Redactor
+
+NOTHING = {"kind": "file-absent", "path": "never.txt"}
+FINISH = bash("touch done.txt")
+
+
+def follow(model, scripts):
+    """Each session follows the replies listed for the first word in `scripts` that its task holds."""
+
+    def answer(request):
+        replies = next(replies for word, replies in scripts.items() if word in request.task)
+        reply = (replies[request.step :] or [Reply("Done.")])[0]
+        return reply(request) if callable(reply) else reply
+
+    model.answer = answer
+
+
+def delegate(prompt):
+    return tool("subagent", description="Help", prompt=prompt)
+
+
+def first_trials(run):
+    return {case.id: case.trials[0] for case in run.card.cases if case.trials}
+
+
+def retry_policy(place, **policy):
+    row = {"id": "llm-deepseek", "config": {"retryPolicy": {"mode": "normal", **policy}}}
+    return {"patches": [str(place.write("retries.yml", [row]))]}
+
+
+@pytest.fixture
+def no_retries(monkeypatch):
+    monkeypatch.setattr("dsh_bench.runner.trial.RETRY_PAUSES_SECONDS", ())
+
+
+def test_a_trial_ends_when_all_of_its_work_has(place, model):
+    meta = {"name": "work", "description": "Work"}
+    scripts = {
+        "late-helper": [bash("sleep 1; touch done.txt")],
+        "subagent": [delegate("late-helper"), Reply("Waiting."), Reply("It is back.")],
+        "workflow": [
+            tool("workflow", script="return await agent('quick-helper')", meta=meta, run_in_background=True),
+            Reply("Waiting."),
+            FINISH,
+        ],
+        "quick-helper": [bash("sleep 0.5")],
+        "goal": [tool("create_goal", objective="Finish", max_goal_rounds=2), Reply("Later."), Reply("Soon."), FINISH],
+        "server": [bash("setsid sleep 98761 & sleep 98761", run_in_background=True), FINISH],
+    }
+    follow(model, scripts)
+    for name in ("subagent", "workflow", "goal", "server"):
+        place.case(name)
+
+    trials = first_trials(place.run(options={"timeout_s": 60}))
+
+    assert {name: trial.reason for name, trial in trials.items() if trial.outcome != "pass"} == {}
+    assert trials["subagent"].answer == "It is back."
+    assert not [each for each in psutil.process_iter(["cmdline"]) if each.info["cmdline"] == ["sleep", "98761"]]
+
+
+def test_tasks_arrive_unaltered_and_in_turn(place, model):
+    tasks = ["--help", "- a\n- b\n", "{{ x }} {# y", '${HOME} "q" & 中文 \u2028\r\n', "/goal x", " long" * 40_000]
+    model.replies = [*[Reply("Go on.")] * (len(tasks) - 1), FINISH, Reply("Half a pair: \ud83d")]
+    place.case(task=tasks)
+
+    trial = place.trial()
+
+    assert (trial.outcome, trial.answer[:12]) == ("pass", "Half a pair:")
+    said = [block.get("text") for message in model.requests[-1].body["messages"] for block in message["content"]]
+    assert [text for text in said if text in tasks] == tasks
+
+
+def test_running_out_of_tokens_or_context_fails_and_is_not_retried(place, model):
+    overflow = Reply("This model's maximum context length is 1000 tokens", status=400)
+    follow(model, {"tokens": [FINISH, Reply("And then", out_of_tokens=True)], "context": [overflow] * 9})
+    place.case("tokens", task=["Use up the tokens.", "Never sent."])
+    place.case("context", [NOTHING])
+
+    trials = first_trials(place.run())
+
+    assert {name: (trial.outcome, trial.reason, trial.retries) for name, trial in trials.items()} == {
+        "tokens": ("fail", "the agent ran out of output tokens", []),
+        "context": ("fail", "the agent ran out of context", []),
+    }
+    assert "Never sent." not in json.dumps([request.body for request in model.requests])
+
+
+def test_an_overflow_that_dsh_recovers_from_passes_and_its_summary_is_paid_for(place, model):
+    overflow = Reply("This model's maximum context length is 1000 tokens", status=400)
+    replies = iter([*[bash("seq 2000")] * 3, overflow, Reply("A summary."), FINISH])
+    model.answer = lambda _request: next(replies, Reply("Done."))
+    place.case()
+
+    trial = place.trial()
+
+    answered = model.requests[:3] + model.requests[4:]
+    assert trial.outcome == "pass"
+    assert trial.usage.input_tokens == sum(len(json.dumps(request.body)) // 4 for request in answered)
+
+
+@pytest.mark.parametrize(("status", "code", "in_child"), [(401, "AUTH", False), (402, "QUOTA", True)])
+def test_a_bad_key_or_an_empty_quota_stops_the_run(place, model, status, code, in_child):
+    refusal = Reply(f"No: {model.key}", status=status)
+    follow(model, {"helper": [refusal], "Do": [delegate("helper")] if in_child else [refusal]})
+    place.case("a", [NOTHING])
+    place.case("b", [NOTHING])
+
+    run = place.run()
+
+    assert [case.outcome for case in run.card.cases] == ["error", "not-run"]
+    trial = run.card.cases[0].trials[0]
+    assert (code in trial.reason, "subagent" in trial.reason, trial.retries) == (True, in_child, [])
+    assert run.card.exit_code == Exit.NO_VERDICT
+    assert model.key not in place.stored_text()
+
+
+def test_passing_faults_are_retried_in_a_fresh_sandbox(place, model, monkeypatch):
+    monkeypatch.setattr("dsh_bench.runner.trial.RETRY_PAUSES_SECONDS", (0.01,) * 3)
+    # The shell's parent is the runtime of this very trial.
+    faults = iter([Reply("Slow down", status=429), Reply("Oops", status=503), bash("kill -9 $PPID"), FINISH])
+    follow(model, {"Do": [bash("echo once >> log.txt"), lambda _request: next(faults)]})
+    place.case(assertions=[DONE, {"kind": "command", "run": "test $(wc -l < log.txt) = 1"}])
+
+    run = place.run(flags=retry_policy(place, maxRetries=0))
+
+    trial = run.card.cases[0].trials[0]
+    assert (trial.outcome, run.card.exit_code) == ("pass", Exit.OK)
+    for retry, cause in zip(trial.retries, ["RATE_LIMIT", "SERVER", "crashed"], strict=True):
+        assert cause in retry.reason
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """The bench's clock, which stands still until a test moves it. `on` moves it just before an event is read."""
+    clock = SimpleNamespace(now=0.0, on={}, seen=Counter(), changed=threading.Condition())
+    for module in (conversation, waiting):
+        monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: clock.now))
+    see = waiting.ModelWaits.see
+
+    def watch(self, method, payload):
+        kind = payload.get("event", {}).get("type", method)
+        clock.now += clock.on.get(kind, 0)
+        see(self, method, payload)
+        with clock.changed:
+            clock.seen[kind] += 1
+            clock.changed.notify_all()
+
+    def wait_for(kind):
+        with clock.changed:
+            assert clock.changed.wait_for(lambda: clock.seen[kind], 60)
+
+    monkeypatch.setattr(waiting.ModelWaits, "see", watch)
+    clock.wait_for = wait_for
+    return clock
+
+
+def endless(request, reply):
+    opening, block, delta, *_rest = stream(request, reply)
+    yield opening + block
+    for _ in range(1000):
+        yield delta
+        time.sleep(0.03)
+    raise AssertionError("the trial never timed out")
+
+
+@pytest.mark.usefixtures("no_retries")
+class TestTimeouts:
+    """Each case has the default 300 s."""
+
+    def test_the_agents_own_fails_even_with_its_work_done(self, place, model, clock):
+        model.replies = [bash("touch done.txt; sleep 600")]
+        clock.on = {"tool/call": 301}
+        place.case(assertions=[NOTHING])
+        trial = place.trial()
+        assert (trial.outcome, trial.reason) == ("fail", "the agent timed out after 300 s")
+
+    @pytest.mark.parametrize("reply", [Reply("on and "), bash("true")], ids=["text", "arguments"])
+    def test_a_model_that_never_stops_fails_even_after_a_rate_limit(self, place, model, clock, reply):
+        model.answer = lambda request: endless(request, reply) if model.requests[1:] else Reply("Wait", status=429)
+        clock.on = {"bench.heartbeat": 60}
+        place.case(assertions=[NOTHING])
+        trial = place.trial()
+        assert (trial.outcome, trial.reason) == ("fail", "the agent timed out after 300 s")
+
+    def test_keep_alives_are_silence_even_late_in_a_trial(self, place, model, clock):
+        def keep_alive(request):
+            yield next(stream(request, Reply()))
+            clock.wait_for("step/end")
+            for _ in range(1000):
+                yield ': keep-alive\n\nevent: ping\ndata: {"type": "ping"}\n\n'
+                time.sleep(0.03)
+                clock.now += 15 * (clock.seen["step/start"] == 2)
+
+        follow(model, {"Do": [FINISH, keep_alive]})
+        clock.on = {"tool/result": 180}
+        place.case()
+        trial = place.trial()
+        assert (trial.outcome, "sent nothing" in trial.reason) == ("error", True)
+
+    def test_an_endpoint_that_never_answers_is_an_error(self, place, model, clock):
+        over = threading.Event()
+
+        def stall(_request):
+            clock.wait_for("step/start")
+            clock.now += 301
+            over.wait(60)
+            return []
+
+        model.answer = stall
+        place.case(assertions=[NOTHING])
+        trial = place.trial()
+        over.set()
+        assert (trial.outcome, "sent nothing" in trial.reason) == ("error", True)
+
+    def test_time_spent_on_retries_is_an_error(self, place, model, clock):
+        model.answer = lambda _request: bash("sleep 600") if model.requests[1:] else Reply("Wait", status=429)
+        clock.on = {"llm/retry-started": 200, "tool/call": 101}
+        place.case(assertions=[NOTHING])
+        trial = place.trial()
+        assert (trial.outcome, "RATE_LIMIT" in trial.reason) == ("error", True)
+
+
+def test_time_that_sessions_lose_together_counts_once(clock):
+    waits = waiting.ModelWaits()
+    clock.on = {}
+    for kind, now in [("step/start", 0), ("llm/retry", 0), ("llm/retry-started", 20), ("assistant/message", 20)]:
+        clock.now = now
+        for session in "abcdefgh":
+            event = {"type": kind, "data": {"failure": {"code": "RATE_LIMIT"}}}
+            waits.see("session.event", {"sessionId": session, "event": event})
+    assert waits.outage(300) is None
+    assert waits.outage(60)
+
+
+def test_an_unknown_tool_event_flaws_the_trace():
+    builder = TraceBuilder("root", Redactor([]))
+    builder.see("session.event", {"sessionId": "root", "event": {"type": "tool/invoke", "data": {}}})
+    assert "tool/invoke" in builder.trace.flaw
