@@ -5,12 +5,15 @@ MB = 1024 * 1024
 DOCUMENT_BYTES = 16 * MB
 DOCUMENT_DEPTH = 64
 DOCUMENT_VALUES = 1_000_000  # With YAML aliases expanded.
+DOCUMENT_PROBLEMS = 100  # Reported for one file.
 FIXTURE_FILES = 200_000
 FIXTURE_BYTES = 4096 * MB
 
 OUTPUT_BYTES = 2 * MB  # For each stream of a process: half head, half tail.
-WHOLE_FILE_BYTES = 256 * MB  # For checks that cannot stream: regexes and JSON.
+CHECKED_FILE_BYTES = 4096 * MB  # A sparse file of any size takes no time to make, but hours to read.
+WHOLE_FILE_BYTES = 64 * MB  # For checks that cannot stream: regexes and JSON.
 REGEX_SECONDS = 5.0
+PATH_BYTES = 3_000  # A folder deeper than this is not entered. It counts as one changed file.
 
 TRACE_ENTRIES = 100_000
 TRACE_CHARS = 32 * MB

@@ -23,7 +23,8 @@ class CommandAgent:
     def __init__(self, project: Project, target: CommandTarget, redact: Redactor) -> None:
         self._target = target
         named = [Path(word) for word in target.words if os.path.isabs(word) and os.path.exists(word)]
-        roots = [install_root(path.resolve()) for path in named[:1]]
+        # A virtual environment's interpreter is a link, and needs the folders at both of its ends.
+        roots = [install_root(end) for path in named[:1] for end in (path, path.resolve())]
         self.readable = [*named, *(root for root in roots if not project.root.is_relative_to(root))]
         words = [_portable(project, word) if Path(word) in named else word for word in target.words]
         code = [path for path in named[:2] if path.is_file()]
@@ -64,9 +65,9 @@ class _Process:
             attempt = Attempt(answer, finished.stdout.cut)
             if finished.exit_code is None:
                 attempt.failure = timed_out(timeout_s)
-            elif finished.exit_code:
-                reason = f"the agent command exited with {finished.exit_code}\n{finished.stderr.text.strip()}"
-                attempt.fault = Fault(reason.strip())
+            elif code := finished.exit_code:
+                ending = f"exited with {code}" if code > 0 else f"was killed by signal {-code}"
+                attempt.fault = Fault(f"the agent command {ending}\n{finished.stderr.text.strip()}".strip())
             if attempt.failure or attempt.fault:
                 break
         return attempt

@@ -62,10 +62,11 @@ class Command(Assertion):
         if finished.exit_code != self.expect_exit_code:
             return f"exit {finished.exit_code} (want {self.expect_exit_code})"
         stdout = finished.stdout.text.replace("\r\n", "\n")
+        seen = "stdout, of which only the head and tail were kept," if finished.stdout.cut else "stdout"
         if self.stdout_contains and self.stdout_contains not in stdout:
-            return f"stdout lacks {quoted(self.stdout_contains)}"
+            return f"{seen} lacks {quoted(self.stdout_contains)}"
         if self.stdout_matches and not matches(self.stdout_matches, stdout):
-            return f"stdout does not match /{self.stdout_matches}/"
+            return f"{seen} does not match /{self.stdout_matches}/"
         return None
 
 

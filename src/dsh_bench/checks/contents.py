@@ -1,11 +1,13 @@
 """Reading the files that an agent left: only regular files, only inside the workspace, in bounded memory."""
 
 import os
+import threading
 from collections.abc import Iterator
 
 from dsh_bench import limits
 from dsh_bench.checks.base import Evidence, Failed
 from dsh_bench.documents.text import encoding_of
+from dsh_bench.errors import Interrupted
 from dsh_bench.sandbox.workspace import LeavesWorkspace
 
 _CHUNK = 1 << 20
@@ -16,6 +18,8 @@ def locate(evidence: Evidence, path: str) -> str | None:
         return evidence.sandbox.workspace.locate(path)
     except LeavesWorkspace:
         raise Failed("a link on this path leads outside the workspace") from None
+    except RecursionError:
+        raise Failed("there are too many links on this path") from None
 
 
 def regular_file(evidence: Evidence, path: str) -> str:
@@ -26,30 +30,37 @@ def regular_file(evidence: Evidence, path: str) -> str:
         raise Failed("it is not a regular file")
     if not os.access(found, os.R_OK):
         raise Failed("the file is not readable")
+    _require_at_most(limits.CHECKED_FILE_BYTES, found)
     return found
 
 
-def chunks(path: str, *, keep_line_ends: bool = False) -> Iterator[str]:
+def _require_at_most(limit: int, path: str) -> None:
+    if os.path.getsize(path) > limit:
+        raise Failed(f"the file is larger than {limit // limits.MB} MB, the limit for this check")
+
+
+def chunks(path: str, *, keep_line_ends: bool = False, stop: threading.Event | None = None) -> Iterator[str]:
     """A file's text. Bytes that are not text become escapes, so that different ones stay different."""
     with open(path, "rb", buffering=0) as raw:
         encoding = encoding_of(raw.read(4))
     with open(path, encoding=encoding, errors="backslashreplace", newline="") as file:
         while chunk := file.read(_CHUNK):
+            if stop and stop.is_set():
+                raise Interrupted
             if chunk.endswith("\r"):
                 chunk += file.read(1)
             yield chunk if keep_line_ends else chunk.replace("\r\n", "\n")
 
 
 def whole_text(path: str) -> str:
-    if os.path.getsize(path) > limits.WHOLE_FILE_BYTES:
-        raise Failed(f"the file is larger than {limits.WHOLE_FILE_BYTES // limits.MB} MB, the limit for this check")
+    _require_at_most(limits.WHOLE_FILE_BYTES, path)
     return "".join(chunks(path, keep_line_ends=True))
 
 
-def line_holding(path: str, value: str) -> int | None:
+def line_holding(path: str, value: str, stop: threading.Event | None = None) -> int | None:
     """The first line with `value` on it. CRLF counts as LF, unless the value has a CR."""
     line, carried = 1, ""
-    for chunk in chunks(path, keep_line_ends="\r" in value):
+    for chunk in chunks(path, keep_line_ends="\r" in value, stop=stop):
         window = carried + chunk
         if (at := window.find(value)) >= 0:
             return line + window.count("\n", 0, at)

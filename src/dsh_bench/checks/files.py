@@ -1,6 +1,7 @@
 """Assertions on the files in the workspace."""
 
 import os
+import re
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator
@@ -8,7 +9,8 @@ from pydantic import AfterValidator
 from dsh_bench.checks.base import Assertion, Evidence, Failed, RelativePath, Unmeasured, confined_path, quoted
 from dsh_bench.checks.contents import first_differing_line, line_holding, locate, regular_file, whole_text
 from dsh_bench.checks.patterns import Pattern, matches
-from dsh_bench.documents.schema import Needle, OneOrMore, Words
+from dsh_bench.documents.schema import Needle, OneOrMore, Words, invalid
+from dsh_bench.i18n import _
 from dsh_bench.sandbox.workspace import Change
 
 
@@ -49,7 +51,7 @@ class FileContains(FileAssertion):
     value: Needle
 
     def check(self, evidence: Evidence, metrics: dict[str, float]) -> str:
-        if line := line_holding(regular_file(evidence, self.path), self.value):
+        if line := line_holding(regular_file(evidence, self.path), self.value, evidence.sandbox.stop):
             return f"{quoted(self.value)} is on line {line}"
         raise Failed(f"{quoted(self.value)} is not in the file")
 
@@ -61,7 +63,7 @@ class FileNotContains(FileAssertion):
     value: Needle
 
     def check(self, evidence: Evidence, metrics: dict[str, float]) -> str:
-        if line := line_holding(regular_file(evidence, self.path), self.value):
+        if line := line_holding(regular_file(evidence, self.path), self.value, evidence.sandbox.stop):
             raise Failed(f"{quoted(self.value)} is on line {line}")
         return f"{quoted(self.value)} is not in the file"
 
@@ -103,8 +105,7 @@ class FileUnchanged(FileAssertion):
         paths = {self.path, workspace.started_as(self.path)}
         if not any(map(workspace.had, paths)):
             raise Unmeasured("it was not among the starting files")
-        prefixes = tuple("" if path == "." else f"{path}/" for path in paths)
-        if changes := [change for change in workspace.changes if f"{change.path}/".startswith(prefixes)]:
+        if changes := [change for path in sorted(paths) for change in workspace.changes_under(path)]:
             raise Failed(_listed(changes))
         return "it is unchanged"
 
@@ -116,7 +117,14 @@ def _ignore_line(pattern: str) -> str:
 
 
 def _glob(pattern: str) -> str:
-    _ignore_line(pattern)
+    line = _ignore_line(pattern)
+    if "[" in line:  # Only a range can be malformed, and the library is slow to load.
+        from pathspec import GitIgnoreSpec
+
+        try:
+            GitIgnoreSpec.from_lines([line])
+        except (ValueError, re.error):
+            raise invalid(_("not a valid glob"), _("write it like src/**/*.py")) from None
     return pattern
 
 

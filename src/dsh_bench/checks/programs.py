@@ -1,7 +1,6 @@
 """Telling a program that the machine lacks from a script that the agent deleted. Both exit with 127."""
 
 import re
-import shlex
 import shutil
 from collections.abc import Iterable
 from functools import lru_cache
@@ -16,26 +15,28 @@ _SHELL_WORDS = frozenset(
 )
 _BEFORE_A_COMMAND = frozenset(["!", "{", "do", "elif", "else", "env", "exec", "if", "then", "until", "while"])
 _NOT_FOUND = re.compile(r"[ '‘\"]([\w.+-]+)['’\"]?(?:: (?:command )?not found|: No such file or directory)$", re.M)
+_QUOTED = re.compile(
+    r"""\\.|'[^']*'|"(?:\\.|[^"\\])*"|`[^`]*`|\$\{[^}]*\}|\$?\(\(.*?\)\)|\[\[ .*? \]\]|=\([^)]*\)""", re.S
+)
+_WORD = re.compile(r"[<>]+[&|]?|[();|&\n]|[^\s<>();|&]+")
 _SCRIPT_BYTES = 262_144
 
 
 @lru_cache(maxsize=1024)
 def programs_in(run: str) -> tuple[str, ...]:
     """The programs that a shell line takes from PATH, as far as its text shows."""
-    if "PATH=" in run or "<<" in run or "()" in run.split("'")[0].split('"')[0]:
-        return ()
-    lexer = shlex.shlex(run.replace("\\\n", " "), posix=True, punctuation_chars="();<>|&\n")
-    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
-    try:
-        words = list(lexer)
-    except ValueError:
+    # What is quoted is no operator and no name. A wrong guess here would turn a sound case into an error.
+    bare = _QUOTED.sub(lambda match: "=?" if match[0][0] == "=" else "?", run.replace("\\\n", " "))
+    if "PATH=" in run or any(sign in bare for sign in ("<<", "()", "'", '"')):
         return ()
     found, at_start = [], True
-    for word in words:
-        if (at_start and word in (".", "source", "case", "command", "type", "which")) or word.startswith("#"):
+    for word in _WORD.findall(bare):
+        if (
+            at_start and word in (".", "source", "case", "command", "type", "which", "hash", "eval")
+        ) or word.startswith("#"):
             break  # What follows may have another PATH, or be conditional, or not be a command.
-        if word and not word.strip("();|&\n"):
-            at_start = True
+        if word in "();|&\n":
+            at_start = word != ")"
         elif at_start and word not in _BEFORE_A_COMMAND and not re.match(r"\w+=", word):
             at_start = False
             if word not in _SHELL_WORDS and re.fullmatch(r"[A-Za-z_][\w.+-]*", word):

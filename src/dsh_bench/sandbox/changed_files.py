@@ -10,6 +10,8 @@ from dsh_bench.results.redaction import Redactor, clip
 from dsh_bench.sandbox.output import Capture
 from dsh_bench.sandbox.workspace import Change, Workspace
 
+_MARGIN_BYTES = 16_384  # Read past the cut, so that a secret that lies across it is recognised.
+
 
 def store_changes(workspace: Workspace, artifacts: Artifacts, redact: Redactor, file_limit: int) -> None:
     """Add the changed files to `artifacts`, redacted and within the limits."""
@@ -68,5 +70,5 @@ def _fill(file: ChangedFile, change: Change, workspace: Workspace, redact: Redac
 
 def _excerpt(descriptor: int, size: int, redact: Redactor, limit: int) -> str | None:
     """The head and tail of a large text file."""
-    text = Capture.of_file(descriptor, size).text
+    text = Capture.of_file(descriptor, size, limit // 2 + _MARGIN_BYTES).text
     return None if "\0" in text else clip(redact(text), limit)

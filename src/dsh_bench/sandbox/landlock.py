@@ -85,7 +85,12 @@ class Policy:
         finally:
             os.close(ruleset)
             os.close(renames.parent_fd)
-        return True
+        # Whatever this thread can signal will be killed, so see the fence refuse a process that is not ours.
+        try:
+            os.kill(os.getppid() or 1, 0)
+        except OSError as error:
+            return isinstance(error, PermissionError)
+        return False
 
     def close(self) -> None:
         while self._rules:

@@ -23,28 +23,29 @@ _CHUNK = 65_536
 class Capture:
     """The head and the tail of a stream."""
 
-    def __init__(self) -> None:
+    def __init__(self, half: int = _HALF) -> None:
+        self._half = half
         self._head = bytearray()
         self._tail: deque[bytes] = deque()
         self._tail_size = 0
         self._dropped = 0
 
     @staticmethod
-    def of_file(descriptor: int, size: int) -> "Capture":
-        capture = Capture()
-        capture.add(os.read(descriptor, _HALF))
-        if size > _HALF:
-            capture._dropped = os.lseek(descriptor, max(_HALF, size - _HALF), os.SEEK_SET) - _HALF
-            capture.add(os.read(descriptor, _HALF))
+    def of_file(descriptor: int, size: int, half: int = _HALF) -> "Capture":
+        capture = Capture(half)
+        capture.add(os.read(descriptor, half))
+        if size > half:
+            capture._dropped = os.lseek(descriptor, max(half, size - half), os.SEEK_SET) - half
+            capture.add(os.read(descriptor, half))
         return capture
 
     def add(self, data: bytes) -> None:
-        if len(self._head) < _HALF:
+        if len(self._head) < self._half:
             self._head += data
             return
         self._tail.append(data)
         self._tail_size += len(data)
-        while self._tail_size - len(self._tail[0]) >= _HALF:
+        while self._tail_size - len(self._tail[0]) >= self._half:
             size = len(self._tail.popleft())
             self._tail_size -= size
             self._dropped += size
@@ -102,9 +103,10 @@ class _Pipes:
         for stream, capture in streams.items():
             self._selector.register(stream, selectors.EVENT_READ, capture)
         self._exit: int | None = None
-        with contextlib.suppress(AttributeError, OSError):  # Only Linux can wake us when the process exits.
-            self._exit = os.pidfd_open(process.pid)
-            self._selector.register(self._exit, selectors.EVENT_READ)
+        if sys.platform == "linux":  # Only Linux can wake us when the process exits.
+            with contextlib.suppress(AttributeError, OSError):
+                self._exit = os.pidfd_open(process.pid)
+                self._selector.register(self._exit, selectors.EVENT_READ)
 
     def wait(self) -> None:
         if self._selector.get_map():

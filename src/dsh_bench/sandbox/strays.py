@@ -63,19 +63,28 @@ def _inside_fence() -> list[int]:
 
 
 def _marked(is_ours: Callable[[str], bool], leaders: set[int]) -> list[int]:
-    """Processes with our marker or in a leader's session, and their descendants."""
+    """Processes with our marker, those in a session with one of them or with a leader, and their descendants."""
     import psutil
 
     parents: dict[int, int] = {}
+    sessions: dict[int, int] = {}
     found: set[int] = set()
     for pid in psutil.pids():
         with contextlib.suppress(psutil.Error, OSError):
             process = psutil.Process(pid)
             if process.status() != psutil.STATUS_ZOMBIE:
                 parents[pid] = process.ppid()
-                in_session = sys.platform != "win32" and os.getsid(pid) in leaders
-                if in_session or is_ours(process.environ().get(MARKER, "")):
+                if sys.platform != "win32":
+                    sessions[pid] = os.getsid(pid)
+                if is_ours(process.environ().get(MARKER, "")):
                     found.add(pid)
+    # A session can only be inherited, so one that began inside a trial holds nothing else.
+    # A leader that is alive without our marker is no proof of that, so its session is left alone.
+    ours = leaders | {
+        sessions[pid] for pid in found if pid in sessions and (sessions[pid] in found or sessions[pid] not in parents)
+    }
+    ours -= {0, sessions.get(os.getpid(), 0)}
+    found |= {pid for pid, session in sessions.items() if session in ours}
     while children := {pid for pid, parent in parents.items() if parent in found} - found:
         found |= children
     return sorted(found - {os.getpid()})

@@ -15,6 +15,7 @@ from dsh_bench.i18n import _
 
 BYTECODE = "__pycache__"
 _CHUNK = 1 << 20
+_DEEPEST_BYTES = 400
 
 
 class Member(NamedTuple):
@@ -130,7 +131,9 @@ def remove(path: str) -> None:
     pending = [path]
     while pending:
         folder = pending[-1]
-        if len(folder) > len(path) + 2000:  # Hoist it before its paths get too long to use.
+        if len(os.fsencode(folder[len(path) :])) > _DEEPEST_BYTES:  # Hoist it before its paths get too long to use.
+            os.chmod(folder, stat.S_IRWXU)
+            os.chmod(path, stat.S_IRWXU)
             pending[-1] = os.path.join(path, os.urandom(8).hex())
             os.rename(folder, pending[-1])
             continue

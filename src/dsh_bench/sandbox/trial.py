@@ -1,7 +1,9 @@
 """One trial's private folders, and the only place that starts processes in them."""
 
 import contextlib
+import errno
 import os
+import shutil
 import subprocess
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -106,6 +108,9 @@ class Sandbox:
         Commands then find no credentials, and no start-up file in the home that could change their result.
         """
         self.end_processes()
+        disk = shutil.disk_usage(self.folder)
+        if disk.total and not disk.free:  # The agent could not write, so its work would be misjudged.
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(self.confinement.area.root))
         self.workspace.record_changes()
         for folder in (self.home, self.tmp, self.dsh_home):
             if os.path.islink(folder) or not os.path.isdir(folder):

@@ -43,8 +43,10 @@ class Visibility:
         private = [*self.private, *(home / name for name in _PRIVATE_IN_HOME), *map(Path, _PRIVATE_IN_SYSTEM)]
         private += git_folders(self.project)
         marks = {Path("/"): True} | dict.fromkeys(shut, False)
-        marks |= dict.fromkeys(_resolved(_toolchains(home, shut)) - shut, True)
+        environments = (path for path in _children(self.project) if os.path.isfile(path / "pyvenv.cfg"))
+        marks |= dict.fromkeys(_resolved([*_toolchains(home, shut), *environments]) - shut, True)
         marks |= dict.fromkeys(_resolved(self.readable), True) | dict.fromkeys(_resolved(private), False)
+        marks |= {Path(os.path.realpath(path)): False for path in self.private}  # A run creates some of them.
         forks = {parent for path in marks for parent in path.parents}
 
         def cover(path: Path, readable: bool) -> Iterator[Path]:

@@ -1,6 +1,5 @@
 """The folder that the agent works in: what it started as, what changed, and what checks may see of it."""
 
-import errno
 import os
 import stat
 import time
@@ -53,6 +52,7 @@ class Workspace:
         self.root = root
         self.changes: list[Change] = []
         self.git_changed = False
+        self._all_changes: list[Change] = []
         self._aside = aside
         self._fixture = fixture
         self._made_by_setup: dict[str, tuple[bytes, bytes | None]] = {}
@@ -80,9 +80,14 @@ class Workspace:
         if os.path.islink(self.root) or not os.path.isdir(self.root):
             remove(self.root)
             os.mkdir(self.root)
-        changes = self._compare(self._scan())
+        changes = self._all_changes = self._compare(self._scan())
         self.changes = [change for change in changes if _is_work(change.path)]
         self.git_changed = any(".git" in change.path.split("/") for change in changes)
+
+    def changes_under(self, path: str) -> list[Change]:
+        """The changes at or below a path. Caches and git's files count only if the path itself is among them."""
+        changes = self.changes if _is_work(path) else self._all_changes
+        return [change for change in changes if path == "." or f"{change.path}/".startswith(f"{path}/")]
 
     def had(self, path: str) -> bool:
         """Whether the agent found something at this path."""
@@ -163,15 +168,13 @@ class Workspace:
                 if name == BYTECODE:
                     remove(folder + name)
                     continue
-                try:
-                    stamp = stamps[prefix + name] = _stamp(folder + name)
-                except OSError as error:
-                    if error.errno != errno.ENAMETOOLONG:
-                        raise
-                    stamps[prefix + name] = Stamp(stat.S_IFIFO, 0, 0, 0)  # Beyond reach, but still a change.
+                stamp = stamps[prefix + name] = _stamp(folder + name)
+                if not stat.S_ISDIR(stamp.mode):
                     continue
-                if stat.S_ISDIR(stamp.mode) and len(folder + name) < 4000:
+                if len(os.fsencode(folder + name)) < limits.PATH_BYTES:
                     pending.append((f"{prefix}{name}/", stamp.mode))
+                else:
+                    stamps[prefix + name] = Stamp(stat.S_IFIFO, 0, 0, 0)  # Beyond reach, but still a change.
         return stamps
 
     def _compare(self, stamps: dict[str, Stamp]) -> list[Change]:
