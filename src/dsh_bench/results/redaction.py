@@ -18,7 +18,9 @@ _SECRET_KEYS = frozenset(
     "apikey authorization authtoken accesstoken refreshtoken token password passwd secret clientsecret privatekey "
     "cookie setcookie".split()
 )
-_KEY_WORD = r"(?:api[_-]?key|access[_-]?key|private[_-]?key|token|password|passwd|secret|authorization|cookie)"
+_KEY_WORD = r"(?:(?:api|access|private|secret)[_-]?key|token|passw(?:or)?d|passphrase|secret|authorization|cookie)"
+_SECRET_ENDING = re.compile(rf"{_KEY_WORD}\Z")
+_EARLIER_CUT = re.compile(r"\n\[… ([0-9]{1,18}) (?:bytes|characters) cut …\]\n")
 # Each shape has a word that it cannot match without, since looking for a word is far quicker than a regex.
 # What a shape captures as `keep` stays; the rest of the match is the secret.
 _SHAPES = [
@@ -57,7 +59,7 @@ class Redactor:
         self._secrets = sorted(forms, key=len, reverse=True)
         self._shapes = [
             *_SHAPES,
-            (("key", "token", "passw", "secret", "authorization", "cookie"), _assigned(_KEY_WORD)),
+            (("key", "token", "pass", "secret", "authorization", "cookie"), _assigned(_KEY_WORD)),
         ]
         self._shapes += [(("",), _assigned(r"\b" + "[_ -]?".join(key))) for key in keys]
 
@@ -78,10 +80,12 @@ class Redactor:
             clean = self._value(value, [])
         except (ValueError, RecursionError):
             return self(text)
-        return text if clean == value else json.dumps(clean, ensure_ascii=False)
+        # The text is searched too: of two values under one key, parsing shows only the last.
+        return text if clean == value and self(text) == text else json.dumps(clean, ensure_ascii=False)
 
     def _value(self, value: object, path: list[str]) -> object:
-        named = path and _letters(path[-1]) in self._keys
+        key = _letters(path[-1]) if path else ""
+        named = key in self._keys or (isinstance(value, str) and _SECRET_ENDING.search(key))
         if named or any(
             len(p) == len(path) and all(a in ("*", b) for a, b in zip(p, path, strict=True)) for p in self._paths
         ):
@@ -90,7 +94,9 @@ class Redactor:
             return {self(key): self._value(item, [*path, key.lower()]) for key, item in value.items()}
         if isinstance(value, list):
             return [self._value(item, [*path, str(index)]) for index, item in enumerate(value)]
-        return self(value) if isinstance(value, str) else value
+        if isinstance(value, str):
+            return self(value)
+        return MARK if str(value) in self._secrets else value
 
     def clip(self, text: str, limit: int) -> str:
         """Redact, then cut: the other order could leave half of a secret."""
@@ -102,7 +108,9 @@ def clip(text: str, limit: int) -> str:
     if len(text) <= limit:
         return text
     half = max(limit // 2, 1)
-    return f"{text[:half]}\n[… {len(text) - 2 * half} characters cut …]\n{text[-half:]}"
+    earlier = _EARLIER_CUT.finditer(text, half, len(text) - half)
+    count = len(text) - 2 * half + sum(int(cut[1]) - len(cut[0]) for cut in earlier)
+    return f"{text[:half]}\n[… {count} characters cut …]\n{text[-half:]}"
 
 
 def _letters(key: str) -> str:
@@ -119,5 +127,7 @@ def _mask(match: re.Match[str]) -> str:
 
 def _spellings(secret: str) -> set[str]:
     data = secret.encode(errors="replace")
-    whole_groups = data[: len(data) // 3 * 3]  # What follows the secret changes the last base64 group.
-    return {secret, json.dumps(secret)[1:-1], quote(data, safe=""), base64.b64encode(whole_groups).decode()}
+    # Base64 works on groups of three bytes, and what lies around the secret changes the first and the last group.
+    groups = [rest[: len(rest) // 3 * 3] for rest in (data, data[1:], data[2:])]
+    encoded = {base64.b64encode(whole).decode() for whole in groups if len(whole) >= _SHORTEST_SECRET}
+    return {data.decode(), json.dumps(secret)[1:-1], quote(data, safe=""), *encoded}
