@@ -46,11 +46,13 @@ def parse_json(text: str, place: str) -> Any:
 
     try:
         value = json.loads(text, object_pairs_hook=mapping)
-        level = [value]
+        level, count = [value], 0
         for _depth in range(limits.DOCUMENT_DEPTH):
             nested = (item.values() if isinstance(item, dict) else item for item in level if type(item) in (dict, list))
             if not (level := [child for children in nested for child in children]):
                 return value
+            if (count := count + len(level)) > limits.DOCUMENT_VALUES:
+                raise refuse(place, _("more than {count} values", count=limits.DOCUMENT_VALUES), _("split the file"))
     except json.JSONDecodeError as error:
         hint = _("JSON needs straight double quotes, and allows no comments or trailing commas")
         cause = _("not valid JSON: {problem}", problem=error.msg)

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Val
 from pydantic.alias_generators import to_camel
 from pydantic_core import ErrorDetails, PydanticCustomError
 
+from dsh_bench import limits
 from dsh_bench.documents.yaml_values import Unquoted, typed
 from dsh_bench.errors import BenchError, Problem, suggest
 from dsh_bench.i18n import _
@@ -37,10 +38,10 @@ class Document(BaseModel):
         if not isinstance(data, dict):
             return handler(data)
         keys = cls.keys()
+        unknown = [key for key in data if not (key in keys or key in _REMARKS or key.startswith(_REMARK_PREFIXES))]
         errors: list[Any] = [
             {"type": invalid(_("unknown key"), suggest(key, keys)), "loc": (key,), "input": None}
-            for key in data
-            if key not in keys and key not in _REMARKS and not key.startswith(_REMARK_PREFIXES)
+            for key in map(_printable, unknown[: limits.DOCUMENT_PROBLEMS])
         ]
         given = {key: value for key, value in data.items() if keys.get(key) or not _is_null(value)}
         try:
@@ -52,6 +53,10 @@ class Document(BaseModel):
         if errors:
             raise ValidationError.from_exception_data(cls.__name__, errors)
         return result
+
+
+def _printable(text: str) -> str:
+    return text.encode(errors="backslashreplace").decode()
 
 
 def _is_null(value: Any) -> bool:
@@ -97,8 +102,8 @@ def validate(model: type[Model], data: Any, file: object, within: str = "") -> M
     try:
         return model.model_validate(data)
     except ValidationError as error:
-        problems = [Problem(_place(file, within, data, e), *_explain(e)) for e in _root_causes(error.errors())]
-        raise BenchError(*problems) from None
+        causes = _root_causes(error.errors(include_url=False, include_input=False))[: limits.DOCUMENT_PROBLEMS]
+        raise BenchError(*(Problem(_place(file, within, data, e), *_explain(e)) for e in causes)) from None
 
 
 def _root_causes(errors: list[ErrorDetails]) -> list[ErrorDetails]:

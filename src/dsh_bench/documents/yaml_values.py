@@ -55,7 +55,7 @@ class _Open:
     values_before: int = 0
     height: int = 1
     key: str | None = None
-    merged: list[Any] = field(default_factory=list)
+    merged: dict[str, Any] = field(default_factory=dict)
 
     def add(self, item: Any, height: int, event: Any) -> None:
         self.height = max(self.height, height + 1)
@@ -68,17 +68,16 @@ class _Open:
                 raise YamlError(event, _('the key "{key}" is repeated', key=item), _("keep one of the two"))
             self.key = item
         elif self.key == "<<":
-            self.merged += item if isinstance(item, list) else [item]
-            if not all(isinstance(other, dict) for other in self.merged):
-                raise YamlError(event, _("<< can merge only mappings"), _("point it at a mapping"))
+            for other in item if isinstance(item, list) else [item]:
+                if not isinstance(other, dict):
+                    raise YamlError(event, _("<< can merge only mappings"), _("point it at a mapping"))
+                self.merged.update({key: value for key, value in other.items() if key not in self.merged})
             self.key = None
         else:
             self.value[str(self.key)], self.key = item, None
 
     def close(self) -> Any:
-        for other in self.merged:
-            self.value = {**other, **self.value}
-        return self.value
+        return self.merged | self.value if self.merged else self.value
 
 
 def parse_yaml(text: str) -> Any:
