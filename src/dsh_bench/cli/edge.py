@@ -7,7 +7,6 @@ import signal
 import sys
 import threading
 from collections.abc import Iterator
-from dataclasses import replace
 
 from dsh_bench.errors import BenchError, Exit, Interrupted, Problem
 from dsh_bench.i18n import _
@@ -23,6 +22,10 @@ def guarded() -> Iterator[None]:
             stream.reconfigure(errors="replace")
     try:
         yield
+    except SystemExit as ending:
+        if isinstance(ending.__context__, BrokenPipeError):  # Typer answers a closed pipe with 1.
+            sys.exit(Exit.NO_VERDICT)
+        raise
     except (KeyboardInterrupt, Interrupted):
         sys.exit(Exit.INTERRUPTED)
     except BenchError as error:
@@ -49,7 +52,7 @@ def _report(problems: tuple[Problem, ...]) -> None:
         redact = redactor(Project.open())
     except Exception:  # The settings may be the very thing that is wrong.
         redact = Redactor()
-    problems = tuple(replace(each, place=redact(each.place), cause=redact(each.cause)) for each in problems)
+    problems = tuple(Problem(redact(each.place), redact(each.cause), redact(each.hint)) for each in problems)
     with contextlib.suppress(OSError):
         tell_problems(problems)
         if "--json" in sys.argv:

@@ -3,6 +3,7 @@
 import contextlib
 import shutil
 import threading
+from itertools import chain
 
 from filelock import FileLock, Timeout
 
@@ -14,7 +15,7 @@ from dsh_bench.results.journal import Journal, JournalLine
 from dsh_bench.results.record import now
 from dsh_bench.results.scorecard import Trial
 from dsh_bench.results.setup import Setup
-from dsh_bench.results.store import Run, RunFiles
+from dsh_bench.results.store import Run, RunFiles, read_run
 from dsh_bench.results.summary import summarize
 
 
@@ -41,11 +42,28 @@ class Recorder:
             self._lock.acquire(timeout=0.2)
         except Timeout:
             raise refuse(run.card.run_id, _("this run is still going"), _("wait for it, or stop it")) from None
-        for draft in [*run.files.trials.glob(".*.tmp"), *run.files.trials.parent.glob(f".{run.card.suite_id}.*.tmp")]:
+        try:
+            self._catch_up()
+            run.card.finished_at, run.card.complete, run.card.stop_reason = None, False, None
+            self._write()
+            self._journal = Journal(run.files.journal)
+        except BaseException:
+            self._lock.release()
+            raise
+
+    def _catch_up(self) -> None:
+        """Another process may have gone on with this run between our reading it and taking its lock."""
+        files = self.run.files
+        if not files.scorecard.exists():
+            return
+        for stored in read_run(files.scorecard).card.cases:
+            if case := self._cases.get(stored.id):
+                known = {trial.number for trial in case.measured}
+                for trial in (trial for trial in stored.measured if trial.number not in known):
+                    case.put(trial)
+        drafts = (files.scorecard.parent.glob(f".{path.name}.*.tmp") for path in (files.scorecard, files.markdown))
+        for draft in chain(files.trials.glob(".*.tmp"), *drafts):
             draft.unlink()
-        run.card.finished_at, run.card.complete, run.card.stop_reason = None, False, None
-        self._write()
-        self._journal = Journal(run.files.journal)
 
     def save(self, case_id: str, trial: Trial, artifacts: Artifacts | None = None, setup: Setup | None = None) -> None:
         """Store a trial, replacing any with its number. `setup` is what the runtime reported, if new."""

@@ -15,6 +15,7 @@ from dsh_bench.runner.trial import Job, Turn, run_trial
 
 INTERRUPTED = "interrupted"
 _PASSING_FAULTS_IN_A_ROW = 3
+_WAKE_SECONDS = 0.2
 
 
 @dataclass
@@ -62,12 +63,19 @@ class Scheduler:
                 self._advance(pending)
                 if not self._threads:
                     break
-                self._inbox.get()()
+                self._next_message()()
             except BaseException as error:  # A subscriber failed, or Ctrl-C reached a caller that does not handle it.
                 self._fail(error)
         if self._error:
             raise self._error
         return INTERRUPTED if self._stop.is_set() else self._halt
+
+    def _next_message(self) -> Callable[[], None]:
+        """Signal handlers run only while this thread is awake, and a signal that another thread takes won't wake it."""
+        try:
+            return self._inbox.get(timeout=_WAKE_SECONDS)
+        except queue.Empty:
+            return lambda: None
 
     def _advance(self, pending: deque[Job]) -> None:
         if pending or self._ready:

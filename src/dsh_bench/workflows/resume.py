@@ -1,6 +1,7 @@
 """Going on with a run that was stopped, and retrying its errors."""
 
 import threading
+from collections.abc import Iterator
 from dataclasses import replace
 
 from dsh_bench.cases.model import Case, Suite
@@ -9,15 +10,17 @@ from dsh_bench.documents.schema import validate
 from dsh_bench.errors import BenchError, Problem, refuse
 from dsh_bench.i18n import _
 from dsh_bench.results.recorder import is_running
+from dsh_bench.results.redaction import MARK
 from dsh_bench.results.scorecard import RunHead, Scorecard
 from dsh_bench.results.store import Run
 from dsh_bench.runner.events import Emit, Notice, ignore
+from dsh_bench.runner.lane import Lane
 from dsh_bench.runner.scheduler import Budget
 from dsh_bench.settings.model import TargetSpec
 from dsh_bench.settings.project import Project
 from dsh_bench.settings.targets import resolve_target, target_names
-from dsh_bench.workflows.run import Plan, RunRequest, RunResult, execute
-from dsh_bench.workflows.selection import choose_suites
+from dsh_bench.workflows.run import Plan, RunRequest, RunResult, execute, new_scorecard
+from dsh_bench.workflows.selection import choose_cases, choose_suites
 from dsh_bench.workflows.workbench import Workbench
 
 
@@ -31,8 +34,10 @@ def resume(
     if not found:
         cause = _("there is no incomplete run to resume")
         raise refuse(", ".join(suite.id for suite in suites), cause, _("start a new one without --resume"))
+    _require_same_choice(suites, found, request)
     with Workbench(project, stop) as bench:
         groups = [[_plan(bench, suite, run, request)] for suite, run in found]
+        groups += [[plan] for plan in _never_started(bench, suites if request.suites else [], found, request)]
         for _suite, run in found:
             done = sum(len(case.measured) for case in run.card.cases)
             emit(Notice(_("Resuming {run}. Trials done so far: {count}", run=run.card.run_id, count=done)))
@@ -52,12 +57,52 @@ def _unfinished(project: Project, suite_id: str, target: str) -> Run | None:
     return None
 
 
+def _never_started(
+    bench: Workbench, named: list[Suite], found: list[tuple[Suite, Run]], request: RunRequest
+) -> Iterator[Plan]:
+    """Suites run one after another, so those after the one that was stopped have no scorecard yet."""
+    resumed = {suite.id for suite, _run in found}
+    for run in {run.card.run_id: run for _suite, run in found if run.card.suite_id == found[0][0].id}.values():
+        chosen = choose_cases(named, request.cases, request.tags) if named else {}
+        for suite in named:
+            files = bench.project.store.files(run.card.run_id, suite.id)
+            if suite.id in chosen and suite.id not in resumed and not files.scorecard.exists():
+                lane = _lane(bench, suite, chosen[suite.id], run, request)
+                card = new_scorecard(suite, chosen[suite.id], run.card.run_id, lane.agent.setup)
+                card.repeat = run.card.repeat
+                yield Plan(lane, chosen[suite.id], Run(card, files))
+
+
 def _plan(bench: Workbench, suite: Suite, run: Run, request: RunRequest) -> Plan:
-    card, recorded = run.card, run.card.setup
+    card = run.card
     if request.repeat not in (1, card.repeat):
         raise refuse(card.run_id, _("it was started with --repeat {count}", count=card.repeat), _start_anew())
+    cases = _same_cases(suite, card)
+    lane = _lane(bench, suite, cases, run, request)
+    if changes := given_changes(card.setup, lane.agent.setup):
+        fields = ", ".join(change.field for change in changes)
+        raise refuse(
+            card.run_id, _("the target has changed since this run began: {fields}", fields=fields), _start_anew()
+        )
+    return Plan(lane, cases, run)
+
+
+def _require_same_choice(suites: list[Suite], found: list[tuple[Suite, Run]], request: RunRequest) -> None:
+    if request.cases or request.tags:
+        chosen = choose_cases(suites, request.cases, request.tags)
+        for suite, run in found:
+            if {case.id for case in chosen.get(suite.id, [])} != {case.id for case in run.card.cases}:
+                cause = _("it was started with other cases")
+                raise refuse(run.card.run_id, cause, _("drop the filter, or start a new run without --resume"))
+
+
+def _lane(bench: Workbench, suite: Suite, cases: list[Case], run: Run, request: RunRequest) -> Lane:
+    recorded = run.card.setup
     given = request.flags.model_dump(by_alias=True, exclude_defaults=True) if request.flags else {}
     flags = validate(TargetSpec, recorded.flags | given, run.files.scorecard)
+    if MARK in (flags.command or ""):
+        cause = _("its command held a secret, which was not stored")
+        raise refuse(run.card.run_id, cause, _("give the same --agent-cmd again"))
     name = recorded.target if recorded.target in target_names(bench.project) or not flags.command else None
     options = replace(
         request.options,
@@ -65,14 +110,7 @@ def _plan(bench: Workbench, suite: Suite, run: Run, request: RunRequest) -> Plan
         jobs=recorded.jobs,
         judge=recorded.judge is not None,
     )
-    cases = _same_cases(suite, card)
-    lane = bench.lane(suite, resolve_target(bench.project, name, flags), options, cases)
-    if changes := given_changes(recorded, lane.agent.setup):
-        fields = ", ".join(change.field for change in changes)
-        raise refuse(
-            card.run_id, _("the target has changed since this run began: {fields}", fields=fields), _start_anew()
-        )
-    return Plan(lane, cases, run)
+    return bench.lane(suite, resolve_target(bench.project, name, flags), options, cases)
 
 
 def _same_cases(suite: Suite, card: Scorecard) -> list[Case]:

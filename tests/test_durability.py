@@ -1,0 +1,340 @@
+"""Finished work survives signals, crashes, a full disk and other runs."""
+
+import contextlib
+import errno
+import json
+import os
+import random
+import signal
+import subprocess
+import sys
+import threading
+import time
+
+import psutil
+import pytest
+from support import BENCH
+
+from dsh_bench.agents.base import Attempt, Fault
+from dsh_bench.errors import BenchError
+from dsh_bench.results.recorder import Recorder
+from dsh_bench.results.store import read_run
+from dsh_bench.runner.events import TrialFinished
+from dsh_bench.settings.model import TargetSpec
+from dsh_bench.workflows import run as workflow
+from dsh_bench.workflows.resume import resume
+from dsh_bench.workflows.run import RunRequest
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses POSIX signals and setsid")
+
+
+@pytest.fixture
+def start(place):
+    """Starts the bench in the background. Whatever a failing test leaves is ended by one last run."""
+    with contextlib.ExitStack() as stack:
+
+        def start(*words, command=BENCH):
+            pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+            process = stack.enter_context(subprocess.Popen([*command, *words], text=True, **pipes))
+            stack.callback(process.kill)
+            return process
+
+        yield start
+    place.case(suite="last")
+    place.run("true", suite="last")
+
+
+def eventually(find):
+    deadline = time.monotonic() + 60
+    while not (found := find()):
+        assert time.monotonic() < deadline
+        time.sleep(0.002)
+    return found
+
+
+def alive(pid):
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def outcomes(card):
+    return [case.outcome for case in card.cases]
+
+
+def go_on(place, *suites, **request):
+    return resume(place.project, RunRequest(suites=suites or ["demo"], **request))
+
+
+def stopped_run(place, script="touch done.txt", **flags):
+    """A run of two cases that was stopped in the second."""
+    place.case("a")
+    place.case("b", setup=f"test -e {place.root}/go || sleep 60")
+    stop = threading.Event()
+    spec = TargetSpec(**{"command": place.agent(script), **flags})
+    result = workflow.run(
+        place.project, RunRequest(["demo"], flags=spec), lambda e: type(e) is TrialFinished and stop.set(), stop
+    )
+    place.write("go", "")
+    assert outcomes(result.runs[0].card) == ["pass", "not-run"]
+    return result.runs[0]
+
+
+def hang_in_third_case(place, start, **options):
+    """Returns the bench, and the ids of the agent and its strays. The agent goes on once `go` is there."""
+    for name in "abcde":
+        place.case(name)
+    agent = place.agent(
+        f"""if test $BENCH_CASE_ID = c -a ! -e {place.root}/go; then
+            echo key > $DSH_HOME/.credentials.yaml
+            trap '' TERM INT
+            setsid sleep 100 & stray=$!
+            orphan=$(env -i sleep 100 >&- & echo $!)
+            echo $$ $stray $orphan > draft; mv draft pids
+            for _ in $(seq 2000); do test -e {place.root}/go && break; sleep 0.05; done
+        fi
+        touch done.txt""",
+        "hanging.sh",
+    )
+    bench = start("run", "demo", "--agent-cmd", agent, **options)
+    file = eventually(lambda: read_pids(place))
+    return bench, list(map(int, file.split()))
+
+
+def read_pids(place):
+    with contextlib.suppress(OSError):  # Sandboxes come and go.
+        return "".join(path.read_text() for path in place.temp.glob("*/*/workspace/pids"))
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_a_signal_stops_saves_and_leaves_nothing(place, start, name):
+    previous = signal.signal(signal.SIGHUP, signal.SIG_DFL)  # In case the tests run under nohup.
+    bench, pids = hang_in_third_case(place, start)
+    signal.signal(signal.SIGHUP, previous)
+    bench.send_signal(getattr(signal, name))
+    assert bench.wait(30) == 130
+    assert not any(map(alive, pids))
+    assert not list(place.temp.iterdir())
+    run = place.project.store.find("latest")
+    assert (run.card.complete, run.files.markdown.exists()) == (False, True)
+    assert outcomes(run.card) == ["pass"] * 2 + ["not-run"] * 3
+    place.write("go", "")
+    card = go_on(place).runs[0].card
+    assert (card.run_id, card.complete, card.exit_code) == (run.card.run_id, True, 0)
+    assert card.cases[:2] == run.card.cases[:2]
+
+
+def test_a_second_ctrl_c_kills_a_run_that_is_stuck(place, start):
+    stuck = """
+import dsh_bench.cli, dsh_bench.sandbox.trial as trial, time
+end = trial.Sandbox.end_processes
+trial.Sandbox.end_processes = lambda self: (open("stuck", "w"), time.sleep(99)) if self.stop.is_set() else end(self)
+dsh_bench.cli.main()"""
+    bench, pids = hang_in_third_case(place, start, command=[sys.executable, "-c", stuck])
+    bench.send_signal(signal.SIGINT)
+    eventually((place.root / "stuck").exists)
+    bench.send_signal(signal.SIGINT)
+    assert bench.wait(30) == 130
+    assert not any(map(alive, pids))
+    assert not list(place.temp.rglob(".credentials.yaml"))
+    assert outcomes(place.project.store.find("latest").card)[:2] == ["pass"] * 2
+
+
+def test_the_next_run_clears_what_a_killed_one_left(place, start):
+    bench, pids = hang_in_third_case(place, start)
+    bench.kill()
+    bench.wait()
+    assert all(map(alive, pids))
+    place.run("true")
+    assert not any(map(alive, pids))
+    assert not list(place.temp.iterdir())
+
+
+def test_a_live_run_is_neither_cleared_nor_resumed_and_both_finish_whole(place, start):
+    bench, pids = hang_in_third_case(place, start)
+    assert place.run("touch done.txt").card.exit_code == 0
+    with pytest.raises(BenchError, match="no incomplete run"):
+        go_on(place)
+    assert all(map(alive, pids))
+    place.write("go", "")
+    assert bench.wait(60) == 0
+    assert [run.card.summary.passed for run in place.project.store.runs()] == [5, 5]
+
+
+def test_runs_that_start_together_keep_apart(place, start):
+    place.case()
+    benches = [start("run", "--agent-cmd", "touch done.txt", "--repeat", "5") for _ in range(3)]
+    assert [bench.wait(60) for bench in benches] == [0] * 3
+    assert [run.card.summary.trials for run in place.project.store.runs()] == [5] * 3
+
+
+def test_sigkill_at_fifty_moments_loses_nothing(place, start):
+    names = ["a-pass", "b-fail", "c-pass", "d-fail"]
+    for name in names:
+        place.case(name, assertions=[{"kind": "command", "run": "test -e done.txt"}])
+    agent = place.agent("seq 5000 > big; case $BENCH_CASE_ID in *pass) touch done.txt; esac")
+    chance, resumed = random.Random(3), 0
+    for moment in range(50):
+        place.write("bench.yaml", {"scorecardRoot": f"results/{moment}"})
+        store = place.project.store
+        bench = start("run", "--agent-cmd", agent, "--repeat", "2")
+        eventually(lambda: os.listdir(place.temp) or bench.poll() is not None)  # noqa: B023
+        told = [bench.stderr.readline() for _ in range(chance.randrange(11))]
+        time.sleep(chance.random() * 0.01)
+        bench.kill()
+        bench.wait()
+        finished = sum(any(name in line for name in names) and "Next" not in line for line in [*told, *bench.stderr])
+
+        for path in store.root.rglob("*.json"):
+            json.loads(path.read_bytes())
+        before = next(store.runs(), None)
+        assert (before.card.summary.trials if before else 0) >= finished
+        if before and not before.card.complete:
+            resumed += 1
+            after = go_on(place).runs[0]
+            assert not list(store.root.rglob("*.tmp"))
+        else:
+            fresh = place.run(flags={"command": agent}, repeat=2)
+            after = before or fresh
+        assert [[trial.outcome for trial in case.trials] for case in after.card.cases] == [[n[2:]] * 2 for n in names]
+        for old, new in zip(before.card.cases if before else (), after.card.cases, strict=False):
+            assert all(trial in new.trials for trial in old.trials)
+        assert all(after.artifacts(name, number) for name in names for number in (1, 2))
+        assert not os.listdir(place.temp)
+    assert resumed >= 10
+
+
+def test_a_journal_line_cut_short_costs_only_its_own_trial(place):
+    run = stopped_run(place)
+    first = run.card.cases[0].trials.pop()
+    for _crash in range(2):
+        recorder = Recorder(run)
+        recorder.save("b" if _crash else "a", first)
+        recorder._journal.close()
+        recorder._lock.release()
+        with run.files.journal.open("ab") as journal:
+            journal.write(b'\n{"case": "b", "tri')
+        run = read_run(run.files.scorecard)
+    assert outcomes(run.card) == ["pass", "pass"]
+
+
+def test_a_run_that_was_resumed_meanwhile_is_not_overwritten(place):
+    stale = stopped_run(place)
+    finished = go_on(place).runs[0].card
+    Recorder(stale).finish()
+    assert read_run(stale.files.scorecard).card.cases == finished.cases
+
+
+def test_a_full_disk_stops_the_run_and_keeps_what_was_saved(place, monkeypatch):
+    for name in "abc":
+        place.case(name)
+    replace = os.replace
+
+    def filling(source, to):
+        if to.name.startswith("b.") or (to.name == "demo.json" and to.exists()):
+            raise OSError(errno.ENOSPC, "No space left on device")
+        replace(source, to)
+
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
+        patch.setattr(os, "replace", filling)
+        place.run("touch done.txt")
+    assert outcomes(place.project.store.find("latest").card) == ["pass", "not-run", "not-run"]
+    assert not list(place.root.rglob("*.tmp"))
+    assert go_on(place).exit_code == 0
+
+
+def test_a_sandbox_without_room_measures_nothing(place, monkeypatch):
+    place.case()
+    monkeypatch.setattr("shutil.disk_usage", lambda path: type("Usage", (), {"total": 1, "free": 0}))
+    with pytest.raises(OSError, match="No space"):
+        place.run("true")
+    assert outcomes(place.project.store.find("latest").card) == ["not-run"]
+
+
+def test_invalid_utf8_in_an_answer_is_saved(place):
+    place.case()
+    place.run(r"printf 'a\377\355\240\200\000b'")
+    assert place.project.store.find("latest").card.cases[0].trials[0].answer.endswith("\0b")
+
+
+def test_a_closed_pipe_is_not_a_failed_case(place, start):
+    place.case()
+    bench = start("run", "--agent-cmd", "touch done.txt")
+    bench.stdout.close()
+    bench.stderr.close()
+    assert bench.wait(60) in (0, 3)
+    assert place.project.store.find("latest").card.complete
+
+
+@pytest.mark.parametrize(
+    ("change", "asked", "words"),
+    [
+        (lambda place: place.agent("true"), {}, "the target has changed"),
+        (lambda place: place.case("a", task="Another."), {}, "the case a has changed"),
+        (lambda place: place.write("benchmarks/demo/a/hidden/t", "x"), {}, "the case a has changed"),
+        (id, {"repeat": 3}, "--repeat 1"),
+        (id, {"cases": ["a"]}, "other cases"),
+    ],
+)
+def test_resuming_refuses_what_has_changed(place, change, asked, words):
+    stopped_run(place)
+    change(place)
+    with pytest.raises(BenchError, match=words):
+        go_on(place, **asked)
+
+
+def test_resuming_asks_again_for_a_command_that_held_a_secret(place):
+    command = place.agent("touch done.txt") + " --token=abcdefgh"
+    stopped_run(place, command=command)
+    with pytest.raises(BenchError, match="--agent-cmd again"):
+        go_on(place)
+    assert go_on(place, flags=TargetSpec(command=command)).exit_code == 0
+
+
+def test_resuming_also_runs_the_named_suites_that_had_not_started(place):
+    run_id = stopped_run(place).card.run_id
+    place.case(suite="later", assertions=[{"kind": "file-exists", "path": "never"}])
+    result = go_on(place, "demo", "later")
+    assert [(run.card.run_id, run.card.exit_code) for run in result.runs] == [(run_id, 0), (run_id, 1)]
+
+
+def test_resuming_retries_errors_but_never_failures(place):
+    place.case("errs")
+    place.case("fails")
+    place.run(f"if test -e {place.root}/go; then touch done.txt; else test $BENCH_CASE_ID = fails; fi")
+    place.write("go", "")
+    card = go_on(place).runs[0].card
+    assert outcomes(card) == ["pass", "fail"]
+    assert [retry.reason for retry in card.cases[0].trials[0].retries] == ["the agent command exited with 1"]
+
+
+@pytest.fixture
+def faults(monkeypatch):
+    """The agent's attempts end with these faults in turn, and each leaves a file behind."""
+    coming = []
+
+    def attempt(self, *_arguments):
+        name = "spoilt" if coming else "done.txt"
+        open(os.path.join(self.sandbox.workspace.root, name), "x").close()
+        return Attempt(fault=coming.pop(0) if coming else None)
+
+    monkeypatch.setattr("dsh_bench.agents.command._Process.run", attempt)
+    monkeypatch.setattr("dsh_bench.runner.trial.RETRY_PAUSES_SECONDS", (0.001, 0.001))
+    return coming
+
+
+def test_a_passing_fault_is_retried_in_a_fresh_sandbox(place, faults):
+    place.case(allowedPaths=["done.txt"])
+    faults += [Fault("429", "passing"), Fault("503", "passing")]
+    trial = place.trial("true")
+    assert (trial.outcome, [retry.reason for retry in trial.retries]) == ("pass", ["429", "503"])
+
+
+@pytest.mark.parametrize(("scope", "attempts", "errors"), [("passing", 9, 3), ("run", 1, 1), ("trial", 5, 5)])
+def test_faults_that_go_on_stop_the_run(place, faults, scope, attempts, errors):
+    for name in "abcde":
+        place.case(name)
+    faults += [Fault("down", scope)] * 20
+    card = place.run("true").card
+    assert (20 - len(faults), card.summary.errored, card.exit_code) == (attempts, errors, 3)
