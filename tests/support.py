@@ -7,6 +7,11 @@ from pathlib import Path
 
 from dsh_bench.agents.scripted.wire import Reply
 from dsh_bench.documents.schema import validate
+from dsh_bench.results.record import now
+from dsh_bench.results.scorecard import CaseResult, Scorecard, Trial
+from dsh_bench.results.setup import Setup
+from dsh_bench.results.store import new_run_id
+from dsh_bench.results.summary import summarize
 from dsh_bench.settings.model import TargetSpec
 from dsh_bench.settings.project import Project
 from dsh_bench.workflows.run import RunRequest, run
@@ -108,3 +113,24 @@ def bash(command, **arguments):
 
 def tool(name, /, **arguments):
     return Reply(calls=[(name, arguments)])
+
+
+def scorecard(**cases):
+    """A finished run. Each case's trials are letters: P passed, F failed and E measured nothing."""
+    outcomes = {"P": "pass", "F": "fail", "E": "error"}
+    results = [
+        CaseResult(
+            id=name, fingerprint="same", trials=[Trial(number=n, outcome=outcomes[o]) for n, o in enumerate(letters, 1)]
+        )
+        for name, letters in cases.items()
+    ]
+    return Scorecard(
+        run_id=new_run_id(),
+        suite_id="demo",
+        started_at=now(),
+        finished_at=now(),
+        complete=True,
+        setup=Setup(target="default"),
+        summary=summarize(results),
+        cases=results,
+    )

@@ -5,7 +5,7 @@ from dsh_bench.agents.command import CommandAgent
 from dsh_bench.cases.model import Suite
 from dsh_bench.results.redaction import Redactor
 from dsh_bench.sandbox.area import Area
-from dsh_bench.settings.project import Project
+from dsh_bench.settings.project import Project, is_path
 from dsh_bench.settings.targets import CommandTarget, DshTarget, Target
 
 
@@ -19,3 +19,12 @@ def make_agent(project: Project, target: Target, suite: Suite, area: Area, redac
 
     agent = DshAgent(project, target, area, redact)
     return ScriptedAgent(agent, target.name, suite) if target.scripted else agent
+
+
+def missing_release(target: Target) -> str | None:
+    """The DSH release that making this target's agent will have to download, if any."""
+    if not (isinstance(target, DshTarget) and target.dsh and not is_path(target.dsh)):
+        return None
+    from dsh_bench.agents.dsh.releases import is_installed, release_name
+
+    return None if is_installed(release := release_name(target.dsh)) else release

@@ -1,6 +1,7 @@
 """Cases and suites. Nothing after the readers knows which format they came from."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -70,6 +71,11 @@ class Case:
         ]
         parts = [self.input_fingerprint, assertions, _digest(self.expect), _digest(self.hidden), self.timeout_s]
         return digest(json.dumps(parts, sort_keys=True))
+
+
+def workdir_hash(cases: Iterable[Case]) -> str | None:
+    """Of the working folder that a dataset's cases share."""
+    return _digest(next((case.fixture for case in cases if case.shares_fixture), None))
 
 
 def _digest(tree: Tree | None) -> str | None:

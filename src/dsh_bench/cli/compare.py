@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from dsh_bench.cli.options import Json, Suite
+from dsh_bench.cli.options import Budget, Jobs, Json, Suite, TrustBaseline
+from dsh_bench.errors import Exit
 from dsh_bench.i18n import _
 
 if TYPE_CHECKING:
-    from dsh_bench.compare.model import Comparison
+    from dsh_bench.settings.project import Project
+    from dsh_bench.workflows.compare import Compared
 
 
 def compare(
@@ -20,6 +22,12 @@ def compare(
     candidate: Annotated[
         str | None, typer.Argument(metavar="[CANDIDATE]", help=_("By default the newest run."))
     ] = None,
+    confirm: Annotated[
+        bool, typer.Option("--confirm", help=_("Rerun the cases in doubt on both targets. This spends trials."))
+    ] = False,
+    budget: Budget = None,
+    jobs: Jobs = 1,
+    trust_baseline: TrustBaseline = False,
     as_json: Json = False,
 ) -> None:
     from dsh_bench.cli import output
@@ -27,19 +35,46 @@ def compare(
     from dsh_bench.settings.project import Project
     from dsh_bench.workflows import compare as workflow
 
-    comparison = workflow.compare(Project.open(), suite, baseline, candidate).comparison
+    project = Project.open()
+    compared, interrupted = workflow.compare(project, suite, baseline, candidate), False
+    if confirm:
+        compared, interrupted = _confirmed(project, compared, budget, jobs, trust_baseline)
     if as_json:
-        output.show_json(comparison.model_dump(mode="json"))
+        output.show_json(compared.comparison.model_dump(mode="json"))
     else:
-        output.show(comparison_report(comparison))
-    output.next_step(*after_comparison(comparison))
-    raise typer.Exit(comparison.exit_code)
+        output.show(comparison_report(compared.comparison))
+    output.tell_problems(compared.passed_over)
+    output.next_step(*after_comparison(compared))
+    raise typer.Exit(Exit.INTERRUPTED if interrupted else compared.comparison.exit_code)
 
 
-def after_comparison(comparison: "Comparison") -> tuple[str, str]:
-    suite, candidate = comparison.suite_id, comparison.candidate.run_id
+def _confirmed(
+    project: "Project", compared: "Compared", budget_usd: float | None, jobs: int, trust: bool
+) -> tuple["Compared", bool]:
+    """The comparison after confirming, and whether that was interrupted."""
+    from dsh_bench.cli.consent import consent
+    from dsh_bench.cli.edge import stop_on_signal
+    from dsh_bench.cli.progress import Progress
+    from dsh_bench.runner import scheduler
+    from dsh_bench.workflows.confirm import ConfirmOptions, confirm
+
+    with stop_on_signal() as stop, Progress() as progress:
+        options = ConfirmOptions(scheduler.Budget(budget_usd), jobs, consent(trust, progress))
+        return confirm(project, compared, options, progress, stop), stop.is_set()
+
+
+def after_comparison(compared: "Compared") -> tuple[str, str]:
+    comparison = compared.comparison
+    suite, candidate = comparison.suite_id, compared.name_of(compared.candidate)
+    if any(case.in_doubt and not case.obstacle for case in comparison.cases):
+        runs = "" if compared.by_default else f" {quote(compared.name_of(compared.baseline))} {quote(candidate)}"
+        return f"bench compare {suite}{runs} --confirm", _(
+            "rerun only the cases in doubt, to tell a regression from noise"
+        )
     if worse := comparison.having("regressed", "unclear"):
-        return f"bench show {candidate} {quote(worse[0].id)}", _("see why it failed")
+        return f"bench show {quote(candidate)} {quote(worse[0].id)}", _("see why it failed")
     if {"errors", "incomplete"} & set(comparison.doubts):
         return f"bench run {suite} --resume", _("go on, and retry the errors")
+    if comparison.verdict == "improved" or "suite-changed" in comparison.doubts:
+        return f"bench baseline {suite} {quote(candidate)}", _("pin this run as the baseline")
     return f"bench history {suite}", _("see the trend")

@@ -11,3 +11,9 @@ Suite = Annotated[str, typer.Argument(metavar="SUITE")]
 Suites = Annotated[list[str] | None, typer.Argument(metavar="[SUITE]...")]
 RunName = Annotated[str, typer.Argument(metavar="RUN", help=_("A run id, its prefix, `latest` or a scorecard file."))]
 Dsh = Annotated[str | None, typer.Option(metavar="VERSION|PATH", help=_("The DSH release or program to run."))]
+Jobs = Annotated[int, typer.Option(metavar="N", min=1, help=_("Trials to run side by side."))]
+Budget = Annotated[float | None, typer.Option(metavar="USD", min=0, help=_("Start no trial once this much is spent."))]
+NoJudge = Annotated[bool, typer.Option("--no-judge", help=_("Ask no judge."))]
+TrustBaseline = Annotated[
+    bool, typer.Option("--trust-baseline", help=_("Let a baseline file use its own command, patches and URL."))
+]

@@ -3,6 +3,7 @@
 import contextlib
 import sys
 import time
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Self
 
 from dsh_bench.cli.output import tell
@@ -23,6 +24,7 @@ class Progress:
         self._working: dict[tuple[int, str, int], tuple[float, str]] = {}
         self._planned = self._done = self._open_runs = 0
         self._name_targets = False
+        self._labels: dict[int, str] = {}
 
     def __enter__(self) -> Self:
         if sys.stderr.isatty():
@@ -46,19 +48,36 @@ class Progress:
             with contextlib.suppress(OSError):
                 self._live.stop()
 
+    @contextlib.contextmanager
+    def paused(self) -> Iterator[None]:
+        if self._live:
+            self._live.stop()
+        yield
+        if self._live:
+            self._live.start()
+
     def __call__(self, event: events.Event) -> None:
         match event:
             case events.Notice():
                 self._say(Line(event.text, "quiet"))
             case events.RunStarted():
                 card = event.run.card
-                self._planned += event.trials
+                self._planned, self._done = (
+                    (self._planned + event.trials, self._done) if self._open_runs else (event.trials, 0)
+                )
+                roles = {"baseline": _("baseline"), "candidate": _("candidate")}
+                self._labels[id(event.run)] = roles.get(event.role or "", card.setup.target)
+                title = _("confirming, {role}", role=roles[event.role]) if event.role else card.suite_id
                 self._open_runs += 1
                 self._name_targets = self._open_runs > 1
                 self._say(
-                    Heading(f"{card.suite_id} · {phrases.run_label(card)}", 1),
+                    Heading(f"{title} · {phrases.run_label(card)}", 1),
                     Line(phrases.setup_line(card.setup), "quiet"),
                 )
+                if event.estimate:
+                    self._say(
+                        Line(phrases.estimate_phrase(event.estimate.duration_ms, event.estimate.cost_usd), "quiet")
+                    )
             case events.RunFinished():
                 self._open_runs -= 1
             case events.TrialStarted():
@@ -81,7 +100,7 @@ class Progress:
     def _name(self, event: events.TrialEvent) -> str:
         card = event.run.card
         number = f" #{event.number}" if card.repeat > 1 else ""
-        return one_line(f"{event.case_id}{number}" + f" [{card.setup.target}]" * self._name_targets)
+        return one_line(f"{event.case_id}{number}" + f" [{self._labels[id(event.run)]}]" * self._name_targets)
 
     def _say(self, *blocks: Block) -> None:
         with contextlib.suppress(OSError):  # A closed pipe must not end a run that costs money.

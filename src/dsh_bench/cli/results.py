@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from dsh_bench.cli.options import Json, RunName
+from dsh_bench.cli.options import Json, RunName, Suite
 from dsh_bench.errors import refuse, suggest
 from dsh_bench.i18n import _
 
@@ -79,3 +79,21 @@ def history(
         output.next_step(f"bench compare {suite or next(iter(past.suites))}", _("see what changed since the last run"))
     else:
         output.next_step(f"bench run {suite or 'core'}", _("there are no runs yet"))
+
+
+def baseline(suite: Suite, run: RunName = "latest", as_json: Json = False) -> None:
+    from dsh_bench.cli import output
+    from dsh_bench.reports.blocks import Line
+    from dsh_bench.reports.phrases import run_label, tally
+    from dsh_bench.settings.project import Project
+    from dsh_bench.workflows.baseline import baseline_file, pin
+
+    project = Project.open()
+    card, path = pin(project, suite, run).card, project.relative(baseline_file(project, suite))
+    if as_json:
+        output.show_json({"runId": card.run_id, "path": path})
+    else:
+        output.show(
+            [Line(_("Pinned {run} ({tally}) in {path}", run=run_label(card), tally=tally(card.summary), path=path))]
+        )
+    output.next_step(f"bench run {suite} --gate", _("commit the file, and gate changes with this"))

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
-from dsh_bench.cli.options import Dsh, Json, Suites
+from dsh_bench.cli.compare import after_comparison
+from dsh_bench.cli.options import Budget, Dsh, Json, NoJudge, RunName, Suites, TrustBaseline
 from dsh_bench.i18n import _
 
 if TYPE_CHECKING:
@@ -21,7 +22,10 @@ def run(
     case: Annotated[list[str] | None, Option(metavar="GLOB", help=_("Only cases with this id. Repeatable."))] = None,
     target: Annotated[
         list[str] | None,
-        Option(metavar="NAME", help=_("A target of bench.yaml, or scripted, scripted-sloppy or scripted-idle.")),
+        Option(
+            metavar="NAME",
+            help=_("A target of bench.yaml, or scripted, scripted-sloppy or scripted-idle. Give two to compare them."),
+        ),
     ] = None,
     model: Annotated[str | None, Option(metavar="M", help=_("The model."))] = None,
     effort: Annotated[str | None, Option(metavar="E", help=_("The reasoning effort."))] = None,
@@ -34,33 +38,61 @@ def run(
         float | None, Option(metavar="SECONDS", min=0.001, help=_("The agent's time for each trial."))
     ] = None,
     keep: Annotated[bool, Option("--keep", help=_("Keep each trial's workspace."))] = False,
-    no_judge: Annotated[bool, Option("--no-judge", help=_("Ask no judge."))] = False,
+    no_judge: NoJudge = False,
+    budget: Budget = None,
     resume: Annotated[
         bool, Option("--resume", help=_("Go on with the latest incomplete run, and retry its errors."))
     ] = False,
+    gate: Annotated[
+        bool, Option("--gate", help=_("Compare with the baseline, confirm, and exit as that comparison does."))
+    ] = False,
+    baseline: Annotated[
+        str | None, Option(metavar="RUN|FILE", help=_("Compare with this, not with the pinned baseline."))
+    ] = None,
+    trust_baseline: TrustBaseline = False,
     as_json: Json = False,
 ) -> None:
+    from dsh_bench.cli.consent import consent
     from dsh_bench.cli.edge import stop_on_signal
     from dsh_bench.cli.progress import Progress
     from dsh_bench.documents.schema import validate
     from dsh_bench.settings.model import TargetSpec
     from dsh_bench.settings.project import Project
-    from dsh_bench.workflows import run as workflow
-    from dsh_bench.workflows.resume import resume as resume_run
+    from dsh_bench.workflows.launch import launch
+    from dsh_bench.workflows.run import RunRequest
     from dsh_bench.workflows.workbench import LaneOptions
 
     project = Project.open()
     flags = {"model": model, "effort": effort, "systemPrompt": system_prompt, "patches": patch, "dsh": dsh}
-    request = workflow.RunRequest(
+    progress = Progress()
+    request = RunRequest(
         suites=suites or (),
         targets=target or (),
         flags=validate(TargetSpec, flags | {"command": agent_cmd}, _("the command line")),
         cases=case or (),
         repeat=repeat,
+        budget_usd=budget,
+        resume=resume,
+        gate=gate,
+        baseline=baseline,
+        consent=consent(trust_baseline, progress),
         options=LaneOptions(timeout_s=timeout, keep=keep, judge=not no_judge),
     )
+    with stop_on_signal() as stop, progress:
+        result = launch(project, request, progress, stop)
+    present(project, result, as_json)
+    raise typer.Exit(result.exit_code)
+
+
+def regrade(run: RunName, no_judge: NoJudge = False, as_json: Json = False) -> None:
+    from dsh_bench.cli.edge import stop_on_signal
+    from dsh_bench.cli.progress import Progress
+    from dsh_bench.settings.project import Project
+    from dsh_bench.workflows import regrade as workflow
+
+    project = Project.open()
     with stop_on_signal() as stop, Progress() as progress:
-        result = (resume_run if resume else workflow.run)(project, request, progress, stop)
+        result = workflow.regrade(project, run, progress, stop, judge=not no_judge)
     present(project, result, as_json)
     raise typer.Exit(result.exit_code)
 
@@ -68,27 +100,31 @@ def run(
 def present(project: "Project", result: "RunResult", as_json: bool) -> None:
     from dsh_bench.cli import output
     from dsh_bench.reports.blocks import Line
-    from dsh_bench.reports.run import run_recap
+    from dsh_bench.reports.comparison import comparison_report
+    from dsh_bench.reports.run import run_recap, run_totals
 
     if as_json:
-        cards = [run.card.model_dump(mode="json") for run in result.runs]
-        output.show_json(cards[0] if len(cards) == 1 else {"runs": cards})
+        output.show_json(result.document())
     for run in result.runs:
         if not as_json:
-            output.show([Line(""), *run_recap(run.card)])
+            output.show([Line(""), *(run_totals if result.comparisons else run_recap)(run.card)])
         output.tell(Line(_("Saved {path} and .md", path=project.relative(run.files.scorecard)), "quiet"))
         if kept := next(
             (trial.sandbox_dir for case in run.card.cases for trial in case.trials if trial.sandbox_dir), None
         ):
             output.tell(Line(_("Workspace kept in {path}", path=Path(kept).parent), "quiet"))
+    for compared in () if as_json else result.comparisons:
+        output.show([Line(""), *comparison_report(compared.comparison)])
     output.tell_problems(result.problems)
-    if result.runs:
+    if result.comparisons:
+        output.next_step(*after_comparison(result.comparisons[-1]))
+    elif result.runs:
         output.next_step(*_after_run(project, result.runs[-1].card))
 
 
 def _after_run(project: "Project", card: "Scorecard") -> tuple[str, str]:
     suite = card.suite_id
-    if not card.complete or card.summary.errored_trials:
+    if (not card.complete or card.summary.errored_trials) and not card.derived_from:
         return f"bench run {suite} --resume", _("go on, and retry the errors")
     if len(project.store.paths(suite)) > 1:
         return f"bench compare {suite}", _("see what changed since the last run")

@@ -51,6 +51,8 @@ class CaseChange(Record):
     """Why it is listed as it is."""
     failure: str = ""
     """What went wrong in the candidate's first failed or errored trial."""
+    obstacle: str = ""
+    """Why a confirmation could not rerun it."""
     judged: bool = False
     """It got worse only through a judged assertion."""
     baseline: Counts = Field(default_factory=Counts)

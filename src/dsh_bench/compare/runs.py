@@ -1,11 +1,12 @@
 """The comparison of two scorecards, and its verdict."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection, Mapping
 
 from dsh_bench.compare.classify import classify, was_edited
 from dsh_bench.compare.drift import drift
 from dsh_bench.compare.measures import measures
 from dsh_bench.compare.model import CaseChange, Comparison, Side, Verdict
+from dsh_bench.compare.settle import Reruns, settle
 from dsh_bench.compare.setups import setup_changes
 from dsh_bench.compare.statistics import ALPHA, missable_rate, sign_test_p_value
 from dsh_bench.results.scorecard import Scorecard
@@ -16,10 +17,10 @@ def compare_runs(
     baseline: Scorecard,
     candidate: Scorecard,
     *,
-    settle: Callable[[list[CaseChange]], None] | None = None,
+    reruns: Mapping[str, Reruns] | None = None,
     gate_on: Collection[str] | None = None,
 ) -> Comparison:
-    """`settle` may revise the cases in doubt, from further evidence.
+    """`reruns` are what confirmations have found.
 
     `gate_on` holds the ids of the suite's cases today. With it, the suite must still be the one that was pinned.
     """
@@ -28,8 +29,7 @@ def compare_runs(
     pairs = [(before, after) for before, after in shared if before.measured and after.measured]
     cases = [classify(old.get(name), new.get(name), len(pairs)) for name in new | old]
     worse, better = movement(cases)
-    if settle:
-        settle(cases)
+    settle(cases, reruns or {})
 
     errored = candidate.summary.errored_trials or any(len(before.measured) < len(before.trials) for before, _ in shared)
     doubts = {

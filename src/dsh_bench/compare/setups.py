@@ -15,6 +15,10 @@ _PLAIN = """
 
 def setup_changes(before: Setup, after: Setup) -> list[SetupChange]:
     """All that differs, the judge included, with the system prompt as it was really sent."""
+    if bool(before.bench_version) != bool(after.bench_version):  # dsh-agent-bench recorded no setup.
+        return _differing(
+            "recordedBy", *("dsh-bench" if each.bench_version else each.target for each in (before, after))
+        )
     changes = list(_given(before, after))
     if before.system_prompt is not None and after.system_prompt is not None:
         changes = [change for change in changes if change.field not in ("effort", "persona")]

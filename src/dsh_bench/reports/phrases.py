@@ -110,6 +110,11 @@ def spending(summary: Summary) -> str:
     return " · ".join(parts + ([dollars(summary.cost_usd)] if summary.cost_usd is not None else []))
 
 
+def estimate_phrase(duration_ms: int, cost_usd: float | None) -> str:
+    figures = duration(duration_ms) + ("" if cost_usd is None else f", {dollars(cost_usd)}")
+    return _("Going by the last run like it: about {figures}", figures=figures)
+
+
 def run_state(run: RunHead) -> str:
     """What keeps a run from standing for its whole suite, if anything."""
     if not run.complete:

@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 from dsh_bench.errors import refuse
 from dsh_bench.i18n import _
+from dsh_bench.results.agent_bench import AGENT_BENCH_SCHEMA, from_agent_bench
 from dsh_bench.results.scorecard import SCHEMA, VERSION, Scorecard
 
 
@@ -25,6 +26,11 @@ def parse_scorecard(text: str, path: Path) -> Scorecard:
     except (ValueError, RecursionError):
         raise refuse(path, _("the scorecard is damaged: {damage}", damage=damage), restore) from None
     schema = data.get("schema") if isinstance(data, dict) else None
+    if schema == AGENT_BENCH_SCHEMA:
+        try:
+            return from_agent_bench(data)
+        except (LookupError, TypeError, AttributeError, ValueError) as error:
+            raise refuse(path, _("the scorecard is damaged: {damage}", damage=repr(error)[:200]), restore) from None
     if schema != SCHEMA:
         raise refuse(path, _("this is not a scorecard"), _("`bench history` lists the runs"))
     if isinstance(data.get("version"), int) and data["version"] > VERSION:

@@ -42,6 +42,10 @@ class RunFiles:
         return self.scorecard.with_suffix(".trials")
 
     @property
+    def confirmations(self) -> Path:
+        return self.scorecard.with_suffix(".confirm")
+
+    @property
     def journal(self) -> Path:
         return self.trials / "journal.jsonl"
 

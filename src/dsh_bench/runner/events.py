@@ -14,11 +14,25 @@ class Notice:
 
 
 @dataclass(frozen=True)
+class Estimate:
+    duration_ms: int
+    cost_usd: float | None
+
+
+@dataclass(frozen=True)
 class RunStarted:
     run: Run
     """Its scorecard fills as trials finish."""
     trials: int
     """How many are planned. For a confirmation, 0: it decides as it goes."""
+    estimate: Estimate | None = None
+    role: str | None = None
+    """`baseline` or `candidate`, where these are the reruns of a confirmation."""
+
+
+@dataclass(frozen=True)
+class EvidenceArrived:
+    """A confirmation has stored another round, so comparing again may give a new result."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +70,9 @@ class RunFinished:
     run: Run
 
 
-Event = Notice | RunStarted | TrialStarted | AgentActivity | TrialRetried | TrialFinished | RunFinished
+Event = (
+    Notice | EvidenceArrived | RunStarted | TrialStarted | AgentActivity | TrialRetried | TrialFinished | RunFinished
+)
 Emit = Callable[[Event], None]
 
 

@@ -57,6 +57,15 @@ def choose_route(project: Project, spec: TargetSpec) -> Route:
     raise NoCredentials
 
 
+def route_from(project: Project, source: str | None, spec: TargetSpec, provider: str | None) -> Route:
+    """Today's route from one source only, for running a recorded target again."""
+    if source in ("deepseek-key", "login"):
+        if not (route := deepseek_route(project, provider, Path(spec.home) if spec.home else None)):
+            raise NoCredentials
+        return route
+    return choose_route(project, spec)
+
+
 def deepseek_route(project: Project, provider: str | None, template: Path | None = None) -> Route | None:
     """The user's DeepSeek key, else their DSH login."""
     url = url_in(project, "DEEPSEEK_BASE_URL")

@@ -1,16 +1,20 @@
 """Choosing two stored runs and comparing them. It spends nothing."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import count, repeat, takewhile
 
-from dsh_bench.compare.model import CaseChange, Comparison
+from dsh_bench.compare.model import CaseChange, Comparison, Counts
 from dsh_bench.compare.runs import compare_runs
+from dsh_bench.compare.settle import Reruns
 from dsh_bench.compare.traces import first_parting
 from dsh_bench.errors import BenchError, Problem
 from dsh_bench.i18n import _
-from dsh_bench.results.scorecard import Trial
-from dsh_bench.results.store import Run
+from dsh_bench.results.evidence import EvidenceFolder, Notes
+from dsh_bench.results.scorecard import Scorecard, Trial
+from dsh_bench.results.store import Run, Store
 from dsh_bench.settings.project import Project
+from dsh_bench.workflows.baseline import pinned
 
 _MOST_PARTINGS = 200
 
@@ -20,6 +24,15 @@ class Compared:
     comparison: Comparison
     baseline: Run
     candidate: Run
+    by_default: bool = False
+    """These are the runs that `compare` picks when none is named."""
+    passed_over: tuple[Problem, ...] = ()
+    """Damaged scorecards that might have been the baseline."""
+
+    @staticmethod
+    def name_of(run: Run) -> str:
+        """What a command line calls it."""
+        return run.card.run_id if run.files.scorecard.parent.name == run.card.run_id else str(run.files.scorecard)
 
     def telling_trials(self, case_id: str) -> tuple[Trial | None, Trial | None]:
         """The trial of each side that best shows what went wrong: one that passed, and one that did not."""
@@ -32,23 +45,49 @@ class Compared:
 
 def compare(project: Project, suite_id: str, baseline: str | None = None, candidate: str | None = None) -> Compared:
     """By default the newest run, against the pinned baseline or else the last whole run before it."""
-    new = project.store.find(candidate or "latest", suite_id)
-    old = project.store.find(baseline, suite_id) if baseline else default_baseline(project, new)
+    store = project.store
+    new = store.find(candidate or "latest", suite_id)
+    old = store.find(baseline, suite_id) if baseline else _default_baseline(project, store, new.card)
     if old.card.run_id == new.card.run_id and not candidate and baseline:
         cause = _("this is the newest run, so it is also the candidate")
         raise BenchError(Problem(baseline, cause, _("name an older baseline, or a candidate after it")))
-    return compare_pair(project, old, new)
+    compared = compare_pair(project, old, new)
+    return replace(compared, by_default=not (baseline or candidate), passed_over=tuple(store.unreadable.values()))
 
 
 def compare_pair(project: Project, baseline: Run, candidate: Run, gate_on: Collection[str] | None = None) -> Compared:
-    compared = Compared(compare_runs(baseline.card, candidate.card, gate_on=gate_on), baseline, candidate)
+    """With whatever confirmations of this pair have found."""
+    folder = EvidenceFolder.of(project.store, baseline.card, candidate.card)
+    reruns = gather_reruns(folder.notes(), folder.reruns("baseline"), folder.reruns("candidate"))
+    comparison = compare_runs(baseline.card, candidate.card, reruns=reruns, gate_on=gate_on)
+    compared = Compared(comparison, baseline, candidate)
     for case in compared.comparison.having("regressed", "unclear")[:_MOST_PARTINGS]:
         _find_parting(compared, case)
     return compared
 
 
-def default_baseline(project: Project, candidate: Run) -> Run:
-    card, store = candidate.card, project.store
+def gather_reruns(notes: Notes, baseline: Run | None, candidate: Run | None) -> dict[str, Reruns]:
+    """Only whole pairs count, up to the first that lacks a measured trial."""
+    old, new = (
+        {(case.id, trial.number): trial.outcome == "pass" for case in run.card.cases for trial in case.measured}
+        if run
+        else {}
+        for run in (baseline, candidate)
+    )
+    found = {}
+    for case_id, note in notes.cases.items():
+        keys = takewhile(lambda key: key in old and key in new, zip(repeat(case_id), count(1)))
+        earlier = Counts(passed=note.earlier_passed, measured=note.earlier_measured)
+        found[case_id] = Reruns(
+            [(old[key], new[key]) for key in keys], earlier, note.regraded, note.ran_out, note.obstacle
+        )
+    return found
+
+
+def _default_baseline(project: Project, store: Store, card: Scorecard) -> Run:
+    pin = pinned(project, card.suite_id)
+    if pin and pin.card.run_id != card.run_id and (card.setup.scripted or not pin.card.setup.scripted):
+        return pin
     for run in store.runs(card.suite_id, before=card.run_id):
         if run.card.complete and not run.card.filtered and (card.setup.scripted or not run.card.setup.scripted):
             return run

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from dsh_bench.agents.factory import missing_release
 from dsh_bench.cases.model import Case, Suite
 from dsh_bench.documents.text import write_atomically
 from dsh_bench.errors import BenchError, Exit, Interrupted, Problem, refuse
@@ -22,7 +23,10 @@ from dsh_bench.runner.trial import Job
 from dsh_bench.settings.model import TargetSpec
 from dsh_bench.settings.project import Project
 from dsh_bench.settings.targets import resolve_target
+from dsh_bench.workflows.compare import Compared
+from dsh_bench.workflows.estimate import estimate
 from dsh_bench.workflows.selection import choose_cases, choose_suites
+from dsh_bench.workflows.trust import Consent, never
 from dsh_bench.workflows.workbench import LaneOptions, Workbench
 
 
@@ -38,6 +42,10 @@ class RunRequest:
     repeat: int = 1
     budget_usd: float | None = None
     options: LaneOptions = field(default_factory=LaneOptions)
+    resume: bool = False
+    gate: bool = False
+    baseline: str | None = None
+    consent: Consent = never
 
 
 @dataclass
@@ -46,12 +54,31 @@ class RunResult:
     problems: list[Problem] = field(default_factory=list)
     """Of the broken suites that were left out."""
     interrupted: bool = False
+    comparisons: list[Compared] = field(default_factory=list)
+    judged_by_comparison: bool = False
+    cut_short: bool = False
+    """It stopped before every suite had its turn."""
 
     @property
     def exit_code(self) -> Exit:
         if self.interrupted:
             return Exit.INTERRUPTED
-        return Exit.USAGE if self.problems else Exit.worst(run.card.exit_code for run in self.runs)
+        if self.problems:
+            return Exit.USAGE
+        judged = (
+            [each.comparison for each in self.comparisons]
+            if self.judged_by_comparison
+            else [run.card for run in self.runs]
+        )
+        return Exit.worst([Exit.NO_VERDICT if self.cut_short else Exit.OK, *(each.exit_code for each in judged)])
+
+    def document(self) -> dict[str, object]:
+        """One run is its scorecard, with its `comparison` if it has one. Several are listed."""
+        cards = [run.card.model_dump(mode="json") for run in self.runs]
+        comparisons = [each.comparison.model_dump(mode="json") for each in self.comparisons]
+        if len(cards) == 1:
+            return cards[0] | ({"comparison": comparisons[0]} if comparisons else {})
+        return {"runs": cards, "comparisons": comparisons}
 
 
 @dataclass(frozen=True)
@@ -69,6 +96,9 @@ def run(project: Project, request: RunRequest, emit: Emit = ignore, stop: thread
     chosen = choose_cases(suites, request.cases, request.tags)
     names: Sequence[str | None] = request.targets or [None]
     targets = [(resolve_target(project, name, request.flags), new_run_id()) for name in names]
+    for target, _run_id in targets:
+        if release := missing_release(target):
+            emit(Notice(_("Installing DSH {release} into the cache. This happens once.", release=release)))
     with Workbench(project, stop) as bench:
         try:
             groups = [
@@ -103,6 +133,7 @@ def execute(bench: Workbench, groups: list[list[Plan]], budget: Budget, emit: Em
         result.runs += [plan.run for plan in plans]
         if stop_reason:
             result.interrupted = stop_reason == INTERRUPTED
+            result.cut_short = plans is not groups[-1]
             break
     return result
 
@@ -150,7 +181,7 @@ def _execute_together(bench: Workbench, plans: list[Plan], budget: Budget, emit:
         recorders += (Recorder(plan.run) for plan in plans)
         queues = [_jobs(plan, recorder) for plan, recorder in zip(plans, recorders, strict=True)]
         for plan, jobs in zip(plans, queues, strict=True):
-            emit(RunStarted(plan.run, len(jobs)))
+            emit(RunStarted(plan.run, len(jobs), estimate(bench.project.store, plan.run.card, len(jobs))))
             for notice in _notices(plan):
                 emit(Notice(notice))
         # Whoever goes second finds the model's cache warm, so the targets take turns to go first.

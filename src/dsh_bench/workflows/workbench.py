@@ -14,7 +14,7 @@ from typing import Self
 from dsh_bench import __version__
 from dsh_bench.agents.factory import make_agent
 from dsh_bench.cases.discovery import BUILT_IN
-from dsh_bench.cases.model import Case, Suite
+from dsh_bench.cases.model import Case, Suite, workdir_hash
 from dsh_bench.checks.judge import Judge
 from dsh_bench.errors import refuse
 from dsh_bench.i18n import _
@@ -36,6 +36,7 @@ class LaneOptions:
     jobs: int = 1
     keep: bool = False
     judge: bool = True
+    reviews: bool = True
 
 
 class Workbench(ExitStack):
@@ -78,10 +79,9 @@ class Workbench(ExitStack):
         self._describe(agent.setup, target, options, redact)
         agent.setup.confinement = confinement.kind
         agent.setup.judge = judge.name if judge else None
-        if shared := next((case.fixture for case in cases if case.shares_fixture), None):
-            agent.setup.workdir_hash = shared.digest()
-            if not project.candidate.inherit_env:
-                confinement.environment = {"PATH": confinement.environment["PATH"]}
+        agent.setup.workdir_hash = workdir_hash(cases)
+        if not project.candidate.inherit_env and any(case.shares_fixture for case in cases):
+            confinement.environment = {"PATH": confinement.environment["PATH"]}
         price = project.price(agent.setup.model)
         keep = options.keep or settings.keep_sandboxes
         return Lane(
@@ -93,7 +93,7 @@ class Workbench(ExitStack):
             settings.max_artifact_bytes,
             keep,
             judge,
-            options.judge and settings.llm_review_enabled,
+            options.judge and options.reviews and settings.llm_review_enabled,
         )
 
     def judge(

@@ -8,12 +8,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from dsh_bench.agents.dsh.releases import is_bundled, release_name, release_program
 from dsh_bench.errors import refuse
 from dsh_bench.i18n import _
 from dsh_bench.results.redaction import Redactor
 from dsh_bench.sandbox.environment import inherited_environment
 from dsh_bench.sandbox.visibility import install_root
-from dsh_bench.settings.project import Project
+from dsh_bench.settings.project import Project, is_path
 
 BUNDLED = "bundled"
 NO_TELEMETRY = {"DSH_TELEMETRY_DISABLED": "1"}
@@ -60,6 +61,9 @@ def find_runtime(project: Project, dsh: str | None, *, prefer_own: bool) -> Runt
     if dsh in (None, BUNDLED):
         return _bundled()
     assert dsh
+    if not is_path(dsh):
+        release = release_name(dsh)
+        return _bundled() if is_bundled(release) else Runtime(release, (str(release_program(release)),))
     if not os.path.isfile(dsh):
         raise refuse(dsh, _("there is no DSH program here"), _("give the path of the dsh program, or a release"))
     node = [shutil.which("node") or "node"] if dsh.endswith((".js", ".mjs", ".cjs")) else []

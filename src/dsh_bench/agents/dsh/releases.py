@@ -1,0 +1,65 @@
+"""Other releases of the runtime, each installed once into the user's cache."""
+
+import re
+import shutil
+import subprocess
+import sys
+from importlib import metadata
+from pathlib import Path
+
+from filelock import FileLock
+
+from dsh_bench.errors import refuse
+from dsh_bench.i18n import _
+from dsh_bench.results.redaction import Redactor
+from dsh_bench.sandbox.area import cache_folder
+
+_PACKAGE = "deepseek-harness-runtime-bin"
+
+
+def release_name(version: str) -> str:
+    """As PyPI spells it. DSH itself says 0.2.1-rc.2 for 0.2.1rc2."""
+    if not re.fullmatch(r"\d[\w.-]*", version):
+        raise refuse(version, _("not a DSH release"), _("write it like 0.1.5rc1, or give a path"))
+    return re.sub(r"[-.]?(rc|a|b)(?:lpha|eta)?[-.]?(?=\d)", r"\1", version.lower())
+
+
+def is_bundled(release: str) -> bool:
+    return release == metadata.version(_PACKAGE)
+
+
+def is_installed(release: str) -> bool:
+    return is_bundled(release) or _folder(release).is_dir()
+
+
+def release_program(release: str) -> Path:
+    folder = _folder(release)
+    if not folder.is_dir():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{folder}.lock"):
+            if not folder.is_dir():
+                _install(release, folder)
+    programs = folder.glob("deepseek_harness_runtime/runtime/deepseek-harness-sdk-runtime-*")
+    if not (program := min(programs, key=lambda path: len(path.name), default=None)):  # Its helpers' names are longer.
+        raise refuse(release, _("this release has no runtime that the bench can drive"), _("name a later one"))
+    return program
+
+
+def _folder(release: str) -> Path:
+    return cache_folder() / "runtimes" / release
+
+
+def _install(release: str, folder: Path) -> None:
+    """With pip, so that the user's own index and certificates apply. Only a whole install gets the final name."""
+    draft = Path(f"{folder}.draft")
+    shutil.rmtree(draft, ignore_errors=True)
+    options = ["--quiet", "--no-input", "--no-deps", "--no-cache-dir", "--only-binary=:all:", "--target", str(draft)]
+    words = [sys.executable, "-I", "-m", "pip", "install", *options, f"{_PACKAGE}=={release}"]
+    done = subprocess.run(words, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", errors="replace")
+    if done.returncode:
+        reason = next(
+            (line for line in done.stderr.splitlines() if "from versions" in line), done.stderr.strip()[-300:]
+        )
+        cause = _("this release could not be installed: {problem}", problem=Redactor()(reason.removeprefix("ERROR: ")))
+        raise refuse(f"DSH {release}", cause, _("check the version and your connection to PyPI"))
+    draft.rename(folder)

@@ -1,0 +1,61 @@
+"""What confirmations of one comparison have found. It is kept beside the candidate's scorecard."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, ValidationError
+
+from dsh_bench.documents.text import write_atomically
+from dsh_bench.errors import refuse
+from dsh_bench.i18n import _
+from dsh_bench.results.record import Record
+from dsh_bench.results.scorecard import RunHead
+from dsh_bench.results.store import Run, RunFiles, Store, read_run
+
+Role = Literal["baseline", "candidate"]
+ROLES: tuple[Role, Role] = ("baseline", "candidate")
+
+
+class CaseNotes(Record):
+    earlier_passed: int = 0
+    earlier_measured: int = 0
+    regraded: tuple[bool, bool] | None = None
+    ran_out: bool = False
+    obstacle: str | None = None
+
+
+class Notes(Record):
+    version: Literal[1] = 1
+    cases: dict[str, CaseNotes] = Field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class EvidenceFolder:
+    """Each side's reruns are a scorecard, in which trial n belongs to pair n."""
+
+    path: Path
+
+    @staticmethod
+    def of(store: Store, baseline: RunHead, candidate: RunHead) -> "EvidenceFolder":
+        return EvidenceFolder(store.files(candidate.run_id, candidate.suite_id).confirmations / baseline.run_id)
+
+    def files(self, role: Role) -> RunFiles:
+        return RunFiles(self.path / f"{role}.json")
+
+    def reruns(self, role: Role) -> Run | None:
+        path = self.files(role).scorecard
+        return read_run(path) if path.exists() else None
+
+    def notes(self) -> Notes:
+        path = self.path / "notes.json"
+        try:
+            return Notes.model_validate_json(path.read_bytes()) if path.exists() else Notes()
+        except ValidationError:
+            raise refuse(
+                path, _("the file is damaged, or from a newer release"), _("restore the file, or delete it")
+            ) from None
+
+    def save(self, notes: Notes) -> None:
+        self.path.mkdir(parents=True, exist_ok=True)
+        write_atomically(self.path / "notes.json", notes.model_dump_json(indent=2), durable=True)

@@ -1,0 +1,209 @@
+"""Rerunning the cases in doubt on both recorded targets, until a sequential test settles each."""
+
+import threading
+from collections.abc import Collection
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from itertools import islice
+
+from dsh_bench.cases.model import Case, Suite
+from dsh_bench.checks.judged import JudgedAssertion
+from dsh_bench.compare.classify import counts
+from dsh_bench.compare.runs import compare_runs
+from dsh_bench.compare.sequential import MOST_PAIRS, rule
+from dsh_bench.compare.setups import given_changes
+from dsh_bench.errors import BenchError, Interrupted
+from dsh_bench.results.evidence import ROLES, CaseNotes, EvidenceFolder, Notes, Role
+from dsh_bench.results.recorder import Recorder
+from dsh_bench.results.scorecard import Trial
+from dsh_bench.results.store import Run
+from dsh_bench.runner.events import Emit, EvidenceArrived, RunFinished, RunStarted, ignore
+from dsh_bench.runner.lane import Lane
+from dsh_bench.runner.scheduler import INTERRUPTED, Budget, Scheduler
+from dsh_bench.runner.trial import Job
+from dsh_bench.settings.project import Project
+from dsh_bench.settings.targets import redactor
+from dsh_bench.workflows.compare import Compared, compare_pair, gather_reruns
+from dsh_bench.workflows.replay import replay_lane
+from dsh_bench.workflows.run import new_scorecard, require_price
+from dsh_bench.workflows.selection import catalog
+from dsh_bench.workflows.trust import Consent, never
+from dsh_bench.workflows.workbench import Workbench
+
+_EARLIER_RUNS = 30
+
+
+@dataclass(frozen=True)
+class ConfirmOptions:
+    budget: Budget = field(default_factory=Budget)
+    jobs: int = 1
+    consent: Consent = never
+    gate_on: Collection[str] | None = None
+
+
+def confirm(
+    project: Project,
+    compared: Compared,
+    options: ConfirmOptions | None = None,
+    emit: Emit = ignore,
+    stop: threading.Event | None = None,
+) -> Compared:
+    """The evidence is stored as it arrives, and an earlier confirmation's is continued, never thrown away."""
+    options = options or ConfirmOptions()
+    if not any(case.in_doubt for case in compared.comparison.cases):
+        return compared
+    project.store.create()
+    suite = catalog(project).load(compared.comparison.suite_id)
+    with Workbench(project, stop) as bench:
+        confirmation = _Confirmation(bench, suite, compared, options, emit)
+        try:
+            confirmation.run()
+        except Interrupted:
+            bench.stop.set()
+        finally:
+            confirmation.folder.save(confirmation.notes)
+    settled = compare_pair(project, compared.baseline, compared.candidate, options.gate_on)
+    return replace(compared, comparison=settled.comparison)
+
+
+class _Confirmation:
+    def __init__(self, bench: Workbench, suite: Suite, compared: Compared, options: ConfirmOptions, emit: Emit) -> None:
+        self._bench, self._suite, self._compared, self._options, self._emit = bench, suite, compared, options, emit
+        self._sides: dict[Role, Run] = {"baseline": compared.baseline, "candidate": compared.candidate}
+        self.folder = EvidenceFolder.of(bench.project.store, compared.baseline.card, compared.candidate.card)
+        self.notes: Notes = self.folder.notes()
+        self._suspects = sum(
+            case.in_doubt for case in compare_runs(compared.baseline.card, compared.candidate.card).cases
+        )
+
+    def run(self) -> None:
+        if not (cases := self._cases_to_rerun()):
+            return
+        lanes: dict[Role, Lane] = {}
+        for role, other in zip(ROLES, reversed(ROLES), strict=True):
+            try:
+                lanes[role] = replay_lane(
+                    self._bench, self._suite, cases, self._sides[role], self._sides[other], self._options.consent
+                )
+            except BenchError as error:
+                self._blocked(cases, f"the {role} cannot be run again: {error}")
+                return
+            require_price(lanes[role], self._options.budget)
+        self._note_earlier_runs(cases)
+        self.folder.save(self.notes)
+        with ExitStack() as stack:
+            recorders = {role: self._recorder(role, lanes[role], cases, stack) for role in ROLES}
+            self._rerun(cases, lanes, recorders)
+
+    def _cases_to_rerun(self) -> list[Case]:
+        today = {case.id: case for case in self._suite.cases}
+        cases = []
+        for change in (change for change in self._compared.comparison.cases if change.in_doubt):
+            notes = self.notes.cases.setdefault(change.id, CaseNotes())
+            notes.obstacle = None
+            case, recorded = today.get(change.id), self._compared.candidate.card.case(change.id)
+            if not (case and recorded and recorded.fingerprint in (None, case.fingerprint)):
+                notes.obstacle = "the case has been edited or removed since these runs"
+                continue
+            if change.judged and notes.regraded is None:
+                self._regrade_answers(case, notes)
+            if not change.judged or notes.regraded == (True, False):
+                cases.append(case)
+        return cases
+
+    def _regrade_answers(self, case: Case, notes: CaseNotes) -> None:
+        """The same judge on both stored answers tells drift from a worse answer, and costs no trial."""
+        budget = self._options.budget
+        if budget.exhausted:
+            notes.ran_out = True
+            return
+        judge = self._bench.judge(self._suite, [case], None, redactor(self._bench.project), wanted=True)
+        assert judge
+        passed = []
+        for run, trial in zip(self._sides.values(), self._compared.telling_trials(case.id), strict=True):
+            assert trial
+            answer = (run.artifacts(case.id, trial.number) or trial).answer
+            rulings = [
+                judge.ask(each.question(case.task, answer))
+                for each in case.assertions
+                if isinstance(each, JudgedAssertion)
+            ]
+            budget.spent_usd += sum(ruling.cost_usd for ruling in rulings)
+            if unscored := next((ruling for ruling in rulings if ruling.score is None), None):
+                notes.obstacle = unscored.reason
+                return
+            passed.append(all(ruling.passed for ruling in rulings))
+        notes.regraded = passed[0], passed[1]
+
+    def _note_earlier_runs(self, cases: list[Case]) -> None:
+        baseline = self._compared.baseline.card
+        older = islice(self._bench.project.store.runs(baseline.suite_id, before=baseline.run_id), _EARLIER_RUNS)
+        alike = [
+            run.card for run in older if not (run.card.derived_from or given_changes(run.card.setup, baseline.setup))
+        ]
+        results = [{result.id: result for result in card.cases} for card in alike]
+        for case in cases:
+            found = [
+                counts(each[case.id])
+                for each in results
+                if case.id in each and each[case.id].fingerprint == case.fingerprint
+            ]
+            notes = self.notes.cases[case.id]
+            notes.earlier_passed, notes.earlier_measured = sum(c.passed for c in found), sum(c.measured for c in found)
+
+    def _recorder(self, role: Role, lane: Lane, cases: list[Case], stack: ExitStack) -> Recorder:
+        card = new_scorecard(self._suite, cases, self._sides[role].card.run_id, lane.agent.setup)
+        card.repeat = MOST_PAIRS
+        run = self.folder.reruns(role) or Run(card, self.folder.files(role))
+        run.card.cases += [case for case in card.cases if not run.card.case(case.id)]
+        recorder = Recorder(run)
+        stack.callback(self._emit, RunFinished(run))
+        stack.callback(recorder.finish)
+        self._emit(RunStarted(run, 0, role=role))
+        return recorder
+
+    def _rerun(self, cases: list[Case], lanes: dict[Role, Lane], recorders: dict[Role, Recorder]) -> None:
+        budget, runs = self._options.budget, [recorder.run for recorder in recorders.values()]
+        for _round in range(MOST_PAIRS):
+            found = gather_reruns(self.notes, *runs)
+            jobs = []
+            for case in cases:
+                number = len(found[case.id].pairs) + 1
+                for role in ROLES[:: 1 if number % 2 else -1]:  # The sides take turns to go first.
+                    earlier = _trial(recorders[role].run, case, number)
+                    if earlier is None or earlier.outcome == "error":
+                        jobs.append(Job(lanes[role], recorders[role], case, number, earlier))
+            halt = Scheduler(self._options.jobs, self._emit, self._bench.stop, budget).run(jobs)
+            for job in jobs:
+                if (
+                    (trial := _trial(job.recorder.run, job.case, job.number))
+                    and trial.outcome == "error"
+                    and trial is not job.earlier
+                ):
+                    side = job.recorder.run.files.scorecard.stem
+                    self._blocked([job.case], f"the {side} cannot be run again: {trial.reason}")
+            found = gather_reruns(self.notes, *runs)
+            cases = [
+                case
+                for case in cases
+                if not (found[case.id].obstacle or rule(found[case.id].pairs, self._suspects, found[case.id].earlier))
+            ]
+            self._emit(EvidenceArrived())
+            if halt == INTERRUPTED or not cases:
+                return
+            if budget.exhausted:
+                break
+            if halt:
+                self._blocked(cases, f"the reruns stopped: {halt}")
+                return
+        for case in cases:
+            self.notes.cases[case.id].ran_out = True
+
+    def _blocked(self, cases: list[Case], reason: str) -> None:
+        for case in cases:
+            self.notes.cases[case.id].obstacle = redactor(self._bench.project)(reason)
+
+
+def _trial(run: Run, case: Case, number: int) -> Trial | None:
+    result = run.card.case(case.id)
+    return next((trial for trial in result.trials if trial.number == number), None) if result else None

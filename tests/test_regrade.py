@@ -1,0 +1,49 @@
+"""Grading stored work again."""
+
+import pytest
+
+from dsh_bench.errors import BenchError
+from dsh_bench.workflows.regrade import regrade
+
+FIXTURE = {"fixture/old.txt": "old", "fixture/dir/kept.txt": "kept"}
+WORK = r"rm old.txt; printf '\0\377' > blob; ln -s dir/kept.txt link; mkdir empty; echo true > go; chmod +x go; echo hi"
+
+
+def test_todays_assertions_meet_the_stored_workspace(place):
+    place.case(files=FIXTURE)
+    before = place.run(WORK)
+    (place.root / "agent.sh").unlink()
+    line = "./go && test -d empty -a -L link -a ! -e old.txt && test $(od -An -tx1 blob | tr -d ' ') = 00ff"
+    place.case(assertions=[{"kind": "command", "run": line}, {"kind": "answer-equals", "value": "hi"}])
+    after = place.json("regrade", "latest")
+    assert (before.card.summary.failed, after["summary"]["passed"], after["derivedFrom"]) == (
+        1,
+        1,
+        [before.card.run_id],
+    )
+
+
+@pytest.mark.parametrize(
+    ("script", "edit", "reason"),
+    [
+        ("true", {"task": "Other."}, "task or fixture has changed"),
+        ("true", {"files": {"fixture/new": ""}}, "task or fixture has changed"),
+        ("echo sk-abcdefghijkl > out", {}, "out was redacted"),
+        ("seq 100000 > out", {}, "out was cut"),
+    ],
+)
+def test_what_was_changed_cut_or_redacted_is_refused(place, script, edit, reason):
+    place.case()
+    place.run(script)
+    place.case(**edit)
+    with pytest.raises(BenchError, match=reason):
+        regrade(place.project, "latest")
+
+
+def test_a_refused_case_is_an_error_beside_the_others(place):
+    for name in "ab":
+        place.case(name)
+    place.run("touch done.txt")
+    place.case("b", task="Other.")
+    result = regrade(place.project, "latest")
+    assert ([case.outcome for case in result.runs[0].card.cases], result.exit_code) == (["pass", "error"], 3)
