@@ -6,6 +6,7 @@ import typer
 
 from dsh_bench import __version__
 from dsh_bench.cli import compare, pack, project, results, run
+from dsh_bench.cli.tui import has_terminal, open_tui
 from dsh_bench.i18n import _
 
 app = typer.Typer(
@@ -35,4 +36,6 @@ def start(
         typer.echo(f"dsh-bench {__version__}")
         raise typer.Exit
     if context.invoked_subcommand is None:
+        if has_terminal():
+            open_tui()
         typer.echo(context.get_help())

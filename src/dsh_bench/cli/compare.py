@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from dsh_bench.cli.options import Budget, Jobs, Json, Suite, TrustBaseline
+from dsh_bench.cli.tui import Tui, open_tui
 from dsh_bench.errors import Exit
 from dsh_bench.i18n import _
 
@@ -25,6 +26,7 @@ def compare(
     confirm: Annotated[
         bool, typer.Option("--confirm", help=_("Rerun the cases in doubt on both targets. This spends trials."))
     ] = False,
+    tui: Tui = False,
     budget: Budget = None,
     jobs: Jobs = 1,
     trust_baseline: TrustBaseline = False,
@@ -37,6 +39,12 @@ def compare(
 
     project = Project.open()
     compared, interrupted = workflow.compare(project, suite, baseline, candidate), False
+    if tui:
+        from dsh_bench.runner import scheduler
+        from dsh_bench.workflows.confirm import ConfirmOptions
+
+        options = ConfirmOptions(scheduler.Budget(budget), jobs, lambda _powers: trust_baseline)
+        open_tui(compared, options if confirm else None, as_json=as_json)
     if confirm:
         compared, interrupted = _confirmed(project, compared, budget, jobs, trust_baseline)
     if as_json:

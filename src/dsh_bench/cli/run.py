@@ -1,5 +1,6 @@
 """`bench run`."""
 
+from dataclasses import replace
 from pathlib import Path
 from shlex import quote
 from typing import TYPE_CHECKING, Annotated
@@ -9,6 +10,7 @@ from typer import Option
 
 from dsh_bench.cli.compare import after_comparison
 from dsh_bench.cli.options import Budget, Dsh, Json, NoJudge, RunName, Suites, TrustBaseline
+from dsh_bench.cli.tui import Tui, open_tui
 from dsh_bench.i18n import _
 
 if TYPE_CHECKING:
@@ -40,6 +42,7 @@ def run(
     keep: Annotated[bool, Option("--keep", help=_("Keep each trial's workspace."))] = False,
     no_judge: NoJudge = False,
     budget: Budget = None,
+    tui: Tui = False,
     resume: Annotated[
         bool, Option("--resume", help=_("Go on with the latest incomplete run, and retry its errors."))
     ] = False,
@@ -78,6 +81,8 @@ def run(
         consent=consent(trust_baseline, progress),
         options=LaneOptions(timeout_s=timeout, keep=keep, judge=not no_judge),
     )
+    if tui:
+        open_tui(replace(request, consent=lambda _powers: trust_baseline), as_json=as_json)
     with stop_on_signal() as stop, progress:
         result = launch(project, request, progress, stop)
     present(project, result, as_json)
