@@ -9,6 +9,7 @@ from deepseek_harness_runtime import bundled_runtime_path
 from support import LoopbackModel, bash, tool
 
 from dsh_bench.agents.dsh.agent import DshAgent
+from dsh_bench.agents.dsh.native_cache import native_cache
 from dsh_bench.agents.scripted.wire import Reply
 from dsh_bench.cases.model import Suite
 from dsh_bench.errors import BenchError
@@ -265,6 +266,21 @@ def test_without_landlock_dsh_confines_writes_and_looking_at_the_answers_fails(p
     assert [bool(block.get("is_error")) for block in results if block["type"] == "tool_result"] == [True, True, False]
     if "42-ran" not in sent(model):  # It does run where bubblewrap is installed.
         assert (shell.outcome, "refused to start the shell" in shell.reason) == ("error", True)
+
+
+def test_a_native_cache_that_lost_a_file_is_filled_again(place, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(place.base / "cache"))
+    fills = []
+
+    def fill(folder):
+        (folder / "pkg/module").mkdir(parents=True)
+        fills.append((folder / "pkg/module/system.node").write_text("code"))
+        return True
+
+    module = native_cache("1.0", fill) / "pkg/module/system.node"
+    assert native_cache("1.0", fill) and len(fills) == 1
+    module.unlink()
+    assert native_cache("1.0", fill) and module.is_file()
 
 
 def test_a_toolless_agent_is_offered_no_tool(place, model):

@@ -10,25 +10,43 @@ from filelock import FileLock
 
 from dsh_bench.sandbox.area import cache_folder
 
+_CONTENTS = "contents.txt"
+
 
 def native_cache(version: str, fill: Callable[[Path], bool]) -> Path | None:
     """A folder that holds them already. `fill` unpacks them, the first time. None if there is nowhere to keep them."""
     cache = cache_folder() / "native" / re.sub(r"[^\w.-]", "_", version)
     draft = cache.with_name(f"{cache.name}.draft")
-    if cache.is_dir():
+    if _is_whole(cache):
         return cache
     try:
         cache.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{cache}.lock", timeout=120):
-            if not cache.is_dir():
+            if not _is_whole(cache):
+                shutil.rmtree(cache, ignore_errors=True)
                 shutil.rmtree(draft, ignore_errors=True)
                 draft.mkdir()
                 if not fill(draft):
                     return None
+                (draft / _CONTENTS).write_text(_contents(draft), encoding="utf-8")
                 draft.rename(cache)
     except OSError:
         return None
     return cache
+
+
+def _is_whole(cache: Path) -> bool:
+    """Cache cleaners delete single files, and a trial cannot put one back."""
+    try:
+        return (cache / _CONTENTS).read_text(encoding="utf-8") == _contents(cache)
+    except (OSError, ValueError):
+        return False
+
+
+def _contents(cache: Path) -> str:
+    root = str(cache / "pkg")
+    paths = (os.path.join(folder, name) for folder, _folders, names in os.walk(root) for name in names)
+    return "\n".join(sorted(path.removeprefix(root) for path in paths))
 
 
 def link_native_cache(cache: Path, folder: Path) -> None:
