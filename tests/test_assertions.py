@@ -1,11 +1,13 @@
 """Wrong work never passes, and right work never fails."""
 
 import os
+import threading
 
 import pytest
 
 from dsh_bench.checks.patterns import matches
 from dsh_bench.checks.programs import programs_in
+from dsh_bench.errors import Interrupted
 
 
 def check(kind, path="out.txt", **keys):
@@ -172,9 +174,13 @@ def test_an_awkward_workspace_is_graded_and_cleared(place, script):
 
 
 def test_a_slow_pattern_is_cut_short(place, monkeypatch):
-    monkeypatch.setattr("dsh_bench.limits.REGEX_SECONDS", 0.1)
+    monkeypatch.setattr("dsh_bench.limits.REGEX_SECONDS", 0.5)
     place.case(assertions=[check("matches", value="(a|aa)+$")], files={"fixture/out.txt": "a" * 5000 + "b"})
     assert "no match within" in place.trial("true").reason
+    stop = threading.Event()
+    stop.set()
+    with pytest.raises(Interrupted):
+        matches("(a|aa)+$", "a" * 5000 + "b", stop)
 
 
 @pytest.mark.parametrize(

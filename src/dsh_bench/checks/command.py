@@ -1,5 +1,6 @@
 """The assertion that runs a command in the workspace."""
 
+import threading
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator
@@ -50,11 +51,11 @@ class Command(Assertion):
         fell_back = "||" in self.run and finished.exit_code == self.expect_exit_code
         if not fell_back and (missing := program_reported_missing(self.run, finished.stderr.text, path, trees)):
             raise Unmeasured(not_installed(missing))
-        if objection := self._objection(finished):
+        if objection := self._objection(finished, sandbox.stop):
             raise Failed(with_output(objection, finished))
         return f"exit {finished.exit_code}"
 
-    def _objection(self, finished: Finished) -> str | None:
+    def _objection(self, finished: Finished, stop: threading.Event) -> str | None:
         if finished.exit_code is None:
             return f"timed out after {self.timeout_seconds:g} s"
         if finished.exit_code < 0:
@@ -65,7 +66,7 @@ class Command(Assertion):
         seen = "stdout, of which only the head and tail were kept," if finished.stdout.cut else "stdout"
         if self.stdout_contains and self.stdout_contains not in stdout:
             return f"{seen} lacks {quoted(self.stdout_contains)}"
-        if self.stdout_matches and not matches(self.stdout_matches, stdout):
+        if self.stdout_matches and not matches(self.stdout_matches, stdout, stop):
             return f"{seen} does not match /{self.stdout_matches}/"
         return None
 

@@ -75,7 +75,7 @@ class FileMatches(FileAssertion):
     value: Pattern
 
     def check(self, evidence: Evidence, metrics: dict[str, float]) -> str:
-        if not matches(self.value, whole_text(regular_file(evidence, self.path))):
+        if not matches(self.value, whole_text(regular_file(evidence, self.path)), evidence.sandbox.stop):
             raise Failed(f"/{self.value}/ does not match")
         return f"/{self.value}/ matches"
 

@@ -1,7 +1,9 @@
 """Users' regular expressions. They follow JavaScript with no flags, as in the tools whose files we read."""
 
+import contextlib
 import re
-from functools import lru_cache
+import threading
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Annotated
 
 from pydantic import AfterValidator
@@ -9,11 +11,13 @@ from pydantic import AfterValidator
 from dsh_bench import limits
 from dsh_bench.checks.base import Failed
 from dsh_bench.documents.schema import Needle, invalid
+from dsh_bench.errors import Interrupted
 from dsh_bench.i18n import _
 
 if TYPE_CHECKING:
     import regex
 
+_QUICK_SECONDS = 0.1
 _SPACES = r"\t\n\v\f\r \xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff"
 _TOKEN = re.compile(r"\\k<\w+>|\\.|\[(?:\\.|[^\]\\])*\]|.", re.DOTALL)
 _DIFFERENT = {"[]": "(?!)", "[^]": r"[\s\S]", r"\s": f"[{_SPACES}]", r"\S": f"[^{_SPACES}]"}
@@ -52,11 +56,26 @@ def _valid(pattern: str) -> str:
 Pattern = Annotated[Needle, AfterValidator(_valid)]
 
 
-def matches(pattern: str, text: str) -> bool:
+def matches(pattern: str, text: str, stop: threading.Event | None = None) -> bool:
     """CRLF counts as LF, unless the pattern speaks of CR."""
     if "\r" not in pattern and r"\r" not in pattern:
         text = text.replace("\r\n", "\n")
-    try:
-        return _compiled(pattern).search(text, timeout=limits.REGEX_SECONDS, concurrent=True) is not None
-    except TimeoutError:
-        raise Failed(f"/{pattern}/ found no match within {limits.REGEX_SECONDS:g} s") from None
+    search = partial(_compiled(pattern).search, text, concurrent=True)
+    with contextlib.suppress(TimeoutError):
+        return search(timeout=_QUICK_SECONDS) is not None
+    # A search cannot be interrupted, so a slow one gets a thread that Ctrl-C can leave behind.
+    found: list[bool] = []
+
+    def search_at_length() -> None:
+        with contextlib.suppress(TimeoutError):
+            found.append(search(timeout=limits.REGEX_SECONDS) is not None)
+
+    thread = threading.Thread(target=search_at_length, name="regex", daemon=True)
+    thread.start()
+    while thread.is_alive():
+        if stop and stop.is_set():
+            raise Interrupted
+        thread.join(_QUICK_SECONDS)
+    if not found:
+        raise Failed(f"/{pattern}/ found no match within {limits.REGEX_SECONDS:g} s")
+    return found[0]
