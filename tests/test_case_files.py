@@ -50,6 +50,8 @@ def refusal(place, content=None, name="case.yaml"):
         (HEAD + "assertions: [{kind: file-unchanged, path: a}]", "fixture/a does not exist"),
         (CLEAN.format("é").encode("cp1252"), "case.yaml:6: the text is not UTF-8"),
         ("", "must be a mapping"),
+        (CLEAN.format("a").replace("id: ", "id:\xa0"), "no-break space"),
+        (f"```yaml\n{CLEAN}```", "remove the ```"),
     ],
     ids=lambda value: str(value)[-24:],
 )

@@ -24,7 +24,18 @@ def read_document(path: Path) -> Any:
     except YamlError as error:
         raise refuse(f"{path}:{error.line}", str(error), error.hint) from None
     except yaml.YAMLError as error:
-        raise refuse(*describe_yaml_error(path, error)) from None
+        place, cause, hint = describe_yaml_error(path, error)
+        raise refuse(place, cause, _unseen_cause(text, error) or hint) from None
+
+
+def _unseen_cause(text: str, error: yaml.YAMLError) -> str | None:
+    """A hint for what pasting leaves behind, which the parser's own words do not name."""
+    lines = text.split("\n")
+    at = getattr(getattr(error, "problem_mark", None), "line", 0)
+    near = "\n".join(lines[max(at - 1, 0) : at + 1])
+    if "\xa0" in near:
+        return _("replace the no-break space on this line or the one above with an ordinary space")
+    return _("remove the ``` lines around the text") if near.lstrip().startswith("```") else None
 
 
 def describe_yaml_error(path: object, error: yaml.YAMLError) -> tuple[str, str, str]:
