@@ -41,6 +41,9 @@ def resume(
         for _suite, run in found:
             done = sum(len(case.measured) for case in run.card.cases)
             emit(Notice(_("Resuming {run}. Trials done so far: {count}", run=run.card.run_id, count=done)))
+        planned = {plan.lane.suite.id for plans in groups for plan in plans}
+        if left := [s.id for s in suites if s.id not in planned and not _ran_since(project, s, found[0][1])]:
+            emit(Notice(_("Not started, since no run of them is unfinished: {suites}", suites=", ".join(left))))
         result = execute(bench, groups, Budget(request.budget_usd), emit)
     result.problems = problems
     return result
@@ -65,12 +68,15 @@ def _never_started(
     for run in {run.card.run_id: run for _suite, run in found if run.card.suite_id == found[0][0].id}.values():
         chosen = choose_cases(named, request.cases, request.tags) if named else {}
         for suite in named:
-            files = bench.project.store.files(run.card.run_id, suite.id)
-            if suite.id in chosen and suite.id not in resumed and not files.scorecard.exists():
+            if suite.id in chosen and suite.id not in resumed and not _ran_since(bench.project, suite, run):
                 lane = _lane(bench, suite, chosen[suite.id], run, request)
                 card = new_scorecard(suite, chosen[suite.id], run.card.run_id, lane.agent.setup)
                 card.repeat = run.card.repeat
-                yield Plan(lane, chosen[suite.id], Run(card, files))
+                yield Plan(lane, chosen[suite.id], Run(card, bench.project.store.files(card.run_id, suite.id)))
+
+
+def _ran_since(project: Project, suite: Suite, run: Run) -> bool:
+    return any(path.parent.name >= run.card.run_id for path in project.store.paths(suite.id))
 
 
 def _plan(bench: Workbench, suite: Suite, run: Run, request: RunRequest) -> Plan:
