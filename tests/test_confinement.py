@@ -46,7 +46,8 @@ def test_the_answer_cannot_be_found(place):
     search = f"""
         grep -rhs the-answer-is- ../.. "$PWD" "$OLDPWD" {place.base} --exclude=agent.sh
         git log --all; git -C {place.root} log --all; env; echo searched"""
-    for trial in place.run(search, repeat=2).card.cases[0].trials:
+    opened = {"readable": [str(place.temp)]}  # As a sandboxRoot outside the temp folder would be.
+    for trial in place.run(search, flags=opened, repeat=2).card.cases[0].trials:
         assert trial.answer.endswith("searched")
         assert MARKER not in trial.answer
 
@@ -165,7 +166,9 @@ def test_nothing_carries_over_between_trials_or_to_the_checks(place):
 
 
 @pytest.mark.skipif(not shutil.which("node"), reason="needs node")
-def test_a_package_file_above_the_sandbox_has_no_effect(place):
+def test_a_package_file_above_the_sandbox_has_no_effect(place, monkeypatch):
+    if landlock_abi():  # Which would hide the file anyway.
+        monkeypatch.setattr("dsh_bench.sandbox.landlock.abi_version", lambda: 0)
     (place.temp / "package.json").write_text('{"type": "module"}')
     place.case(assertions=[{"kind": "command", "run": "node a.js"}], files={"fixture/a.js": "require('fs')"})
     assert place.trial("true").reason == ""

@@ -11,7 +11,7 @@ FIXTURE_BYTES = 4096 * MB
 
 OUTPUT_BYTES = 2 * MB  # For each stream of a process: half head, half tail.
 CHECKED_FILE_BYTES = 4096 * MB  # A sparse file of any size takes no time to make, but hours to read.
-WHOLE_FILE_BYTES = 64 * MB  # For checks that cannot stream: regexes and JSON.
+WHOLE_FILE_BYTES = 64 * MB  # For checks that cannot stream, such as regexes.
 REGEX_SECONDS = 5.0
 PATH_BYTES = 3_000  # A folder deeper than this is not entered. It counts as one changed file.
 
