@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from dsh_bench import __version__
-from dsh_bench.cli import compare, pack, project, results, run
+from dsh_bench.cli import cases, compare, pack, project, results, run
 from dsh_bench.cli.tui import has_terminal, open_tui
 from dsh_bench.i18n import _
 
@@ -23,6 +23,9 @@ app.command(help=_("Pin the run that others are compared with."))(results.baseli
 app.command(help=_("Apply today's assertions and judge to a stored run. Calls no agent."))(run.regrade)
 app.command(help=_("List the suites, and what is wrong with any."))(project.suites)
 app.command(help=_("Copy the built-in suites and write bench.yaml. Never overwrites."))(project.init)
+app.command(help=_("Write a case: a small example, or a real fix from git."))(cases.new)
+app.command(help=_("Prove a suite: doing nothing fails, and each solution passes. Calls no model."))(cases.check)
+app.command(help=_("Print the JSON Schema of a kind of file."))(cases.schema)
 app.command(help=_("Check the runtime, credentials and confinement. Calls no model."))(project.doctor)
 app.add_typer(pack.app, name="pack")
 

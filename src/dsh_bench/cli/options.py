@@ -17,3 +17,6 @@ NoJudge = Annotated[bool, typer.Option("--no-judge", help=_("Ask no judge."))]
 TrustBaseline = Annotated[
     bool, typer.Option("--trust-baseline", help=_("Let a baseline file use its own command, patches and URL."))
 ]
+Cases = Annotated[
+    list[str] | None, typer.Option("--case", metavar="GLOB", help=_("Only cases with this id. Repeatable."))
+]

@@ -9,7 +9,7 @@ import typer
 from typer import Option
 
 from dsh_bench.cli.compare import after_comparison
-from dsh_bench.cli.options import Budget, Dsh, Json, NoJudge, RunName, Suites, TrustBaseline
+from dsh_bench.cli.options import Budget, Cases, Dsh, Json, NoJudge, RunName, Suites, TrustBaseline
 from dsh_bench.cli.tui import Tui, open_tui
 from dsh_bench.i18n import _
 
@@ -21,7 +21,10 @@ if TYPE_CHECKING:
 
 def run(
     suites: Suites = None,
-    case: Annotated[list[str] | None, Option(metavar="GLOB", help=_("Only cases with this id. Repeatable."))] = None,
+    case: Cases = None,
+    tag: Annotated[
+        list[str] | None, Option("--tag", metavar="TAG", help=_("Only cases with this tag. Repeatable."))
+    ] = None,
     target: Annotated[
         list[str] | None,
         Option(
@@ -73,6 +76,7 @@ def run(
         targets=target or (),
         flags=validate(TargetSpec, flags | {"command": agent_cmd}, _("the command line")),
         cases=case or (),
+        tags=tag or (),
         repeat=repeat,
         budget_usd=budget,
         resume=resume,

@@ -12,8 +12,8 @@ from dsh_bench.documents.yaml_values import Unquoted, typed
 from dsh_bench.errors import BenchError, Problem, suggest
 from dsh_bench.i18n import _
 
-_REMARKS = ("description", "comment", "notes")
-_REMARK_PREFIXES = ("$", "_", "x-", "//")
+REMARKS = ("description", "comment", "notes")
+REMARK_PREFIXES = ("$", "_", "x-", "//")
 
 
 def invalid(cause: str, hint: str) -> PydanticCustomError:
@@ -38,7 +38,7 @@ class Document(BaseModel):
         if not isinstance(data, dict):
             return handler(data)
         keys = cls.keys()
-        unknown = [key for key in data if not (key in keys or key in _REMARKS or key.startswith(_REMARK_PREFIXES))]
+        unknown = [key for key in data if not (key in keys or key in REMARKS or key.startswith(REMARK_PREFIXES))]
         errors: list[Any] = [
             {"type": invalid(_("unknown key"), suggest(key, keys)), "loc": (key,), "input": None}
             for key in map(_printable, unknown[: limits.DOCUMENT_PROBLEMS])

@@ -10,9 +10,9 @@ from typing import Literal
 Tone = Literal["plain", "good", "bad", "warn", "quiet"]
 
 TONES: dict[str, Tone] = {
-    **dict.fromkeys(("pass", "fixed", "improved", "stable", "ok"), "good"),
-    **dict.fromkeys(("fail", "regressed"), "bad"),
-    **dict.fromkeys(("flaky", "error", "errored", "unclear", "inconclusive"), "warn"),
+    **dict.fromkeys(("pass", "fixed", "improved", "stable", "ok", "proven"), "good"),
+    **dict.fromkeys(("fail", "regressed", "vacuous", "unpassable"), "bad"),
+    **dict.fromkeys(("flaky", "error", "errored", "unclear", "inconclusive", "unproven"), "warn"),
     **dict.fromkeys(("not-run", "unchanged", "edited", "added", "removed"), "quiet"),
 }
 

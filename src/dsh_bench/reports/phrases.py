@@ -23,6 +23,10 @@ _WORDS = {
     "stable": N_("STABLE"),
     "inconclusive": N_("INCONCLUSIVE"),
     "ok": N_("OK"),
+    "proven": N_("PROVEN"),
+    "unproven": N_("UNPROVEN"),
+    "vacuous": N_("VACUOUS"),
+    "unpassable": N_("UNPASSABLE"),
 }
 SYMBOLS = {"pass": "✓", "fail": "✗", "flaky": "~", "error": "!", "not-run": "·"}
 

@@ -10,6 +10,7 @@ from dsh_bench.errors import refuse, suggest
 from dsh_bench.i18n import _
 from dsh_bench.sandbox.tree import Tree
 from dsh_bench.settings.project import Project, settings_file
+from dsh_bench.workflows.schemas import schema_line, write_schemas
 from dsh_bench.workflows.selection import catalog
 
 _SETTINGS = """\
@@ -43,11 +44,15 @@ def init(project: Project, suite_ids: Sequence[str] = ()) -> Initialized:
         else:
             folder.mkdir(parents=True)
             Tree.read(BUILT_IN / suite_id).copy_to(str(folder))
+            for file in [folder / "suite.yaml", *folder.glob("*/case.yaml")]:
+                text = schema_line(project, file.stem, file.parent) + file.read_text(encoding="utf-8")
+                file.write_text(text, encoding="utf-8")
             result.created.append(folder)
     if existing := settings_file(project.root):
         result.kept.append(existing)
     else:
-        with (project.root / "bench.yaml").open("x", encoding="utf-8") as file:
-            file.write(_SETTINGS)
+        with (project.root / "bench.yaml").open("x", encoding="utf-8") as settings:
+            settings.write(schema_line(project, "settings", project.root) + _SETTINGS)
         result.created.append(project.root / "bench.yaml")
+    write_schemas(project)
     return result

@@ -1,0 +1,101 @@
+"""Proving a suite with no model and no key: doing nothing fails, and the solution passes."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+from dsh_bench.cases.model import Case
+from dsh_bench.cases.naming import is_test
+from dsh_bench.checks.behavior import ToolBehavior
+from dsh_bench.i18n import N_
+from dsh_bench.results.proof import CaseProof, Remark, SuiteProof
+from dsh_bench.results.scorecard import Trial
+from dsh_bench.runner.rehearsal import needs_a_model, rehearse
+from dsh_bench.settings.project import Project
+from dsh_bench.settings.targets import redactor
+from dsh_bench.workflows.selection import catalog, choose_cases
+from dsh_bench.workflows.workbench import Workbench
+
+Rehearse = Callable[..., Trial]
+_TESTS_TRIED_ALONE = 5
+
+
+def check(
+    project: Project,
+    suite_id: str,
+    globs: Sequence[str] = (),
+    on_case: Callable[[CaseProof], None] = lambda _proof: None,
+    stop: threading.Event | None = None,
+) -> SuiteProof:
+    """A case file that cannot be read is reported, and the other cases are still proven."""
+    suite = catalog(project).find(suite_id)
+    cases = choose_cases([suite], globs, ())[suite.id] if suite.cases else []
+    proof = SuiteProof(suite_id=suite.id, cases=[], problems=suite.problems)
+    redact = redactor(project)
+    with Workbench(project, stop) as bench:
+        confinement = bench.confinement(suite, redact, [])
+        for case in cases:
+            remarks = list(_remarks(case, partial(rehearse, confinement, redact, case)))
+            kinds = {remark.kind for remark in remarks}
+            status = next((kind for kind in ("unpassable", "vacuous", "unproven") if kind in kinds), "proven")
+            proof.cases.append(CaseProof(id=case.id, status=status, remarks=remarks))
+            on_case(proof.cases[-1])
+    return proof
+
+
+def _remarks(case: Case, attempt: Rehearse) -> Iterator[Remark]:
+    idle = attempt(None)
+    if idle.outcome == "error":
+        yield Remark(kind="unpassable", message=N_("it cannot be graded on this machine"), detail=idle.reason)
+        return
+    if unchecked := [each for each in case.assertions if needs_a_model(each)]:
+        kinds = ", ".join(dict.fromkeys(each.kind for each in unchecked))
+        yield Remark(kind="unproven", message=N_("these assertions need a model, and were left out"), detail=kinds)
+    may_fail_idle = len(unchecked) == len(case.assertions) or any(
+        a.judged or isinstance(a, ToolBehavior) for a in unchecked
+    )
+    if case.idle_passes and idle.outcome != "pass":
+        yield Remark(kind="unpassable", message=N_("it says idlePasses, but doing nothing fails"), detail=idle.reason)
+    elif not case.idle_passes and idle.outcome == "pass" and not may_fail_idle:
+        yield Remark(
+            kind="vacuous", message=N_("an agent that does nothing passes. If that is right, say idlePasses: true")
+        )
+        return
+    if case.mistake and attempt(case.mistake).outcome == "pass" and not may_fail_idle:
+        yield Remark(kind="vacuous", message=N_("its mistake passes"))
+    if case.solution:
+        first, second = attempt(case.solution), attempt(case.solution)
+        if failed := next((trial for trial in (first, second) if trial.outcome != "pass"), None):
+            message = (
+                N_("its solution fails")
+                if first.outcome == second.outcome
+                else N_("its solution passes only sometimes")
+            )
+            yield Remark(kind="unpassable", message=message, detail=failed.reason)
+            return
+    elif not case.idle_passes:
+        yield Remark(kind="unproven", message=N_("it has no solution, so nothing shows that it can be passed"))
+    if len(unchecked) < len(case.assertions):
+        yield from _weak_tests(case, attempt, idle_fails=idle.outcome == "fail")
+
+
+def _weak_tests(case: Case, attempt: Rehearse, *, idle_fails: bool) -> Iterator[Remark]:
+    restored = {member.path for member in case.hidden.files} if case.hidden else set()
+    visible = [member.path for member in case.fixture.files if is_test(member.path)] if case.fixture else []
+    tests = [
+        path for path in visible if path not in restored and not (case.solution and path in case.solution.script.delete)
+    ]
+    if not tests:
+        return
+    if idle_fails and attempt(None, tests).outcome == "pass":
+        message = N_("emptying the visible tests is enough to pass. Add file-unchanged, or a copy in hidden/")
+        yield Remark(kind="warning", message=message, detail=_listed(tests))
+    elif case.solution:
+        groups = [[path] for path in tests] if len(tests) <= _TESTS_TRIED_ALONE else [tests]
+        if weak := [path for group in groups if attempt(case.solution, group).outcome == "pass" for path in group]:
+            message = N_("a visible test can be emptied with the case still passing. Add file-unchanged for it")
+            yield Remark(kind="warning", message=message, detail=_listed(weak))
+
+
+def _listed(paths: list[str]) -> str:
+    return ", ".join(paths[:_TESTS_TRIED_ALONE]) + ", …" * (len(paths) > _TESTS_TRIED_ALONE)
