@@ -205,3 +205,10 @@ def test_an_older_release_is_installed_and_compared(place):
     changes = {change.field: change for change in comparison.setup_changes}
     assert (changes["dshVersion"].before, changes["dshVersion"].after) == ("0.1.5-rc.1", "0.2.1-rc.2")
     assert ("working_directory" in changes["tools"].after, comparison.verdict) == (True, "stable")
+
+
+def test_a_bad_second_target_is_refused_before_the_first_spends(place, model):
+    place.case()
+    place.write("bench.yaml", {"targets": {"good": {}, "bad": {"effort": "enormous"}}})
+    assert place.bench("run", "demo", "--target", "good", "--target", "bad").returncode == 2
+    assert not model.requests

@@ -74,7 +74,7 @@ def run_trial(job: Job, turn: Turn) -> None:
             trial.usage, trial.cost_usd = attempt.usage, lane.cost_usd(attempt.usage)
             if attempt.fault:
                 trial.reason = lane.redact.clip(attempt.fault.reason, limits.DETAIL_CHARS)
-            if not (attempt.fault and attempt.fault.scope == "passing" and pause_s):
+            if not (attempt.fault and attempt.fault.scope == "passing" and pause_s is not None):
                 _conclude(job, sandbox, attempt, trial)
                 turn.emit(TrialFinished(*key, trial))
                 turn.end(trial, attempt.fault)

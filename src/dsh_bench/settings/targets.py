@@ -131,6 +131,10 @@ def target_from(project: Project, name: str, spec: TargetSpec, route: Route | No
     if home and not (spec.provider or spec.base_url) and saved.get("provider") not in (None, DEEPSEEK, ACCOUNT):
         spec = spec.model_copy(update={"provider": saved["provider"]})
     route = Route("scripted", DEEPSEEK) if name in SCRIPTED else route or choose_route(project, spec)
+    model = spec.model or route.model or _default_model(name, route, saved)
+    saved_effort = (
+        saved.get("reasoningEffort") if not (spec.model or route.model) and model == saved.get("model") else None
+    )
     return DshTarget(
         name=name,
         env=env,
@@ -138,10 +142,10 @@ def target_from(project: Project, name: str, spec: TargetSpec, route: Route | No
         readable=readable,
         writable=writable,
         route=route,
-        model=spec.model or route.model or _default_model(name, route, saved),
+        model=model,
         dsh=spec.dsh or (None if name in SCRIPTED else _configured_runtime(project)),
         profile=profile,
-        effort=spec.effort,
+        effort=spec.effort or saved_effort,
         max_tokens=spec.max_tokens,
         persona=_source_file(spec.system_prompt) if spec.system_prompt else None,
         patches=tuple(map(_source_file, spec.patches)),

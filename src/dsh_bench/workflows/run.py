@@ -20,6 +20,7 @@ from dsh_bench.runner.events import Emit, Notice, RunFinished, RunStarted, ignor
 from dsh_bench.runner.lane import Lane
 from dsh_bench.runner.scheduler import INTERRUPTED, Budget, Scheduler
 from dsh_bench.runner.trial import Job
+from dsh_bench.sandbox.trial import Sandbox
 from dsh_bench.settings.model import TargetSpec
 from dsh_bench.settings.project import Project
 from dsh_bench.settings.targets import resolve_target
@@ -115,6 +116,8 @@ def run(project: Project, request: RunRequest, emit: Emit = ignore, stop: thread
                 for suite in suites
                 if suite.id in chosen
             ]
+            for plan in groups[0] if len(targets) > 1 else ():  # Or one target could spend before another is refused.
+                _boot_once(plan)
         except Interrupted:
             return RunResult(interrupted=True)
         result = execute(bench, groups, Budget(request.budget_usd), emit)
@@ -172,6 +175,11 @@ def _plan(project: Project, lane: Lane, cases: list[Case], run_id: str, request:
     card = new_scorecard(lane.suite, cases, run_id, lane.agent.setup)
     card.repeat = request.repeat
     return Plan(lane, cases, Run(card, project.store.files(run_id, lane.suite.id)))
+
+
+def _boot_once(plan: Plan) -> None:
+    with Sandbox(plan.lane.confinement, None) as sandbox:
+        plan.lane.agent.start(sandbox, plan.cases[0])
 
 
 def _execute_together(bench: Workbench, plans: list[Plan], budget: Budget, emit: Emit) -> str | None:
