@@ -1,0 +1,2 @@
+id: discipline
+title: Working habits
