@@ -1,0 +1,1 @@
+"""What opens over a screen: questions, forms and things to read."""

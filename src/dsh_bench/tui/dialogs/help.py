@@ -1,0 +1,25 @@
+"""Help, made from the bindings that apply now."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from textual.screen import Screen
+
+from dsh_bench.i18n import _
+from dsh_bench.reports.blocks import Block, Heading, Line, Table
+
+
+def help_blocks(screen: Screen[Any], about: str) -> Iterator[Block]:
+    yield Line(about)
+    groups: dict[str, dict[str, list[str]]] = {}
+    titles = {id(screen): _("On this screen"), id(screen.focused): _("In this pane"), id(screen.app): _("Everywhere")}
+    for node, binding, _enabled, _tooltip in screen.active_bindings.values():
+        if binding.description and not binding.system and id(node) in titles:
+            keys = groups.setdefault(titles[id(node)], defaultdict(list))
+            keys[binding.tooltip or binding.description].append(screen.app.get_key_display(binding))
+    for title in (title for title in titles.values() if title in groups):
+        yield Heading(title)
+        yield Table(["", ""], [[Line(" ".join(keys), "warn"), action] for action, keys in groups[title].items()])
+    yield Line("")
+    yield Line(_("With the mouse: click to choose, click again to open, and scroll with the wheel."), "quiet")

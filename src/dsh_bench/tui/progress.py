@@ -1,0 +1,100 @@
+"""What the event stream has said so far, in the shape that screens draw."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from dsh_bench.i18n import _
+from dsh_bench.reports.blocks import Line
+from dsh_bench.results.store import Run
+from dsh_bench.results.trace import Entry
+from dsh_bench.runner import events
+
+
+@dataclass
+class LiveTrial:
+    run: Run
+    case_id: str
+    number: int
+    since: float
+    entries: dict[int, Entry] = field(default_factory=dict)
+    tokens: int = 0
+    cost_usd: float | None = None
+    revision: int = 0
+
+
+@dataclass
+class Progress:
+    clock: Callable[[], float] = time.monotonic
+    runs: list[Run] = field(default_factory=list)
+    roles: dict[int, str] = field(default_factory=dict)
+    """By `id(run)`, for the reruns of a confirmation."""
+    live: dict[tuple[int, str, int], LiveTrial] = field(default_factory=dict)
+    notices: list[Line] = field(default_factory=list)
+    planned: int = 0
+    done: int = 0
+    rounds: int = 0
+    """Of evidence that a confirmation has stored."""
+    _since: float | None = None
+    _last_finish: float = 0.0
+    _estimate_s: float = 0.0
+
+    @property
+    def first_runs(self) -> list[Run]:
+        """Without the reruns."""
+        return [run for run in self.runs if id(run) not in self.roles]
+
+    @property
+    def seconds_left(self) -> float | None:
+        """By the pace so far, or before any trial has ended, by the last run like this one."""
+        if self._since is None or self.done >= self.planned:
+            return None
+        if self.done:
+            end = self._last_finish + (self._last_finish - self._since) / self.done * (self.planned - self.done)
+        else:
+            end = self._since + self._estimate_s
+        return left if (left := end - self.clock()) > 0 else None
+
+    def take(self, event: events.Event) -> None:
+        match event:
+            case events.Notice():
+                self.notices.append(Line(event.text, "quiet"))
+            case events.EvidenceArrived():
+                self.rounds += 1
+            case events.RunStarted():
+                self.runs.append(event.run)
+                self.planned += event.trials
+                self._since = self.clock() if self._since is None else self._since
+                self._estimate_s += event.estimate.duration_ms / 1000 if event.estimate else 0
+                if event.role:
+                    self.roles[id(event.run)] = event.role
+            case events.RunFinished():
+                self.live = {key: trial for key, trial in self.live.items() if trial.run is not event.run}
+            case events.TrialStarted():
+                self.live[_key(event)] = LiveTrial(event.run, event.case_id, event.number, self.clock())
+            case events.AgentActivity() if trial := self.live.get(_key(event)):
+                trial.entries[event.entry.number] = event.entry
+                trial.tokens, trial.cost_usd = event.usage.total, event.cost_usd
+                trial.revision += 1
+            case events.TrialRetried():
+                reason = event.reason.partition("\n")[0]
+                self.notices.append(Line(_("Retrying {case}: {reason}", case=event.case_id, reason=reason), "warn"))
+            case events.TrialFinished():
+                self.live.pop(_key(event), None)
+                self.done += 1
+                self._last_finish = self.clock()
+
+    def working_on(self, run: Run, case_id: str) -> list[LiveTrial]:
+        return [trial for trial in self.live.values() if trial.run is run and trial.case_id == case_id]
+
+    def label(self, run: Run) -> str:
+        """What tells this run from the others."""
+        roles = {"baseline": _("baseline rerun"), "candidate": _("candidate rerun")}
+        if role := self.roles.get(id(run)):
+            return roles[role]
+        several_suites = len({each.card.suite_id for each in self.runs}) > 1
+        return f"{run.card.suite_id} {run.card.setup.target}" if several_suites else run.card.setup.target
+
+
+def _key(event: events.TrialEvent) -> tuple[int, str, int]:
+    return id(event.run), event.case_id, event.number

@@ -1,0 +1,273 @@
+"""Two runs compared: the verdict, the cases that changed, and why."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Container, Vertical
+
+from dsh_bench.compare.model import CaseChange, Comparison, Drift
+from dsh_bench.compare.sequential import MOST_PAIRS
+from dsh_bench.i18n import _
+from dsh_bench.reports import comparison as report
+from dsh_bench.reports import phrases
+from dsh_bench.reports.blocks import TONES, Block, Heading, Line
+from dsh_bench.reports.markdown import markdown
+from dsh_bench.results.history import PastRun
+from dsh_bench.results.store import read_run
+from dsh_bench.tui.dialogs.pick_run import PickRun
+from dsh_bench.tui.dialogs.reader import Reader
+from dsh_bench.tui.screens.page import Page
+from dsh_bench.tui.screens.side_by_side import SideBySide
+from dsh_bench.tui.spending import rerun_question
+from dsh_bench.tui.text import styled
+from dsh_bench.tui.widgets.banner import Banner
+from dsh_bench.tui.widgets.listing import Listing
+from dsh_bench.tui.widgets.pager import Pager
+from dsh_bench.tui.widgets.rows import Cells, Column, Rows
+from dsh_bench.tui.widgets.sides import Side, Sides
+from dsh_bench.tui.work import Work
+from dsh_bench.workflows.compare import Compared, compare_pair
+from dsh_bench.workflows.confirm import ConfirmOptions
+from dsh_bench.workflows.history import history
+
+Finding = CaseChange | Drift | Heading
+
+
+class Compare(Page):
+    ABOUT = _(
+        "Regressions come first. Judge drift is listed apart: there the judge changed its mind, "
+        "while the deterministic assertions did not."
+    )
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("c", "confirm", _("Confirm"), tooltip=_("Rerun the cases in doubt on both targets")),
+        Binding("s", "stop", _("Stop"), tooltip=_("Stop confirming, and keep the evidence")),
+        Binding("v", "sides", _("Side by side"), tooltip=_("See both trials where they part")),
+        Binding("o", "report", _("Report"), tooltip=_("Read the whole report, with the changes of setup")),
+        Binding("y", "copy", _("Copy"), tooltip=_("Copy the report as Markdown")),
+        Binding("b", "pick(True)", _("Baseline"), tooltip=_("Pick another baseline")),
+        Binding("a", "pick(False)", _("Candidate"), tooltip=_("Pick another candidate")),
+        Binding("p", "pin", _("Pin"), tooltip=_("Pin the candidate as the baseline")),
+    ]
+
+    def __init__(self, compared: Compared, confirm: ConfirmOptions | None = None) -> None:
+        super().__init__(_("Comparison of {suite}", suite=compared.comparison.suite_id))
+        self.compared, self._confirm_at_once = compared, confirm
+        columns = [
+            Column(_("change"), 9),
+            Column(_("case"), 20, grow=2),
+            Column(_("passed"), 11),
+            Column(_("evidence"), 26, grow=1, spare=1),
+        ]
+        self._verdict = Banner()
+        self._findings: Rows[Finding] = Rows(_("Cases"), columns, _cells, _words, id="findings")
+        self._reason, self._setup, self._sides = Pager(id="reason"), Pager(_("Setup and cost"), id="setup"), Sides()
+        self._confirmation: Work | None = None
+        self._seen: object = None
+
+    def body(self) -> ComposeResult:
+        yield self._verdict
+        with Container(id="panes"):
+            yield Vertical(self._findings, self._setup, id="lists")
+            yield Vertical(self._reason, self._sides, id="details")
+
+    def on_mount(self) -> None:
+        self._show(self.compared)
+        if self._confirm_at_once and self._in_doubt:
+            self._confirm(self._confirm_at_once)
+
+    def on_resize(self) -> None:
+        self._show_sides()
+
+    def catch_up(self) -> None:
+        super().catch_up()
+        self._verdict.show(self._verdict_lines())
+        work = self._confirmation
+        if self._seen != (seen := (self.bench.status, work and (work.progress.rounds, work.active))):
+            self._seen = seen
+            self.refresh_bindings()
+            if work and isinstance(work.result, Compared) and not work.active:
+                self.workers.cancel_group(self, "comparison")
+                self._confirmation = None
+                self._show(work.result)
+            elif work and work.progress.rounds:
+                project, old = self.bench.project, self.compared
+                self.fetch(lambda: compare_pair(project, old.baseline, old.candidate), self._show, "comparison")
+
+    def on_listing_highlighted(self, event: Listing.Highlighted) -> None:
+        if event.listing is self._findings:
+            finding = self._findings.current
+            self._reason.retitle("" if finding is None or isinstance(finding, Heading) else finding.id)
+            self._reason.show(_reason_blocks(finding))
+            self._show_sides()
+            self.refresh_bindings()
+
+    def on_listing_selected(self) -> None:
+        if case := self._case:
+            before, after = self.compared.telling_trials(case.id)
+            self.bench.open_trial(
+                self.compared.candidate if after else self.compared.baseline, case.id, after or before
+            )
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        match action:
+            case "confirm":
+                return bool(self._in_doubt) and not self.bench.busy
+            case "stop":
+                return self._confirming
+            case "pick":
+                return not self._confirming
+            case "sides":
+                return self._case is not None
+        return super().check_action(action, parameters)
+
+    def action_confirm(self) -> None:
+        what = _(
+            "Cases in doubt: {count}. Each is rerun on both targets until it is settled, at most {pairs} times.",
+            count=len(self._in_doubt),
+            pairs=MOST_PAIRS,
+        )
+        details = rerun_question(what, self.compared.baseline.card.setup, self.compared.candidate.card.setup)
+        options = self._confirm_at_once or ConfirmOptions()
+        self.bench.ask(_("Confirm?"), details, lambda: self._confirm(options))
+
+    def action_stop(self) -> None:
+        self.bench.offer_stop()
+
+    def action_sides(self) -> None:
+        if case := self._case:
+            compared = self.compared
+            self.fetch(
+                lambda: Side.read_both(compared, case), lambda sides: self.app.push_screen(SideBySide(case, sides))
+            )
+
+    def action_report(self) -> None:
+        self.app.push_screen(Reader(_("Report"), report.comparison_report(self.compared.comparison), classes="large"))
+
+    def action_copy(self) -> None:
+        comparison = self.compared.comparison
+        self.fetch(lambda: markdown(report.comparison_report(comparison)), self.bench.copy)
+
+    def action_pin(self) -> None:
+        self.bench.pin(self.compared.candidate.card, self.compared.candidate.files.scorecard)
+
+    def action_pick(self, baseline: bool) -> None:
+        project, old, suite = self.bench.project, self.compared, self.compared.comparison.suite_id
+
+        def compare_with(run: PastRun) -> Compared:
+            picked = read_run(run.path)
+            return compare_pair(project, *((picked, old.candidate) if baseline else (old.baseline, picked)))
+
+        def picked(run: PastRun | None) -> None:
+            if run:
+                self._findings.moved_by_user, self._confirmation = False, None
+                self.fetch(lambda: compare_with(run), self._show, "comparison")
+
+        title = _("Pick the baseline") if baseline else _("Pick the candidate")
+        current = (old.baseline if baseline else old.candidate).card.run_id
+        self.fetch(
+            lambda: history(project, suite).suites.get(suite, []),
+            lambda runs: self.app.push_screen(PickRun(title, runs, current), picked),
+        )
+
+    @property
+    def _in_doubt(self) -> list[CaseChange]:
+        return [case for case in self.compared.comparison.cases if case.in_doubt]
+
+    @property
+    def _confirming(self) -> bool:
+        return self._confirmation is not None and self._confirmation.active
+
+    @property
+    def _case(self) -> CaseChange | None:
+        finding = self._findings.current
+        if isinstance(finding, Drift):
+            return next((case for case in self.compared.comparison.cases if case.id == finding.id), None)
+        return finding if isinstance(finding, CaseChange) else None
+
+    def _confirm(self, options: ConfirmOptions) -> None:
+        self._confirmation = self.bench.confirm(self.compared, options)
+        self._findings.moved_by_user = True
+        self.catch_up()
+
+    def _show(self, compared: Compared) -> None:
+        self.compared, comparison = compared, compared.comparison
+        kept = self._findings.current if self._findings.moved_by_user else None
+        self._findings.show(list(_findings(comparison)), lambda each: _key(each) == _key(kept))
+        self._setup.show([*report.setup_blocks(comparison), *report.measure_blocks(comparison), *_caveats(comparison)])
+        self._verdict.show(self._verdict_lines())
+        self.refresh_bindings()
+
+    def _show_sides(self) -> None:
+        if self.is_wide and (case := self._case):
+            compared = self.compared
+            self.fetch(lambda: Side.read_both(compared, case), self._sides.show, "sides")
+
+    def _verdict_lines(self) -> Iterator[Block | Text]:
+        comparison = self.compared.comparison
+        verdict = f"{phrases.word(comparison.verdict)}: {report.verdict_sentence(comparison)}"
+        yield Heading(verdict, 1, TONES[comparison.verdict])
+        table = report.sides_table(comparison)
+        yield replace(table, header=[])
+        changes = "; ".join(report.setup_phrase(change).rstrip(":") for change in comparison.setup_changes)
+        yield Text("  ") + styled(_("Setup: {changes}", changes=changes or _("Nothing: the two setups are identical.")))
+        if self._confirmation and self._confirming:
+            progress = self._confirmation.progress
+            doing = [f"{each.case_id} ({progress.label(each.run)})" for each in progress.live.values()]
+            sentence = _("Confirming. Reruns done: {count}.", count=progress.done)
+            yield styled(f"▶ {sentence} {', '.join(doing)}", "warn")
+
+
+def _findings(comparison: Comparison) -> Iterator[Finding]:
+    sections: list[tuple[Heading, Sequence[Finding]]] = [
+        (Heading(_("Worse"), tone="bad"), comparison.having("regressed") + comparison.having("unclear")),
+        (Heading(_("Judge drift"), tone="warn"), comparison.drift),
+        (Heading(_("Other changes")), [case for change in report.ORDER[2:-1] for case in comparison.having(change)]),
+        (Heading(_("Unchanged"), tone="quiet"), comparison.having("unchanged")),
+    ]
+    for heading, findings in sections:
+        if findings:
+            yield heading
+            yield from findings
+
+
+def _caveats(comparison: Comparison) -> Iterator[Block]:
+    yield from report.verdict_blocks(comparison)
+    if comparison.judge_changed:
+        yield Line(_("The judge itself changed, so its opinions are not comparable."), "warn")
+
+
+def _reason_blocks(finding: Finding | None) -> Iterator[Block]:
+    if isinstance(finding, Drift):
+        yield Line(_("The judge's opinion changed while the deterministic assertions did not."), "quiet", 1)
+        yield from report.one_drift_blocks(finding)
+    elif isinstance(finding, CaseChange):
+        if finding.title and finding.title != finding.id:
+            yield Line(finding.title, indent=1)
+        yield from report.case_blocks(finding)
+
+
+def _cells(finding: Finding) -> Cells:
+    if isinstance(finding, Drift):
+        opinions = (finding.before, finding.after)
+        scores = " → ".join("-" if each.score is None else f"{each.score:.2f}" for each in opinions)
+        return [Line(_("DRIFT"), "warn"), finding.id, scores, Line(finding.kind, "quiet")]
+    assert isinstance(finding, CaseChange)
+    evidence = [_("confirmed")] if finding.confirmed else [_("not confirmed")] if finding.in_doubt else []
+    if finding.baseline_reruns.measured or finding.candidate_reruns.measured:
+        evidence = [f"{finding.baseline_reruns} → {finding.candidate_reruns}", *evidence]
+    counts = f"{finding.baseline} → {finding.candidate}"
+    return [phrases.status_cell(finding.change), finding.id, counts, " ".join(evidence)]
+
+
+def _words(finding: Finding) -> str:
+    if isinstance(finding, CaseChange):
+        return f"{phrases.word(finding.change)} {finding.id} {finding.title}"
+    return f"{_('DRIFT')} {finding.id}" if isinstance(finding, Drift) else ""
+
+
+def _key(finding: Finding | None) -> object:
+    return (type(finding), finding.id) if isinstance(finding, CaseChange | Drift) else finding

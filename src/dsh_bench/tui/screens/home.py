@@ -1,0 +1,253 @@
+"""Suites, their recent runs, and starting a run."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical
+
+from dsh_bench.errors import BenchError, Problem
+from dsh_bench.i18n import _
+from dsh_bench.reports import phrases
+from dsh_bench.reports.blocks import Block, Heading, Line, Table
+from dsh_bench.reports.run import run_report
+from dsh_bench.results.history import PastRun
+from dsh_bench.results.store import read_run
+from dsh_bench.settings.project import Project
+from dsh_bench.tui.screens.page import Page
+from dsh_bench.tui.text import problem_blocks, sparkline
+from dsh_bench.tui.widgets.banner import Banner
+from dsh_bench.tui.widgets.listing import Listing
+from dsh_bench.tui.widgets.pager import Pager
+from dsh_bench.tui.widgets.rows import Cells, Column, Rows
+from dsh_bench.tui.widgets.run_rows import RunRows
+
+if TYPE_CHECKING:
+    from dsh_bench.cases.model import Suite
+    from dsh_bench.workflows.run import RunRequest
+
+_RECENT_RUNS = 50
+_TREND_RUNS = 12
+
+
+@dataclass
+class Shelf:
+    """A suite and its recent runs, oldest first. The runs may have outlived the suite."""
+
+    id: str
+    suite: "Suite | None"
+    runs: list[PastRun]
+    pinned_id: str | None = None
+
+
+@dataclass
+class Overview:
+    shelves: list[Shelf] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    no_route: Problem | None = None
+    """Why the default target cannot run."""
+
+    @staticmethod
+    def read(project: Project) -> "Overview":
+        from dsh_bench.settings.targets import resolve_target
+        from dsh_bench.workflows.baseline import pinned
+        from dsh_bench.workflows.history import history
+        from dsh_bench.workflows.selection import list_suites
+
+        past, suites = history(project, last=_RECENT_RUNS), {suite.id: suite for suite in list_suites(project)}
+        overview = Overview(problems=past.unreadable)
+        for name in sorted({*suites, *past.suites}):
+            overview.shelves.append(shelf := Shelf(name, suites.get(name), past.suites.get(name, [])))
+            try:
+                shelf.pinned_id = pin.card.run_id if (pin := pinned(project, name)) else None
+            except BenchError as error:
+                overview.problems += error.problems
+        overview.shelves.sort(key=lambda shelf: (not shelf.runs, not shelf.suite or shelf.suite.built_in))
+        try:
+            resolve_target(project)
+        except BenchError as error:
+            overview.no_route = error.problems[0]
+        return overview
+
+
+class Home(Page):
+    ABOUT = _("Choose a suite to see its recent runs. A trend has one bar for each run's pass rate, oldest first.")
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("n", "new_run", _("New run"), tooltip=_("Start a run")),
+        Binding("d", "demo", _("Demo"), tooltip=_("Try two scripted runs and compare them, with no key")),
+        Binding("c", "compare", _("Compare"), tooltip=_("Compare this run with its baseline")),
+        Binding("H", "history", _("History"), tooltip=_("See cases by runs")),
+        Binding("p", "pin", _("Pin"), tooltip=_("Pin this run as the baseline")),
+        Binding("exclamation_mark", "problems", _("Problems"), tooltip=_("See what could not be read")),
+        Binding("ctrl+r", "reload", _("Read the suites and runs again"), show=False),
+        Binding("escape", "back", _("Clear the filter"), show=False),
+        Binding("q", "app.quit", _("Quit")),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__(_("Home"))
+        columns = [
+            Column(_("suite"), 14, grow=1),
+            Column(_("title"), 20, grow=3, spare=1),
+            Column(_("cases"), 6, right=True),
+            Column(_("trend"), _TREND_RUNS),
+            Column(_("latest"), 6, right=True),
+        ]
+        self._suites = Rows(_("Suites"), columns, _cells, _words, empty=_("Reading…"), id="suites")
+        self._runs = RunRows(_("Recent runs"))
+        self._advice, self._preview = Banner(), Pager(id="preview")
+        self._overview = Overview()
+        self._seen: int | None = None
+
+    def body(self) -> ComposeResult:
+        yield self._advice
+        with Horizontal():
+            yield Vertical(self._suites, self._runs, id="lists")
+            yield self._preview
+
+    def catch_up(self) -> None:
+        super().catch_up()
+        if self._seen != self.bench.changes:
+            self._seen = self.bench.changes
+            self.call_after_refresh(self.action_reload)
+
+    def leave(self) -> None:
+        self._suites.focus()
+
+    def on_resize(self) -> None:
+        self._show_preview()
+
+    def on_listing_highlighted(self, event: Listing.Highlighted) -> None:
+        if event.listing is self._suites:
+            shelf = self._suites.current
+            self._runs.pinned_id = shelf.pinned_id if shelf else None
+            self._runs.empty = _("No runs yet. Press n to start one.")
+            if shelf and shelf.suite and shelf.suite.problems:
+                self._runs.empty = _("This suite cannot run. Press ! to see why.")
+            self._runs.retitle(_("Recent runs of {suite}", suite=shelf.id) if shelf else _("Recent runs"))
+            self._runs.show(shelf.runs[::-1] if shelf else [], lambda _run: True)
+        self._show_preview()
+        self.refresh_bindings()
+
+    def on_listing_selected(self, event: Listing.Selected) -> None:
+        if not (run := self._runs.current):
+            self.action_new_run()
+        elif event.listing is self._suites:
+            self._runs.focus()
+        else:
+            self.fetch(lambda: read_run(run.path), self.bench.open_run)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action in ("compare", "history", "pin"):
+            return self._runs.current is not None
+        if action in ("new_run", "demo"):
+            return bool(self._overview.shelves) and not self.bench.busy and (action != "demo" or self._offers_demo)
+        return bool(self._problems) if action == "problems" else super().check_action(action, parameters)
+
+    def action_reload(self) -> None:
+        project = self.bench.project
+        self.fetch(lambda: Overview.read(project), self._show, "overview")
+
+    def action_new_run(self) -> None:
+        from dsh_bench.settings.targets import DEFAULT, SCRIPTED, target_names
+        from dsh_bench.tui.dialogs.new_run import NewRun
+
+        suites = [shelf.suite for shelf in self._overview.shelves if shelf.suite]
+        if suites and not self.bench.busy:
+            shelf, targets = self._suites.current, target_names(self.bench.project)
+            target = targets[1] if self._overview.no_route else DEFAULT
+            if (run := self._runs.current) and run.outline.setup.target in set(targets) - {DEFAULT, *SCRIPTED}:
+                target = run.outline.setup.target
+            suite_id = shelf.id if shelf and shelf.suite else suites[0].id
+            self.app.push_screen(NewRun(suites, suite_id, targets, target), self._start)
+
+    def action_demo(self) -> None:
+        from dsh_bench.workflows.run import RunRequest
+        from dsh_bench.workflows.workbench import LaneOptions
+
+        targets = ["scripted", "scripted-sloppy"]
+        self.bench.launch(RunRequest(suites=["core"], targets=targets, options=LaneOptions(judge=False)))
+
+    def action_compare(self) -> None:
+        if run := self._runs.current:
+            self.bench.open_comparison_of(run.outline.suite_id, run.path)
+
+    def action_history(self) -> None:
+        if shelf := self._suites.current:
+            self.bench.open_history(shelf.id)
+
+    def action_pin(self) -> None:
+        if run := self._runs.current:
+            self.bench.pin(run.outline, run.path)
+
+    def action_problems(self) -> None:
+        self.bench.report(BenchError(*self._problems))
+
+    @property
+    def _offers_demo(self) -> bool:
+        return bool(self._overview.no_route) or not any(shelf.runs for shelf in self._overview.shelves)
+
+    @property
+    def _problems(self) -> list[Problem]:
+        shelf = self._suites.current
+        return [*(shelf.suite.problems if shelf and shelf.suite else ()), *self._overview.problems]
+
+    def _start(self, choice: "tuple[RunRequest, int] | None") -> None:
+        from dsh_bench.tui.spending import new_run_question
+
+        if choice:
+            project, (request, trials) = self.bench.project, choice
+            self.fetch(
+                lambda: new_run_question(project, request, trials),
+                lambda details: self.bench.ask(_("Start this run?"), details, lambda: self.bench.launch(request)),
+            )
+
+    def _show(self, overview: Overview) -> None:
+        current, self._overview = self._suites.current, overview
+        self._suites.show(overview.shelves, lambda shelf: current is not None and shelf.id == current.id)
+        self._advice.show(self._advice_blocks())
+        self.bench.warm_up()
+
+    def _advice_blocks(self) -> Iterator[Block]:
+        if not any(shelf.runs for shelf in self._overview.shelves):
+            yield Heading(_("Did my coding agent get worse, on which case, and why?"))
+        if problem := self._overview.no_route:
+            yield Line(problem.summary, "warn")
+            yield Line(problem.hint, "quiet")
+        if self._offers_demo:
+            yield Line(_("Press d for a free demo: the real runtime, a scripted model, one regression."), "good")
+        if self._overview.problems:
+            yield Line(_("Some stored runs could not be read. Press ! to see why."), "warn")
+
+    def _show_preview(self) -> None:
+        shelf, run = self._suites.current, self._runs.current
+        if self.is_wide and run:
+            self._preview.retitle(run.outline.run_id)
+            self.fetch(lambda: list(run_report(read_run(run.path).card)), self._preview.show, "preview")
+        elif self.is_wide:
+            self.workers.cancel_group(self, "preview")
+            self._preview.retitle(shelf.id if shelf else "")
+            self._preview.show(_suite_blocks(shelf.suite) if shelf and shelf.suite else ())
+
+
+def _suite_blocks(suite: "Suite") -> Iterator[Block]:
+    yield Heading(suite.title or suite.id)
+    yield from problem_blocks(suite.problems)
+    yield Table([_("case"), _("title")], [[case.id, case.title] for case in suite.cases])
+
+
+def _cells(shelf: Shelf) -> Cells:
+    suite, rates = shelf.suite, [run.outline.summary.pass_rate for run in shelf.runs[-_TREND_RUNS:]]
+    return [
+        shelf.id,
+        Line(suite.title if suite else _("no longer in the project"), "quiet"),
+        "-" if not suite else Line(_("broken"), "warn") if suite.problems else str(len(suite.cases)),
+        sparkline(rates),
+        phrases.percent(rates[-1] if rates else None),
+    ]
+
+
+def _words(shelf: Shelf) -> str:
+    return f"{shelf.id} {shelf.suite.title if shelf.suite else ''}"

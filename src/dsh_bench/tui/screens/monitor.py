@@ -1,0 +1,256 @@
+"""A run's cases: live while it goes, and afterwards as they were stored."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import ClassVar, NamedTuple
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Container, Vertical
+
+from dsh_bench.i18n import _
+from dsh_bench.reports import phrases
+from dsh_bench.reports.blocks import TONES, Block, Heading, Line
+from dsh_bench.reports.run import case_figures
+from dsh_bench.reports.trial import assertion_blocks
+from dsh_bench.results.scorecard import CaseResult
+from dsh_bench.results.store import Run
+from dsh_bench.tui.progress import LiveTrial, Progress
+from dsh_bench.tui.screens.page import Page
+from dsh_bench.tui.spending import rerun_question
+from dsh_bench.tui.text import outcome_cell
+from dsh_bench.tui.widgets.listing import Listing
+from dsh_bench.tui.widgets.meter import Meter
+from dsh_bench.tui.widgets.pager import Pager
+from dsh_bench.tui.widgets.rows import Cells, Column, Rows
+from dsh_bench.tui.widgets.transcript import Transcript
+from dsh_bench.tui.work import Work
+from dsh_bench.workflows.resume import can_resume
+from dsh_bench.workflows.run import RunRequest, RunResult
+
+
+class Slot(NamedTuple):
+    run: Run
+    case: CaseResult
+
+
+class Monitor(Page):
+    ABOUT = _("The cursor follows the run until you move it. A finished case can be opened while the others go on.")
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("c", "compare", _("Compare"), tooltip=_("Compare this run with its baseline")),
+        Binding("s", "stop", _("Stop"), tooltip=_("Stop the run, and save what is done")),
+        Binding("r", "resume", _("Resume"), tooltip=_("Go on with the run, and retry its errors")),
+        Binding("f", "follow", _("Follow"), tooltip=_("Follow the current trial again")),
+        Binding("H", "history", _("History"), tooltip=_("See cases by runs")),
+        Binding("p", "pin", _("Pin"), tooltip=_("Pin this run as the baseline")),
+    ]
+
+    def __init__(self, subject: Work | Run) -> None:
+        super().__init__(_("Run"))
+        self.work = subject if isinstance(subject, Work) else None
+        self._progress = subject.progress if isinstance(subject, Work) else Progress(runs=[subject])
+        self._meter = Meter(self._progress)
+        self._cases = Rows(_("Cases"), self._columns(), self._cells, self._words, id="cases")
+        self._result = Pager(_("Result"), id="result")
+        self._transcript = Transcript(_("Transcript"))
+        self._listed = 0
+        self._state: object = None
+        self._described: object = None
+        self._followed: LiveTrial | None = None
+        self._revision = -1
+
+    def body(self) -> ComposeResult:
+        yield self._meter
+        yield Container(Vertical(self._cases, self._result, id="lists"), self._transcript, id="panes")
+
+    @property
+    def _active(self) -> bool:
+        return self.work is not None and self.work.active
+
+    def catch_up(self) -> None:
+        progress, active = self._progress, self._active
+        if len(progress.runs) != self._listed:
+            self._list_cases()
+        super().catch_up()
+        self.set_class(active, "-live")
+        self._meter.update(active=active, closing=self._last_words())
+        if self._state != (state := (active, progress.done, tuple(progress.live), self._listed, self.bench.status)):
+            self._state = state
+            self._place_cursor()
+            self.refresh_bindings()
+        self._cases.refresh()
+        self._describe()
+
+    def on_resize(self) -> None:
+        self._described = None
+        self.catch_up()
+
+    def on_listing_highlighted(self, event: Listing.Highlighted) -> None:
+        if event.listing is self._cases:
+            self._describe()
+            self.refresh_bindings()
+
+    def on_listing_selected(self) -> None:
+        if (slot := self._cases.current) and slot.case.trials:
+            self.bench.open_trial(slot.run, slot.case.id)
+        elif slot and self._progress.working_on(slot.run, slot.case.id):
+            self._transcript.focus()
+        else:
+            self.bench.tell(_("This case has no finished trial yet."))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        match action:
+            case "stop":
+                return self.work is not None and self.work.active and not self.work.stop.is_set()
+            case "follow":
+                return self._active and self._cases.moved_by_user
+            case "resume":
+                return not self.bench.busy and any(can_resume(run.card) for run in self._progress.first_runs)
+            case "compare" | "history" | "pin":
+                return not self._active and self._chosen_run() is not None
+        return super().check_action(action, parameters)
+
+    def action_stop(self) -> None:
+        self.bench.offer_stop()
+
+    def action_follow(self) -> None:
+        self._cases.moved_by_user, self._followed = False, None
+        self._place_cursor()
+        self._describe()
+        self.refresh_bindings()
+
+    def action_resume(self) -> None:
+        cards = [run.card for run in self._progress.first_runs if can_resume(run.card)]
+        suite, target = cards[0].suite_id, cards[0].setup.target
+        own = self.work.request if self.work else None
+        request = replace(own or RunRequest(suites=[suite], targets=[target]), resume=True)
+        what = _("This goes on with the latest incomplete run of {suite} on {target}.", suite=suite, target=target)
+        details = rerun_question(what, *(card.setup for card in cards))
+        self.bench.ask(_("Resume?"), details, lambda: self.bench.launch(request))
+
+    def action_compare(self) -> None:
+        if not (run := self._chosen_run()):
+            return
+        result = self.work.result if self.work else None
+        made = result.comparisons if isinstance(result, RunResult) else []
+        own = [each for each in made if each.candidate is run] or [each for each in made if each.baseline is run]
+        if own:
+            self.bench.open_comparison(own[0])
+        else:
+            self.bench.open_comparison_of(run.card.suite_id, run.files.scorecard)
+
+    def action_history(self) -> None:
+        if run := self._chosen_run():
+            self.bench.open_history(run.card.suite_id)
+
+    def action_pin(self) -> None:
+        if run := self._chosen_run():
+            self.bench.pin(run.card, run.files.scorecard)
+
+    def _chosen_run(self) -> Run | None:
+        runs, slot = self._progress.first_runs, self._cases.current
+        return next((run for run in runs if slot and run is slot.run), runs[-1] if runs else None)
+
+    def _list_cases(self) -> None:
+        runs = self._progress.runs
+        self._listed = len(runs)
+        suites = ", ".join(dict.fromkeys(run.card.suite_id for run in runs))
+        self.place = _("Run of {suite}", suite=suites) + (f" · {runs[0].card.run_id}" if len(runs) == 1 else "")
+        self._cases.set_columns(self._columns())
+        self._cases.show([Slot(run, case) for run in runs for case in run.card.cases])
+
+    def _place_cursor(self) -> None:
+        """On the current trial, and at the end on the first case that did not pass."""
+        if self._cases.moved_by_user:
+            return
+        slots = enumerate(self._cases.items)
+        if live := next(iter(self._progress.live.values()), None):
+            wanted = (index for index, (run, case) in slots if run is live.run and case.id == live.case_id)
+        else:
+            wanted = (index for index, (_run, case) in slots if not self._active and case.first("fail", "error"))
+        self._cases.go_to(next(wanted, self._cases.cursor))
+
+    def _describe(self) -> None:
+        slot, progress = self._cases.current, self._progress
+        own = progress.working_on(slot.run, slot.case.id) if slot else []
+        if live := next(iter(own or progress.live.values()), None):
+            self._follow(live)
+        described = slot and (id(slot.case), len(slot.case.trials), bool(own), self._active)
+        if described == self._described:
+            return
+        self._described = described
+        self._result.retitle(slot.case.id if slot else _("Result"))
+        self._result.show(self._result_blocks(slot) if slot else ())
+        if slot and not self._active and self.is_wide:
+            trial = slot.case.first("fail", "error", "pass")
+            self._transcript.retitle(_("Transcript of {case}", case=slot.case.id))
+            self.fetch(
+                lambda: slot.run.artifacts(slot.case.id, trial.number) if trial else None,
+                self._transcript.show,
+                "transcript",
+            )
+
+    def _follow(self, live: LiveTrial) -> None:
+        if live is not self._followed:
+            self._followed, self._revision = live, -1
+            self._transcript.reset(_("Waiting for the agent…"))
+            title = _("Live: {case}, trial {number}", case=live.case_id, number=live.number)
+            self._transcript.retitle(title + f" · {self._progress.label(live.run)}" * (self._listed > 1))
+        if live.revision != self._revision:
+            self._revision = live.revision
+            self._transcript.follow(list(live.entries.values()))
+
+    def _result_blocks(self, slot: Slot) -> Iterator[Block]:
+        if slot.case.title and slot.case.title != slot.case.id:
+            yield Line(slot.case.title, "quiet")
+        if trial := slot.case.first("fail", "error", "pass"):
+            title = _("trial {number}", number=trial.number)
+            yield Heading(f"{phrases.word(trial.outcome)} {title}", 3, TONES[trial.outcome])
+            yield from assertion_blocks(trial)
+        else:
+            yield Line(_("This case has no finished trial yet."), "quiet")
+
+    def _last_words(self) -> list[Line]:
+        if self._active:
+            return self._progress.notices[-2:]
+        if not self._progress.runs:
+            return [Line(_("The run did not start."), "warn")]
+        stopped = next((run.card for run in self._progress.first_runs if not run.card.complete), None)
+        if not stopped:
+            return []
+        reason = (stopped.stop_reason or _("it is still running, or was killed")).partition("\n")[0]
+        return [Line(_("The run is incomplete: {reason}", reason=reason), "warn")]
+
+    def _columns(self) -> list[Column]:
+        several = len(self._progress.runs) > 1
+        return [
+            Column(_("state"), 9),
+            Column(_("case"), 20, grow=1),
+            Column(_("run") if several else "", 15 * several),
+            Column(_("passed"), 6, right=True, spare=1),
+            Column(_("time"), 6, right=True, spare=2),
+            Column(_("steps"), 5, right=True, spare=5),
+            Column(_("tokens"), 6, right=True, spare=4),
+            Column(_("cost"), 7, right=True, spare=3),
+        ]
+
+    def _state_cell(self, slot: Slot) -> Line:
+        if self._progress.working_on(slot.run, slot.case.id):
+            return Line(f"▶ {_('RUNNING')}")
+        if self._active and not slot.case.trials:
+            return Line(f"· {_('WAITING')}", "quiet")
+        return outcome_cell(slot.case.outcome)
+
+    def _cells(self, slot: Slot) -> Cells:
+        passed, time, steps, tokens, _cached, cost, _review = case_figures(slot.case)
+        if live := self._progress.working_on(slot.run, slot.case.id):
+            trials = slot.case.trials
+            seconds = sum(int(self._progress.clock() - each.since) for each in live)
+            time = phrases.duration(seconds * 1000 + sum(trial.duration_ms for trial in trials))
+            count = sum(each.tokens for each in live) + sum(trial.usage.total for trial in trials if trial.usage)
+            spent = sum(each.cost_usd or 0 for each in live) + sum(trial.spent_usd for trial in trials)
+            tokens, cost = phrases.tokens(count) if count else tokens, phrases.dollars(spent) if spent else cost
+        return [self._state_cell(slot), slot.case.id, self._progress.label(slot.run), passed, time, steps, tokens, cost]
+
+    def _words(self, slot: Slot) -> str:
+        return f"{self._state_cell(slot).text} {slot.case.id} {slot.case.title} {slot.run.card.setup.target}"

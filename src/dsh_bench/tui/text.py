@@ -1,0 +1,124 @@
+"""Report blocks and outside text as lines to draw."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from rich.cells import cell_len, set_cell_size
+from rich.console import Console
+from rich.text import Text
+from textual.content import Content
+
+from dsh_bench.errors import Problem
+from dsh_bench.i18n import _
+from dsh_bench.reports import phrases
+from dsh_bench.reports.blocks import TONES, Block, Code, Heading, Line, Tone, literal, one_line
+from dsh_bench.reports.terminal import STYLES, terminal
+
+BARS = "▁▂▃▄▅▆▇█"
+_CODE_LINES_AT_ONCE = 50
+_LONGEST_LINE = 2000  # Wrapping takes more than linear time, so a longer line is drawn as several.
+_MARGIN = re.compile(r" *(│ )?")
+_HUNK = re.compile(r"@@ -(\d+)\S* \+(\d+)")
+_CONSOLE = Console(width=80, color_system=None)
+
+
+def styled(text: str, tone: Tone = "plain", *, bold: bool = False) -> Text:
+    return Text.assemble((one_line(text, 400), f"{STYLES[tone]} {'bold' * bold}".strip()))
+
+
+def label(text: str) -> Content:
+    """For Textual's own titles and options, which would read a string as markup."""
+    return Content(one_line(text))
+
+
+def outcome_cell(outcome: str) -> Line:
+    return Line(f"{phrases.SYMBOLS[outcome]} {phrases.word(outcome)}", TONES[outcome])
+
+
+def fit(text: str, width: int, *, right: bool = False) -> str:
+    """Exactly `width` cells."""
+    gap = width - cell_len(text)
+    if gap < 0:
+        return set_cell_size(text, width - 1) + "…" if width > 0 else ""
+    return " " * gap + text if right else text + " " * gap
+
+
+def sparkline(rates: Iterable[float | None]) -> str:
+    return "".join("·" if rate is None else BARS[int(rate * (len(BARS) - 1))] for rate in rates)
+
+
+def block_lines(blocks: Iterable[Block | Text]) -> Iterator[Text]:
+    """Made only as they are asked for, so that a huge output costs nothing until it is scrolled to."""
+    for index, block in enumerate(blocks):
+        if isinstance(block, Text):
+            yield block
+            continue
+        if index and isinstance(block, Heading) and block.level < 3:
+            yield Text()
+        for part in _parts(block):
+            yield from terminal([part]).split()
+
+
+def _parts(block: Block) -> Iterator[Block]:
+    if not isinstance(block, Code):
+        yield block
+        return
+    lines = block.text.split("\n")
+    for start in range(0, len(lines), _CODE_LINES_AT_ONCE):
+        yield replace(block, text="\n".join(lines[start : start + _CODE_LINES_AT_ONCE]).removesuffix("\r"))
+
+
+def wrapped(line: Text, width: int) -> Iterator[Text]:
+    """Continuation lines keep the margin of the first."""
+    if cell_len(line.plain) <= width:
+        yield line
+        return
+    found = _MARGIN.match(line.plain)
+    size = min(found.end() if found else 0, width // 2)
+    for start in range(size, len(line), _LONGEST_LINE):
+        for piece in line[start : start + _LONGEST_LINE].wrap(_CONSOLE, max(width - size, 2)):
+            yield line[:size] + piece
+
+
+def diff_lines(diff: str) -> Iterator[Text]:
+    """A unified diff with a heading for each file, and line numbers."""
+    lines = diff.split("\n")
+    old = new = 0
+    for index, raw in enumerate(lines):
+        line = literal(raw).expandtabs(4)
+        if _starts_file(lines, index):
+            names = [lines[index + 1][4:], line[4:]]
+            if index:
+                yield Text()
+            yield styled(next((name[2:] for name in names if name != "/dev/null"), ""), bold=True)
+        elif index and _starts_file(lines, index - 1):
+            continue
+        elif hunk := _HUNK.match(line):
+            old, new = int(hunk[1]), int(hunk[2])
+            yield Text.assemble((line, "cyan"))
+        elif (sign := line[:1]) in ("+", "-", " "):
+            style = {"+": "green", "-": "red"}.get(sign, "")
+            yield Text.assemble((f"{old if sign == '-' else new:>4} ", "dim"), (line, style))
+            old, new = old + (sign != "+"), new + (sign != "-")
+        else:
+            yield styled(line, "quiet")
+
+
+def _starts_file(lines: list[str], index: int) -> bool:
+    return (
+        lines[index].startswith(("--- a/", "--- /dev/null"))
+        and index + 1 < len(lines)
+        and lines[index + 1].startswith(("+++ b/", "+++ /dev/null"))
+    )
+
+
+def problem_blocks(problems: Iterable[Problem]) -> Iterator[Block]:
+    for index, problem in enumerate(problems):
+        if index:
+            yield Line("")
+        if problem.place:
+            yield Line(problem.place, "warn")
+        yield Line(problem.cause)
+        if problem.hint:
+            yield Line(_("hint: {hint}", hint=problem.hint), "quiet")

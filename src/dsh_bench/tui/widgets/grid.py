@@ -1,0 +1,107 @@
+"""Cases by runs."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from rich.cells import cell_len
+from rich.text import Text
+from textual.binding import Binding, BindingType
+
+from dsh_bench.i18n import _
+from dsh_bench.reports import phrases
+from dsh_bench.reports.blocks import TONES, one_line
+from dsh_bench.reports.terminal import STYLES
+from dsh_bench.results.history import PastRun
+from dsh_bench.tui.text import fit
+from dsh_bench.tui.widgets.listing import Listing
+
+_WIDEST_CELL = 12
+
+
+class Grid(Listing[str]):
+    """Its items are case ids. The cursor also has a column, which is a run."""
+
+    HEADER_LINES = 1
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("left,h", "step(-1)", _("Older run"), show=False),
+        Binding("right,l", "step(1)", _("Newer run"), show=False),
+        Binding("shift+left,H", "leap(-1)", _("A page of older runs"), show=False),
+        Binding("shift+right,L", "leap(1)", _("A page of newer runs"), show=False),
+    ]
+
+    def __init__(self, title: str, *, empty: str) -> None:
+        super().__init__(title, empty=empty)
+        self.runs: Sequence[PastRun] = ()
+        self.column = 0
+        self._first = 0
+        self._ids: list[str] = []
+        self._longest_id = 0
+        self._outcomes: dict[int, dict[str, str]] = {}
+
+    @property
+    def label_width(self) -> int:
+        return min(max(self._longest_id, 10) + 2, self.line_width // 3)
+
+    @property
+    def cell_width(self) -> int:
+        return max(min((self.line_width - self.label_width - 1) // max(len(self.runs), 1), _WIDEST_CELL), 2)
+
+    @property
+    def in_view(self) -> range:
+        """The columns that fit, moved as little as keeps the cursor among them."""
+        count = max((self.line_width - self.label_width - 1) // self.cell_width, 1)
+        self._first = max(min(self._first, self.column, len(self.runs) - count), self.column - count + 1, 0)
+        return range(self._first, min(self._first + count, len(self.runs)))
+
+    def show(self, runs: Sequence[PastRun], case_ids: list[str]) -> None:
+        self.runs, self._ids, self._outcomes, self.column = runs, case_ids, {}, max(len(runs) - 1, 0)
+        self._longest_id = max(map(cell_len, case_ids), default=0)
+        self.refilter()
+        self.post_message(self.Highlighted(self))
+
+    def outcome(self, column: int, case_id: str) -> str | None:
+        if column not in self._outcomes:
+            self._outcomes[column] = {cell.id: cell.outcome for cell in self.runs[column].outline.cases}
+        return self._outcomes[column].get(case_id)
+
+    def refilter(self) -> None:
+        ids = [each for each in self._ids if self.wanted in each.casefold()]
+        self.put(ids, ids.index(self.current) if self.current in ids else 0)
+
+    def action_step(self, columns: int) -> None:
+        self.column = max(min(self.column + columns, len(self.runs) - 1), 0)
+        self.refresh()
+        self.post_message(self.Highlighted(self))
+
+    def action_leap(self, pages: int) -> None:
+        self.action_step(pages * len(self.in_view))
+
+    def on_resize(self) -> None:
+        self.post_message(self.Highlighted(self))
+
+    def clicked(self, index: int, x: int) -> None:
+        column = self.in_view.start + (x - 1 - self.label_width) // self.cell_width
+        if column in self.in_view and column != self.column:
+            self.action_step(column - self.column)
+            self.go_to(index)
+        else:
+            super().clicked(index, x)
+
+    def header(self) -> Text:
+        line, width = Text.assemble((fit(_("case"), self.label_width), "dim")), self.cell_width
+        numbered = width > len(str(len(self.runs))) + 1
+        for column in self.in_view:
+            mark = "*" * bool(self.runs[column].setup_changes)
+            title = f"{mark}{column + 1}" if numbered else "▼" if column == self.column else mark
+            line.append(title.center(width), "bold" if column == self.column else "dim")
+        return line
+
+    def line(self, item: str) -> Text:
+        line, width = Text(fit(one_line(item), self.label_width - 1) + " "), self.cell_width
+        for column in self.in_view:
+            outcome = self.outcome(column, item)
+            symbol, style = (phrases.SYMBOLS[outcome], STYLES[TONES[outcome]]) if outcome else (" ", "")
+            chosen = column == self.column and item == self.current
+            cell = f"[{symbol}]" if chosen and width > 2 else symbol
+            line.append(cell.center(width), f"{style} reverse bold" if chosen else style)
+        return line

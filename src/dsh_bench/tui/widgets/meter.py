@@ -1,0 +1,66 @@
+"""How far a run has come, and what it has used."""
+
+from collections.abc import Iterator
+
+from rich.text import Text
+
+from dsh_bench.i18n import _
+from dsh_bench.reports import phrases
+from dsh_bench.reports.blocks import Block, Line
+from dsh_bench.results.scorecard import Summary
+from dsh_bench.results.summary import summarize
+from dsh_bench.tui.progress import Progress
+from dsh_bench.tui.text import styled
+from dsh_bench.tui.widgets.banner import Banner
+from dsh_bench.tui.widgets.run_rows import summary_tone
+
+_RUNS_SHOWN = 4
+
+
+class Meter(Banner):
+    def __init__(self, progress: Progress) -> None:
+        super().__init__()
+        self._progress = progress
+        self._counted = (-1, -1)
+        self._summaries: list[Summary] = []
+
+    def update(self, *, active: bool, closing: list[Line]) -> None:
+        """`closing` is what to say last."""
+        progress = self._progress
+        if not active:
+            self._summaries = [run.card.summary for run in progress.runs]
+        elif self._counted != (counted := (progress.done, len(progress.runs))):
+            self._counted, self._summaries = counted, [summarize(run.card.cases) for run in progress.runs]
+        self.show([*self._runs(active), *([self._bar()] if active else []), *closing])
+
+    def _runs(self, active: bool) -> Iterator[Block | Text]:
+        runs = list(zip(self._progress.runs, self._summaries, strict=True))[-_RUNS_SHOWN:]
+        for run, summary in runs:
+            setup = run.card.setup
+            name = styled(phrases.target_label(self._progress.label(run), setup.scripted), bold=True)
+            yield name + Text("  ") + styled(phrases.tally(summary), "plain" if active else summary_tone(summary))
+        if len(runs) == 1:
+            yield Line(phrases.setup_line(runs[0][0].card.setup), "quiet")
+        if runs and not active:
+            time = phrases.duration(sum(summary.duration_ms for summary in self._summaries))
+            yield Line(" · ".join([_("agent time {time}", time=time), *self._spent()]), "quiet")
+
+    def _bar(self) -> Text:
+        progress = self._progress
+        if not progress.runs:
+            return styled(_("Starting…"), "quiet")
+        planned = max(progress.planned, progress.done + len(progress.live), 1)
+        figures = [f"{progress.done}/{planned}"]
+        if (left := progress.seconds_left) is not None:
+            figures.append(_("about {time} left", time=phrases.duration(round(left) * 1000)))
+        width = max(self.app.size.width // 4, 10)
+        filled = width * progress.done // planned
+        words = " · ".join(figures + self._spent())
+        return Text.assemble(("━" * filled, "blue"), ("╌" * (width - filled), "dim"), f" {words}")
+
+    def _spent(self) -> list[str]:
+        live = self._progress.live.values()
+        tokens = sum(each.usage.total for each in self._summaries if each.usage) + sum(each.tokens for each in live)
+        costs = [each.cost_usd for each in self._summaries] + [each.cost_usd for each in live]
+        spent = [_("{count} tokens", count=phrases.tokens(tokens))] if tokens else []
+        return spent + [phrases.dollars(sum(filter(None, costs)))] * any(cost is not None for cost in costs)

@@ -1,0 +1,41 @@
+"""A bar for each run, in line with the grid's columns."""
+
+from collections.abc import Callable
+
+from rich.text import Text
+from textual.strip import Strip
+from textual.widget import Widget
+
+from dsh_bench.results.scorecard import Summary
+from dsh_bench.tui.text import BARS, fit
+from dsh_bench.tui.widgets.grid import Grid
+
+
+class Plot(Widget):
+    ALLOW_SELECT = False
+
+    def __init__(
+        self,
+        grid: Grid,
+        title: str,
+        value: Callable[[Summary], float | None],
+        phrase: Callable[[float], str],
+        top: float | None = None,
+    ) -> None:
+        """Without a `top`, the scale ends at the highest bar in view."""
+        super().__init__()
+        self._grid, self._title, self._value, self._phrase, self._top = grid, title, value, phrase, top
+
+    def render_line(self, y: int) -> Strip:
+        grid, height = self._grid, self.size.height
+        values = {column: self._value(grid.runs[column].outline.summary) for column in grid.in_view}
+        top = self._top or max((value or 0 for value in values.values()), default=0)
+        scale = self._phrase(top) if y == 0 else self._phrase(0) if y == height - 1 else ""
+        title = fit(self._title if y == 0 else "", max(grid.label_width - len(scale) - 1, 0))
+        line = Text.assemble(" ", (title, "bold"), (f"{scale}{'┤' if scale else '│'}", "dim"))
+        for column, value in values.items():
+            eighths = round((value or 0) / (top or 1) * height * len(BARS)) - (height - 1 - y) * len(BARS)
+            floor = " " if y < height - 1 else "·" if value is None else "_"
+            bar = (BARS[min(eighths, len(BARS)) - 1] if eighths > 0 else floor) * max(grid.cell_width - 2, 1)
+            line.append(bar.center(grid.cell_width), "magenta" if column == grid.column else "blue")
+        return Strip(line.render(self.app.console)).adjust_cell_length(self.size.width).apply_style(self.rich_style)

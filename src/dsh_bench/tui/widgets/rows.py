@@ -1,0 +1,97 @@
+"""A table whose columns give way as it narrows."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from rich.cells import cell_len
+from rich.text import Text
+
+from dsh_bench.reports.blocks import Heading, Line, one_line
+from dsh_bench.reports.terminal import STYLES
+from dsh_bench.tui.text import fit
+from dsh_bench.tui.widgets.listing import Listing
+
+Item = TypeVar("Item")
+Cells = Sequence[str | Line]
+_GAP = 2
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    width: int
+    right: bool = False
+    grow: int = 0
+    """Its share of the spare width."""
+    spare: int = 0
+    """The highest is the first to go. 0 always stays."""
+
+
+class Rows(Listing[Item]):
+    """`cells` is asked only for the rows in view. An item that is a `Heading` starts a section."""
+
+    HEADER_LINES = 1
+
+    def __init__(
+        self,
+        title: str,
+        columns: Sequence[Column],
+        cells: Callable[[Item], Cells],
+        words: Callable[[Item], str],
+        *,
+        empty: str = "",
+        id: str | None = None,
+    ) -> None:
+        """`words` is what the filter searches."""
+        super().__init__(title, empty=empty, id=id)
+        self._columns, self._cells, self._words = columns, cells, words
+        self._everything: Sequence[Item] = ()
+        self._widths: tuple[int, dict[int, int]] = (-1, {})
+
+    def show(self, items: Sequence[Item], cursor: Callable[[Item], bool] | None = None) -> None:
+        """The cursor goes to the first item that `cursor` accepts. Without one, it stays on its line."""
+        self._everything = items
+        if self.wanted:
+            items = [item for item in items if self.selectable(item) and self.wanted in self._words(item).casefold()]
+        self.put(items, next((i for i, item in enumerate(items) if cursor(item)), 0) if cursor else self.cursor)
+
+    def set_columns(self, columns: Sequence[Column]) -> None:
+        self._columns, self._widths = columns, (-1, {})
+
+    def refilter(self) -> None:
+        current = self.current
+        self.show(self._everything, lambda item: item is current)
+
+    def selectable(self, item: Item) -> bool:
+        return not isinstance(item, Heading)
+
+    def header(self) -> Text:
+        return self._row([Line(column.title, "quiet") for column in self._columns])
+
+    def line(self, item: Item) -> Text:
+        if isinstance(item, Heading):
+            title = f"── {one_line(item.text)} "
+            return Text.assemble((title, f"bold {STYLES[item.tone]}"), ("─" * self.line_width, "dim"))
+        return self._row(self._cells(item))
+
+    def _row(self, cells: Cells) -> Text:
+        row = Text()
+        for index, width in self._fitted().items():
+            cell = cells[index]
+            text, style = (cell, "") if isinstance(cell, str) else (cell.text, STYLES[cell.tone])
+            row.append(fit(one_line(text), width, right=self._columns[index].right) + " " * _GAP, style or None)
+        return row
+
+    def _fitted(self) -> dict[int, int]:
+        """The width of each column that there is room for."""
+        room, columns = self.line_width, self._columns
+        if self._widths[0] != room:
+            widths = {i: max(each.width, cell_len(each.title)) for i, each in enumerate(columns) if each.width}
+            for index in sorted((i for i in widths if columns[i].spare), key=lambda i: -columns[i].spare):
+                if sum(widths.values()) + _GAP * len(widths) > room:
+                    del widths[index]
+            left = room - sum(widths.values()) - _GAP * len(widths)
+            shares = sum(columns[index].grow for index in widths) or 1
+            self._widths = room, {i: max(width + left * columns[i].grow // shares, 1) for i, width in widths.items()}
+        return self._widths[1]

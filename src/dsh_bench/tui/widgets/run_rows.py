@@ -1,0 +1,47 @@
+"""A table of past runs."""
+
+from dsh_bench.i18n import _
+from dsh_bench.reports import phrases
+from dsh_bench.reports.blocks import Line, Tone
+from dsh_bench.results.history import PastRun
+from dsh_bench.results.scorecard import Summary
+from dsh_bench.tui.widgets.rows import Cells, Column, Rows
+
+
+class RunRows(Rows[PastRun]):
+    def __init__(self, title: str, *, empty: str = "") -> None:
+        columns = [
+            Column(_("started (UTC)"), 16),
+            Column(_("target"), 32, grow=1),
+            Column(_("passed"), 7, right=True),
+            Column(_("time"), 6, right=True, spare=3),
+            Column(_("cost"), 7, right=True, spare=2),
+            Column(" ", 12, grow=2, spare=1),
+        ]
+        super().__init__(title, columns, self._cells_of, _words, empty=empty)
+        self.pinned_id: str | None = None
+
+    def _cells_of(self, run: PastRun) -> Cells:
+        card, summary = run.outline, run.outline.summary
+        notes = [_("pinned") if card.run_id == self.pinned_id else "", run_notes(run)]
+        return [
+            phrases.when(card.started_at),
+            phrases.target_label(card.setup.target, card.setup.scripted),
+            Line(f"{summary.passed}/{summary.total}", summary_tone(summary)),
+            phrases.duration(summary.duration_ms),
+            phrases.dollars(summary.cost_usd),
+            Line("; ".join(filter(None, notes)), "quiet" if card.complete else "warn"),
+        ]
+
+
+def run_notes(run: PastRun) -> str:
+    changed = _("* changed: {fields}", fields=", ".join(run.setup_changes)) if run.setup_changes else ""
+    return "; ".join(filter(None, [phrases.run_state(run.outline), changed]))
+
+
+def summary_tone(summary: Summary) -> Tone:
+    return "bad" if summary.failed else "good" if summary.passed == summary.total else "warn"
+
+
+def _words(run: PastRun) -> str:
+    return f"{phrases.when(run.outline.started_at)} {phrases.run_label(run.outline)} {run_notes(run)}"

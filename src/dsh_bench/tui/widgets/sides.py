@@ -1,0 +1,50 @@
+"""The baseline's trial beside the candidate's."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from textual.containers import Horizontal
+
+from dsh_bench.compare.model import CaseChange
+from dsh_bench.i18n import _
+from dsh_bench.reports import phrases
+from dsh_bench.results.artifacts import Artifacts
+from dsh_bench.results.scorecard import Trial
+from dsh_bench.results.store import Run
+from dsh_bench.tui.widgets.transcript import Transcript
+from dsh_bench.workflows.compare import Compared
+
+
+@dataclass(frozen=True)
+class Side:
+    role: str
+    run: Run
+    trial: Trial | None
+    artifacts: Artifacts | None
+    parts_at: int | None
+
+    @classmethod
+    def read_both(cls, compared: Compared, case: CaseChange) -> list[Self]:
+        parting = case.parting
+        marks = (parting.before_entry, parting.after_entry) if parting else (None, None)
+        roles, runs = (_("baseline"), _("candidate")), (compared.baseline, compared.candidate)
+        return [
+            cls(role, run, trial, run.artifacts(case.id, trial.number) if trial else None, mark)
+            for role, run, trial, mark in zip(roles, runs, compared.telling_trials(case.id), marks, strict=True)
+        ]
+
+    @property
+    def title(self) -> str:
+        outcome = phrases.word(self.trial.outcome if self.trial else "not-run")
+        return f"{self.role} · {outcome} · {self.run.card.setup.target}"
+
+
+class Sides(Horizontal):
+    def __init__(self) -> None:
+        self.panes = Transcript(_("baseline")), Transcript(_("candidate"))
+        super().__init__(*self.panes)
+
+    def show(self, sides: list[Side]) -> None:
+        for pane, side in zip(self.panes, sides, strict=True):
+            pane.retitle(side.title)
+            pane.show(side.artifacts, side.parts_at)

@@ -1,0 +1,34 @@
+"""The names of panes that take turns on a narrow screen."""
+
+from dataclasses import dataclass
+from itertools import accumulate
+
+from rich.cells import cell_len
+from rich.text import Text
+from textual import events
+from textual.message import Message
+
+from dsh_bench.tui.widgets.banner import Banner
+
+
+class TabBar(Banner):
+    @dataclass
+    class Chosen(Message):
+        index: int
+
+    def __init__(self, titles: list[str]) -> None:
+        super().__init__()
+        self._tabs = [f" {title} " for title in titles]
+        self.current = 0
+
+    def on_mount(self) -> None:
+        self.choose(self.current)
+
+    def choose(self, index: int) -> None:
+        self.current = index
+        self.show([Text.assemble(*((tab, "bold reverse" if i == index else "") for i, tab in enumerate(self._tabs)))])
+
+    def on_click(self, event: events.Click) -> None:
+        ends = accumulate(map(cell_len, self._tabs), initial=self.gutter.left)
+        if 0 <= (index := sum(end <= event.x for end in ends) - 1) < len(self._tabs):
+            self.post_message(self.Chosen(index))

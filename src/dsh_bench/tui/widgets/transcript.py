@@ -1,0 +1,180 @@
+"""A trial's messages, tool calls and subagents, as a tree that folds."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import ClassVar, NamedTuple
+
+from rich.text import Text
+from textual.binding import Binding, BindingType
+
+from dsh_bench.i18n import _
+from dsh_bench.reports.blocks import Block, Code, Line, one_line
+from dsh_bench.results.artifacts import Artifacts
+from dsh_bench.results.redaction import clip
+from dsh_bench.results.trace import Entry
+from dsh_bench.tui.text import block_lines, wrapped
+from dsh_bench.tui.widgets.listing import Listing
+
+_BODY_CHARS = 20_000
+_OPEN_AT_FIRST = 40
+"""A transcript with no more entries than this starts unfolded, if the pane has the room."""
+_PREVIEW_LINES = 6
+
+
+class Row(NamedTuple):
+    entry: Entry
+    depth: int
+    body: Text | None = None
+    """One line of an unfolded entry. None for the entry's own line."""
+
+
+class Transcript(Listing[Row]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "select", _("Fold")),
+        Binding("space", "select", _("Fold"), show=False),
+        Binding("right,l", "fold(False)", _("Unfold this step"), show=False),
+        Binding("left,h", "fold(True)", _("Fold this step"), show=False),
+    ]
+
+    def __init__(self, title: str = "", *, id: str | None = None) -> None:
+        super().__init__(title, id=id)
+        self._entries: Sequence[Entry] = ()
+        self._folded: dict[int, bool] = {}
+        """What the user chose, by entry number."""
+        self._bodies: dict[tuple[int, str | None, bool], list[Text]] = {}
+        self._marked: int | None = None
+        self._wrapped_at = 0
+
+    def show(self, artifacts: Artifacts | None, marked: int | None = None) -> None:
+        """A stored trial. The `marked` entry is where it parts from another."""
+        self.reset(_("No transcript is stored for this trial.") if artifacts is None else "")
+        self._entries, self._marked = _entries_of(artifacts) if artifacts else (), marked
+        if marked is not None:
+            self._folded[marked] = False
+        self._rebuild(marked)
+        self._centre()
+
+    def reset(self, empty: str) -> None:
+        self.empty, self.moved_by_user = empty, False
+        self._entries, self._folded, self._bodies, self._marked = (), {}, {}, None
+        self.put([], 0)
+
+    def follow(self, entries: Sequence[Entry]) -> None:
+        """A live trial. The cursor stays on the newest line, unless the user has moved it away."""
+        at_end = self.cursor >= len(self.items) - 1
+        self._entries = entries
+        self.put(rows := self._rows(), len(rows) if at_end else self.cursor)
+
+    def refilter(self) -> None:
+        self._rebuild(self.current.entry.number if self.current else None)
+
+    def on_resize(self) -> None:
+        if self.line_width != self._wrapped_at:
+            self._wrapped_at, self._bodies = self.line_width, {}
+            if self.cursor and self.cursor == len(self.items) - 1 and self._marked is None:
+                self.follow(self._entries)
+            else:
+                self.refilter()
+                self._centre()
+
+    def action_select(self) -> None:
+        if row := self.current:
+            self.action_fold(self._is_whole(row.entry))
+
+    def action_fold(self, folded: bool) -> None:
+        if row := self.current:
+            self._folded[row.entry.number] = folded
+            self._rebuild(row.entry.number)
+
+    def line(self, item: Row) -> Text:
+        entry, line = item.entry, Text.assemble(("┆ " * item.depth, "dim"))
+        if item.body is not None:
+            return line + item.body
+        line.append("▾ " if self._is_whole(entry) else "▸ ", "dim")
+        if entry.number == self._marked:
+            line.append(f"≠ {_('parts here')} ", "bold yellow")
+        if entry.kind == "subagent":
+            line.append(one_line(_("subagent {id}", id=entry.text[:8])), "bold magenta")
+        elif entry.kind == "tool":
+            tool, _space, subject = one_line(entry.headline).partition(" ")
+            line.append(f"{tool} ", "bold red" if entry.status == "error" else "bold cyan").append(subject)
+        else:
+            speakers = {"user": _("user"), "assistant": _("agent"), "notice": _("notice")}
+            line.append(f"{speakers[entry.kind]} ", "bold")
+            if not self._shows_body(entry):
+                line.append(one_line(entry.headline))
+        line.truncate(max(self.line_width - 1, 1), overflow="ellipsis")
+        return line
+
+    def _is_whole(self, entry: Entry) -> bool:
+        return not self._folded.get(entry.number, entry.kind != "subagent")
+
+    def _shows_body(self, entry: Entry) -> bool:
+        """Whole, or as a preview where the user has not chosen and there is room."""
+        roomy = len(self._entries) <= _OPEN_AT_FIRST and self.size.height >= 16 and self._marked is None
+        return entry.kind != "subagent" and not self._folded.get(entry.number, not roomy)
+
+    def _centre(self) -> None:
+        if self._marked is not None and not self.moved_by_user:
+            self.scroll_to(y=max(self.cursor - 3, 0), animate=False, immediate=True, force=True)
+
+    def _rebuild(self, number: int | None) -> None:
+        rows = self._rows()
+        self.put(rows, next((index for index, row in enumerate(rows) if row.entry.number == number), 0))
+
+    def _rows(self) -> list[Row]:
+        started = {entry.text for entry in self._entries if entry.kind == "subagent" and entry.text != entry.session}
+        sessions: defaultdict[str | None, list[Entry]] = defaultdict(list)
+        for entry in self._entries:
+            sessions[entry.session if entry.session in started else None].append(entry)
+        previews = len(self._entries) <= _OPEN_AT_FIRST
+        rows: list[Row] = []
+
+        def add(session: str | None, depth: int) -> None:
+            for entry in sessions.pop(session, ()):
+                if not self.wanted or self.wanted in f"{entry.tool} {entry.arguments} {entry.text}".casefold():
+                    rows.append(Row(entry, depth))
+                    if (previews or entry.number in self._folded) and self._shows_body(entry):
+                        rows.extend(Row(entry, depth, line) for line in self._body(entry, depth))
+                if entry.kind == "subagent" and self._is_whole(entry):
+                    add(entry.text, depth + 1)
+
+        add(None, 0)
+        return rows
+
+    def _body(self, entry: Entry, depth: int) -> list[Text]:
+        whole = self._is_whole(entry)
+        key = entry.number, entry.status, whole
+        if key not in self._bodies:
+            width = max(self.line_width - 2 * depth - 1, 20)
+            lines = (piece for line in block_lines(_body_blocks(entry, whole)) for piece in wrapped(line, width))
+            body = list(lines if whole else islice(lines, _PREVIEW_LINES))
+            self._bodies[key] = body if next(lines, None) is None else [*body, Text.assemble(("  …", "dim"))]
+        return self._bodies[key]
+
+
+def _body_blocks(entry: Entry, whole: bool) -> Iterator[Block]:
+    if entry.kind == "tool" and whole:
+        try:
+            arguments = json.loads(entry.arguments)
+        except (ValueError, RecursionError):
+            arguments = None
+        for name, value in arguments.items() if isinstance(arguments, dict) else [(_("arguments"), entry.arguments)]:
+            text = clip(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False), _BODY_CHARS)
+            if "\n" in text:
+                yield from (Line(f"{name}:", "quiet", 1), Code(text.rstrip(), indent=2))
+            else:
+                yield Line(f"{name}: {text}".expandtabs(4), "quiet", 1)
+    if text := clip(entry.text.rstrip(), _BODY_CHARS):
+        yield Code(text)
+
+
+def _entries_of(artifacts: Artifacts) -> list[Entry]:
+    """A command agent leaves no trace, only its task and its answer."""
+    if trace := artifacts.trace:
+        flaw = [Entry(kind="notice", session="", number=-1, text=trace.flaw)] if trace.flaw else []
+        return [*trace.entries, *flaw]
+    tasks = [Entry(kind="user", session="", number=number, text=task) for number, task in enumerate(artifacts.task)]
+    return [*tasks, Entry(kind="assistant", session="", number=len(tasks), text=artifacts.answer)]

@@ -1,0 +1,60 @@
+"""A run or a confirmation on a thread of its own."""
+
+import threading
+from collections import deque
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from dsh_bench.runner.events import Emit, Event
+from dsh_bench.tui.progress import Progress
+
+if TYPE_CHECKING:
+    from dsh_bench.workflows.compare import Compared
+    from dsh_bench.workflows.run import RunRequest, RunResult
+
+
+class Work:
+    """Not one of Textual's workers, which are cancelled with the app: this must outlive it to save its trials.
+
+    Its thread only queues events, so a slow or vanished terminal never holds up an agent.
+    """
+
+    def __init__(
+        self, job: "Callable[[Emit, threading.Event], RunResult | Compared]", request: "RunRequest | None" = None
+    ) -> None:
+        self.request = request
+        """None for a confirmation."""
+        self.progress = Progress()
+        self.stop = threading.Event()
+        self.active = True
+        self.result: RunResult | Compared | None = None
+        self.error: BaseException | None = None
+        self._job = job
+        self._events: deque[Event] = deque()
+        self._thread = threading.Thread(target=self._run, name="bench-work", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def catch_up(self) -> bool:
+        """Take in the queued events. Returns whether anything changed."""
+        ended = not self._thread.is_alive()
+        waiting = len(self._events)
+        for _index in range(waiting):
+            self.progress.take(self._events.popleft())
+        if ended:
+            self.active = False
+            self.progress.live.clear()
+        return ended or waiting > 0
+
+    def wind_down(self) -> None:
+        """Stop the agents, and wait until what is done is saved."""
+        if self._thread.is_alive():
+            self.stop.set()
+            self._thread.join()
+
+    def _run(self) -> None:
+        try:
+            self.result = self._job(self._events.append, self.stop)
+        except BaseException as error:  # The app shows it, or raises it again.
+            self.error = error
