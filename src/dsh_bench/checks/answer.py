@@ -1,5 +1,6 @@
 """Assertions on what the agent finally said."""
 
+from threading import Event
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -18,12 +19,12 @@ class AnswerAssertion(Assertion):
     negate: bool = False
     """Pass when the opposite holds."""
 
-    def test(self, answer: str) -> tuple[bool, str]:
+    def test(self, answer: str, stop: Event) -> tuple[bool, str]:
         """Whether it holds, and what was found."""
         raise NotImplementedError
 
     def check(self, evidence: Evidence, metrics: dict[str, float]) -> str:
-        holds, finding = self.test(evidence.answer)
+        holds, finding = self.test(evidence.answer, evidence.sandbox.stop)
         if holds == self.negate:
             raise Failed(f"{finding}\n{evidence.answer}".rstrip())
         if evidence.answer_cut and self.negate:
@@ -37,7 +38,7 @@ class AnswerEquals(AnswerAssertion):
     kind: Literal["answer-equals"]
     value: Text
 
-    def test(self, answer: str) -> tuple[bool, str]:
+    def test(self, answer: str, stop: Event) -> tuple[bool, str]:
         equal = answer.replace("\r\n", "\n") == self.value
         return equal, f"the answer is {'' if equal else 'not '}{quoted(self.value)}"
 
@@ -50,7 +51,7 @@ class AnswerContains(AnswerAssertion):
     match: Literal["all", "any"] = "all"
     ignore_case: bool = False
 
-    def test(self, answer: str) -> tuple[bool, str]:
+    def test(self, answer: str, stop: Event) -> tuple[bool, str]:
         fold = str.casefold if self.ignore_case else str
         text = fold(answer.replace("\r\n", "\n"))
         found = [value for value in self.value if fold(value) in text]
@@ -65,7 +66,7 @@ class AnswerStartsWith(AnswerAssertion):
     kind: Literal["answer-starts-with"]
     value: Needle
 
-    def test(self, answer: str) -> tuple[bool, str]:
+    def test(self, answer: str, stop: Event) -> tuple[bool, str]:
         holds = answer.startswith(self.value)
         return holds, f"the answer {'starts' if holds else 'does not start'} with {quoted(self.value)}"
 
@@ -76,8 +77,8 @@ class AnswerMatches(AnswerAssertion):
     kind: Literal["answer-matches"]
     value: Pattern
 
-    def test(self, answer: str) -> tuple[bool, str]:
-        holds = matches(self.value, answer)
+    def test(self, answer: str, stop: Event) -> tuple[bool, str]:
+        holds = matches(self.value, answer, stop)
         return holds, f"/{self.value}/ {'matches' if holds else 'does not match'} the answer"
 
 
@@ -86,7 +87,7 @@ class AnswerIsJson(AnswerAssertion):
 
     kind: Literal["answer-is-json"]
 
-    def test(self, answer: str) -> tuple[bool, str]:
+    def test(self, answer: str, stop: Event) -> tuple[bool, str]:
         try:
             json_values.parse(answer)
         except ValueError as error:
@@ -102,7 +103,7 @@ class AnswerJsonEquals(AnswerAssertion):
     allow_bare_text: bool = False
     """Where the value is a string, the answer need not put it in quotes."""
 
-    def test(self, answer: str) -> tuple[bool, str]:
+    def test(self, answer: str, stop: Event) -> tuple[bool, str]:
         bare = self.allow_bare_text and answer.strip() == self.value
         difference = None if bare else _json_difference(answer, self.value)
         return not difference, difference or "the answer equals the JSON value"

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from dsh_bench import __version__
-from dsh_bench.cli import cases, compare, pack, project, results, run
+from dsh_bench.cli import cases, compare, pack, project, results, run, serve
 from dsh_bench.cli.tui import has_terminal, open_tui
 from dsh_bench.i18n import _
 
@@ -21,12 +21,16 @@ app.command(help=_("Show a run, or a case's assertions, diff and transcript."))(
 app.command(help=_("List past runs, with a grid of cases by runs."))(results.history)
 app.command(help=_("Pin the run that others are compared with."))(results.baseline)
 app.command(help=_("Apply today's assertions and judge to a stored run. Calls no agent."))(run.regrade)
+app.command(help=_("Write a run and its comparison as one HTML file."))(results.report)
+app.command(help=_("Join the parts of a sharded run."))(run.merge)
+app.command(help=_("Delete old runs. A pinned baseline's stays."))(results.prune)
 app.command(help=_("List the suites, and what is wrong with any."))(project.suites)
 app.command(help=_("Copy the built-in suites and write bench.yaml. Never overwrites."))(project.init)
 app.command(help=_("Write a case: a small example, or a real fix from git."))(cases.new)
 app.command(help=_("Prove a suite: doing nothing fails, and each solution passes. Calls no model."))(cases.check)
 app.command(help=_("Print the JSON Schema of a kind of file."))(cases.schema)
 app.command(help=_("Check the runtime, credentials and confinement. Calls no model."))(project.doctor)
+app.command(help=_("Serve the bench as MCP tools on stdio."))(serve.mcp)
 app.add_typer(pack.app, name="pack")
 
 
@@ -34,6 +38,8 @@ app.add_typer(pack.app, name="pack")
 def start(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", help=_("Print the version."))] = False,
+    # For the help alone: `main` takes the option out before the commands are loaded.
+    lang: Annotated[str | None, typer.Option(metavar="en|zh", help=_("The language of messages."))] = None,
 ) -> None:
     if version:
         typer.echo(f"dsh-bench {__version__}")

@@ -16,9 +16,9 @@ if TYPE_CHECKING:
 
 def check(suite: Suite, case: Cases = None, as_json: Json = False) -> None:
     from dsh_bench.cli import output
-    from dsh_bench.settings.project import Project
+    from dsh_bench.cli.opening import open_project
 
-    proof = _prove(Project.open(), suite, case or [], as_json)
+    proof = _prove(open_project(), suite, case or [], as_json)
     if as_json:
         output.show_json(proof.model_dump(mode="json"))
     if proof.exit_code == Exit.OK:
@@ -39,8 +39,8 @@ def new(
     as_json: Json = False,
 ) -> None:
     from dsh_bench.cli import output
+    from dsh_bench.cli.opening import open_project
     from dsh_bench.reports.blocks import Line
-    from dsh_bench.settings.project import Project
     from dsh_bench.workflows.new import case_from_commit, new_case
 
     if bool(from_commit) != bool(test):
@@ -49,7 +49,7 @@ def new(
             _("each needs the other"),
             'bench new SUITE/CASE --from-commit HEAD --test "pytest"',
         )
-    project = Project.open()
+    project = open_project()
     made = case_from_commit(project, name, from_commit, test) if from_commit and test else new_case(project, name)
     path = project.relative(made.folder / "case.yaml")
     output.tell(Line(_("Wrote {path}", path=path)), *(Line(note, "warn") for note in made.notes))

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from dsh_bench.cli.options import Budget, Jobs, Json, Suite, TrustBaseline
+from dsh_bench.cli import completion
+from dsh_bench.cli.options import Budget, Jobs, Json, Junit, Suite, TrustBaseline
 from dsh_bench.cli.tui import Tui, open_tui
 from dsh_bench.errors import Exit
 from dsh_bench.i18n import _
@@ -18,35 +19,45 @@ if TYPE_CHECKING:
 def compare(
     suite: Suite,
     baseline: Annotated[
-        str | None, typer.Argument(metavar="[BASELINE]", help=_("By default the pinned run, else the last whole one."))
+        str | None,
+        typer.Argument(
+            metavar="[BASELINE]",
+            autocompletion=completion.runs,
+            help=_("By default the pinned run, else the last whole one."),
+        ),
     ] = None,
     candidate: Annotated[
-        str | None, typer.Argument(metavar="[CANDIDATE]", help=_("By default the newest run."))
+        str | None,
+        typer.Argument(metavar="[CANDIDATE]", autocompletion=completion.runs, help=_("By default the newest run.")),
     ] = None,
     confirm: Annotated[
         bool, typer.Option("--confirm", help=_("Rerun the cases in doubt on both targets. This spends trials."))
     ] = False,
+    junit: Junit = None,
     tui: Tui = False,
     budget: Budget = None,
     jobs: Jobs = 1,
     trust_baseline: TrustBaseline = False,
     as_json: Json = False,
 ) -> None:
-    from dsh_bench.cli import output
+    from dsh_bench.cli import ci, output
+    from dsh_bench.cli.opening import open_project
     from dsh_bench.reports.comparison import comparison_report
-    from dsh_bench.settings.project import Project
     from dsh_bench.workflows import compare as workflow
 
-    project = Project.open()
+    project = open_project()
     compared, interrupted = workflow.compare(project, suite, baseline, candidate), False
+    if junit:
+        ci.require_writable(junit)
     if tui:
         from dsh_bench.runner import scheduler
         from dsh_bench.workflows.confirm import ConfirmOptions
 
         options = ConfirmOptions(scheduler.Budget(budget), jobs, lambda _powers: trust_baseline)
-        open_tui(compared, options if confirm else None, as_json=as_json)
+        open_tui(compared, options if confirm else None, as_json=as_json or bool(junit))
     if confirm:
         compared, interrupted = _confirmed(project, compared, budget, jobs, trust_baseline)
+    ci.publish([compared.comparison], junit)
     if as_json:
         output.show_json(compared.comparison.model_dump(mode="json"))
     else:

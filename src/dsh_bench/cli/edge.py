@@ -44,14 +44,9 @@ def guarded() -> Iterator[None]:
 
 def _report(problems: tuple[Problem, ...]) -> None:
     from dsh_bench.cli.output import problem_documents, show_json, tell_problems
-    from dsh_bench.results.redaction import Redactor
-    from dsh_bench.settings.project import Project
-    from dsh_bench.settings.targets import redactor
+    from dsh_bench.settings.targets import error_redactor
 
-    try:
-        redact = redactor(Project.open())
-    except Exception:  # The settings may be the very thing that is wrong.
-        redact = Redactor()
+    redact = error_redactor()
     problems = tuple(Problem(redact(each.place), redact(each.cause), redact(each.hint)) for each in problems)
     with contextlib.suppress(OSError):
         tell_problems(problems)

@@ -1,15 +1,22 @@
 """Arguments and options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from dsh_bench.cli import completion
 from dsh_bench.i18n import _
 
 Json = Annotated[bool, typer.Option("--json", help=_("Print one JSON document and nothing else."))]
-Suite = Annotated[str, typer.Argument(metavar="SUITE")]
-Suites = Annotated[list[str] | None, typer.Argument(metavar="[SUITE]...")]
-RunName = Annotated[str, typer.Argument(metavar="RUN", help=_("A run id, its prefix, `latest` or a scorecard file."))]
+Suite = Annotated[str, typer.Argument(metavar="SUITE", autocompletion=completion.suites)]
+Suites = Annotated[list[str] | None, typer.Argument(metavar="[SUITE]...", autocompletion=completion.suites)]
+RunName = Annotated[
+    str,
+    typer.Argument(
+        metavar="RUN", autocompletion=completion.runs, help=_("A run id, its prefix, `latest` or a scorecard file.")
+    ),
+]
 Dsh = Annotated[str | None, typer.Option(metavar="VERSION|PATH", help=_("The DSH release or program to run."))]
 Jobs = Annotated[int, typer.Option(metavar="N", min=1, help=_("Trials to run side by side."))]
 Budget = Annotated[float | None, typer.Option(metavar="USD", min=0, help=_("Start no trial once this much is spent."))]
@@ -18,5 +25,9 @@ TrustBaseline = Annotated[
     bool, typer.Option("--trust-baseline", help=_("Let a baseline file use its own command, patches and URL."))
 ]
 Cases = Annotated[
-    list[str] | None, typer.Option("--case", metavar="GLOB", help=_("Only cases with this id. Repeatable."))
+    list[str] | None,
+    typer.Option(
+        "--case", metavar="GLOB", autocompletion=completion.cases, help=_("Only cases with this id. Repeatable.")
+    ),
 ]
+Junit = Annotated[Path | None, typer.Option(metavar="FILE", help=_("Also write JUnit XML."))]

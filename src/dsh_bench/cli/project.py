@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from dsh_bench.cli import completion
 from dsh_bench.cli.options import Dsh, Json, Suites
 from dsh_bench.errors import Exit
 from dsh_bench.i18n import _
@@ -12,11 +13,11 @@ from dsh_bench.i18n import _
 
 def suites(as_json: Json = False) -> None:
     from dsh_bench.cli import output
+    from dsh_bench.cli.opening import open_project
     from dsh_bench.reports.blocks import Line, Table
-    from dsh_bench.settings.project import Project
     from dsh_bench.workflows.selection import list_suites
 
-    project = Project.open()
+    project = open_project()
     found = list_suites(project)
     if as_json:
         output.show_json({"suites": [suite.document() for suite in found]})
@@ -40,11 +41,11 @@ def suites(as_json: Json = False) -> None:
 
 def init(suites: Suites = None, as_json: Json = False) -> None:
     from dsh_bench.cli import output
+    from dsh_bench.cli.opening import open_project
     from dsh_bench.reports.blocks import Line, Table
-    from dsh_bench.settings.project import Project
     from dsh_bench.workflows import init as workflow
 
-    project = Project.open()
+    project = open_project()
     done = workflow.init(project, suites or ())
     if as_json:
         output.show_json(asdict(done))
@@ -55,18 +56,20 @@ def init(suites: Suites = None, as_json: Json = False) -> None:
 
 
 def doctor(
-    target: Annotated[str | None, typer.Option(metavar="NAME", help=_("The target to check."))] = None,
+    target: Annotated[
+        str | None, typer.Option(metavar="NAME", autocompletion=completion.targets, help=_("The target to check."))
+    ] = None,
     dsh: Dsh = None,
     as_json: Json = False,
 ) -> None:
     from dsh_bench.cli import output
+    from dsh_bench.cli.opening import open_project
     from dsh_bench.reports.blocks import Table
     from dsh_bench.reports.phrases import status_cell
     from dsh_bench.settings.model import TargetSpec
-    from dsh_bench.settings.project import Project
     from dsh_bench.workflows import doctor as workflow
 
-    findings = workflow.doctor(Project.open(), target, TargetSpec(dsh=dsh or None))
+    findings = workflow.doctor(open_project(), target, TargetSpec(dsh=dsh or None))
     topics = {
         "credentials": _("credentials"),
         "runtime": _("runtime"),

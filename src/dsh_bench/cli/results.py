@@ -1,31 +1,33 @@
 """The commands that read stored runs."""
 
+from pathlib import Path
 from shlex import quote
 from typing import Annotated
 
 import typer
 
+from dsh_bench.cli import completion
 from dsh_bench.cli.options import Json, RunName, Suite
 from dsh_bench.errors import refuse, suggest
-from dsh_bench.i18n import _
+from dsh_bench.i18n import N_, _
 
 
 def show(
     run: RunName = "latest",
-    case: Annotated[str | None, typer.Argument(metavar="[CASE]")] = None,
+    case: Annotated[str | None, typer.Argument(metavar="[CASE]", autocompletion=completion.cases)] = None,
     trial: Annotated[
         int | None, typer.Option(metavar="N", help=_("Which repeat. By default the first that did not pass."))
     ] = None,
     as_json: Json = False,
 ) -> None:
     from dsh_bench.cli import output
+    from dsh_bench.cli.opening import open_project
     from dsh_bench.reports.blocks import Line
     from dsh_bench.reports.phrases import run_label
     from dsh_bench.reports.run import run_report
     from dsh_bench.reports.trial import trial_report
-    from dsh_bench.settings.project import Project
 
-    found = Project.open().store.find(run, case_id=case)
+    found = open_project().store.find(run, case_id=case)
     card = found.card
     if case is None:
         output.show_json(card.model_dump(mode="json")) if as_json else output.show(run_report(card))
@@ -54,7 +56,7 @@ def show(
 
 
 def history(
-    suite: Annotated[str | None, typer.Argument(metavar="[SUITE]")] = None,
+    suite: Annotated[str | None, typer.Argument(metavar="[SUITE]", autocompletion=completion.suites)] = None,
     last: Annotated[
         int | None,
         typer.Option(metavar="N", min=1, help=_("How many runs of each suite. By default 20, or all with --json.")),
@@ -62,12 +64,12 @@ def history(
     as_json: Json = False,
 ) -> None:
     from dsh_bench.cli import output
+    from dsh_bench.cli.opening import open_project
     from dsh_bench.reports.blocks import Line
     from dsh_bench.reports.history import history_report
-    from dsh_bench.settings.project import Project
     from dsh_bench.workflows import history as workflow
 
-    past = workflow.history(Project.open(), suite, last or (None if as_json else 20))
+    past = workflow.history(open_project(), suite, last or (None if as_json else 20))
     if as_json:
         output.show_json(past.document())
     else:
@@ -83,12 +85,12 @@ def history(
 
 def baseline(suite: Suite, run: RunName = "latest", as_json: Json = False) -> None:
     from dsh_bench.cli import output
+    from dsh_bench.cli.opening import open_project
     from dsh_bench.reports.blocks import Line
     from dsh_bench.reports.phrases import run_label, tally
-    from dsh_bench.settings.project import Project
     from dsh_bench.workflows.baseline import baseline_file, pin
 
-    project = Project.open()
+    project = open_project()
     card, path = pin(project, suite, run).card, project.relative(baseline_file(project, suite))
     if as_json:
         output.show_json({"runId": card.run_id, "path": path})
@@ -97,3 +99,65 @@ def baseline(suite: Suite, run: RunName = "latest", as_json: Json = False) -> No
             [Line(_("Pinned {run} ({tally}) in {path}", run=run_label(card), tally=tally(card.summary), path=path))]
         )
     output.next_step(f"bench run {suite} --gate", _("commit the file, and gate changes with this"))
+
+
+def report(
+    run: RunName = "latest",
+    baseline: Annotated[
+        str | None,
+        typer.Option(
+            metavar="RUN|FILE",
+            autocompletion=completion.runs,
+            help=_("Compare with this, not with the pinned baseline."),
+        ),
+    ] = None,
+    transcripts: Annotated[bool, typer.Option("--transcripts", help=_("Include every transcript."))] = False,
+    to: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help=_("By default beside the scorecard."))
+    ] = None,
+    open_it: Annotated[bool, typer.Option("--open", help=_("Open it in the browser."))] = False,
+    as_json: Json = False,
+) -> None:
+    import webbrowser
+
+    from dsh_bench.cli import ci, output
+    from dsh_bench.cli.opening import open_project
+    from dsh_bench.reports.blocks import Line
+    from dsh_bench.workflows import report as workflow
+
+    if to:
+        ci.require_writable(to)
+    path = workflow.report(open_project(), run, baseline, to, transcripts=transcripts).absolute()
+    output.show_json({"path": path}) if as_json else output.show([Line(str(path))])
+    if not (open_it and webbrowser.open(path.as_uri())):
+        output.next_step(path.as_uri(), _("open this in a browser"))
+
+
+def prune(
+    keep: Annotated[int, typer.Option(metavar="N", min=0, help=_("How many of each suite's newest runs stay."))] = 20,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help=_("Only list what would go."))] = False,
+    as_json: Json = False,
+) -> None:
+    from dsh_bench.cli import output
+    from dsh_bench.cli.opening import open_project
+    from dsh_bench.reports.blocks import Line
+    from dsh_bench.workflows import prune as workflow
+
+    done = workflow.prune(open_project(), keep, dry_run=dry_run)
+    if as_json:
+        runs = [{"runId": run_id, "suiteId": suite_id} for run_id, suite_id in done.runs]
+        output.show_json({"dryRun": dry_run, "runs": runs, "freedBytes": done.freed_bytes})
+    else:
+        total = (
+            N_("Would delete {count} runs, {size:.1f} MB.") if dry_run else N_("Deleted {count} runs, {size:.1f} MB.")
+        )
+        output.show(
+            [
+                *(Line(" ".join(run)) for run in done.runs),
+                Line(_(total, count=len(done.runs), size=done.freed_bytes / 1e6)),
+            ]
+        )
+    if dry_run and done.runs:
+        output.next_step(f"bench prune --keep {keep}", _("delete them"))
+    else:
+        output.next_step("bench history", _("see the trend"))

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
+from dsh_bench.cli import completion
 from dsh_bench.cli.compare import after_comparison
-from dsh_bench.cli.options import Budget, Cases, Dsh, Json, NoJudge, RunName, Suites, TrustBaseline
+from dsh_bench.cli.options import Budget, Cases, Dsh, Jobs, Json, Junit, NoJudge, RunName, Suites, TrustBaseline
 from dsh_bench.cli.tui import Tui, open_tui
 from dsh_bench.i18n import _
 
@@ -29,6 +30,7 @@ def run(
         list[str] | None,
         Option(
             metavar="NAME",
+            autocompletion=completion.targets,
             help=_("A target of bench.yaml, or scripted, scripted-sloppy or scripted-idle. Give two to compare them."),
         ),
     ] = None,
@@ -45,6 +47,11 @@ def run(
     keep: Annotated[bool, Option("--keep", help=_("Keep each trial's workspace."))] = False,
     no_judge: NoJudge = False,
     budget: Budget = None,
+    jobs: Jobs = 1,
+    shard: Annotated[
+        str | None, Option(metavar="I/N", help=_("Only part I of N. `bench merge` joins the parts."))
+    ] = None,
+    junit: Junit = None,
     tui: Tui = False,
     resume: Annotated[
         bool, Option("--resume", help=_("Go on with the latest incomplete run, and retry its errors."))
@@ -53,22 +60,29 @@ def run(
         bool, Option("--gate", help=_("Compare with the baseline, confirm, and exit as that comparison does."))
     ] = False,
     baseline: Annotated[
-        str | None, Option(metavar="RUN|FILE", help=_("Compare with this, not with the pinned baseline."))
+        str | None,
+        Option(
+            metavar="RUN|FILE",
+            autocompletion=completion.runs,
+            help=_("Compare with this, not with the pinned baseline."),
+        ),
     ] = None,
     trust_baseline: TrustBaseline = False,
     as_json: Json = False,
 ) -> None:
+    from dsh_bench.cli.ci import require_writable
     from dsh_bench.cli.consent import consent
     from dsh_bench.cli.edge import stop_on_signal
+    from dsh_bench.cli.opening import open_project
     from dsh_bench.cli.progress import Progress
     from dsh_bench.documents.schema import validate
     from dsh_bench.settings.model import TargetSpec
-    from dsh_bench.settings.project import Project
     from dsh_bench.workflows.launch import launch
     from dsh_bench.workflows.run import RunRequest
+    from dsh_bench.workflows.selection import parse_shard
     from dsh_bench.workflows.workbench import LaneOptions
 
-    project = Project.open()
+    project = open_project()
     flags = {"model": model, "effort": effort, "systemPrompt": system_prompt, "patches": patch, "dsh": dsh}
     progress = Progress()
     request = RunRequest(
@@ -79,39 +93,67 @@ def run(
         tags=tag or (),
         repeat=repeat,
         budget_usd=budget,
+        shard=parse_shard(shard) if shard else None,
         resume=resume,
         gate=gate,
         baseline=baseline,
         consent=consent(trust_baseline, progress),
-        options=LaneOptions(timeout_s=timeout, keep=keep, judge=not no_judge),
+        options=LaneOptions(timeout_s=timeout, keep=keep, jobs=jobs, judge=not no_judge),
     )
+    if junit:
+        require_writable(junit)
     if tui:
-        open_tui(replace(request, consent=lambda _powers: trust_baseline), as_json=as_json)
+        open_tui(replace(request, consent=lambda _powers: trust_baseline), as_json=as_json or bool(junit))
     with stop_on_signal() as stop, progress:
         result = launch(project, request, progress, stop)
-    present(project, result, as_json)
+    present(project, result, as_json, junit, suites)
     raise typer.Exit(result.exit_code)
 
 
 def regrade(run: RunName, no_judge: NoJudge = False, as_json: Json = False) -> None:
     from dsh_bench.cli.edge import stop_on_signal
+    from dsh_bench.cli.opening import open_project
     from dsh_bench.cli.progress import Progress
-    from dsh_bench.settings.project import Project
     from dsh_bench.workflows import regrade as workflow
 
-    project = Project.open()
+    project = open_project()
     with stop_on_signal() as stop, Progress() as progress:
         result = workflow.regrade(project, run, progress, stop, judge=not no_judge)
     present(project, result, as_json)
     raise typer.Exit(result.exit_code)
 
 
-def present(project: "Project", result: "RunResult", as_json: bool) -> None:
+def merge(
+    files: Annotated[list[str], typer.Argument(metavar="FILE...", help=_("The scorecard of each part."))],
+    junit: Junit = None,
+    as_json: Json = False,
+) -> None:
+    from dsh_bench.cli.ci import require_writable
+    from dsh_bench.cli.opening import open_project
+    from dsh_bench.workflows import merge as workflow
+
+    project = open_project()
+    if junit:
+        require_writable(junit)
+    result = workflow.merge(project, files)
+    present(project, result, as_json, junit)
+    raise typer.Exit(result.exit_code)
+
+
+def present(
+    project: "Project",
+    result: "RunResult",
+    as_json: bool,
+    junit: Path | None = None,
+    asked_for: list[str] | None = None,
+) -> None:
     from dsh_bench.cli import output
+    from dsh_bench.cli.ci import publish
     from dsh_bench.reports.blocks import Line
     from dsh_bench.reports.comparison import comparison_report
     from dsh_bench.reports.run import run_recap, run_totals
 
+    publish(result.deciding, junit)
     if as_json:
         output.show_json(result.document())
     for run in result.runs:
@@ -128,17 +170,21 @@ def present(project: "Project", result: "RunResult", as_json: bool) -> None:
     if result.comparisons:
         output.next_step(*after_comparison(result.comparisons[-1]))
     elif result.runs:
-        output.next_step(*_after_run(project, result.runs[-1].card))
+        output.next_step(*_after_run(project, result.runs[-1].card, asked_for))
 
 
-def _after_run(project: "Project", card: "Scorecard") -> tuple[str, str]:
+def _after_run(project: "Project", card: "Scorecard", asked_for: list[str] | None) -> tuple[str, str]:
     suite = card.suite_id
     if (not card.complete or card.summary.errored_trials) and not card.derived_from:
-        return f"bench run {suite} --resume", _("go on, and retry the errors")
+        return f"bench run {' '.join(asked_for or [suite])} --resume", _("go on, and retry the errors")
+    if card.shard:
+        return "bench merge FILE...", _("join the scorecards of all parts")
     if len(project.store.paths(suite)) > 1:
         return f"bench compare {suite}", _("see what changed since the last run")
     if failed := next((case for case in card.cases if case.outcome != "pass"), None):
         return f"bench show {card.run_id} {quote(failed.id)}", _("see why it failed")
     if card.setup.scripted:
         return f"bench run {suite} --target scripted-sloppy", _("make a worse run to compare with")
+    if card.filtered:
+        return f"bench run {suite}", _("run a suite")
     return f"bench baseline {suite}", _("pin this run as the baseline")

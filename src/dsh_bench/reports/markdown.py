@@ -1,15 +1,25 @@
 """Blocks as Markdown that is fit to paste into an issue."""
 
+import math
 import re
 from collections.abc import Iterable
+from itertools import accumulate
 
+from dsh_bench.i18n import _
 from dsh_bench.reports.blocks import Block, Code, Heading, Line, Table, literal
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~#!$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
 
 
-def markdown(blocks: Iterable[Block]) -> str:
-    return "\n\n".join(map(_block, blocks)) + "\n"
+def markdown(blocks: Iterable[Block], most_bytes: float = math.inf) -> str:
+    """Past `most_bytes` the middle is cut between blocks, since a report ends with its verdict."""
+    texts = list(map(_block, blocks))
+    sizes = [len(text.encode()) + 2 for text in texts]
+    if sum(sizes) > most_bytes:
+        head = sum(total < most_bytes / 2 for total in accumulate(sizes))
+        tail = sum(total < most_bytes / 2 for total in accumulate(reversed(sizes)))
+        texts[head : len(texts) - tail] = [_("… cut here. `bench show` and `bench compare` have the rest.")]
+    return "\n\n".join(texts) + "\n"
 
 
 def _block(block: Block) -> str:

@@ -1,5 +1,6 @@
 """What is kept of a trial beside the scorecard: its trace, its whole answer and the files that it changed."""
 
+import re
 from difflib import unified_diff
 from typing import Literal
 
@@ -8,7 +9,7 @@ from pydantic import Field
 from dsh_bench.results.record import Record
 from dsh_bench.results.trace import Trace
 
-_LONGEST_DIFFED = 5_000  # Lines that differ. Past this difflib can take minutes.
+_LONGEST_DIFFED = 2_000  # Lines from the first difference to the last. Past this difflib can take minutes.
 
 
 class ChangedFile(Record):
@@ -53,6 +54,15 @@ def _file_diff(file: ChangedFile) -> str:
 def hunks(before: str, after: str, context: int = 3) -> list[str]:
     """The lines of a unified diff, without its file header."""
     old, new = before.splitlines(), after.splitlines()
-    if min(len(old), len(new)) > _LONGEST_DIFFED and len(set(old) ^ set(new)) > _LONGEST_DIFFED:
-        return [f"({len(old)} lines rewritten as {len(new)})"]
-    return list(unified_diff(old, new, lineterm="", n=context))[2:]
+    shortest = min(len(old), len(new))
+    head = next((index for index in range(shortest) if old[index] != new[index]), shortest)
+    tail = next((index for index in range(shortest - head) if old[~index] != new[~index]), shortest - head)
+    if shortest - head - tail > _LONGEST_DIFFED:
+        return [f"(lines {head + 1} to {len(old) - tail} were rewritten as {len(new) - head - tail} lines)"]
+    skipped, spare = max(head - context, 0), max(tail - context, 0)
+    lines = unified_diff(old[skipped : len(old) - spare], new[skipped : len(new) - spare], lineterm="", n=context)
+
+    def renumbered(header: str) -> str:
+        return re.sub(r"(?<=[-+])\d+", lambda number: str(int(number[0]) + skipped), header)
+
+    return [renumbered(line) if line.startswith("@@") else line for line in lines][2:]

@@ -26,13 +26,13 @@ class PastRun:
     setup_changes: list[str]
     """The fields that differ from the suite's run before it."""
 
-    def document(self) -> dict[str, object]:
+    def document(self, *, with_cases: bool) -> dict[str, object]:
         card = self.outline
         head = card.model_dump(
             mode="json", include={"run_id", "suite_id", "started_at", "complete", "filtered", "summary"}
         )
         setup = {"target": card.setup.target, "scripted": card.setup.scripted, "setupChanges": self.setup_changes}
-        return head | setup | {"cases": {cell.id: cell.outcome for cell in card.cases}}
+        return head | setup | ({"cases": {cell.id: cell.outcome for cell in card.cases}} if with_cases else {})
 
 
 def read_outline(path: Path) -> Outline:

@@ -137,6 +137,18 @@ class Summary(Record):
     pass_pow_k: dict[int, float] = Field(default_factory=dict)
 
 
+class Shard(Record):
+    index: int
+    count: int
+    filtered: bool
+    """The cases that were split are only some of the suite's."""
+    cases: dict[str, str]
+    """The fingerprint of each case in any part, so that a merge can tell what is missing."""
+
+    def __str__(self) -> str:
+        return f"{self.index}/{self.count}"
+
+
 class RunHead(Record):
     """A scorecard without its cases."""
 
@@ -151,7 +163,7 @@ class RunHead(Record):
     stop_reason: str | None = None
     filtered: bool = False
     """Only some of the suite's cases were chosen."""
-    shard: str | None = None
+    shard: Shard | None = None
     repeat: int = 1
     derived_from: list[str] = Field(default_factory=list)
     """The runs that were merged or regraded into this one."""

@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from pydantic import ValidationError
 
-from dsh_bench.documents.text import encoding_of
+from dsh_bench.documents.text import encoding_of, write_atomically
 from dsh_bench.errors import BenchError, Problem, refuse
 from dsh_bench.i18n import _
 from dsh_bench.results.artifacts import Artifacts
@@ -36,6 +36,10 @@ class RunFiles:
     @property
     def markdown(self) -> Path:
         return self.scorecard.with_suffix(".md")
+
+    @property
+    def html(self) -> Path:
+        return self.scorecard.with_suffix(".html")
 
     @property
     def trials(self) -> Path:
@@ -159,4 +163,4 @@ class Store:
             if folder is not self.root or set(os.listdir(folder)) <= {"runs", "index.json", "home", "sandboxes"}:
                 folder.mkdir(exist_ok=True)
                 if not (folder / ".gitignore").exists():
-                    (folder / ".gitignore").write_text("*\n")
+                    write_atomically(folder / ".gitignore", "*\n")

@@ -113,7 +113,7 @@ def _conclude(job: Job, sandbox: Sandbox, attempt: Attempt, trial: Trial) -> Non
         grade(case, evidence, trial, [] if lane.confinement.policy else trespasses(attempt.trace, lane.suite.folder))
     if lane.keep:
         name = job.recorder.run.files.artifacts(case.id, job.number).stem
-        trial.sandbox_dir = sandbox.keep_workspace(job.recorder.run.card.run_id, f"{lane.suite.id}.{name}")
+        trial.sandbox_dir = sandbox.keep_workspace(job.recorder.run.card.run_id, lane.suite.id, name)
     job.recorder.save(case.id, trial, artifacts, _newly_reported(job.recorder.run.card.setup, attempt))
     with contextlib.suppress(Interrupted):  # The trial is saved, and counts without its review.
         if lane.reviews_wanted and review(case, lane.judge, trial, artifacts):

@@ -25,6 +25,11 @@ def cache_folder() -> Path:
     return platformdirs.user_cache_path("dsh-bench")
 
 
+def kept_folder(root: Path, run_id: str) -> Path:
+    """Where `--keep` puts a run's workspaces."""
+    return root / f"dsh-bench-kept-{run_id}"
+
+
 def sandbox_root(configured: Path | None, project: Path) -> Path:
     """A folder outside the project and outside any repository, whose instructions and history would reach the agent."""
     choices = [configured] if configured else [Path(tempfile.gettempdir()), Path("/var/tmp"), cache_folder()]

@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any, Self
 
+from dsh_bench.sandbox.area import kept_folder
 from dsh_bench.sandbox.confinement import Confinement
 from dsh_bench.sandbox.output import Finished, collect
 from dsh_bench.sandbox.strays import MARKER, end_trial_processes
@@ -121,10 +122,11 @@ class Sandbox:
                 remove(os.path.join(folder, name))
         self._write_git_identity()
 
-    def keep_workspace(self, run_id: str, name: str) -> str:
+    def keep_workspace(self, run_id: str, suite_id: str, name: str) -> str:
         """Move the workspace to where it outlives the run."""
-        kept = self.confinement.area.root / f"dsh-bench-kept-{run_id}"
-        kept.mkdir(mode=0o700, exist_ok=True)
+        kept = kept_folder(self.confinement.area.root, run_id) / suite_id
+        for folder in (kept.parent, kept):
+            folder.mkdir(mode=0o700, exist_ok=True)
         remove(str(kept / name))
         os.rename(self.workspace.root, kept / name)
         return str(kept / name)

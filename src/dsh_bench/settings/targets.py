@@ -164,6 +164,14 @@ def redactor(project: Project, *targets: Target) -> Redactor:
     return Redactor(secrets, extra.additional_secret_keys, extra.argument_paths)
 
 
+def error_redactor(start: Path | str = ".") -> Redactor:
+    """For an error's text. The settings may be the very thing that is wrong."""
+    try:
+        return redactor(Project.open(start))
+    except Exception:
+        return Redactor()
+
+
 def _overlaid(under: TargetSpec, over: TargetSpec) -> TargetSpec:
     given = {key: value for key, value in over if value}
     return under.model_copy(update=given | {"patches": under.patches + over.patches})

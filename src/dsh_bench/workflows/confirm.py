@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Collection
 from contextlib import ExitStack
+from contextvars import copy_context
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
@@ -13,6 +14,7 @@ from dsh_bench.compare.runs import compare_runs
 from dsh_bench.compare.sequential import MOST_PAIRS, rule
 from dsh_bench.compare.setups import given_changes
 from dsh_bench.errors import BenchError, Interrupted
+from dsh_bench.i18n import in_english
 from dsh_bench.results.evidence import ROLES, CaseNotes, EvidenceFolder, Notes, Role
 from dsh_bench.results.recorder import Recorder
 from dsh_bench.results.scorecard import Trial
@@ -80,11 +82,17 @@ class _Confirmation:
         if not (cases := self._cases_to_rerun()):
             return
         lanes: dict[Role, Lane] = {}
+        outer = copy_context()
+
+        def consent(powers: list[str]) -> bool:
+            return outer.run(self._options.consent, powers)  # It asks in the user's language.
+
         for role, other in zip(ROLES, reversed(ROLES), strict=True):
             try:
-                lanes[role] = replay_lane(
-                    self._bench, self._suite, cases, self._sides[role], self._sides[other], self._options.consent
-                )
+                with in_english():
+                    lanes[role] = replay_lane(
+                        self._bench, self._suite, cases, self._sides[role], self._sides[other], consent
+                    )
             except BenchError as error:
                 self._blocked(cases, f"the {role} cannot be run again: {error}")
                 return

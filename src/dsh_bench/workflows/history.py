@@ -18,8 +18,8 @@ class History:
     left_out: int = 0
     unreadable: list[Problem] = field(default_factory=list)
 
-    def document(self) -> dict[str, object]:
-        runs = [run.document() for runs in self.suites.values() for run in runs]
+    def document(self, *, with_cases: bool = True) -> dict[str, object]:
+        runs = [run.document(with_cases=with_cases) for runs in self.suites.values() for run in runs]
         return {"runs": runs, "leftOut": self.left_out, "unreadable": list(map(asdict, self.unreadable))}
 
 

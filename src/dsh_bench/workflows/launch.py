@@ -38,7 +38,7 @@ def launch(
                 options = ConfirmOptions(budget, request.options.jobs, request.consent, ids_today)
                 compared = confirm(project, compared, options, emit, stop)
             result.comparisons.append(compared)
-    result.judged_by_comparison = request.gate or (len(request.targets) > 1 and bool(result.comparisons))
+    result.judged_by_comparison = request.gate or len(request.targets) > 1
     result.interrupted |= stop.is_set() and request.gate
     return result
 

@@ -19,7 +19,7 @@ from dsh_bench.runner.scheduler import Budget
 from dsh_bench.settings.model import TargetSpec
 from dsh_bench.settings.project import Project
 from dsh_bench.settings.targets import resolve_target, target_names
-from dsh_bench.workflows.run import Plan, RunRequest, RunResult, execute, new_scorecard
+from dsh_bench.workflows.run import Plan, RunRequest, RunResult, execute, plan_run
 from dsh_bench.workflows.selection import choose_cases, choose_suites
 from dsh_bench.workflows.workbench import Workbench
 
@@ -30,7 +30,12 @@ def resume(
     """The cases, repeats and flags are the run's own. Whatever the request names again must agree with them."""
     suites, problems = choose_suites(project, request.suites)
     names = request.targets or [""]
-    found = [(suite, run) for suite in suites for name in names if (run := _unfinished(project, suite.id, name))]
+    found = [
+        (suite, run)
+        for suite in suites
+        for name in names
+        if (run := _unfinished(project, suite.id, name, request.shard))
+    ]
     if not found:
         cause = _("there is no incomplete run to resume")
         raise refuse(", ".join(suite.id for suite in suites), cause, _("start a new one without --resume"))
@@ -46,6 +51,7 @@ def resume(
             emit(Notice(_("Not started, since no run of them is unfinished: {suites}", suites=", ".join(left))))
         result = execute(bench, groups, Budget(request.budget_usd), emit)
     result.problems = problems
+    result.cut_short |= bool(left)
     return result
 
 
@@ -53,8 +59,10 @@ def can_resume(card: RunHead) -> bool:
     return not (card.imported or card.derived_from) and (not card.complete or card.summary.errored_trials > 0)
 
 
-def _unfinished(project: Project, suite_id: str, target: str) -> Run | None:
+def _unfinished(project: Project, suite_id: str, target: str, shard: tuple[int, int] | None) -> Run | None:
     for run in project.store.runs(suite_id):
+        if shard and not (run.card.shard and (run.card.shard.index, run.card.shard.count) == shard):
+            continue
         if can_resume(run.card) and target in ("", run.card.setup.target) and not is_running(run.files):
             return run
     return None
@@ -70,9 +78,10 @@ def _never_started(
         for suite in named:
             if suite.id in chosen and suite.id not in resumed and not _ran_since(bench.project, suite, run):
                 lane = _lane(bench, suite, chosen[suite.id], run, request)
-                card = new_scorecard(suite, chosen[suite.id], run.card.run_id, lane.agent.setup)
-                card.repeat = run.card.repeat
-                yield Plan(lane, chosen[suite.id], Run(card, bench.project.store.files(card.run_id, suite.id)))
+                shard = (run.card.shard.index, run.card.shard.count) if run.card.shard else None
+                as_started = replace(request, repeat=run.card.repeat, shard=shard)
+                if (plan := plan_run(bench.project, lane, chosen[suite.id], run.card.run_id, as_started)).cases:
+                    yield plan
 
 
 def _ran_since(project: Project, suite: Suite, run: Run) -> bool:
@@ -97,7 +106,9 @@ def _require_same_choice(suites: list[Suite], found: list[tuple[Suite, Run]], re
     if request.cases or request.tags:
         chosen = choose_cases(suites, request.cases, request.tags)
         for suite, run in found:
-            if {case.id for case in chosen.get(suite.id, [])} != {case.id for case in run.card.cases}:
+            if {case.id for case in chosen.get(suite.id, [])} != set(
+                run.card.shard.cases if run.card.shard else [case.id for case in run.card.cases]
+            ):
                 cause = _("it was started with other cases")
                 raise refuse(run.card.run_id, cause, _("drop the filter, or start a new run without --resume"))
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from dsh_bench.agents.factory import missing_release
 from dsh_bench.cases.model import Case, Suite
+from dsh_bench.compare.model import Comparison
 from dsh_bench.documents.text import write_atomically
 from dsh_bench.errors import BenchError, Exit, Interrupted, Problem, refuse
 from dsh_bench.i18n import _
@@ -13,7 +14,7 @@ from dsh_bench.reports.markdown import markdown
 from dsh_bench.reports.run import run_report
 from dsh_bench.results.record import now
 from dsh_bench.results.recorder import Recorder
-from dsh_bench.results.scorecard import CaseResult, Scorecard
+from dsh_bench.results.scorecard import CaseResult, Scorecard, Shard
 from dsh_bench.results.setup import Setup
 from dsh_bench.results.store import Run, new_run_id
 from dsh_bench.runner.events import Emit, Notice, RunFinished, RunStarted, ignore
@@ -26,7 +27,7 @@ from dsh_bench.settings.project import Project
 from dsh_bench.settings.targets import resolve_target
 from dsh_bench.workflows.compare import Compared
 from dsh_bench.workflows.estimate import estimate
-from dsh_bench.workflows.selection import choose_cases, choose_suites
+from dsh_bench.workflows.selection import choose_cases, choose_suites, shard_of
 from dsh_bench.workflows.trust import Consent, never
 from dsh_bench.workflows.workbench import LaneOptions, Workbench
 
@@ -43,6 +44,7 @@ class RunRequest:
     repeat: int = 1
     budget_usd: float | None = None
     options: LaneOptions = field(default_factory=LaneOptions)
+    shard: tuple[int, int] | None = None
     resume: bool = False
     gate: bool = False
     baseline: str | None = None
@@ -66,12 +68,15 @@ class RunResult:
             return Exit.INTERRUPTED
         if self.problems:
             return Exit.USAGE
-        judged = (
-            [each.comparison for each in self.comparisons]
-            if self.judged_by_comparison
-            else [run.card for run in self.runs]
-        )
-        return Exit.worst([Exit.NO_VERDICT if self.cut_short else Exit.OK, *(each.exit_code for each in judged)])
+        codes = [each.exit_code for each in self.deciding]
+        return Exit.worst([*codes, Exit.NO_VERDICT] if self.cut_short else codes)
+
+    @property
+    def deciding(self) -> list[Scorecard | Comparison]:
+        """What the exit code follows."""
+        if self.judged_by_comparison and self.comparisons:
+            return [each.comparison for each in self.comparisons]
+        return [run.card for run in self.runs]
 
     def document(self) -> dict[str, object]:
         """One run is its scorecard, with its `comparison` if it has one. Several are listed."""
@@ -95,6 +100,10 @@ def run(project: Project, request: RunRequest, emit: Emit = ignore, stop: thread
     """Bad input raises a `BenchError` before any model call. Setting `stop` ends the run and saves what is done."""
     suites, problems = choose_suites(project, request.suites)
     chosen = choose_cases(suites, request.cases, request.tags)
+    if request.shard:
+        chosen = {name: cases for name, cases in chosen.items() if len(cases) >= request.shard[0]}
+        if not chosen:
+            raise refuse("--shard", _("there are fewer cases than parts, and this part has none"), _("use fewer parts"))
     names: Sequence[str | None] = request.targets or [None]
     targets = [(resolve_target(project, name, request.flags), new_run_id()) for name in names]
     for target, _run_id in targets:
@@ -104,7 +113,7 @@ def run(project: Project, request: RunRequest, emit: Emit = ignore, stop: thread
         try:
             groups = [
                 [
-                    _plan(
+                    plan_run(
                         project,
                         bench.lane(suite, target, request.options, chosen[suite.id]),
                         chosen[suite.id],
@@ -171,10 +180,15 @@ def new_scorecard(suite: Suite, cases: Sequence[Case], run_id: str, setup: Setup
     )
 
 
-def _plan(project: Project, lane: Lane, cases: list[Case], run_id: str, request: RunRequest) -> Plan:
-    card = new_scorecard(lane.suite, cases, run_id, lane.agent.setup)
+def plan_run(project: Project, lane: Lane, cases: list[Case], run_id: str, request: RunRequest) -> Plan:
+    own = shard_of(cases, *request.shard) if request.shard else cases
+    card = new_scorecard(lane.suite, own, run_id, lane.agent.setup)
     card.repeat = request.repeat
-    return Plan(lane, cases, Run(card, project.store.files(run_id, lane.suite.id)))
+    if request.shard:
+        whole = {case.id: case.fingerprint for case in cases}
+        filtered = len(cases) < len(lane.suite.cases)
+        card.shard = Shard(index=request.shard[0], count=request.shard[1], filtered=filtered, cases=whole)
+    return Plan(lane, own, Run(card, project.store.files(run_id, lane.suite.id)))
 
 
 def _boot_once(plan: Plan) -> None:

@@ -1,5 +1,6 @@
 """Which suites and cases a command is about."""
 
+import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -62,6 +63,19 @@ def choose_cases(suites: list[Suite], globs: Sequence[str], tags: Sequence[str])
     if not chosen:
         raise refuse("--case, --tag", _("no case fits"), _("drop one of the filters"))
     return chosen
+
+
+def parse_shard(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"(\d{1,9})/(\d{1,9})", text.strip())
+    if not (match and 1 <= int(match[1]) <= int(match[2])):
+        raise refuse(f"--shard {text}", _("this is not I/N with I from 1 to N"), _("write it like 2/4"))
+    return int(match[1]), int(match[2])
+
+
+def shard_of(cases: list[Case], index: int, count: int) -> list[Case]:
+    """Dealt out in the order of their ids, which is the same on every machine."""
+    dealt = set(sorted(case.id for case in cases)[index - 1 :: count])
+    return [case for case in cases if case.id in dealt]
 
 
 def _fits(case: Case, glob: str) -> bool:

@@ -39,6 +39,11 @@ class LaneOptions:
     reviews: bool = True
 
 
+def project_sandbox_root(project: Project) -> Path:
+    configured = project.settings.sandbox_root
+    return sandbox_root(project.path(configured) if configured else None, project.root)
+
+
 class Workbench(ExitStack):
     def __init__(self, project: Project, stop: threading.Event | None = None) -> None:
         super().__init__()
@@ -46,9 +51,7 @@ class Workbench(ExitStack):
         self.stop = stop or threading.Event()
 
     def __enter__(self) -> Self:
-        configured = self.project.settings.sandbox_root
-        root = sandbox_root(self.project.path(configured) if configured else None, self.project.root)
-        self.area = Area(root, self.stop)
+        self.area = Area(project_sandbox_root(self.project), self.stop)
         self.callback(self.area.close)
         return self
 

@@ -1,0 +1,1 @@
+"""The bench as tools that an agent can call, over MCP."""

@@ -1,0 +1,62 @@
+"""Freeing the space of old runs."""
+
+import contextlib
+import os
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from dsh_bench.results.recorder import is_running
+from dsh_bench.results.store import RunFiles, read_run
+from dsh_bench.sandbox.area import kept_folder
+from dsh_bench.sandbox.tree import remove
+from dsh_bench.settings.project import Project
+from dsh_bench.workflows.baseline import SUFFIX
+from dsh_bench.workflows.workbench import project_sandbox_root
+
+
+@dataclass
+class Pruned:
+    runs: list[tuple[str, str]] = field(default_factory=list)
+    """Run id and suite id."""
+    freed_bytes: int = 0
+
+
+def prune(project: Project, keep: int, *, dry_run: bool = False) -> Pruned:
+    """All but each suite's `keep` newest runs. A pinned baseline's run stays, as does one that is still going."""
+    pins = (read_run(path).card for path in project.suites_root.glob(f"*{SUFFIX}"))
+    pinned = {(card.run_id, card.suite_id) for card in pins}
+    seen: Counter[str] = Counter()
+    result, sandboxes = Pruned(), project_sandbox_root(project)
+    for files in map(RunFiles, project.store.paths()):
+        folder, suite_id = files.scorecard.parent, files.scorecard.stem
+        seen[suite_id] += 1
+        confirming = any(is_running(RunFiles(path)) for path in files.confirmations.glob("*/candidate.json"))
+        if seen[suite_id] <= keep or (folder.name, suite_id) in pinned or is_running(files) or confirming:
+            continue
+        result.runs.append((folder.name, suite_id))
+        workspaces = kept_folder(sandboxes, folder.name)
+        # The scorecard goes last, so that a prune that is stopped can be finished by the next.
+        for path in (
+            workspaces / suite_id,
+            files.trials,
+            files.confirmations,
+            files.html,
+            files.markdown,
+            files.scorecard,
+        ):
+            result.freed_bytes += _size(path)
+            if not dry_run:
+                remove(str(path))
+        for emptied in () if dry_run else (folder, workspaces):
+            with contextlib.suppress(OSError):
+                emptied.rmdir()
+    return result
+
+
+def _size(path: Path) -> int:
+    if path.is_dir() and not path.is_symlink():
+        return sum(
+            os.lstat(os.path.join(folder, name)).st_size for folder, _folders, names in os.walk(path) for name in names
+        )
+    return path.lstat().st_size if os.path.lexists(path) else 0

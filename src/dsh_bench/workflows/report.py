@@ -1,0 +1,31 @@
+"""Writing the HTML report of a run, with its comparison where it has one."""
+
+from contextlib import nullcontext, suppress
+from pathlib import Path
+
+from dsh_bench.documents.text import write_atomically
+from dsh_bench.errors import BenchError
+from dsh_bench.reports.html import html
+from dsh_bench.settings.project import Project
+from dsh_bench.workflows.compare import compare
+from dsh_bench.workflows.history import history
+
+_TREND_RUNS = 60
+
+
+def report(
+    project: Project, run_name: str, baseline: str | None = None, to: Path | None = None, *, transcripts: bool = False
+) -> Path:
+    """Without a `baseline`, the default one is used if there is one."""
+    run = project.store.find(run_name)
+    suite_id, comparison, trend = run.card.suite_id, None, []
+    with nullcontext() if baseline else suppress(BenchError):
+        comparison = compare(project, suite_id, baseline, str(run.files.scorecard)).comparison
+    if project.store.paths(suite_id):
+        trend = history(project, suite_id, _TREND_RUNS).suites.get(suite_id, [])
+    alike = [
+        past for past in trend if past.outline.setup.scripted == run.card.setup.scripted and not past.outline.filtered
+    ]
+    path = to or run.files.html
+    write_atomically(path, html(run, comparison, alike, transcripts=transcripts))
+    return path

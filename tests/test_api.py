@@ -1,0 +1,38 @@
+"""The Python API, as the manual shows it."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+from support import REPOSITORY
+
+import dsh_bench
+
+
+def test_the_manuals_pytest_example(place):
+    (example,) = re.findall(r"```python\n(.*?)```", (REPOSITORY / "docs/ci.md").read_text(), re.DOTALL)
+    scope = {}
+    exec(example, scope)
+    place.case(suite="mine")
+    place.write("bench.yaml", {"targets": {"default": {"command": place.agent("touch done.txt")}}})
+    assert dsh_bench.run_suite("mine") == dsh_bench.load_run()
+    scope["test_the_agent_got_no_worse"]()
+    place.agent("true")
+    with pytest.raises(AssertionError):
+        scope["test_the_agent_got_no_worse"]()
+
+
+def test_loading(place):
+    assert len(dsh_bench.load_suite("core").cases) == 4
+    with pytest.raises(dsh_bench.BenchError, match='did you mean "core"'):
+        dsh_bench.load_suite("cor")
+
+
+def test_help_loads_nothing_heavy():
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "dsh_bench", "--help"], capture_output=True, text=True
+    )
+    loaded = {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
+    assert "typer" in loaded
+    assert not loaded & {"textual", "pydantic", "deepseek_harness", "rich", "yaml"}

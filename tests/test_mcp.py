@@ -1,0 +1,59 @@
+"""The MCP server, under the SDK's client and under the real runtime."""
+
+import asyncio
+import json
+import os
+
+from deepseek_harness import DeepSeekHarness
+from mcp import Client, StdioServerParameters
+from support import BENCH, bash, tool
+
+from dsh_bench.agents.scripted.wire import Reply
+
+
+def test_the_tools(place):
+    async def session():
+        async with Client(
+            StdioServerParameters(command=BENCH[0], args=[*BENCH[1:], "mcp"], env=dict(os.environ))
+        ) as client:
+
+            async def call(name, **arguments):
+                result = await client.call_tool(name, arguments)
+                return result.content[0].text if result.is_error else json.loads(result.content[0].text)
+
+            assert len((await client.list_tools()).tools) == 9
+            assert "benchmarks/core" in (await call("bench_init", suites=["core"]))["created"]
+            assert "low" in (await call("bench_suites"))["targets"]
+            assert (await call("bench_history"))["runs"] == []
+            assert "no such target" in await call("bench_run", suite="core", target="sh -c true")
+            assert "command" in await call("bench_run", suite="core", command="true")
+            assert "baseline" in await call("bench_compare", suite="core", baseline="../other.json")
+            assert (await call("eval_pack_lint", pack=None))["errors"] == ["E_PACK_NOT_OBJECT"]
+            assert not (await call("eval_grade", actual="[1]", expected=[1]))["pass"]
+            assert (await call("eval_summary", results=[{"id": "a", "expected": None}]))["failures"] == ["a"]
+            assert (await call("eval_pass_at_k", sampling=[{"task_id": "a", "samples": 10, "correct": 7}], k=3))[
+                "mean"
+            ] == 0.991667
+
+    asyncio.run(session())
+
+
+def test_dsh_runs_the_bench_and_compares(place, model):
+    """The inner run needs the key, which DSH would scrub from the server's environment."""
+    outer = [tool("mcp__bench__bench_run", suite="demo"), tool("mcp__bench__bench_compare", suite="demo"), Reply("ok")]
+    place.case()
+    model.replies = [bash("touch done.txt")]
+    assert place.trial().outcome == "pass"
+    model.answer = lambda request: outer[request.step] if request.task == "Bench it." else Reply("Nothing to do.")
+    patch = place.bench("mcp", "--print-patch").stdout
+    assert model.key not in patch
+    assert "toolCallTimeoutMs: 86400000" in patch
+    patches = (str(place.write("mount.yml", patch)),)
+    with DeepSeekHarness(
+        dsh_home=str(place.base / "dsh"), cwd=str(place.home), patches=patches, model="deepseek-flash"
+    ) as dsh:
+        events = dsh.run("Bench it.").events
+    ran, compared = (
+        json.loads(event["data"]["message"]["content"][0]["text"]) for event in events if event["type"] == "tool/result"
+    )
+    assert (ran["exitCode"], ran["summary"]["failed"], compared["verdict"]) == (1, 1, "regressed")
