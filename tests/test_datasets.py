@@ -5,6 +5,7 @@ from support import bash, tool
 
 from dsh_bench.agents.scripted.wire import Reply
 from dsh_bench.errors import BenchError
+from dsh_bench.settings.targets import resolve_target
 from dsh_bench.workflows.selection import catalog
 
 SCRIPT = "file://../../dist/src/assertions.js"
@@ -130,3 +131,18 @@ def test_with_no_suite_named_all_run_and_a_broken_one_blocks_none(place):
     place.write("datasets/qa.yaml", {"vars": {"prompt": "Hi"}, "assert": [{"type": "equals", "value": "Hi"}]})
     document = place.json("run", "--agent-cmd", place.agent("touch done.txt; cat"), exit_code=2)
     assert [(card["suiteId"], card["summary"]["passed"]) for card in document["runs"]] == [("demo", 1), ("qa", 1)]
+
+
+def test_a_model_name_alone_chooses_the_model_on_the_deepseek_route(place, model):
+    place.write(".env", "CANDIDATE_MODEL_NAME=deepseek-v4-pro\nCANDIDATE_BASE_URL=\nCANDIDATE_API_KEY=\n")
+    target = resolve_target(place.project)
+    assert (target.model, target.route.source, target.route.key) == ("deepseek-v4-pro", "deepseek-key", model.key)
+
+
+def test_an_answer_in_a_variables_file_is_not_in_the_working_folder(place):
+    place.write("config/candidate.yaml", "cwd: ../work")
+    for name in ("want.txt", "task.txt"):
+        place.write(f"work/{name}", "text")
+    variables = {"prompt": "file://../work/task.txt", "want": "file://../work/want.txt"}
+    place.write("datasets/qa.yaml", {"vars": variables, "assert": [{"type": "equals", "value": "{{want}}"}]})
+    assert [member.path for member in load(place).cases[0].fixture.files] == ["task.txt"]

@@ -127,7 +127,7 @@ class _Reader:
         if not test.metadata.case_id:
             self.unnamed.add(len(self.suite.cases))
         case_id = test.metadata.case_id or slug or f"{path.stem}-{index + 1}"
-        task = self._file(test.vars.prompt, path, as_text=True)
+        task = self._file(test.vars.prompt, path, as_text=True, is_answer=False)
         case = Case(case_id, test.title or case_id, path, (task,), (health, *others), tags=test.metadata.category)
         self.suite.cases.append(case)
 
@@ -160,7 +160,7 @@ class _Reader:
             return re.sub(r"\{\{(.*?)\}\}|\{%.*?%\}", variable, value)
         return self._file(value, path, as_text=False)
 
-    def _file(self, value: Any, path: Path, *, as_text: bool) -> Any:
+    def _file(self, value: Any, path: Path, *, as_text: bool, is_answer: bool = True) -> Any:
         """What a `file://` reference holds. It can name only data inside the project."""
         if not (isinstance(value, str) and value.startswith("file://")):
             return value
@@ -169,7 +169,7 @@ class _Reader:
         if hidden or re.search(r"\.([cm]?[jt]s|py|rb)(:\w+)?$", file.name):
             cause = _("{reference} is a script, a hidden file or outside the project", reference=value)
             raise refuse(path, cause, _("refer to a text, JSON or YAML file in the project"))
-        if not as_text:
+        if is_answer:
             self.referenced.add(file)
         return read_text(file).strip() if as_text or file.suffix not in SUFFIXES else typed(read_document(file))
 

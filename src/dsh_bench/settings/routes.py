@@ -1,6 +1,6 @@
 """Which endpoint a target's model is reached at, and with which key. Both always come from the same source."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -40,19 +40,18 @@ class Route:
 
 
 def choose_route(project: Project, spec: TargetSpec) -> Route:
-    names = project.candidate.model
+    names, template = project.candidate.model, Path(spec.home) if spec.home else None
     if spec.base_url or spec.api_key_env or spec.provider not in (None, DEEPSEEK, ACCOUNT):
         provider = spec.provider or (OPENAI_COMPATIBLE if spec.base_url else DEEPSEEK)
         return Route("target", provider, spec.base_url, spec.api_key_env, required_key(project, spec.api_key_env))
+    model = project.variable(names.name_env)
     if spec.provider != ACCOUNT:
-        url, key, model = (
-            url_in(project, names.base_url_env),
-            key_in(project, names.api_key_env),
-            project.variable(names.name_env),
-        )
+        url, key = url_in(project, names.base_url_env), key_in(project, names.api_key_env)
         if url or key:
             return Route("candidate", OPENAI_COMPATIBLE if url else DEEPSEEK, url, names.api_key_env, key, model=model)
-    if route := deepseek_route(project, spec.provider, Path(spec.home) if spec.home else None):
+        if model and (route := deepseek_route(project, spec.provider, template)):
+            return replace(route, model=model)  # A name with no endpoint of its own is one of DeepSeek's models.
+    if route := deepseek_route(project, spec.provider, template):
         return route
     raise NoCredentials
 
