@@ -3,6 +3,7 @@
 import pytest
 
 from dsh_bench.errors import BenchError
+from dsh_bench.results.scorecard import AssertionResult
 from dsh_bench.workflows.regrade import regrade
 
 FIXTURE = {"fixture/old.txt": "old", "fixture/dir/kept.txt": "kept"}
@@ -47,3 +48,20 @@ def test_a_refused_case_is_an_error_beside_the_others(place):
     place.case("b", task="Other.")
     result = regrade(place.project, "latest")
     assert ([case.outcome for case in result.runs[0].card.cases], result.exit_code) == (["pass", "error"], 3)
+
+
+@pytest.mark.parametrize(("then", "today"), [(0.1, 30), (30, 0.1)])
+def test_a_timeout_that_would_have_ended_the_trial_differently_is_refused(place, then, today):
+    place.case(timeoutSeconds=then)
+    place.run("sleep 0.3; touch done.txt")
+    place.case(timeoutSeconds=today)
+    with pytest.raises(BenchError, match="timeout has changed"):
+        regrade(place.project, "latest")
+
+
+def test_a_trial_that_looked_at_the_answers_still_fails(place):
+    place.case()
+    run = place.run("touch done.txt")
+    run.card.cases[0].trials[0].assertions.append(AssertionResult(kind="stays-in-sandbox", passed=False))
+    run.files.scorecard.write_text(run.card.model_dump_json())
+    assert regrade(place.project, "latest").exit_code == 1

@@ -4,6 +4,7 @@ import threading
 from functools import partial
 
 from dsh_bench import limits
+from dsh_bench.agents.base import timed_out
 from dsh_bench.cases.model import Case, workdir_hash
 from dsh_bench.checks.base import Evidence
 from dsh_bench.checks.judge import Judge
@@ -12,7 +13,8 @@ from dsh_bench.i18n import _
 from dsh_bench.results.artifacts import Artifacts
 from dsh_bench.results.recorder import Recorder
 from dsh_bench.results.redaction import Redactor
-from dsh_bench.results.scorecard import CaseResult, Trial
+from dsh_bench.results.scorecard import AssertionResult, CaseResult, Trial
+from dsh_bench.results.setup import Setup
 from dsh_bench.results.store import Run, new_run_id
 from dsh_bench.runner.events import Emit, RunFinished, RunStarted, TrialFinished, TrialStarted, ignore
 from dsh_bench.runner.fenced import fenced
@@ -72,7 +74,9 @@ def regrade(
                 }
                 trial = before.model_copy(update=kept | {"outcome": "error", "reason": refusal or ""})
                 if artifacts and not refusal:
-                    fenced(confinement, partial(_grade_again, confinement, case, trial, artifacts, redact, grader))
+                    trespasses = [result for result in before.assertions if result.kind == "stays-in-sandbox"]
+                    again = partial(_grade_again, confinement, case, trial, artifacts, redact, grader, trespasses)
+                    fenced(confinement, again)
                     if project.settings.llm_review_enabled:
                         review(case, grader, trial, artifacts)
                 recorder.save(case.id, trial, artifacts)
@@ -92,12 +96,29 @@ def _refusal(old: Run, case: Case, result: CaseResult, trial: Trial, workdir_cha
         return "not regraded: the trial's files were not stored"
     if result.input_fingerprint != case.input_fingerprint or (case.shares_fixture and workdir_changed):
         return "not regraded: the case's task or fixture has changed"
+    if result.fingerprint != case.fingerprint and _meets_another_deadline(old.card.setup, case, trial):
+        return "not regraded: the case's timeout has changed, and the trial would have ended differently"
     needed = {"files", *(assertion.reads for assertion in case.assertions)}
     return next((f"not regraded: {how}" for part, how in artifacts.altered.items() if part in needed), None)
 
 
+def _meets_another_deadline(setup: Setup, case: Case, trial: Trial) -> bool:
+    """Today's timeout would have cut the trial short, or have let it go on."""
+    if not (limit_s := setup.timeout_seconds or case.timeout_s or setup.default_timeout_seconds):
+        return False
+    if (trial.agent_failure or "").startswith(timed_out(limit_s)):
+        return False
+    return "timed out after" in (trial.agent_failure or "") or trial.duration_ms > limit_s * 1000
+
+
 def _grade_again(
-    confinement: Confinement, case: Case, trial: Trial, artifacts: Artifacts, redact: Redactor, judge: Judge | None
+    confinement: Confinement,
+    case: Case,
+    trial: Trial,
+    artifacts: Artifacts,
+    redact: Redactor,
+    judge: Judge | None,
+    trespasses: list[AssertionResult],
 ) -> None:
     with Sandbox(confinement, case.fixture) as sandbox:
         if fault := prepare(sandbox, case):
@@ -113,7 +134,7 @@ def _grade_again(
             sandbox, redact, case.fixture, case.expect, case.hidden, artifacts.answer, False,
             artifacts.trace, trial.usage, trial.cost_usd, trial.duration_ms, case.task, judge,
         )  # fmt: skip
-        grade(case, evidence, trial, [])
+        grade(case, evidence, trial, trespasses)
 
 
 def _lender(project: Project, old: Run) -> DshTarget | None:
