@@ -85,3 +85,7 @@ def test_a_pack_is_a_suite_and_repeats_report_pass_at_k(place, pack):
     summary = place.run(suite="quiz", target="mine", repeat=2).card.summary
     assert (summary.passed, summary.flaky) == (2, 1)
     assert (summary.pass_at_k, summary.pass_pow_k) == ({1: 0.833333, 2: 1}, {1: 0.833333, 2: 0.666667})
+
+
+def test_a_negative_number_is_a_value(place):
+    assert place.json("pack", "grade", "-1", "-1.0")["pass"]

@@ -32,7 +32,8 @@ def lint(pack: Pack, as_json: Json = False) -> None:
     _finish(result, [*lines], as_json, ok=result["ok"])
 
 
-@app.command(help=_("Tell whether two JSON values are equal."))
+# A negative number is a value, not an option.
+@app.command(help=_("Tell whether two JSON values are equal."), context_settings={"ignore_unknown_options": True})
 def grade(actual: Value, expected: Value, as_json: Json = False) -> None:
     from dsh_bench.documents.reading import parse_json, read_document
     from dsh_bench.reports.blocks import Line
