@@ -4,15 +4,24 @@ import json
 import os
 import runpy
 import shutil
+from dataclasses import replace
 
 import pytest
 from support import REPOSITORY, bash
 
 from dsh_bench.agents.scripted.wire import Reply
 from dsh_bench.errors import BenchError
+from dsh_bench.results.store import RunFiles
 from dsh_bench.runner.scheduler import Budget
+from dsh_bench.workflows.baseline import pin
 from dsh_bench.workflows.compare import compare
 from dsh_bench.workflows.confirm import ConfirmOptions, confirm
+from dsh_bench.workflows.launch import launch
+from dsh_bench.workflows.replay import replay_lane
+from dsh_bench.workflows.run import RunRequest
+from dsh_bench.workflows.selection import catalog
+from dsh_bench.workflows.trust import never, require_trust
+from dsh_bench.workflows.workbench import Workbench
 
 RUBRIC = {"kind": "llm-rubric", "value": "It is polite."}
 
@@ -212,3 +221,84 @@ def test_a_bad_second_target_is_refused_before_the_first_spends(place, model):
     place.write("bench.yaml", {"targets": {"good": {}, "bad": {"effort": "enormous"}}})
     assert place.bench("run", "demo", "--target", "good", "--target", "bad").returncode == 2
     assert not model.requests
+
+
+@pytest.mark.parametrize("runtime", ["bundled", "0.1.5rc1", "1program"])
+def test_a_file_cannot_name_a_program_as_its_dsh_version(place, agents, runtime):
+    agents.run_both("P", "F")
+    program = place.agent(f"touch {place.base}/ran", "1program")
+    card = json.loads(place.project.store.paths()[1].read_text())
+    theirs = {"target": "scripted", "scripted": True, "agent": "dsh", "command": None, "writable": []}
+    card["setup"] |= theirs | {"runtime": runtime, "dshVersion": program}
+    place.write("theirs.json", card)
+    (case,) = confirm(place.project, compare(place.project, "demo", "theirs.json")).comparison.cases
+    assert ("not a DSH release" in case.obstacle, (place.base / "ran").exists()) == (True, False)
+
+
+def test_a_dsh_that_was_upgraded_or_is_on_another_machine_is_replayed_from_its_release(place):
+    place.case(files={"solution/done.txt": "yes"})
+    run = place.run(target="scripted")
+    run.card.setup.runtime = "bin/dsh"
+    theirs = replace(run, files=RunFiles(place.root / "theirs.json"))
+    require_trust(place.project, theirs, theirs, never)  # A program that is not here is never run.
+    place.write("bin/dsh", '#!/bin/sh\n[ "$1" = --version ] && echo 9.0.0', 0o755)
+    suite = catalog(place.project).load("demo")
+    with Workbench(place.project) as bench:
+        assert replay_lane(bench, suite, suite.cases, run, run, never).agent.setup.runtime == "bundled"
+
+
+def test_drift_is_graded_again_only_by_another_judge(place, agents, judge, monkeypatch):
+    place.case(assertions=[RUBRIC])
+    judge.answer = lambda request: Reply(json.dumps({"pass": "\nold\n" in request.task}))
+    agents.run_both("P", "P")
+    judge.answer = lambda request: Reply('{"pass": false}')
+    assert "reruns cannot settle" in confirmed(place).cases[0].obstacle
+    judge.answer = lambda request: Reply('{"pass": true}')
+    assert confirmed(place).cases[0].change == "unclear"
+    monkeypatch.setenv("JUDGE_MODEL_NAME", "better")
+    assert confirmed(place).cases[0].change == "flaky"
+
+
+def test_one_lenient_ruling_does_not_clear_the_other_rejected_answers(place, agents, judge):
+    place.case(assertions=[RUBRIC])
+    place.agent(f"cd {agents.state}; echo >> $1; echo $1 $(wc -l < $1)")
+    judge.answer = lambda request: Reply(json.dumps({"pass": "\nold " in request.task}))
+    place.run(target="old")
+    place.run(target="new", repeat=2)
+    judge.answer = lambda request: Reply(json.dumps({"pass": "\nold " in request.task or "\nnew 1\n" in request.task}))
+    assert confirmed(place).cases[0].change == "regressed"
+
+
+def gate(place, **request):
+    return launch(place.project, RunRequest(gate=True, **request))
+
+
+def test_the_gate_needs_a_sound_pin_only_for_the_chosen_cases(place, agents):
+    place.case("other", suite="unpinned")
+    agents.plan("P", "P")
+    old = place.run(target="old")
+    pin(place.project, "demo")
+    old.files.scorecard.write_text("{")
+    assert gate(place, targets=["new"], cases=["one"]).exit_code == 0
+
+
+def test_a_resumed_run_is_not_its_own_baseline(place, agents):
+    agents.plan("P", "EF")
+    place.run(target="new")
+    with pytest.raises(BenchError, match="cannot be the baseline"):
+        gate(place, resume=True, baseline="latest")
+
+
+def test_the_gate_refuses_an_unpriced_baseline_and_shares_one_budget_with_a_resume(place, model):
+    place.case()
+    place.run("touch done.txt")
+    pin(place.project, "demo")
+    with pytest.raises(BenchError, match="no price is known"):
+        gate(place, budget_usd=1)
+    assert not model.requests
+    model.replies = [Reply("no quota", status=402)]
+    stopped = place.run().card
+    passed = place.project.store.find(str(place.root / "benchmarks/demo.baseline.json")).card
+    place.write("benchmarks/demo.baseline.json", passed.model_copy(update={"setup": stopped.setup}).model_dump_json())
+    model.replies, model.requests[:] = [], []
+    assert (gate(place, resume=True, budget_usd=1e-9).exit_code, len(model.requests)) == (3, 1)

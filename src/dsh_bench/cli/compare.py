@@ -93,7 +93,13 @@ def after_comparison(compared: "Compared") -> tuple[str, str]:
     if worse := comparison.having("regressed", "unclear"):
         return f"bench show {quote(candidate)} {quote(worse[0].id)}", _("see why it failed")
     if {"errors", "incomplete"} & set(comparison.doubts):
-        return f"bench run {suite} --resume", _("go on, and retry the errors")
+        from dsh_bench.workflows.resume import can_resume
+
+        targets = [run.card.setup.target for run in (compared.baseline, compared.candidate) if can_resume(run.card)]
+        if not targets:
+            return f"bench run {suite}", _("run a suite")
+        both = "".join(f" --target {quote(name)}" for name in targets) if len(set(targets)) > 1 else ""
+        return f"bench run {suite}{both} --resume", _("go on, and retry the errors")
     if comparison.verdict == "improved" or "suite-changed" in comparison.doubts:
         return f"bench baseline {suite} {quote(candidate)}", _("pin this run as the baseline")
     return f"bench history {suite}", _("see the trend")

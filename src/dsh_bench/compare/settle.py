@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from dsh_bench.compare.model import CaseChange, Counts
-from dsh_bench.compare.sequential import Pair, rule
+from dsh_bench.compare.sequential import MOST_PAIRS, Pair, rule
 from dsh_bench.i18n import N_
 
 
@@ -42,6 +42,7 @@ def _settle(case: CaseChange, reruns: Reruns, suspects: int) -> None:
         case.change, case.detail = "flaky", N_("judge drift: today's judge passes the candidate's stored answer")
     elif reruns.is_drift:
         case.change, case.detail = "unclear", N_("judge drift: today's judge fails the baseline's stored answer too")
+        case.obstacle = N_("reruns cannot settle this: change the rubric or the judge, or pin a new baseline")
     elif ruling == "regressed":
         case.change, case.confirmed, case.detail = (
             "regressed",
@@ -57,5 +58,7 @@ def _settle(case: CaseChange, reruns: Reruns, suspects: int) -> None:
         )
     elif reruns.obstacle:
         case.obstacle = reruns.obstacle
+    elif reruns.ran_out and pairs and len(pairs) % MOST_PAIRS == 0:
+        case.change, case.detail = "unclear", N_("this many reruns could not settle it; confirming again adds more")
     elif reruns.ran_out:
         case.change, case.detail = "unclear", N_("the budget ended before the reruns could settle it")

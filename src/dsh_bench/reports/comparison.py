@@ -8,6 +8,7 @@ from dsh_bench.i18n import N_, _
 from dsh_bench.reports import phrases
 from dsh_bench.reports.blocks import TONES, Block, Code, Heading, Line, Table
 from dsh_bench.reports.run import explained
+from dsh_bench.results.agent_bench import AGENT_BENCH
 from dsh_bench.results.redaction import clip
 
 ORDER: tuple[Change, ...] = (
@@ -74,7 +75,9 @@ def sides_table(comparison: Comparison) -> Table:
 
 def setup_blocks(comparison: Comparison) -> Iterator[Block]:
     yield Heading(_("What changed in the setup"))
-    if not comparison.setup_changes:
+    if comparison.baseline.target == comparison.candidate.target == AGENT_BENCH:
+        yield Line(_("Unknown: dsh-agent-bench recorded no setup."), indent=1)
+    elif not comparison.setup_changes:
         yield Line(_("Nothing: the two setups are identical."), indent=1)
     for change in comparison.setup_changes:
         yield Line(setup_phrase(change), indent=1)
@@ -88,6 +91,8 @@ def setup_phrase(change: SetupChange) -> str:
     if change.field == "tools":
         parts = [(change.after, N_("added {names}")), (change.before, N_("removed {names}"))]
         return "tools: " + "; ".join(_(phrase, names=names) for names, phrase in parts if names)
+    if change.field == "workdirHash":
+        return _("the files in the working folder changed")
     if change.before == change.after:
         return _("{field}: {name} was edited", field=change.field, name=change.after)
     return f"{change.field}: {change.before or _('none')} → {change.after or _('none')}"
@@ -107,7 +112,7 @@ def case_blocks(case: CaseChange) -> Iterator[Block]:
     state = "" if case.change != "regressed" else _("Confirmed: ") if case.confirmed else _("Not confirmed: ")
     yield Line(f"{counts_phrase(case)}. {state}{_(case.detail)}" if case.detail else counts_phrase(case), "quiet", 1)
     if case.obstacle:
-        yield Line(case.obstacle.partition("\n")[0], "warn", 1)
+        yield Line(_(case.obstacle.partition("\n")[0]), "warn", 1)
     if case.failure:
         yield from explained(case.failure)
     if parting := case.parting:

@@ -7,7 +7,8 @@ from dsh_bench.results.scorecard import AssertionResult, CaseResult, Review, Sco
 from dsh_bench.results.setup import Setup
 from dsh_bench.results.summary import summarize
 
-AGENT_BENCH_SCHEMA = "dsh-agent-bench/scorecard"
+AGENT_BENCH = "dsh-agent-bench"
+AGENT_BENCH_SCHEMA = f"{AGENT_BENCH}/scorecard"
 
 
 def from_agent_bench(data: dict[str, Any]) -> Scorecard:
@@ -17,6 +18,7 @@ def from_agent_bench(data: dict[str, Any]) -> Scorecard:
         CaseResult(id=case["id"], title=case.get("title") or "", trials=[_trial(case, redact)])
         for case in data["cases"]
     ]
+    judges = {review.judge for case in cases if (review := case.trials[0].review) and review.judge}
     return Scorecard(
         run_id=data["runId"],
         suite_id=data["suiteId"],
@@ -25,7 +27,7 @@ def from_agent_bench(data: dict[str, Any]) -> Scorecard:
         finished_at=data["finishedAt"],
         complete=True,
         imported=True,
-        setup=Setup(target="dsh-agent-bench"),
+        setup=Setup(target=AGENT_BENCH, judge=", ".join(sorted(judges)) or None),
         summary=summarize(cases),
         cases=cases,
     )

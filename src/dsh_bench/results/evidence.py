@@ -21,6 +21,7 @@ class CaseNotes(Record):
     earlier_passed: int = 0
     earlier_measured: int = 0
     regraded: tuple[bool, bool] | None = None
+    regraded_by: str | None = None
     ran_out: bool = False
     obstacle: str | None = None
 

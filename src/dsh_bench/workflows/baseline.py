@@ -1,10 +1,11 @@
 """Pinning the run that others are compared with, in a file that can be committed."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 
 from dsh_bench.documents.text import write_atomically
-from dsh_bench.errors import refuse
+from dsh_bench.errors import BenchError, refuse
 from dsh_bench.i18n import _
 from dsh_bench.results.scorecard import Scorecard
 from dsh_bench.results.store import Run, read_run
@@ -39,8 +40,9 @@ def pinned(project: Project, suite_id: str) -> Run | None:
         return None
     run = project.store.find(str(path), suite_id)
     stored = project.store.files(run.card.run_id, suite_id).scorecard
-    if stored.exists() and _pinned_text((whole := read_run(stored)).card) == _pinned_text(run.card):
-        return whole
+    with suppress(BenchError):  # The pin is enough, if the stored run is gone or damaged.
+        if _pinned_text((whole := read_run(stored)).card) == _pinned_text(run.card):
+            return whole
     return run
 
 

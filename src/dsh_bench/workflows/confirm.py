@@ -1,25 +1,26 @@
 """Rerunning the cases in doubt on both recorded targets, until a sequential test settles each."""
 
 import threading
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import ExitStack
 from contextvars import copy_context
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import islice, product
 
 from dsh_bench.cases.model import Case, Suite
+from dsh_bench.checks.judge import Judge, Ruling
 from dsh_bench.checks.judged import JudgedAssertion
 from dsh_bench.compare.classify import counts
 from dsh_bench.compare.runs import compare_runs
 from dsh_bench.compare.sequential import MOST_PAIRS, rule
 from dsh_bench.compare.setups import given_changes
-from dsh_bench.errors import BenchError, Interrupted
-from dsh_bench.i18n import in_english
+from dsh_bench.errors import BenchError, Interrupted, refuse
+from dsh_bench.i18n import _, in_english
 from dsh_bench.results.evidence import ROLES, CaseNotes, EvidenceFolder, Notes, Role
 from dsh_bench.results.recorder import Recorder
 from dsh_bench.results.scorecard import Trial
 from dsh_bench.results.store import Run
-from dsh_bench.runner.events import Emit, EvidenceArrived, RunFinished, RunStarted, ignore
+from dsh_bench.runner.events import Emit, EvidenceArrived, Notice, RunFinished, RunStarted, ignore
 from dsh_bench.runner.lane import Lane
 from dsh_bench.runner.scheduler import INTERRUPTED, Budget, Scheduler
 from dsh_bench.runner.trial import Job
@@ -27,7 +28,7 @@ from dsh_bench.settings.project import Project
 from dsh_bench.settings.targets import redactor
 from dsh_bench.workflows.compare import Compared, compare_pair, gather_reruns
 from dsh_bench.workflows.replay import replay_lane
-from dsh_bench.workflows.run import new_scorecard, require_price
+from dsh_bench.workflows.run import new_scorecard
 from dsh_bench.workflows.selection import catalog
 from dsh_bench.workflows.trust import Consent, never
 from dsh_bench.workflows.workbench import Workbench
@@ -54,6 +55,7 @@ def confirm(
     options = options or ConfirmOptions()
     if not any(case.in_doubt for case in compared.comparison.cases):
         return compared
+    require_prices(project, options.budget, compared.baseline, compared.candidate)
     project.store.create()
     suite = catalog(project).load(compared.comparison.suite_id)
     with Workbench(project, stop) as bench:
@@ -66,6 +68,14 @@ def confirm(
             confirmation.folder.save(confirmation.notes)
     settled = compare_pair(project, compared.baseline, compared.candidate, options.gate_on)
     return replace(compared, comparison=settled.comparison)
+
+
+def require_prices(project: Project, budget: Budget, *runs: Run) -> None:
+    """A budget is refused before the judge or either side has spent any of it."""
+    for setup in (run.card.setup for run in runs if run.card.setup.bench_version):  # Others are never run again.
+        if budget.limit_usd is not None and not project.price(setup.model):
+            cause = _("no price is known for {model}", model=setup.model or setup.target)
+            raise refuse("--budget", cause, _("add the model under `prices` in bench.yaml, or drop --budget"))
 
 
 class _Confirmation:
@@ -87,16 +97,19 @@ class _Confirmation:
         def consent(powers: list[str]) -> bool:
             return outer.run(self._options.consent, powers)  # It asks in the user's language.
 
+        def installing(release: str) -> None:
+            text = outer.run(lambda: _("Installing DSH {release} into the cache. This happens once.", release=release))
+            self._emit(Notice(text))
+
         for role, other in zip(ROLES, reversed(ROLES), strict=True):
             try:
                 with in_english():
                     lanes[role] = replay_lane(
-                        self._bench, self._suite, cases, self._sides[role], self._sides[other], consent
+                        self._bench, self._suite, cases, self._sides[role], self._sides[other], consent, installing
                     )
             except BenchError as error:
                 self._blocked(cases, f"the {role} cannot be run again: {error}")
                 return
-            require_price(lanes[role], self._options.budget)
         self._note_earlier_runs(cases)
         self.folder.save(self.notes)
         with ExitStack() as stack:
@@ -113,7 +126,7 @@ class _Confirmation:
             if not (case and recorded and recorded.fingerprint in (None, case.fingerprint)):
                 notes.obstacle = "the case has been edited or removed since these runs"
                 continue
-            if change.judged and notes.regraded is None:
+            if change.judged:
                 self._regrade_answers(case, notes)
             if not change.judged or notes.regraded == (True, False):
                 cases.append(case)
@@ -122,26 +135,36 @@ class _Confirmation:
     def _regrade_answers(self, case: Case, notes: CaseNotes) -> None:
         """The same judge on both stored answers tells drift from a worse answer, and costs no trial."""
         budget = self._options.budget
+        judge = self._bench.judge(self._suite, [case], None, redactor(self._bench.project), wanted=True)
+        assert judge
+        if notes.regraded and notes.regraded_by == judge.name:  # Asking until it agrees would prove nothing.
+            return
         if budget.exhausted:
             notes.ran_out = True
             return
-        judge = self._bench.judge(self._suite, [case], None, redactor(self._bench.project), wanted=True)
-        assert judge
+        passing, result = self._compared.telling_trials(case.id)[0], self._compared.candidate.card.case(case.id)
+        assert passing
+        assert result
+        # Every answer that the judge failed must pass now, or one lenient ruling would clear them all.
+        rejected = [trial for trial in result.measured if trial.failed_only_by_judge]
         passed = []
-        for run, trial in zip(self._sides.values(), self._compared.telling_trials(case.id), strict=True):
-            assert trial
-            answer = (run.artifacts(case.id, trial.number) or trial).answer
-            rulings = [
-                judge.ask(each.question(case.task, answer))
-                for each in case.assertions
-                if isinstance(each, JudgedAssertion)
-            ]
-            budget.spent_usd += sum(ruling.cost_usd for ruling in rulings)
-            if unscored := next((ruling for ruling in rulings if ruling.score is None), None):
-                notes.obstacle = unscored.reason
+        for run, trials in zip(self._sides.values(), ([passing], rejected), strict=True):
+            answers = dict.fromkeys((run.artifacts(case.id, trial.number) or trial).answer for trial in trials)
+            objection = self._first_objection(judge, case, answers)
+            if objection and objection.score is None:
+                notes.obstacle = objection.reason
                 return
-            passed.append(all(ruling.passed for ruling in rulings))
-        notes.regraded = passed[0], passed[1]
+            passed.append(objection is None)
+        notes.regraded, notes.regraded_by = (passed[0], passed[1]), judge.name
+
+    def _first_objection(self, judge: Judge, case: Case, answers: Iterable[str]) -> Ruling | None:
+        for answer, assertion in product(answers, case.assertions):
+            if isinstance(assertion, JudgedAssertion):
+                ruling = judge.ask(assertion.question(case.task, answer))
+                self._options.budget.spent_usd += ruling.cost_usd
+                if not ruling.passed:
+                    return ruling
+        return None
 
     def _note_earlier_runs(self, cases: list[Case]) -> None:
         baseline = self._compared.baseline.card

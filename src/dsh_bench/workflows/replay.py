@@ -1,13 +1,18 @@
 """Making a lane for the target that a run recorded, from its stored prompts and patches."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
+from dsh_bench.agents.dsh.releases import release_name
+from dsh_bench.agents.dsh.runtime import find_runtime
+from dsh_bench.agents.factory import missing_release
 from dsh_bench.cases.model import Case, Suite
 from dsh_bench.compare.setups import given_changes
 from dsh_bench.documents.schema import validate
 from dsh_bench.documents.text import read_text
-from dsh_bench.errors import refuse
+from dsh_bench.errors import BenchError, refuse
 from dsh_bench.i18n import _
 from dsh_bench.results.record import digest
 from dsh_bench.results.redaction import MARK
@@ -17,12 +22,20 @@ from dsh_bench.runner.lane import Lane
 from dsh_bench.settings.model import TargetSpec
 from dsh_bench.settings.project import Project, anchored
 from dsh_bench.settings.routes import route_from
-from dsh_bench.settings.targets import DshTarget, SourceFile, Target, target_from
-from dsh_bench.workflows.trust import Consent, require_trust
+from dsh_bench.settings.targets import DshTarget, SourceFile, Target, redactor, target_from
+from dsh_bench.workflows.trust import Consent, recorded_program, require_trust
 from dsh_bench.workflows.workbench import LaneOptions, Workbench
 
 
-def replay_lane(bench: Workbench, suite: Suite, cases: Sequence[Case], run: Run, other: Run, consent: Consent) -> Lane:
+def replay_lane(
+    bench: Workbench,
+    suite: Suite,
+    cases: Sequence[Case],
+    run: Run,
+    other: Run,
+    consent: Consent,
+    installing: Callable[[str], None] = lambda _release: None,
+) -> Lane:
     """Raises a `BenchError` that says why, if the recorded target cannot be had again."""
     project, recorded = bench.project, run.card.setup
     if not recorded.bench_version:
@@ -30,9 +43,11 @@ def replay_lane(bench: Workbench, suite: Suite, cases: Sequence[Case], run: Run,
     require_trust(project, run, other, consent)
     target = _recorded_target(project, recorded)
     options = LaneOptions(timeout_s=recorded.timeout_seconds, reviews=False)
+    if isinstance(target, DshTarget):
+        target = replace(target, dsh=_recorded_runtime(bench, recorded))
+    if release := missing_release(target):
+        installing(release)
     lane = bench.lane(suite, target, options, cases)
-    if isinstance(target, DshTarget) and lane.agent.setup.dsh_version != recorded.dsh_version:  # Upgraded since.
-        lane = bench.lane(suite, replace(target, dsh=recorded.dsh_version), options, cases)
     lane.agent.setup.default_timeout_seconds = recorded.default_timeout_seconds
     if changed := [
         change.field for change in given_changes(recorded, lane.agent.setup) if change.field != "confinement"
@@ -41,6 +56,21 @@ def replay_lane(bench: Workbench, suite: Suite, cases: Sequence[Case], run: Run,
             run.card.run_id, _("the target has changed since this run began: {fields}", fields=", ".join(changed))
         )
     return lane
+
+
+def _recorded_runtime(bench: Workbench, setup: Setup) -> str:
+    """The recorded program while it is still that version, else that release. A version is never taken as a path.
+
+    The version is asked first, since an upgraded DSH may refuse the very patches that are to be replayed.
+    """
+    project, version = bench.project, setup.dsh_version or ""
+    if program := recorded_program(project, setup):
+        with suppress(BenchError):
+            runtime = find_runtime(project, str(program), prefer_own=False)
+            reply = runtime.ask(["--version"], bench.area.new_folder(), redactor(project))
+            if re.findall(r"\d+\.\d+\S*", reply.stdout)[:1] == [version]:
+                return str(program)
+    return release_name(version)
 
 
 def _recorded_target(project: Project, setup: Setup) -> Target:
@@ -73,14 +103,8 @@ def _recorded_target(project: Project, setup: Setup) -> Target:
     target = target_from(project, setup.target, spec, route)
     if not isinstance(target, DshTarget):
         return target
-    is_program = setup.runtime != "bundled" and project.path(setup.runtime or "").is_file()
     return replace(
         target,
-        dsh="bundled"
-        if setup.runtime == "bundled"
-        else str(project.path(setup.runtime or ""))
-        if is_program
-        else setup.dsh_version,
         persona=_restored(project, setup.persona) if setup.persona else None,
         patches=tuple(_restored(project, patch) for patch in setup.patches),
     )

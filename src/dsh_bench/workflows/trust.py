@@ -1,7 +1,9 @@
 """A scorecard from elsewhere is data. What it would run or reach is used only if this project has the same."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from pathlib import Path
 
 from dsh_bench.agents.command import CommandAgent
 from dsh_bench.errors import BenchError, refuse
@@ -23,11 +25,11 @@ def never(_powers: list[str]) -> bool:
 def require_trust(project: Project, run: Run, other: Run, consent: Consent) -> None:
     if is_local(project, run):
         return
-    known = set(_recorded_powers(other.card.setup)) if is_local(project, other) else set()
+    known = set(_recorded_powers(project, other.card.setup)) if is_local(project, other) else set()
     for name in target_names(project):
         with suppress(BenchError):
             known.update(_local_powers(project, resolve_target(project, name)))
-    unknown = [power for power in _recorded_powers(run.card.setup) if power not in known]
+    unknown = [power for power in _recorded_powers(project, run.card.setup) if power not in known]
     if unknown and not consent([" ".join(power) for power in unknown]):
         cause = _(
             "it comes from a file and uses what no local target has: {powers}",
@@ -40,13 +42,20 @@ def is_local(project: Project, run: Run) -> bool:
     return not run.card.imported and run.files == project.store.files(run.card.run_id, run.card.suite_id)
 
 
-def _recorded_powers(setup: Setup) -> Iterator[tuple[str, ...]]:
+def recorded_program(project: Project, setup: Setup) -> Path | None:
+    """The user's own DSH that a run recorded, if this machine has a file there. Else its release stands in."""
+    if not setup.runtime or setup.runtime == "bundled" or not is_path(setup.runtime):
+        return None
+    return path if os.path.isfile(path := project.path(setup.runtime)) else None
+
+
+def _recorded_powers(project: Project, setup: Setup) -> Iterator[tuple[str, ...]]:
     if setup.command:
         yield "command", setup.command
     if setup.route == "target":  # Every other route is taken from the local environment.
         yield "endpoint", setup.base_url or setup.provider or "", setup.api_key_env or ""
-    if setup.runtime and setup.runtime != "bundled" and is_path(setup.runtime):
-        yield "dsh", setup.runtime
+    if program := recorded_program(project, setup):
+        yield "dsh", project.relative(program)
     if setup.home:
         yield "home", setup.home
     yield from (("patch", patch.path, patch.hash) for patch in setup.patches)
