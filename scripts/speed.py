@@ -1,51 +1,204 @@
-"""Time the bench. Run it with `uv run python scripts/speed.py`."""
+"""Time everything that users call, on inputs generated from a seed. It prints Markdown tables. Linux only."""
 
-import json
-import os
-import subprocess
+import argparse
+import asyncio
+import random
 import sys
-import tempfile
 import time
+from collections.abc import Callable, Iterator
+from contextlib import closing
 from pathlib import Path
 
+import speed_inputs as inputs
+import speed_peers
 from deepseek_harness_runtime import bundled_runtime_path
+from speed_timing import BENCH, Cost, header, row, scratch, timed
 
-from dsh_bench.agents.scripted.server import ScriptedServer
+from dsh_bench.agents.scripted.server import Model, ScriptedServer
 from dsh_bench.agents.scripted.wire import Reply, Request
 
-CASES = 16
-MODEL_SECONDS = 2
+Timings = Iterator[tuple[str, Cost]]
+ANY_VERDICT = (0, 1, 3)
+RUN = "run speed --target shell"
 
 
-def slow_model(request: Request) -> Reply:
-    time.sleep(MODEL_SECONDS)
-    return Reply("Done.")
+def bench(root: Path, *lines: str, exit_codes: tuple[int, ...] = (0,)) -> Timings:
+    for line in lines:
+        yield (
+            f"`{line.replace(' speed', '').replace(' --target shell', '')}`",
+            timed([BENCH, *line.split()], root, None, exit_codes),
+        )
 
 
-def overhead_s(commands: list[list[str]], folder: Path, env: dict[str, str]) -> float:
-    started = time.perf_counter()
-    for command in commands:
-        subprocess.run(command, cwd=folder, env=env, stdin=subprocess.DEVNULL, capture_output=True, check=True)
-    return (time.perf_counter() - started) / CASES - MODEL_SECONDS
+def api(root: Path, call: str) -> Timings:
+    yield f"API `{call.partition('(')[0]}`", timed([sys.executable, "-c", f"import dsh_bench; dsh_bench.{call}"], root)
+
+
+def mcp(root: Path, name: str, **arguments: object) -> Timings:
+    """Without the server's start."""
+    import psutil
+    from mcp import Client, StdioServerParameters
+
+    async def call() -> Cost:
+        env = {"HOME": str(root.parent / "home")}
+        async with Client(
+            StdioServerParameters(command=BENCH, args=["mcp", "--project", str(root)], env=env)
+        ) as client:
+            started = time.perf_counter()
+            result = await client.call_tool(name, arguments)
+            seconds = time.perf_counter() - started
+            assert not result.is_error, result
+            status = Path(f"/proc/{psutil.Process().children()[-1].pid}/status").read_text()
+            return Cost(seconds, int(status.partition("VmHWM:")[2].split()[0]) / 1024)
+
+    yield f"MCP `{name}`", asyncio.run(call())
+
+
+def with_cases(root: Path, rng: random.Random, count: int) -> Timings:
+    inputs.suite(root, rng, count)
+    yield from bench(root, "suites", RUN, "show latest", "regrade latest")
+    yield from api(root, "load_suite('speed')")
+    yield from mcp(root, "bench_suites")
+    timed([BENCH, *RUN.split(), "--shard", "1/2"], root)
+    yield from bench(root, "merge latest", exit_codes=(3,))
+
+
+def with_few_cases(root: Path, rng: random.Random, count: int) -> Timings:
+    inputs.suite(root, rng, count)
+    yield from bench(root, "check speed", "new speed/more", "init")
+    yield from api(root, "run_suite('speed', target='shell', cases=['case-*'])")
+    yield from mcp(root, "bench_run", suite="speed", target="shell", cases=["case-*"])
+
+
+def with_two_runs(root: Path, rng: random.Random, cases: int) -> Timings:
+    inputs.past_runs(root, rng, 2, cases)
+    yield from bench(root, "compare speed", "compare speed --json --junit out.xml", exit_codes=ANY_VERDICT)
+    yield from api(root, "compare_runs('speed')")
+    yield from mcp(root, "bench_compare", suite="speed")
+    yield from bench(root, "report latest", "baseline speed")
+
+
+def with_runs(root: Path, rng: random.Random, runs: int) -> Timings:
+    inputs.past_runs(root, rng, runs, 30)
+    yield from bench(root, "history", "history --json")
+    yield from mcp(root, "bench_history")
+    yield from bench(root, "prune")
+
+
+def with_fixture(root: Path, rng: random.Random, files: int) -> Timings:
+    inputs.repository(root, rng, files)
+    yield (
+        "`new --from-commit`",
+        timed([BENCH, "new", "fix/it", "--from-commit", "HEAD", "--test", "sh tests/run.sh"], root),
+    )
+    inputs.source_tree(inputs.suite(root, rng, 1)[0] / "fixture", rng, files)
+    yield from bench(root, RUN)
+
+
+def with_large_file(root: Path, rng: random.Random, megabytes: int) -> Timings:
+    checks = [
+        {"kind": f"file-{kind}", "path": "large.txt", "value": value}
+        for kind, value in (("contains", "The end"), ("not-contains", "No end"))
+    ]
+    inputs.large_file(inputs.suite(root, rng, 1, checks)[0] / "fixture/large.txt", rng, megabytes)
+    yield from bench(root, RUN)
+
+
+def with_trace(root: Path, rng: random.Random, steps: int) -> Timings:
+    """The real runtime makes the calls, fifty for each reply."""
+    calls = [("read", {"file_path": "file.txt", "limit": number + 1}) for number in range(50)]
+    inputs.suite(root, rng, 1, [{"kind": "tool-behavior", "required": "read"}])
+    with closing(ScriptedServer()) as server:
+        env = live(server, lambda request: Reply(calls=calls) if request.step < steps // 50 else Reply("Done."))
+        yield "`run`, DSH's own time and memory included", timed([BENCH, "run", "speed"], root, env)
+    yield from bench(root, "show latest case-00000", "report latest --transcripts")
+
+
+def with_pack(root: Path, rng: random.Random, tasks: int) -> Timings:
+    inputs.pack(root, rng, tasks)
+    yield from bench(root, "pack lint .", "pack summary . run.json", "pack pass-at-k run.json --k 100")
+    yield from mcp(root, "eval_summary", results=[{"id": str(n), "actual": [n], "expected": [n]} for n in range(tasks)])
+
+
+SCALED: list[tuple[Callable[[Path, random.Random, int], Timings], str, int]] = [
+    (with_cases, "cases", 10_000),
+    (with_few_cases, "cases", 1000),
+    (with_two_runs, "cases in each of two runs", 10_000),
+    (with_runs, "runs of 30 cases", 1000),
+    (with_fixture, "fixture files", 5000),
+    (with_large_file, "MB under two checks", 100),
+    (with_trace, "steps in a trace", 5000),
+    (with_pack, "pack tasks", 10_000),
+]
+
+
+def scale(rng: random.Random) -> None:
+    header("Call", "Large input", "A tenth of it", "Large", "Growth")
+    for timings, unit, large in SCALED:
+        found = []
+        for size in (large // 10, large):
+            with scratch() as root:
+                found.append(dict(timings(root, rng, size)))
+        for name, small in found[0].items():
+            row(name, f"{large:,} {unit}", small, found[1][name], f"{found[1][name].seconds / small.seconds:.1f}")
+
+
+def live(server: ScriptedServer, model: Model) -> dict[str, str]:
+    return {"DEEPSEEK_BASE_URL": server.mount(model), "DEEPSEEK_API_KEY": "not-a-real-key"}
+
+
+def thinking(seconds: float) -> Model:
+    def model(request: Request) -> Reply:
+        time.sleep(seconds)
+        return Reply("Done.")
+
+    return model
+
+
+def overhead(rng: random.Random, cases: int = 16, model_s: float = 2) -> None:
+    with scratch() as root, closing(ScriptedServer()) as server:
+        inputs.suite(root, rng, cases, [{"kind": "file-exists", "path": "file.txt"}])
+        env = live(server, thinking(model_s)) | {"DSH_HOME": str(root.parent / "dsh")}
+        headless = [bundled_runtime_path(), "--profile", "headless", "Wait."]
+        doctor = timed([BENCH, "doctor"], root, env)  # Both unpack their native modules once.
+        timed(headless, root, env)
+        ours = timed([BENCH, "run", "speed"], root, env).seconds / cases - model_s
+        theirs = sum(timed(headless, root, env).seconds for _ in range(cases)) / cases - model_s
+    header("Overhead for each case: bench", "Headless once a case", "Share", "First `doctor`")
+    row(f"{ours:.2f} s", f"{theirs:.2f} s", f"{ours / theirs:.2f}", f"{doctor.seconds:.1f} s")
+
+
+def jobs(rng: random.Random, cases: int = 64, model_s: float = 10) -> None:
+    with scratch() as root, closing(ScriptedServer()) as server:
+        inputs.suite(root, rng, cases, [{"kind": "file-exists", "path": "file.txt"}])
+        env = live(server, thinking(model_s))
+        timed([BENCH, "doctor"], root, env)
+        seconds = timed([BENCH, "run", "speed", "--jobs", "8"], root, env).seconds
+    header("`--jobs 8`", "The model's time alone, serially", "Times sooner, at least")
+    row(f"{seconds:.0f} s", f"{cases * model_s} s", f"{cases * model_s / seconds:.1f}")
+
+
+def tui(rng: random.Random) -> None:
+    import speed_tui
+
+    header("TUI", "Figure")
+    for name, figure in speed_tui.measure().items():
+        row(name, f"{figure:.3g}")
 
 
 def main() -> None:
-    server = ScriptedServer()
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        for number in range(CASES):
-            case = folder / f"benchmarks/speed/case-{number}"
-            case.mkdir(parents=True)
-            assertions = [{"kind": "file-absent", "path": "nothing"}]
-            (case / "case.json").write_text(json.dumps({"id": case.name, "task": "Wait.", "assertions": assertions}))
-        env = {"PATH": os.defpath, "HOME": str(folder / "home"), "DSH_HOME": str(folder / "dsh")}
-        env |= {"DEEPSEEK_BASE_URL": server.mount(slow_model), "DEEPSEEK_API_KEY": "not-a-real-key"}
-        env |= {"DSH_TELEMETRY_DISABLED": "1"}
-        bench = [sys.executable, "-m", "dsh_bench", "run", "speed"]
-        headless = [str(bundled_runtime_path()), "--profile", "headless", "Wait."]
-        overhead_s([[*bench, "--case", "case-0"], headless], folder, env)  # Both unpack native modules once.
-        ours, theirs = overhead_s([bench], folder, env), overhead_s([headless] * CASES, folder, env)
-    print(f"overhead for each case: bench {ours:.2f} s, headless {theirs:.2f} s, ratio {ours / theirs:.2f}")
+    parts = {part.__name__: part for part in (scale, overhead, jobs, tui)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; by default all")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--peers", nargs=2, metavar=("PROMPTFOO", "INSPECT"), help="time these two programs instead")
+    options = parser.parse_args()
+    if unknown := set(options.parts) - parts.keys():
+        parser.error(f"there is no part {unknown.pop()}")
+    if options.peers:
+        speed_peers.measure(random.Random(options.seed), *options.peers)
+    for name in options.parts or ([] if options.peers else parts):
+        parts[name](random.Random(options.seed))
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from dsh_bench.cases import datasets, native, packs
+from dsh_bench.cases import native, packs
 from dsh_bench.cases.model import Suite
 from dsh_bench.errors import BenchError, Problem, refuse, suggest
 from dsh_bench.i18n import _
@@ -47,12 +47,8 @@ class Catalog:
         self, suites_root: Path, datasets_root: Path, working_folder: Callable[[set[Path]], Tree | None]
     ) -> None:
         """`working_folder` gives the datasets' fixture, without the files that it is told of."""
-        domains = datasets.find_domains(datasets_root)
         self._found: dict[str, _Found] = {}
-        for found in [
-            *_folder_suites(suites_root),
-            *(_Found(each, partial(datasets.read_domain, each, working_folder)) for each in domains),
-        ]:
+        for found in [*_folder_suites(suites_root), *_dataset_suites(datasets_root, working_folder)]:
             if first := self._found.get(found.suite.id):
                 cause = _("{other} has the same id", other=found.suite.folder)
                 first.suite.problems.append(Problem(str(first.suite.folder), cause, _("give each its own id")))
@@ -86,3 +82,12 @@ def _folder_suites(root: Path) -> Iterator[_Found]:
         elif native.is_suite(folder):
             suite, defaults = native.read_suite_head(folder)
             yield _Found(suite, partial(native.read_cases, suite, defaults))
+
+
+def _dataset_suites(root: Path, working_folder: Callable[[set[Path]], Tree | None]) -> Iterator[_Found]:
+    if root.is_dir():
+        from dsh_bench.cases import datasets  # Most projects have none, and it is slow to load.
+
+        yield from (
+            _Found(each, partial(datasets.read_domain, each, working_folder)) for each in datasets.find_domains(root)
+        )

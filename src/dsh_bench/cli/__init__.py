@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, which keeps `--help` quick."""
 
+import gc
 import sys
 
 from dsh_bench.errors import refuse
@@ -9,6 +10,8 @@ from dsh_bench.i18n import LANGUAGES, _, locale_language, set_language
 def main() -> None:
     from dsh_bench.cli.edge import guarded
 
+    # Start-up makes many objects and little garbage, and the default would collect a hundred times during it.
+    gc.set_threshold(50_000)
     with guarded():
         arguments = _choose_language(sys.argv[1:])
         from dsh_bench.cli.app import app  # Its help is translated as it is imported.

@@ -29,6 +29,10 @@ _CAPABILITY_VERSION_3 = 0x20080522
 _OLDEST_USABLE_ABI = 2  # Version 1 refuses every rename between folders.
 
 _libc = ctypes.CDLL(None, use_errno=True)
+# Each trial adds some 200 rules. py-landlock's own call lets go of the interpreter lock for each, and winning it
+# back from the other trial's thread then costs more than the rule.
+_quick_syscall = ctypes.PyDLL(None, use_errno=True).syscall
+_ADD_RULE, _PATH_BENEATH = 445, 1
 
 
 def abi_version() -> int:
@@ -131,5 +135,7 @@ def _rule(path: str | Path, access: int) -> landlock.PathBeneathAttr:
 def _ruleset(handled: int, scopes: int, rules: list[landlock.PathBeneathAttr]) -> int:
     ruleset = landlock.create_ruleset(landlock.RulesetAttr(handled_access_fs=handled, scoped=scopes))
     for rule in rules:
-        landlock.add_rule(ruleset, rule)
+        if _quick_syscall(_ADD_RULE, ruleset, _PATH_BENEATH, ctypes.byref(rule), 0):
+            os.close(ruleset)
+            raise OSError(ctypes.get_errno(), "cannot add a Landlock rule")
     return int(ruleset)

@@ -1,0 +1,105 @@
+"""The same serial job in dsh-bench, promptfoo and Inspect: copy a file, edit it with a script, check it twice."""
+
+import random
+import shutil
+from pathlib import Path
+
+import speed_inputs as inputs
+from speed_timing import BENCH, Cost, header, row, scratch, timed, typical
+
+_ROUNDS = 3
+_PROMPTFOO_OFF = {f"PROMPTFOO_DISABLE_{name}": "1" for name in ("TELEMETRY", "UPDATE", "SHARING", "REMOTE_GENERATION")}
+_PROVIDER = """
+const fs = require("fs"), os = require("os"), path = require("path"), { execFileSync } = require("child_process");
+module.exports = class {
+  id() { return "shell"; }
+  async callApi(prompt, context) {
+    const folder = fs.mkdtempSync(path.join(os.tmpdir(), "job-"));
+    fs.copyFileSync(context.vars.fixture, path.join(folder, "file.txt"));
+    execFileSync(path.join(__dirname, "agent.sh"), { cwd: folder });
+    return { output: folder };
+  }
+};
+"""
+_CHECKS = """
+const fs = require("fs"), { spawnSync } = require("child_process");
+exports.file = folder => fs.readFileSync(folder + "/file.txt", "utf8").includes("after");
+exports.command = folder => {
+  const passed = spawnSync("grep -q after file.txt", { cwd: folder, shell: true }).status === 0;
+  fs.rmSync(folder, { recursive: true });
+  return passed;
+};
+"""
+_TASK = """
+from pathlib import Path
+from inspect_ai import Task, task
+from inspect_ai.dataset import Sample
+from inspect_ai.scorer import Score, accuracy, scorer
+from inspect_ai.solver import solver
+from inspect_ai.util import sandbox
+
+HERE = Path(__file__).resolve().parent
+
+@solver
+def shell():
+    async def solve(state, generate):
+        await sandbox().exec([str(HERE / "agent.sh")])
+        return state
+    return solve
+
+@scorer(metrics=[accuracy()])
+def checks():
+    async def score(state, target):
+        holds = "after" in await sandbox().read_file("file.txt")
+        done = await sandbox().exec(["sh", "-c", "grep -q after file.txt"])
+        assert holds and done.success
+        return Score(value=1)
+    return score
+
+@task
+def job():
+    files = sorted(HERE.glob("benchmarks/speed/*/fixture/file.txt"))
+    samples = [Sample(input="Edit it.", files={"file.txt": str(file)}) for file in files]
+    return Task(dataset=samples, solver=shell(), scorer=checks(), sandbox="local")
+"""
+
+
+def measure(rng: random.Random, promptfoo: str, inspect: str) -> None:
+    """The tools take turns. Each figure is the median of three runs, after one to warm up."""
+    env = _PROMPTFOO_OFF
+    node = shutil.which("node") or "node"
+    header("Job", "dsh-bench", "promptfoo", "Inspect", "Times faster", "Share of memory")
+    for cases in (0, 1, 100, 1000):
+        with scratch() as root:
+            _write_job(root, rng, cases)
+            commands = [
+                [BENCH, "run", "speed", "--target", "shell"],
+                [node, promptfoo, "eval", "--no-cache", "--no-table", "--no-progress-bar", "-j", "1"],
+                [inspect, "eval", "job.py", "--model", "none", "--max-samples", "1", "--display", "none"],
+            ]
+            if not cases:
+                commands = [[BENCH, "--help"], [node, promptfoo, "--help"], [inspect, "--help"]]
+            rounds = [[timed(command, root, env) for command in commands] for _ in range(_ROUNDS + 1)]
+            if cases:
+                _require_inspect_success(root, inspect)
+        ours, *peers = map(typical, zip(*rounds[1:], strict=True))
+        best = Cost(*map(min, *peers))
+        ratios = f"{best.seconds / ours.seconds:.1f}", f"{ours.megabytes / best.megabytes:.2f}"
+        row(f"{cases:,} case{'s' * (cases > 1)}" if cases else "`--help`", ours, *peers, *ratios)
+
+
+def _write_job(root: Path, rng: random.Random, cases: int) -> None:
+    folders = inputs.suite(root, rng, cases)
+    checks = [{"type": "javascript", "value": f"file://checks.cjs:{name}"} for name in ("file", "command")]
+    tests = [{"vars": {"fixture": str(folder / "fixture/file.txt")}} for folder in folders]
+    config = {"prompts": ["Edit it."], "providers": ["file://provider.cjs"], "defaultTest": {"assert": checks}}
+    files = {"promptfooconfig.yaml": config | {"tests": tests}, "provider.cjs": _PROVIDER, "checks.cjs": _CHECKS}
+    for name, content in (files | {"job.py": _TASK}).items():
+        inputs.write(root / name, content)
+
+
+def _require_inspect_success(root: Path, inspect: str) -> None:
+    """It exits with 0 whatever happened, and a job that failed early would look quick."""
+    script = "from inspect_ai.log import *\n"
+    script += "assert {read_eval_log(log, True).status for log in list_eval_logs()} == {'success'}"
+    timed([Path(inspect).parent / "python", "-c", script], root)
