@@ -3,7 +3,11 @@
 import asyncio
 import json
 import os
+import signal
+import subprocess
+import time
 
+import pytest
 from deepseek_harness import DeepSeekHarness
 from mcp import Client, StdioServerParameters
 from support import BENCH, bash, tool
@@ -36,6 +40,41 @@ def test_the_tools(place):
             ] == 0.991667
 
     asyncio.run(session())
+
+
+@pytest.mark.parametrize("ending", ["cancel", "close", "SIGTERM"])
+def test_a_run_stops_and_is_saved_when_its_call_or_its_server_ends(place, ending):
+    place.case("a")
+    place.case("b")
+    place.write("bench.yaml", {"targets": {"slow": {"command": place.agent("[ $BENCH_CASE_ID = a ] || sleep 100")}}})
+    with subprocess.Popen([*BENCH, "mcp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+
+        def send(method, params, **more):
+            print(
+                json.dumps({"jsonrpc": "2.0", "method": method, "params": params, **more}),
+                file=server.stdin,
+                flush=True,
+            )
+
+        client = {"name": "test", "version": "1"}
+        send("initialize", {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}, id=1)
+        server.stdout.readline()
+        send("notifications/initialized", {})
+        arguments = {"suite": "demo", "target": "slow"}
+        send("tools/call", {"name": "bench_run", "arguments": arguments, "_meta": {"progressToken": 1}}, id=2)
+        assert "a: fail" in server.stdout.readline()
+        if ending == "cancel":
+            send("notifications/cancelled", {"requestId": 2})
+        elif ending == "close":
+            server.stdin.close()
+        else:
+            server.send_signal(signal.SIGTERM)
+        deadline = time.monotonic() + 30
+        while not (card := place.project.store.find("latest").card).finished_at and time.monotonic() < deadline:
+            time.sleep(0.05)
+        assert (card.stop_reason, [case.outcome for case in card.cases]) == ("interrupted", ["fail", "not-run"])
+        if ending != "cancel":
+            assert server.wait(30) == (0 if ending == "close" else 130)
 
 
 def test_dsh_runs_the_bench_and_compares(place, model):

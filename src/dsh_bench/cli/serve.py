@@ -1,6 +1,5 @@
 """`bench mcp`."""
 
-import signal
 from importlib.util import find_spec
 from typing import Annotated
 
@@ -28,7 +27,8 @@ def mcp(
 
         typer.echo(mount_patch(opened), nl=False)
         return
+    from dsh_bench.cli.edge import stop_on_signal
     from dsh_bench.mcp.server import serve
 
-    signal.signal(signal.SIGTERM, lambda *_details: signal.raise_signal(signal.SIGINT))  # So that a run winds down.
-    serve(opened.root)
+    with stop_on_signal() as ending:
+        serve(opened.root, ending)

@@ -4,7 +4,10 @@ which would make the text "[1]" equal to the list [1]."""
 import asyncio
 import itertools
 import json
+import os
 import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +18,7 @@ from mcp.server.stdio import stdio_server
 
 from dsh_bench import __version__
 from dsh_bench.documents.schema import validate
-from dsh_bench.errors import BenchError, Interrupted, refuse, suggest
+from dsh_bench.errors import BenchError, Exit, Interrupted, refuse, suggest
 from dsh_bench.i18n import _
 from dsh_bench.mcp.tools import TOOLS, Call
 from dsh_bench.runner.events import Event, TrialFinished
@@ -23,7 +26,39 @@ from dsh_bench.settings.project import Project
 from dsh_bench.settings.targets import error_redactor
 
 
-def serve(root: Path) -> None:
+class _Calls:
+    """The tool calls that are going, each in a thread of its own."""
+
+    def __init__(self) -> None:
+        self._threads = ThreadPoolExecutor()
+        self._stops: set[threading.Event] = set()
+
+    async def run(self, work: Callable[[], dict[str, Any]], stop: threading.Event) -> dict[str, Any]:
+        self._stops.add(stop)
+        try:
+            return await asyncio.wrap_future(self._threads.submit(work))
+        finally:
+            stop.set()  # A call that was cancelled must not go on spending.
+            self._stops.remove(stop)
+
+    def exit_on(self, ending: threading.Event) -> None:
+        """Runs wind down and save first. The exit is abrupt because the SDK's read of stdin cannot be cancelled."""
+        ending.wait()
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        for stop in self._stops.copy():
+            stop.set()
+        self.wait()
+        os._exit(Exit.INTERRUPTED)
+
+    def wait(self) -> None:
+        self._threads.shutdown()
+
+
+def serve(root: Path, ending: threading.Event) -> None:
+    """Until stdin closes. Setting `ending` ends the process."""
+    calls = _Calls()
+    threading.Thread(target=calls.exit_on, args=[ending], daemon=True).start()
+
     async def list_tools(_context: object, _params: object) -> types.ListToolsResult:
         tools = [
             types.Tool(name=name, description=tool.__doc__, input_schema=tool.model_json_schema())
@@ -35,7 +70,7 @@ def serve(root: Path) -> None:
         context: ServerRequestContext[Any, Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
         try:
-            text, failed = json.dumps(await _call(root, context, params), ensure_ascii=False), False
+            text, failed = json.dumps(await _call(root, calls, context, params), ensure_ascii=False), False
         except (BenchError, OSError, Interrupted) as error:
             text, failed = error_redactor(root)(str(error)), True
         return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
@@ -46,10 +81,11 @@ def serve(root: Path) -> None:
             await server.run(reader, writer, server.create_initialization_options())
 
     asyncio.run(main())
+    calls.wait()
 
 
 async def _call(
-    root: Path, context: ServerRequestContext[Any, Any], params: types.CallToolRequestParams
+    root: Path, calls: _Calls, context: ServerRequestContext[Any, Any], params: types.CallToolRequestParams
 ) -> dict[str, Any]:
     if params.name not in TOOLS:
         raise refuse(params.name, _("there is no such tool"), suggest(params.name, TOOLS))
@@ -61,8 +97,5 @@ async def _call(
             progress = context.session.report_progress(next(finished), None, f"{event.case_id}: {event.trial.outcome}")
             asyncio.run_coroutine_threadsafe(progress, loop)
 
-    try:
-        # The project is opened for each call, since the agent may just have edited it.
-        return await asyncio.to_thread(lambda: tool.call(Call(Project.open(root), emit, stop)))
-    finally:
-        stop.set()  # A call that was cancelled must not go on spending.
+    # The project is opened for each call, since the agent may just have edited it.
+    return await calls.run(lambda: tool.call(Call(Project.open(root), emit, stop)), stop)
