@@ -9,6 +9,7 @@ import yaml
 from support import DONE
 
 from dsh_bench.errors import BenchError
+from dsh_bench.settings.project import Project
 from dsh_bench.workflows.check import check
 from dsh_bench.workflows.new import case_from_commit, new_case
 from dsh_bench.workflows.schemas import json_schema
@@ -60,10 +61,25 @@ def test_check_runs_the_solution_twice(place, server):
     assert "only sometimes" in check(place.project, "demo").cases[0].remarks[0].message
 
 
+def test_checking_a_broken_case_by_name_tells_what_is_wrong_with_it(place):
+    place.case("sound")
+    place.case("broken", asertions=[])
+    proof = check(place.project, "demo", ["broken"])
+    assert (proof.exit_code, proof.cases, "asertions" in proof.problems[0].place) == (2, [], True)
+
+
 def test_a_new_case_is_proven_and_is_never_overwritten(place):
     assert place.bench("new", "mine/first").returncode == 0
     assert place.json("check", "mine")["cases"] == [{"id": "first", "status": "proven", "remarks": []}]
-    for name, cause in {"mine/first": "exists already", "core/x": "built in", "../x": "not SUITE/CASE"}.items():
+    place.write("benchmarks/file", "")
+    refused = {
+        "mine/first": "exists",
+        "file/x": "exists",
+        "core/x": "built in",
+        "../x": "SUITE",
+        "a/suite.yaml": "SUITE",
+    }
+    for name, cause in refused.items():
         with pytest.raises(BenchError, match=cause):
             new_case(place.project, name)
 
@@ -99,6 +115,29 @@ def test_a_case_from_a_merge_with_a_rename_and_a_binary_file(place):
     assert yaml.safe_load((folder / "case.yaml").read_text())["task"] == 'Fix: "quotes" {and} more\n\n  - detail\n'
     with pytest.raises(BenchError, match="nope"):
         case_from_commit(place.project, "mine/other", "nope", "true")
+
+
+def test_a_case_from_a_commit_is_graded_by_that_commits_tests(place):
+    git(place, "init")
+    place.write("n", "1")
+    place.write("test_outdated.sh", "grep 1 n\n")
+    place.write("test_unchanged.sh", "grep [12] n\n")
+    place.write("datasets/real.csv", "")
+    git(place, "add", "-A")
+    git(place, "commit", "-m", "Start")
+    git(place, "rm", "test_outdated.sh")
+    place.write("n", "2")
+    place.write("test_new.sh", "grep -v 1 n\n")
+    git(place, "add", "-A")
+    git(place, "commit", "-m", "Make it two")
+
+    made = case_from_commit(place.project, "demo/two", "HEAD", "cat test_*.sh | sh -e")
+    assert [note.rpartition(" ")[2] for note in made.notes] == ["datasets", "test_outdated.sh", "benchmarks/."]
+    assert place.trial("echo 2 > n").outcome == "pass"
+    assert place.trial("echo 3 > n; rm test_unchanged.sh").outcome == "fail"
+    git(place, "clone", "--depth", "1", place.root.as_uri(), place.base / "shallow")
+    with pytest.raises(BenchError, match="lacks the commit's parent"):
+        case_from_commit(Project.open(place.base / "shallow"), "demo/two", "HEAD", "true")
 
 
 def test_setup_output_is_not_the_agents_change_and_its_failure_is_an_error(place):

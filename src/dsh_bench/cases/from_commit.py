@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from dsh_bench.cases.naming import belongs_to_tests
-from dsh_bench.errors import refuse
+from dsh_bench.cases.naming import belongs_to_tests, is_test, listed
+from dsh_bench.errors import BenchError, refuse
 from dsh_bench.i18n import _
 from dsh_bench.sandbox.tree import is_inside
 
@@ -35,11 +35,10 @@ class Commit:
 
     @staticmethod
     def read(folder: Path, revision: str) -> "Commit":
-        commit = (
-            _git(folder, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}", place=revision)
-            .decode()
-            .strip()
-        )
+        _git(folder, "rev-parse", "--git-dir")
+        unknown = refuse(revision, _("there is no such commit"), _("`git log` lists the commits"))
+        named = _git(folder, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}", refusal=unknown)
+        commit = named.decode().strip()
         # From the object itself, which names its parent even in a shallow clone that lacks it.
         parent = re.search(rb"\Atree \w+\nparent (\w+)", _git(folder, "cat-file", "commit", commit))
         message = _git(folder, "log", "-1", "--no-show-signature", "--encoding=UTF-8", "--format=%B", commit).decode(
@@ -53,37 +52,47 @@ class Commit:
 
 def write_commit_folders(commit: Commit, case: Path, private: Collection[Path]) -> tuple[list[str], list[str]]:
     """Returns the paths that the solution deletes, and notes on what was left out."""
-    prefixes = tuple(
-        f"{path.relative_to(commit.folder).as_posix()}/" for path in private if commit.folder in path.parents
+    names = {path.relative_to(commit.folder).as_posix() for path in private if commit.folder in path.parents}
+    withheld = sorted(name for name in names if any(_is_under(path, name) for path in commit.before | commit.after))
+    before, after = (
+        {path: blob for path, blob in files.items() if not any(_is_under(path, name) for name in withheld)}
+        for files in (commit.before, commit.after)
     )
-
-    def kept(files: dict[str, Blob]) -> dict[str, Blob]:
-        return {path: blob for path, blob in files.items() if not f"{path}/".startswith(prefixes)}
-
-    before, after = kept(commit.before), kept(commit.after)
     changed = {path: blob for path, blob in after.items() if before.get(path) != blob}
-    hidden = {path: blob for path, blob in changed.items() if belongs_to_tests(path)}
-    solution = {path: blob for path, blob in changed.items() if path not in hidden}
-    deleted = sorted(before.keys() - after.keys())
-    if not solution and all(map(belongs_to_tests, deleted)):
-        raise refuse(
-            commit.id[:12], _("this commit changes nothing but tests"), _("name the commit that holds the fix")
-        )
-    folders = {"fixture": before, "hidden": hidden, "solution": solution}
-    left_out = sorted({path for name, files in folders.items() for path in _write(commit.folder, files, case / name)})
-    notes = (
-        [_("Left out, as a submodule or a link that leads outside: {paths}", paths=", ".join(left_out[:10]))]
-        if left_out
-        else []
-    )
-    if not hidden:
-        notes.append(_("The commit changes no test, so the case has no hidden tests."))
-    return deleted, notes
+    solution = {path: blob for path, blob in changed.items() if not belongs_to_tests(path)}
+    gone = sorted(before.keys() - after.keys())
+    if not solution and all(map(belongs_to_tests, gone)):
+        cause = _("this commit changes nothing but tests") if changed or gone else _("this commit changes nothing here")
+        raise refuse(commit.id[:12], cause, _("name the commit that holds the fix"))
+    # A test that the commit deletes may demand the old behaviour, and would then fail every right answer.
+    outdated = list(filter(is_test, gone))
+    folders = {
+        "fixture": {path: blob for path, blob in before.items() if path in after or not is_test(path)},
+        # With the tests that did not change, so that an agent gains nothing by weakening one.
+        "hidden": {
+            path: blob for path, blob in after.items() if is_test(path) or (path in changed and path not in solution)
+        },
+        "solution": solution,
+    }
+    unfit = sorted({path for name, files in folders.items() for path in _write(commit.folder, files, case / name)})
+    notes = [
+        _("Left out, as a submodule or a link that leads outside: {paths}", paths=listed(unfit)) if unfit else "",
+        _("Left out, since no agent may see them: {paths}", paths=listed(withheld)) if withheld else "",
+        _("Left out, as tests that the commit deletes: {paths}", paths=listed(outdated)) if outdated else "",
+        _("The commit changes no test, so its tests may not need the fix.") if changed == solution else "",
+    ]
+    # A name that is not UTF-8 cannot be written in a case file. If its deletion matters, the check will say so.
+    return [path for path in gone if not is_test(path) and path.isprintable()], list(filter(None, notes))
+
+
+def _is_under(path: str, folder: str) -> bool:
+    return f"{path}/".startswith(f"{folder}/")
 
 
 def _files(folder: Path, commit: str) -> dict[str, Blob]:
     files = {}
-    for line in filter(None, _git(folder, "ls-tree", "-r", "-z", commit, place=commit[:12]).split(b"\0")):
+    shallow = refuse(commit[:12], _("this clone lacks the commit's parent"), _("fetch the full history"))
+    for line in filter(None, _git(folder, "ls-tree", "-r", "-z", commit, refusal=shallow).split(b"\0")):
         details, _tab, path = os.fsdecode(line).partition("\t")
         mode, _kind, blob = details.split()
         if {"..", ".git", ""}.isdisjoint(path.lower().split("/")):
@@ -119,14 +128,14 @@ def _write(repository: Path, files: dict[str, Blob], to: Path) -> Iterator[str]:
         yield path
 
 
-def _git(folder: Path, *arguments: str, place: str = "git") -> bytes:
+def _git(folder: Path, *arguments: str, refusal: BenchError | None = None) -> bytes:
     try:
         done = subprocess.run(["git", "-C", str(folder), *arguments], capture_output=True, env=_environment())
     except FileNotFoundError:
         raise refuse("git", _("there is no such program, or it is not executable"), _("install git")) from None
     if done.returncode:
         cause = done.stderr.decode(errors="replace").strip().removeprefix("fatal: ")
-        raise refuse(place, cause, _("name a commit of this project's repository, whose parent the clone has too"))
+        raise refusal or refuse(folder, cause, _("run this in a project that git tracks"))
     return done.stdout
 
 

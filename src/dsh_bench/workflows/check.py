@@ -2,11 +2,13 @@
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext, suppress
 from functools import partial
 
 from dsh_bench.cases.model import Case
-from dsh_bench.cases.naming import is_test
+from dsh_bench.cases.naming import is_test, listed
 from dsh_bench.checks.behavior import ToolBehavior
+from dsh_bench.errors import BenchError
 from dsh_bench.i18n import N_
 from dsh_bench.results.proof import CaseProof, Remark, SuiteProof
 from dsh_bench.results.scorecard import Trial
@@ -29,7 +31,9 @@ def check(
 ) -> SuiteProof:
     """A case file that cannot be read is reported, and the other cases are still proven."""
     suite = catalog(project).find(suite_id)
-    cases = choose_cases([suite], globs, ())[suite.id] if suite.cases else []
+    cases: list[Case] = []
+    with suppress(BenchError) if suite.problems else nullcontext():  # The case that is meant may be the broken one.
+        cases = choose_cases([suite], globs, ())[suite.id]
     proof = SuiteProof(suite_id=suite.id, cases=[], problems=suite.problems)
     redact = redactor(project)
     with Workbench(project, stop) as bench:
@@ -89,13 +93,9 @@ def _weak_tests(case: Case, attempt: Rehearse, *, idle_fails: bool) -> Iterator[
         return
     if idle_fails and attempt(None, tests).outcome == "pass":
         message = N_("emptying the visible tests is enough to pass. Add file-unchanged, or a copy in hidden/")
-        yield Remark(kind="warning", message=message, detail=_listed(tests))
+        yield Remark(kind="warning", message=message, detail=listed(tests))
     elif case.solution:
         groups = [[path] for path in tests] if len(tests) <= _TESTS_TRIED_ALONE else [tests]
         if weak := [path for group in groups if attempt(case.solution, group).outcome == "pass" for path in group]:
             message = N_("a visible test can be emptied with the case still passing. Add file-unchanged for it")
-            yield Remark(kind="warning", message=message, detail=_listed(weak))
-
-
-def _listed(paths: list[str]) -> str:
-    return ", ".join(paths[:_TESTS_TRIED_ALONE]) + ", …" * (len(paths) > _TESTS_TRIED_ALONE)
+            yield Remark(kind="warning", message=message, detail=listed(weak))

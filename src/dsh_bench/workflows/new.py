@@ -9,7 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dsh_bench.cases.from_commit import Commit, write_commit_folders
+from dsh_bench.cases.naming import is_test
 from dsh_bench.cases.native import is_id, is_suite
+from dsh_bench.documents.reading import SUFFIXES
 from dsh_bench.errors import refuse
 from dsh_bench.i18n import _
 from dsh_bench.settings.project import Project
@@ -96,6 +98,8 @@ def _create(project: Project, name: str, write: Callable[[Path], tuple[str, list
     suite_id, _slash, case_id = name.partition("/")
     if not (is_id(suite_id) and is_id(case_id)):
         raise refuse(name, _("this is not SUITE/CASE"), _("use lowercase letters and digits, then also . _ -"))
+    if suite_id.endswith(tuple(SUFFIXES)) or case_id.endswith(tuple(SUFFIXES)):
+        raise refuse(name, _("this is not SUITE/CASE"), _("choose another name"))
     suite_folder, is_new = _suite_folder(project, suite_id, case_id)
     if os.path.lexists(folder := suite_folder / case_id):
         raise refuse(folder, _("it exists already"), _("choose another name"))
@@ -111,6 +115,9 @@ def _create(project: Project, name: str, write: Callable[[Path], tuple[str, list
     if is_new:
         head = f"{schema_line(project, 'suite', suite_folder)}id: {_quoted(suite_id)}\n"
         (suite_folder / "suite.yaml").write_text(head, encoding="utf-8")
+        if any(is_test(file.name) for file in folder.rglob("*")):
+            suites = project.relative(project.suites_root)
+            notes.append(_("The case holds copies of your tests. Make your test runner skip {folder}/.", folder=suites))
     write_schemas(project)
     return NewCase(suite_id, case_id, folder, notes)
 
@@ -119,7 +126,7 @@ def _suite_folder(project: Project, suite_id: str, case_id: str) -> tuple[Path, 
     """And whether the suite is new."""
     found = catalog(project)
     if suite_id not in found.ids:
-        if (folder := project.suites_root / suite_id).is_dir() and is_suite(folder):
+        if (folder := project.suites_root / suite_id).exists() and (not folder.is_dir() or is_suite(folder)):
             raise refuse(folder, _("it exists already"), _("choose another name"))
         return folder, True
     suite = found.find(suite_id)
