@@ -89,9 +89,12 @@ def test_the_html_report_stands_alone(place, regressed):
         "Pass rate over time",
     ):
         assert part in page.text
+    assert "Answer" in page.text
     assert "Transcript" not in page.text
     place.json("report", "latest", "--transcripts")
     assert "Transcript" in regressed.files.html.read_text()
+    place.write("benchmarks/demo.baseline.json", "{")
+    assert place.bench("report").returncode == 2
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
@@ -118,6 +121,9 @@ def test_in_a_browser_the_filter_works_and_no_outside_script_runs(place, regress
         page.fill("#words", "")
         page.select_option("#status", "regressed")
         assert [text.split()[0] for text in shown.all_inner_texts()] == ["broken"]
+        page.set_viewport_size({"width": 360, "height": 700})
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+        assert page.locator(".name").first.bounding_box()["width"] > 300
 
 
 def test_a_diff_deep_in_a_long_file_keeps_its_line_numbers():

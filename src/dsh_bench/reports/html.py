@@ -48,6 +48,7 @@ def html(run: Run, comparison: Comparison | None, trend: Sequence[PastRun], *, t
     )
     top: Iterable[Block] = run_totals(card)
     sections: list[Block] = []
+    totals: list[Block] = []
     if comparison:
         top = [*compared.verdict_blocks(comparison), compared.sides_table(comparison)]
         sections = [
@@ -55,7 +56,7 @@ def html(run: Run, comparison: Comparison | None, trend: Sequence[PastRun], *, t
             *compared.drift_blocks(comparison),
             *compared.measure_blocks(comparison),
         ]
-        sections += run_totals(card)
+        totals = [Line(each.text) if isinstance(each, Heading) else each for each in run_totals(card)]
     script = (_FILES / "filter.js").read_text(encoding="utf-8")
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_FILES),
@@ -70,6 +71,7 @@ def html(run: Run, comparison: Comparison | None, trend: Sequence[PastRun], *, t
         subtitle=" · ".join([card.run_id, f"{phrases.when(card.started_at)} UTC", phrases.setup_line(card.setup)]),
         top=top,
         sections=sections,
+        totals=totals,
         rows=rows,
         statuses=list(dict.fromkeys(status for row in rows for status in (row.change, row.outcome) if status)),
         points=_points(trend, card.run_id),
@@ -100,11 +102,13 @@ def _row(run: Run, case: CaseResult, change: CaseChange | None, transcripts: boo
         blocks += [Heading(f"{phrases.word(trial.outcome)} {name}", 3, TONES[trial.outcome]), *assertion_blocks(trial)]
         number = f" #{trial.number}" if len(case.trials) > 1 else ""
         if artifacts := run.artifacts(case.id, trial.number):
-            blocks.append(
-                Code(diff, "diff") if (diff := artifacts.diff()) else Line(_("The agent changed no file."), "quiet")
-            )
-            if transcripts:
-                folded.append((_("Transcript") + number, list(transcript_blocks(artifacts))))
+            diff = artifacts.diff()
+            blocks.append(Line(_("Changes") if diff else _("The agent changed no file."), "quiet"))
+            blocks += [Code(diff, "diff")] if diff else []
+        if artifacts and transcripts:
+            folded.append((_("Transcript") + number, list(transcript_blocks(artifacts))))
+        elif trial.answer.strip():
+            folded.append((_("Answer") + number, [Code(trial.answer.rstrip())]))
         if trial.metrics:
             folded.append((_("Metrics") + number, [metric_table(trial)]))
     return _Row(

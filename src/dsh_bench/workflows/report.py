@@ -7,6 +7,7 @@ from dsh_bench.documents.text import write_atomically
 from dsh_bench.errors import BenchError
 from dsh_bench.reports.html import html
 from dsh_bench.settings.project import Project
+from dsh_bench.workflows.baseline import pinned
 from dsh_bench.workflows.compare import compare
 from dsh_bench.workflows.history import history
 
@@ -19,6 +20,8 @@ def report(
     """Without a `baseline`, the default one is used if there is one."""
     run = project.store.find(run_name)
     suite_id, comparison, trend = run.card.suite_id, None, []
+    if not baseline:
+        pinned(project, suite_id)  # A damaged pin is an error, and must not pass for there being no baseline.
     with nullcontext() if baseline else suppress(BenchError):
         comparison = compare(project, suite_id, baseline, str(run.files.scorecard)).comparison
     if project.store.paths(suite_id):
