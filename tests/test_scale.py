@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+import dsh_bench
 from dsh_bench.errors import BenchError
 from dsh_bench.workflows.baseline import pin
 from dsh_bench.workflows.compare import compare
@@ -81,6 +82,21 @@ def test_prune_spares_the_newest_and_the_pinned(place):
     assert place.project.store.paths() == [newest.files.scorecard, pinned.files.scorecard]
     assert not old.files.scorecard.parent.exists()
     assert [os.path.exists(run.card.cases[0].trials[0].sandbox_dir) for run in (pinned, old)] == [True, False]
+
+
+def test_prune_leaves_what_is_not_a_run(place):
+    place.write("bench.yaml", {"scorecardRoot": "."})
+    other = place.write("runs/training/config.json", "{}")
+    assert (prune(place.project, 0).runs, other.exists()) == ([], True)
+
+
+def test_the_api_takes_one_glob_and_a_path(place):
+    place.case("first")
+    place.case("second")
+    place.write("bench.yaml", {"targets": {"mine": {"command": "touch done.txt"}}})
+    card = dsh_bench.run_suite("demo", target="mine", cases="f*")
+    assert [case.id for case in dsh_bench.load_run(place.project.store.paths()[0]).cases] == ["first"]
+    assert card.summary.passed == 1
 
 
 def test_completion(place):

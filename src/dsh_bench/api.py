@@ -5,7 +5,8 @@ from pathlib import Path
 
 from dsh_bench.cases.model import Suite
 from dsh_bench.compare.model import Comparison
-from dsh_bench.errors import BenchError
+from dsh_bench.errors import BenchError, refuse
+from dsh_bench.i18n import _
 from dsh_bench.results.scorecard import Scorecard
 from dsh_bench.settings.project import Project
 from dsh_bench.workflows import confirm as confirming
@@ -25,8 +26,8 @@ def run_suite(
     suite: str,
     *,
     target: str | None = None,
-    cases: Sequence[str] = (),
-    tags: Sequence[str] = (),
+    cases: str | Sequence[str] = (),
+    tags: str | Sequence[str] = (),
     repeat: int = 1,
     jobs: int = 1,
     budget_usd: float | None = None,
@@ -34,13 +35,13 @@ def run_suite(
 ) -> Scorecard:
     """Run a suite on a named target, and store the run. `cases` are globs."""
     if repeat < 1 or jobs < 1:
-        raise ValueError("repeat and jobs must be at least 1")
+        raise refuse("repeat, jobs", _("each must be at least 1"), _("leave it out for 1"))
     options = LaneOptions(jobs=jobs)
     request = RunRequest(
         [suite],
         [target] if target else [],
-        cases=cases,
-        tags=tags,
+        cases=[cases] if isinstance(cases, str) else cases,
+        tags=[tags] if isinstance(tags, str) else tags,
         repeat=repeat,
         budget_usd=budget_usd,
         options=options,
@@ -48,20 +49,20 @@ def run_suite(
     return run(Project.open(project), request).runs[0].card
 
 
-def load_run(run: str = "latest", *, suite: str | None = None, project: Path | str = ".") -> Scorecard:
+def load_run(run: Path | str = "latest", *, suite: str | None = None, project: Path | str = ".") -> Scorecard:
     """By its id, a prefix of that, `latest`, or the path of a scorecard."""
-    return Project.open(project).store.find(run, suite).card
+    return Project.open(project).store.find(str(run), suite).card
 
 
 def compare_runs(
     suite: str,
-    baseline: str | None = None,
-    candidate: str | None = None,
+    baseline: Path | str | None = None,
+    candidate: Path | str | None = None,
     *,
     confirm: bool = False,
     project: Path | str = ".",
 ) -> Comparison:
     """With `confirm`, the cases in doubt are rerun on both targets, which spends trials."""
     opened = Project.open(project)
-    compared = compare(opened, suite, baseline, candidate)
+    compared = compare(opened, suite, str(baseline) if baseline else None, str(candidate) if candidate else None)
     return (confirming.confirm(opened, compared) if confirm else compared).comparison

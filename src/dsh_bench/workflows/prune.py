@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +14,9 @@ from dsh_bench.sandbox.tree import remove
 from dsh_bench.settings.project import Project
 from dsh_bench.workflows.baseline import SUFFIX
 from dsh_bench.workflows.workbench import project_sandbox_root
+
+# `scorecardRoot` can be a folder whose runs/ holds other things too, and those are not ours to delete.
+_RUN_ID = re.compile(r"\d{14}-[0-9a-f]+")
 
 
 @dataclass
@@ -30,6 +34,8 @@ def prune(project: Project, keep: int, *, dry_run: bool = False) -> Pruned:
     result, sandboxes = Pruned(), project_sandbox_root(project)
     for files in map(RunFiles, project.store.paths()):
         folder, suite_id = files.scorecard.parent, files.scorecard.stem
+        if not _RUN_ID.fullmatch(folder.name):
+            continue
         seen[suite_id] += 1
         confirming = any(is_running(RunFiles(path)) for path in files.confirmations.glob("*/candidate.json"))
         if seen[suite_id] <= keep or (folder.name, suite_id) in pinned or is_running(files) or confirming:
