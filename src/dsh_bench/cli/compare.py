@@ -85,7 +85,8 @@ def _confirmed(
 def after_comparison(compared: "Compared") -> tuple[str, str]:
     comparison = compared.comparison
     suite, candidate = comparison.suite_id, compared.name_of(compared.candidate)
-    if any(case.in_doubt and not case.obstacle for case in comparison.cases):
+    recorded = all(run.card.setup.bench_version for run in (compared.baseline, compared.candidate))
+    if recorded and any(case.in_doubt and not case.obstacle for case in comparison.cases):
         runs = "" if compared.by_default else f" {quote(compared.name_of(compared.baseline))} {quote(candidate)}"
         return f"bench compare {suite}{runs} --confirm", _(
             "rerun only the cases in doubt, to tell a regression from noise"

@@ -41,6 +41,8 @@ def compare_runs(
     }
     passing = [case.candidate.measured for case in cases if case.change == "unchanged" and case.candidate.always]
     judges = baseline.setup.judge, candidate.setup.judge
+    # dsh-agent-bench's durations include the checks and the review.
+    timed_alike = {(card.setup.jobs, bool(card.setup.bench_version)) for card in (baseline, candidate)}
     return Comparison(
         suite_id=candidate.suite_id,
         verdict=verdict(cases, is_broad_drop(worse, better), any(doubts.values())),
@@ -55,7 +57,7 @@ def compare_runs(
         better=better,
         broad_drop=is_broad_drop(worse, better),
         missable_rate=round(missable_rate(min(passing)), 3) if passing else None,
-        measures=measures(pairs, same_concurrency=baseline.setup.jobs == candidate.setup.jobs),
+        measures=measures(pairs, same_concurrency=len(timed_alike) == 1),
     )
 
 

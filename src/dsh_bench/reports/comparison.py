@@ -110,7 +110,8 @@ def counts_phrase(case: CaseChange) -> str:
 def case_blocks(case: CaseChange) -> Iterator[Block]:
     """Its counts, why it is listed, its failed assertion, and where the traces part."""
     state = "" if case.change != "regressed" else _("Confirmed: ") if case.confirmed else _("Not confirmed: ")
-    yield Line(f"{counts_phrase(case)}. {state}{_(case.detail)}" if case.detail else counts_phrase(case), "quiet", 1)
+    counts = counts_phrase(case) if case.baseline.measured or case.candidate.measured else ""
+    yield Line(". ".join(filter(None, [counts, state + _(case.detail)])), "quiet", 1)
     if case.obstacle:
         yield Line(_(case.obstacle.partition("\n")[0]), "warn", 1)
     if case.failure:

@@ -47,6 +47,8 @@ def regrade(
     if all(refusals):
         reasons = dict.fromkeys((case.id, refusal) for (case, _trial), refusal in zip(work, refusals, strict=True))
         problems = [Problem(case_id, str(reason)) for case_id, reason in reasons]
+        if not cases:
+            problems.append(Problem(suite.id, _("the suite no longer has any case of this run")))
         raise BenchError(
             *problems, Problem(old.card.run_id, _("no trial can be graded again"), f"bench run {suite.id}")
         )
