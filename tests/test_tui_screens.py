@@ -84,20 +84,27 @@ def store_run(project, day, model, *letters, titles=TITLES, words="Done."):
         finished_at=started,
         complete=all(letters),
         repeat=2,
-        setup=Setup(target="default", model=model, dsh_version="0.2.1", runtime="bundled", provider="deepseek"),
+        setup=Setup(
+            target="default",
+            model=model,
+            dsh_version="0.2.1",
+            runtime="bundled",
+            provider="deepseek",
+            api_key_env="KEY",
+        ),
         summary=summarize(cases),
         cases=cases,
     )
     run = Run(card, project.store.files(card.run_id, "demo"))
     run.files.trials.mkdir(parents=True)
     run.files.scorecard.write_text(card.model_dump_json(), encoding="utf-8")
-    for case, each in ((case, each) for case in cases for each in case.measured):
+    for name, each in [(case.id, one) for case in cases for one in case.measured]:
         passed = each.outcome == "pass"
         before = "def window(n):\n    return range(n - 1)\n"
         after = before.replace("n - 1", "n" if passed else "n + 1")
         file = ChangedFile(path="stats.py", change="modified", before=before, content=after)
         artifacts = Artifacts(answer=words, trace=trace(passed, words), files=[file])
-        run.files.artifacts(case.id, each.number).write_text(artifacts.model_dump_json(), encoding="utf-8")
+        run.files.artifacts(name, each.number).write_text(artifacts.model_dump_json(), encoding="utf-8")
     return run
 
 

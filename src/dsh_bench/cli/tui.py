@@ -1,5 +1,6 @@
 """Handing over to the terminal UI."""
 
+import gc
 import sys
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
     from dsh_bench.workflows.run import RunRequest
 
 Tui = Annotated[bool, typer.Option("--tui", help=_("Open it in the terminal UI."))]
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
+"""At the default of 700, full collections slow the start and stall keys for 100 ms each."""
 
 
 def has_terminal() -> bool:
@@ -26,7 +29,10 @@ def open_tui(
     """On its home screen, a run or a comparison. With `confirm`, it starts to confirm that comparison."""
     if as_json or not has_terminal():
         raise refuse("--tui", _("it needs a terminal, and prints no JSON"), _("drop --tui"))
-    from dsh_bench.settings.project import Project
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, 20, 100)
+    from dsh_bench.cli.opening import open_project
+
+    project = open_project()  # It sets the language, in which the screens' keys are described as they are imported.
     from dsh_bench.tui.app import run_app
 
-    raise typer.Exit(run_app(Project.open(), start, confirm))
+    raise typer.Exit(run_app(project, start, confirm))

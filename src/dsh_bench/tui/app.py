@@ -25,7 +25,7 @@ from dsh_bench.tui.colours import terminal_palette
 from dsh_bench.tui.dialogs.help import help_blocks
 from dsh_bench.tui.dialogs.reader import Reader
 from dsh_bench.tui.screens.home import Home
-from dsh_bench.tui.screens.page import Page
+from dsh_bench.tui.screens.page import WIDE, Page
 from dsh_bench.tui.signals import leaving_on_signal
 from dsh_bench.tui.text import problem_blocks
 from dsh_bench.tui.work import Work
@@ -58,6 +58,7 @@ def run_app(
 class BenchApp(App[None], inherit_bindings=False):
     TITLE = "dsh-bench"
     CSS_PATH = "app.tcss"
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (WIDE, "-wide")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("m", "monitor", _("Monitor"), tooltip=_("Watch the work in hand")),
         Binding("ctrl+p", "command_palette", _("Commands"), tooltip=_("Open the command palette"), priority=True),

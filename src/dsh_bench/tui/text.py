@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import groupby
 
 from rich.cells import cell_len, set_cell_size
 from rich.console import Console
@@ -42,6 +43,12 @@ def fit(text: str, width: int, *, right: bool = False) -> str:
     if gap < 0:
         return set_cell_size(text, width - 1) + "…" if width > 0 else ""
     return " " * gap + text if right else text + " " * gap
+
+
+def joined(pieces: Iterable[tuple[str, str]]) -> Text:
+    """Neighbours of one style become one span, since drawing takes time for each."""
+    runs = groupby(pieces, key=lambda piece: piece[1])
+    return Text.assemble(*(("".join(text for text, _style in run), style) for style, run in runs))
 
 
 def sparkline(rates: Iterable[float | None]) -> str:

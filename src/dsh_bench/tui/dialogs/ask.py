@@ -34,7 +34,7 @@ class Ask(ModalScreen[bool]):
             dialog.border_title = label(self._question)
             yield Pager(blocks=self._details)
             with Horizontal(classes="buttons"):
-                yield Button(label(_("Yes (y)")), id="yes", variant="primary", compact=True)
+                yield Button(label(_("Yes (y)")), id="yes", compact=True)
                 yield Button(label(_("No (n)")), id="no", compact=True)
 
     def action_other(self) -> None:

@@ -58,9 +58,9 @@ class Compare(Page):
         self.compared, self._confirm_at_once = compared, confirm
         columns = [
             Column(_("change"), 9),
-            Column(_("case"), 20, grow=2),
+            Column(_("case"), 20, grow=1),
             Column(_("passed"), 11),
-            Column(_("evidence"), 26, grow=1, spare=1),
+            Column(_("evidence"), 19, grow=1, spare=1),
         ]
         self._verdict = Banner()
         self._findings: Rows[Finding] = Rows(_("Cases"), columns, _cells, _words, id="findings")
@@ -197,7 +197,9 @@ class Compare(Page):
         self.compared, comparison = compared, compared.comparison
         kept = self._findings.current if self._findings.moved_by_user else None
         self._findings.show(list(_findings(comparison)), lambda each: _key(each) == _key(kept))
-        self._setup.show([*report.setup_blocks(comparison), *report.measure_blocks(comparison), *_caveats(comparison)])
+        _heading, tally, *caveats = report.verdict_blocks(comparison)
+        self._findings.retitle(tally.text if isinstance(tally, Line) else "")
+        self._setup.show([*report.setup_blocks(comparison), *report.measure_blocks(comparison), Line(""), *caveats])
         self._verdict.show(self._verdict_lines())
         self.refresh_bindings()
 
@@ -213,7 +215,9 @@ class Compare(Page):
         table = report.sides_table(comparison)
         yield replace(table, header=[])
         changes = "; ".join(report.setup_phrase(change).rstrip(":") for change in comparison.setup_changes)
-        yield Text("  ") + styled(_("Setup: {changes}", changes=changes or _("Nothing: the two setups are identical.")))
+        yield Text("  ") + styled(_("Setup: {changes}", changes=changes or _("identical")))
+        if comparison.judge_changed:
+            yield Line(_("The judge itself changed, so its opinions are not comparable."), "warn", 1)
         if self._confirmation and self._confirming:
             progress = self._confirmation.progress
             doing = [f"{each.case_id} ({progress.label(each.run)})" for each in progress.live.values()]
@@ -232,12 +236,6 @@ def _findings(comparison: Comparison) -> Iterator[Finding]:
         if findings:
             yield heading
             yield from findings
-
-
-def _caveats(comparison: Comparison) -> Iterator[Block]:
-    yield from report.verdict_blocks(comparison)
-    if comparison.judge_changed:
-        yield Line(_("The judge itself changed, so its opinions are not comparable."), "warn")
 
 
 def _reason_blocks(finding: Finding | None) -> Iterator[Block]:

@@ -43,6 +43,7 @@ class HistoryScreen(Page):
         ]
         self._plots[-1].add_class("extra")
         self._caption = Banner()
+        self._plotted: object = None
 
     def body(self) -> ComposeResult:
         yield self._caption
@@ -64,8 +65,10 @@ class HistoryScreen(Page):
 
     def on_listing_highlighted(self) -> None:
         self._caption.show(self._caption_lines())
-        for plot in self._plots:
-            plot.refresh()
+        if self._plotted != (plotted := (self._grid.column, self._grid.in_view, self._grid.cell_width)):
+            self._plotted = plotted
+            for plot in self._plots:
+                plot.refresh()
 
     def on_listing_selected(self) -> None:
         if (run := self._run) and (case_id := self._grid.current):

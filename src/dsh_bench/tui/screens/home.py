@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Horizontal, Vertical
+from textual.containers import Container, Vertical
 
 from dsh_bench.errors import BenchError, Problem
 from dsh_bench.i18n import _
 from dsh_bench.reports import phrases
 from dsh_bench.reports.blocks import Block, Heading, Line, Table
-from dsh_bench.reports.run import run_report
+from dsh_bench.reports.run import case_table, run_recap
 from dsh_bench.results.history import PastRun
 from dsh_bench.results.store import read_run
 from dsh_bench.settings.project import Project
@@ -30,6 +30,8 @@ if TYPE_CHECKING:
 
 _RECENT_RUNS = 50
 _TREND_RUNS = 12
+_PREVIEWED_CASES = 40
+_PREVIEWED_COLUMNS = 6
 
 
 @dataclass
@@ -97,13 +99,13 @@ class Home(Page):
         ]
         self._suites = Rows(_("Suites"), columns, _cells, _words, empty=_("Reading…"), id="suites")
         self._runs = RunRows(_("Recent runs"))
-        self._advice, self._preview = Banner(), Pager(id="preview")
+        self._advice, self._preview = Banner(wrap=True), Pager(id="preview")
         self._overview = Overview()
         self._seen: int | None = None
 
     def body(self) -> ComposeResult:
         yield self._advice
-        with Horizontal():
+        with Container(id="panes"):
             yield Vertical(self._suites, self._runs, id="lists")
             yield self._preview
 
@@ -115,9 +117,6 @@ class Home(Page):
 
     def leave(self) -> None:
         self._suites.focus()
-
-    def on_resize(self) -> None:
-        self._show_preview()
 
     def on_listing_highlighted(self, event: Listing.Highlighted) -> None:
         if event.listing is self._suites:
@@ -214,28 +213,38 @@ class Home(Page):
         if not any(shelf.runs for shelf in self._overview.shelves):
             yield Heading(_("Did my coding agent get worse, on which case, and why?"))
         if problem := self._overview.no_route:
-            yield Line(problem.summary, "warn")
-            yield Line(problem.hint, "quiet")
+            yield Line(str(problem), "warn")
         if self._offers_demo:
-            yield Line(_("Press d for a free demo: the real runtime, a scripted model, one regression."), "good")
+            yield Line(_("Press d for a free demo: a scripted model makes a good run and a worse one."), "good")
         if self._overview.problems:
             yield Line(_("Some stored runs could not be read. Press ! to see why."), "warn")
 
     def _show_preview(self) -> None:
         shelf, run = self._suites.current, self._runs.current
-        if self.is_wide and run:
-            self._preview.retitle(run.outline.run_id)
-            self.fetch(lambda: list(run_report(read_run(run.path).card)), self._preview.show, "preview")
-        elif self.is_wide:
+        if run:
+            self._preview.retitle(f"{run.outline.run_id} · {phrases.tally(run.outline.summary)}")
+            self.fetch(lambda: _run_blocks(run), self._preview.show, "preview")
+        else:
             self.workers.cancel_group(self, "preview")
-            self._preview.retitle(shelf.id if shelf else "")
+            self._preview.retitle(_("Cases of {suite}", suite=shelf.id) if shelf else "")
             self._preview.show(_suite_blocks(shelf.suite) if shelf and shelf.suite else ())
 
 
+def _run_blocks(run: PastRun) -> list[Block]:
+    """A long run's table takes too long to lay out for each move of the cursor, and would hide its failures."""
+    card = read_run(run.path).card
+    if len(card.cases) > _PREVIEWED_CASES:
+        return list(run_recap(card))
+    table = case_table(card)
+    narrowed = Table(table.header[:_PREVIEWED_COLUMNS], [row[:_PREVIEWED_COLUMNS] for row in table.rows], table.right)
+    return [narrowed, *run_recap(card)]
+
+
 def _suite_blocks(suite: "Suite") -> Iterator[Block]:
-    yield Heading(suite.title or suite.id)
     yield from problem_blocks(suite.problems)
-    yield Table([_("case"), _("title")], [[case.id, case.title] for case in suite.cases])
+    yield Table([_("case"), _("title")], [[case.id, case.title] for case in suite.cases[:_PREVIEWED_CASES]])
+    if len(suite.cases) > _PREVIEWED_CASES:
+        yield Line(_("and {count} more", count=len(suite.cases) - _PREVIEWED_CASES), "quiet", 1)
 
 
 def _cells(shelf: Shelf) -> Cells:

@@ -1,5 +1,6 @@
 """A run's cases: live while it goes, and afterwards as they were stored."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import ClassVar, NamedTuple
@@ -11,7 +12,7 @@ from textual.containers import Container, Vertical
 from dsh_bench.i18n import _
 from dsh_bench.reports import phrases
 from dsh_bench.reports.blocks import TONES, Block, Heading, Line
-from dsh_bench.reports.run import case_figures
+from dsh_bench.reports.run import case_figures, trial_problems
 from dsh_bench.reports.trial import assertion_blocks
 from dsh_bench.results.scorecard import CaseResult
 from dsh_bench.results.store import Run
@@ -53,6 +54,7 @@ class Monitor(Page):
         self._cases = Rows(_("Cases"), self._columns(), self._cells, self._words, id="cases")
         self._result = Pager(_("Result"), id="result")
         self._transcript = Transcript(_("Transcript"))
+        self._transcript.empty = _("Waiting for the agent…") if self.work else ""
         self._listed = 0
         self._state: object = None
         self._described: object = None
@@ -157,7 +159,11 @@ class Monitor(Page):
         suites = ", ".join(dict.fromkeys(run.card.suite_id for run in runs))
         self.place = _("Run of {suite}", suite=suites) + (f" · {runs[0].card.run_id}" if len(runs) == 1 else "")
         self._cases.set_columns(self._columns())
-        self._cases.show([Slot(run, case) for run in runs for case in run.card.cases])
+        alike: defaultdict[tuple[bool, str, str], list[Slot]] = defaultdict(list)
+        for run in runs:  # A case's runs are listed together, and a confirmation's after the others.
+            for case in run.card.cases:
+                alike[id(run) in self._progress.roles, run.card.suite_id, case.id].append(Slot(run, case))
+        self._cases.show([slot for slots in alike.values() for slot in slots])
 
     def _place_cursor(self) -> None:
         """On the current trial, and at the end on the first case that did not pass."""
@@ -175,7 +181,7 @@ class Monitor(Page):
         own = progress.working_on(slot.run, slot.case.id) if slot else []
         if live := next(iter(own or progress.live.values()), None):
             self._follow(live)
-        described = slot and (id(slot.case), len(slot.case.trials), bool(own), self._active)
+        described = slot and (id(slot.case), len(slot.case.trials) or -progress.done, self._active)
         if described == self._described:
             return
         self._described = described
@@ -205,14 +211,23 @@ class Monitor(Page):
             yield Line(slot.case.title, "quiet")
         if trial := slot.case.first("fail", "error", "pass"):
             title = _("trial {number}", number=trial.number)
-            yield Heading(f"{phrases.word(trial.outcome)} {title}", 3, TONES[trial.outcome])
+            yield Line(f"{phrases.word(trial.outcome)} {title}", TONES[trial.outcome])
             yield from assertion_blocks(trial)
         else:
             yield Line(_("This case has no finished trial yet."), "quiet")
+            yield from self._failures_so_far()
+
+    def _failures_so_far(self) -> Iterator[Block]:
+        for run in self._progress.first_runs:
+            for case in run.card.cases:
+                if trial := case.first("fail", "error"):
+                    title = f"{phrases.word(trial.outcome)} {case.id} · {self._progress.label(run)}"
+                    yield Heading(title, 2, TONES[trial.outcome])
+                    yield from trial_problems(trial)
 
     def _last_words(self) -> list[Line]:
         if self._active:
-            return self._progress.notices[-2:]
+            return list(dict.fromkeys(self._progress.notices))[-2:]
         if not self._progress.runs:
             return [Line(_("The run did not start."), "warn")]
         stopped = next((run.card for run in self._progress.first_runs if not run.card.complete), None)

@@ -18,13 +18,14 @@ if TYPE_CHECKING:
     from dsh_bench.tui.app import BenchApp
 
 Result = TypeVar("Result")
-WIDE = 130
+WIDE = 150
+_OPEN = "open"
+"""The group of reads that the user is waiting for."""
 
 
 class Page(Screen[None], inherit_bindings=False):
     ABOUT: ClassVar[str] = ""
     """The first words of its help."""
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (WIDE, "-wide")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("slash", "filter", _("Filter"), tooltip=_("Filter the list")),
         Binding("tab", "pane(1)", _("Next pane"), show=False),
@@ -37,6 +38,7 @@ class Page(Screen[None], inherit_bindings=False):
         super().__init__()
         self.place = place
         self._title_bar = TitleBar()
+        self._opening = False
 
     @property
     def bench(self) -> "BenchApp":
@@ -47,6 +49,7 @@ class Page(Screen[None], inherit_bindings=False):
         return self.app.size.width >= WIDE
 
     def compose(self) -> ComposeResult:
+        self.add_class("-wide" if self.is_wide else "-narrow")  # Textual adds it only after a first, wasted layout.
         yield self._title_bar
         yield from self.body()
         yield KeyBar()
@@ -59,11 +62,13 @@ class Page(Screen[None], inherit_bindings=False):
 
     def catch_up(self) -> None:
         """Called when the work in hand has moved on, and when the screen comes back into view."""
-        self._title_bar.show(self.place, self.bench.status)
+        self._show_title()
 
-    def fetch(self, read: Callable[[], Result], then: Callable[[Result], object], group: str = "open") -> None:
+    def fetch(self, read: Callable[[], Result], then: Callable[[Result], object], group: str = _OPEN) -> None:
         """Read on a thread, so that keys are answered meanwhile. Only a group's latest result is used."""
         bench = self.bench
+        if group == _OPEN:
+            self._show_title(opening=True)
 
         def job() -> None:
             worker = get_current_worker()
@@ -74,6 +79,8 @@ class Page(Screen[None], inherit_bindings=False):
 
             def deliver() -> None:
                 if not worker.is_cancelled:
+                    if group == _OPEN:
+                        self._show_title(opening=False)
                     finish()
 
             self.call_later(deliver)
@@ -101,6 +108,10 @@ class Page(Screen[None], inherit_bindings=False):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         return self._filtered_pane() is not None if action == "filter" else True
+
+    def _show_title(self, opening: bool | None = None) -> None:
+        self._opening = self._opening if opening is None else opening
+        self._title_bar.show(self.place, _("Reading…") if self._opening else self.bench.status)
 
     def _filtered_pane(self) -> FilteredPane | None:
         if isinstance(self.focused, FilteredPane):

@@ -17,7 +17,9 @@ class FilterBox(Input):
     ]
 
     def __init__(self, pane: FilteredPane) -> None:
-        super().__init__(pane.wanted, placeholder=_("Type to filter"), compact=True)
+        super().__init__(
+            pane.wanted, placeholder=_("Type to filter. Enter keeps the filter, and Esc clears it."), compact=True
+        )
         self.cursor_blink = False
         self._pane = pane
 

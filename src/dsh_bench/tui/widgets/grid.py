@@ -12,10 +12,12 @@ from dsh_bench.reports import phrases
 from dsh_bench.reports.blocks import TONES, one_line
 from dsh_bench.reports.terminal import STYLES
 from dsh_bench.results.history import PastRun
-from dsh_bench.tui.text import fit
+from dsh_bench.tui.text import fit, joined
 from dsh_bench.tui.widgets.listing import Listing
 
-_WIDEST_CELL = 12
+_WIDEST_CELL = 24
+_LABEL_WIDTH = 20
+"""At least, since the plots above put their titles and scales there."""
 
 
 class Grid(Listing[str]):
@@ -40,7 +42,7 @@ class Grid(Listing[str]):
 
     @property
     def label_width(self) -> int:
-        return min(max(self._longest_id, 10) + 2, self.line_width // 3)
+        return min(max(self._longest_id + 2, _LABEL_WIDTH), self.line_width // 3)
 
     @property
     def cell_width(self) -> int:
@@ -88,20 +90,28 @@ class Grid(Listing[str]):
             super().clicked(index, x)
 
     def header(self) -> Text:
-        line, width = Text.assemble((fit(_("case"), self.label_width), "dim")), self.cell_width
+        pieces, width = [(fit(_("case"), self.label_width), "dim")], self.cell_width
         numbered = width > len(str(len(self.runs))) + 1
         for column in self.in_view:
             mark = "*" * bool(self.runs[column].setup_changes)
             title = f"{mark}{column + 1}" if numbered else "▼" if column == self.column else mark
-            line.append(title.center(width), "bold" if column == self.column else "dim")
-        return line
+            pieces.append((title.center(width), "bold" if column == self.column else "dim"))
+        return joined(pieces)
 
     def line(self, item: str) -> Text:
-        line, width = Text(fit(one_line(item), self.label_width - 1) + " "), self.cell_width
+        pieces, width = [(fit(one_line(item), self.label_width - 1) + " ", "")], self.cell_width
+        cursor = self.column if item == self.current else None
         for column in self.in_view:
             outcome = self.outcome(column, item)
             symbol, style = (phrases.SYMBOLS[outcome], STYLES[TONES[outcome]]) if outcome else (" ", "")
-            chosen = column == self.column and item == self.current
+            if outcome and width > 11:
+                symbol = f"{symbol} {phrases.word(outcome)}"
+            chosen = column == cursor
             cell = f"[{symbol}]" if chosen and width > 2 else symbol
-            line.append(cell.center(width), f"{style} reverse bold" if chosen else style)
-        return line
+            gap = width - cell_len(cell)
+            left, right = " " * (gap // 2), " " * (gap - gap // 2)
+            if chosen:
+                pieces += [(left, ""), (cell, f"{style} reverse bold"), (right, "")]
+            else:
+                pieces.append((left + cell + right, style))
+        return joined(pieces)

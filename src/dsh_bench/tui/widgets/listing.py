@@ -52,8 +52,9 @@ class Listing(FilteredPane, Generic[Item]):
 
     def put(self, items: Sequence[Item], cursor: int) -> None:
         before, self.items = self.current, items
-        self.virtual_size = Size(0, max(len(items), 1) + self.HEADER_LINES)
+        self.virtual_size = Size(0, len(items) + self.HEADER_LINES if items else 1)
         self._place(cursor, 1)
+        self.refresh()
         if self.current is not before:
             self.post_message(self.Highlighted(self))
 
@@ -61,6 +62,8 @@ class Listing(FilteredPane, Generic[Item]):
         before = self.cursor
         self._place(index, direction)
         if self.cursor != before:
+            for line in (before, self.cursor):
+                self.refresh_line(line + self.HEADER_LINES)
             self.post_message(self.Highlighted(self))
 
     def action_move(self, lines: int) -> None:
@@ -70,9 +73,6 @@ class Listing(FilteredPane, Generic[Item]):
     def action_select(self) -> None:
         if self.items:
             self.post_message(self.Selected(self))
-
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        return True
 
     def on_resize(self) -> None:
         self._reveal()
@@ -111,7 +111,6 @@ class Listing(FilteredPane, Generic[Item]):
         nearest = (each for each in (index, index + direction, index - direction) if 0 <= each < len(self.items))
         self.cursor = next((each for each in nearest if self.selectable(self.items[each])), index)
         self._reveal()
-        self.refresh()
 
     def _reveal(self) -> None:
         height = self.size.height - self.HEADER_LINES

@@ -25,10 +25,9 @@ class Pager(Pane):
         self._lines: list[Text] = []
         self._wrapped_at = 0
 
-    def show(self, blocks: Iterable[Block | Text], *, keep_place: bool = False) -> None:
+    def show(self, blocks: Iterable[Block | Text]) -> None:
         self._source = block_lines(blocks)
-        if not keep_place:
-            self.scroll_to(y=0, animate=False, immediate=True)
+        self.scroll_to(y=0, animate=False, immediate=True)
         self._wrap()
 
     def on_resize(self) -> None:

@@ -49,6 +49,8 @@ class Pane(ScrollView, can_focus=True, inherit_bindings=False):
 
     def strip(self, line: Text, style: Style | None = None) -> Strip:
         style = style or self.rich_style
+        if not line:
+            return Strip.blank(self.line_width, style)
         return Strip(line.render(self.app.console)).adjust_cell_length(self.line_width).apply_style(style)
 
 

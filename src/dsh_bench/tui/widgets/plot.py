@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 
-from rich.text import Text
 from textual.strip import Strip
 from textual.widget import Widget
 
 from dsh_bench.results.scorecard import Summary
-from dsh_bench.tui.text import BARS, fit
+from dsh_bench.tui.text import BARS, fit, joined
 from dsh_bench.tui.widgets.grid import Grid
 
 
@@ -32,10 +31,11 @@ class Plot(Widget):
         top = self._top or max((value or 0 for value in values.values()), default=0)
         scale = self._phrase(top) if y == 0 else self._phrase(0) if y == height - 1 else ""
         title = fit(self._title if y == 0 else "", max(grid.label_width - len(scale) - 1, 0))
-        line = Text.assemble(" ", (title, "bold"), (f"{scale}{'┤' if scale else '│'}", "dim"))
+        pieces, width = [(f" {title}", "bold"), (f"{scale}{'┤' if scale else '│'}", "dim")], grid.cell_width
         for column, value in values.items():
             eighths = round((value or 0) / (top or 1) * height * len(BARS)) - (height - 1 - y) * len(BARS)
             floor = " " if y < height - 1 else "·" if value is None else "_"
-            bar = (BARS[min(eighths, len(BARS)) - 1] if eighths > 0 else floor) * max(grid.cell_width - 2, 1)
-            line.append(bar.center(grid.cell_width), "magenta" if column == grid.column else "blue")
+            bar = (BARS[min(eighths, len(BARS)) - 1] if eighths > 0 else floor) * max(width * 2 // 3, 1)
+            pieces.append((bar.center(width), "magenta" if column == grid.column else "blue"))
+        line = joined(pieces)
         return Strip(line.render(self.app.console)).adjust_cell_length(self.size.width).apply_style(self.rich_style)

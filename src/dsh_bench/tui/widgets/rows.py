@@ -9,7 +9,7 @@ from rich.text import Text
 
 from dsh_bench.reports.blocks import Heading, Line, one_line
 from dsh_bench.reports.terminal import STYLES
-from dsh_bench.tui.text import fit
+from dsh_bench.tui.text import fit, joined
 from dsh_bench.tui.widgets.listing import Listing
 
 Item = TypeVar("Item")
@@ -76,12 +76,12 @@ class Rows(Listing[Item]):
         return self._row(self._cells(item))
 
     def _row(self, cells: Cells) -> Text:
-        row = Text()
+        pieces = []
         for index, width in self._fitted().items():
             cell = cells[index]
             text, style = (cell, "") if isinstance(cell, str) else (cell.text, STYLES[cell.tone])
-            row.append(fit(one_line(text), width, right=self._columns[index].right) + " " * _GAP, style or None)
-        return row
+            pieces.append((fit(one_line(text), width, right=self._columns[index].right) + " " * _GAP, style))
+        return joined(pieces)
 
     def _fitted(self) -> dict[int, int]:
         """The width of each column that there is room for."""

@@ -12,11 +12,11 @@ class RunRows(Rows[PastRun]):
     def __init__(self, title: str, *, empty: str = "") -> None:
         columns = [
             Column(_("started (UTC)"), 16),
-            Column(_("target"), 32, grow=1),
+            Column(_("target"), 17, grow=1),
             Column(_("passed"), 7, right=True),
             Column(_("time"), 6, right=True, spare=3),
             Column(_("cost"), 7, right=True, spare=2),
-            Column(" ", 12, grow=2, spare=1),
+            Column(" ", 18, grow=1, spare=1),
         ]
         super().__init__(title, columns, self._cells_of, _words, empty=empty)
         self.pinned_id: str | None = None

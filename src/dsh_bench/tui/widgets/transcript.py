@@ -18,9 +18,10 @@ from dsh_bench.tui.text import block_lines, wrapped
 from dsh_bench.tui.widgets.listing import Listing
 
 _BODY_CHARS = 20_000
-_OPEN_AT_FIRST = 40
-"""A transcript with no more entries than this starts unfolded, if the pane has the room."""
-_PREVIEW_LINES = 6
+_MOST_PREVIEWED = 40
+"""A transcript with no more entries than this previews them, if the pane has the room."""
+_PREVIEW_LINES = 4
+_HEIGHT_FOR_PREVIEWS = 15
 
 
 class Row(NamedTuple):
@@ -45,14 +46,13 @@ class Transcript(Listing[Row]):
         """What the user chose, by entry number."""
         self._bodies: dict[tuple[int, str | None, bool], list[Text]] = {}
         self._marked: int | None = None
-        self._wrapped_at = 0
+        self._laid_out_for = (0, False)
+        """The width, and whether the pane is high enough for previews."""
 
     def show(self, artifacts: Artifacts | None, marked: int | None = None) -> None:
         """A stored trial. The `marked` entry is where it parts from another."""
         self.reset(_("No transcript is stored for this trial.") if artifacts is None else "")
         self._entries, self._marked = _entries_of(artifacts) if artifacts else (), marked
-        if marked is not None:
-            self._folded[marked] = False
         self._rebuild(marked)
         self._centre()
 
@@ -71,8 +71,8 @@ class Transcript(Listing[Row]):
         self._rebuild(self.current.entry.number if self.current else None)
 
     def on_resize(self) -> None:
-        if self.line_width != self._wrapped_at:
-            self._wrapped_at, self._bodies = self.line_width, {}
+        if (room := (self.line_width, self.size.height >= _HEIGHT_FOR_PREVIEWS)) != self._laid_out_for:
+            self._laid_out_for, self._bodies = room, {}
             if self.cursor and self.cursor == len(self.items) - 1 and self._marked is None:
                 self.follow(self._entries)
             else:
@@ -113,8 +113,9 @@ class Transcript(Listing[Row]):
 
     def _shows_body(self, entry: Entry) -> bool:
         """Whole, or as a preview where the user has not chosen and there is room."""
-        roomy = len(self._entries) <= _OPEN_AT_FIRST and self.size.height >= 16 and self._marked is None
-        return entry.kind != "subagent" and not self._folded.get(entry.number, not roomy)
+        roomy = len(self._entries) <= _MOST_PREVIEWED and self._laid_out_for[1] and self._marked is None
+        previewed = roomy or entry.number == self._marked
+        return entry.kind != "subagent" and not self._folded.get(entry.number, not previewed)
 
     def _centre(self) -> None:
         if self._marked is not None and not self.moved_by_user:
@@ -129,14 +130,14 @@ class Transcript(Listing[Row]):
         sessions: defaultdict[str | None, list[Entry]] = defaultdict(list)
         for entry in self._entries:
             sessions[entry.session if entry.session in started else None].append(entry)
-        previews = len(self._entries) <= _OPEN_AT_FIRST
+        previews, chosen = len(self._entries) <= _MOST_PREVIEWED, {self._marked, *self._folded}
         rows: list[Row] = []
 
         def add(session: str | None, depth: int) -> None:
             for entry in sessions.pop(session, ()):
                 if not self.wanted or self.wanted in f"{entry.tool} {entry.arguments} {entry.text}".casefold():
                     rows.append(Row(entry, depth))
-                    if (previews or entry.number in self._folded) and self._shows_body(entry):
+                    if (previews or entry.number in chosen) and self._shows_body(entry):
                         rows.extend(Row(entry, depth, line) for line in self._body(entry, depth))
                 if entry.kind == "subagent" and self._is_whole(entry):
                     add(entry.text, depth + 1)
@@ -149,14 +150,16 @@ class Transcript(Listing[Row]):
         key = entry.number, entry.status, whole
         if key not in self._bodies:
             width = max(self.line_width - 2 * depth - 1, 20)
-            lines = (piece for line in block_lines(_body_blocks(entry, whole)) for piece in wrapped(line, width))
-            body = list(lines if whole else islice(lines, _PREVIEW_LINES))
+            marked = entry.number == self._marked
+            blocks = _body_blocks(entry, with_arguments=whole or marked)
+            lines = (piece for line in block_lines(blocks) for piece in wrapped(line, width))
+            body = list(lines if whole else islice(lines, _PREVIEW_LINES * (1 + marked)))
             self._bodies[key] = body if next(lines, None) is None else [*body, Text.assemble(("  …", "dim"))]
         return self._bodies[key]
 
 
-def _body_blocks(entry: Entry, whole: bool) -> Iterator[Block]:
-    if entry.kind == "tool" and whole:
+def _body_blocks(entry: Entry, *, with_arguments: bool) -> Iterator[Block]:
+    if entry.kind == "tool" and with_arguments:
         try:
             arguments = json.loads(entry.arguments)
         except (ValueError, RecursionError):
