@@ -8,7 +8,9 @@ from support import scorecard
 
 from dsh_bench.compare.runs import compare_runs
 from dsh_bench.compare.statistics import drop_p_value, sign_test_p_value
+from dsh_bench.compare.traces import first_parting
 from dsh_bench.errors import BenchError
+from dsh_bench.results.trace import Entry, Session, Trace
 from dsh_bench.workflows.compare import compare
 
 
@@ -147,3 +149,14 @@ def test_scorecards_of_agent_bench_are_in_the_history_and_can_be_compared(place)
     (case, *_) = place.json("compare", "demo", "--confirm", exit_code=1)["cases"]
     assert (case["change"], case["confirmed"]) == ("regressed", False)
     assert "does not record its target" in case["obstacle"]
+
+
+def test_two_writes_to_one_file_part_at_their_first_differing_line():
+    def trace(line):
+        arguments = json.dumps({"file_path": "a.py", "content": f"same\n{line}\nsame"})
+        return Trace(
+            sessions=[Session(id="r")], entries=[Entry(kind="tool", session="r", tool="write", arguments=arguments)]
+        )
+
+    parting = first_parting(trace("x = 1"), trace("x = 2"))
+    assert (parting.before, parting.after) == ("write a.py: x = 1", "write a.py: x = 2")

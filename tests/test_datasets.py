@@ -120,7 +120,7 @@ evalData: {additionalSecretKeys: [description], additionalSecretPaths: ["root.to
     assert run.card.cases[0].outcome == "pass"
     assert {(request.key, request.body["model"]) for request in model.requests} == {("candidate-access", "local")}
     listing, glob = run.artifacts("问答-1", 1).trace.calls()
-    files = "./.gitignore ./config/candidate.yaml ./config/empty.yml ./notes.txt ./src/.gitignore ./src/kept.log"
+    files = "./.gitignore ./notes.txt ./src/.gitignore ./src/kept.log"
     assert listing.text.split() == files.split()
     assert ("Run it" in listing.arguments, "private-pattern" in glob.arguments) == (False, False)
 

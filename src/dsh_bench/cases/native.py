@@ -176,5 +176,5 @@ def _loose_ends(case: Case) -> Iterator[Problem]:
             continue
         if not (tree and ((tree.root / wanted).is_file() or (key == "path" and (tree.root / wanted).is_dir()))):
             hint = suggest(wanted, [member.path for member in tree.files] if tree else []) or _("add the file")
-            cause = _("{path} does not exist", path=f"{name}/{wanted}")
+            cause = _("{path} does not exist", path=Path(name, wanted).as_posix())
             yield Problem(f"{case.source}: assertions[{index}].{key}", cause, hint)

@@ -1,23 +1,18 @@
 """`bench run`."""
 
 from dataclasses import replace
-from pathlib import Path
-from shlex import quote
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Option
 
 from dsh_bench.cli import completion
-from dsh_bench.cli.compare import after_comparison
 from dsh_bench.cli.options import Budget, Cases, Dsh, Jobs, Json, Junit, NoJudge, RunName, Suites, TrustBaseline
 from dsh_bench.cli.tui import Tui, open_tui
 from dsh_bench.i18n import _
 
 if TYPE_CHECKING:
-    from dsh_bench.results.scorecard import Scorecard
-    from dsh_bench.settings.project import Project
-    from dsh_bench.workflows.run import RunResult
+    pass
 
 
 def run(
@@ -73,6 +68,7 @@ def run(
     from dsh_bench.cli.ci import require_writable
     from dsh_bench.cli.consent import consent
     from dsh_bench.cli.edge import stop_on_signal
+    from dsh_bench.cli.ending import present
     from dsh_bench.cli.opening import open_project
     from dsh_bench.cli.progress import Progress
     from dsh_bench.documents.schema import validate
@@ -112,6 +108,7 @@ def run(
 
 def regrade(run: RunName, no_judge: NoJudge = False, as_json: Json = False) -> None:
     from dsh_bench.cli.edge import stop_on_signal
+    from dsh_bench.cli.ending import present
     from dsh_bench.cli.opening import open_project
     from dsh_bench.cli.progress import Progress
     from dsh_bench.workflows import regrade as workflow
@@ -129,6 +126,7 @@ def merge(
     as_json: Json = False,
 ) -> None:
     from dsh_bench.cli.ci import require_writable
+    from dsh_bench.cli.ending import present
     from dsh_bench.cli.opening import open_project
     from dsh_bench.workflows import merge as workflow
 
@@ -138,53 +136,3 @@ def merge(
     result = workflow.merge(project, files)
     present(project, result, as_json, junit)
     raise typer.Exit(result.exit_code)
-
-
-def present(
-    project: "Project",
-    result: "RunResult",
-    as_json: bool,
-    junit: Path | None = None,
-    asked_for: list[str] | None = None,
-) -> None:
-    from dsh_bench.cli import output
-    from dsh_bench.cli.ci import publish
-    from dsh_bench.reports.blocks import Line
-    from dsh_bench.reports.comparison import comparison_report
-    from dsh_bench.reports.run import run_recap, run_totals
-
-    publish(result.deciding, junit)
-    if as_json:
-        output.show_json(result.document())
-    for run in result.runs:
-        if not as_json:
-            output.show([Line(""), *(run_totals if result.comparisons else run_recap)(run.card)])
-        output.tell(Line(_("Saved {path} and .md", path=project.relative(run.files.scorecard)), "quiet"))
-        if kept := next(
-            (trial.sandbox_dir for case in run.card.cases for trial in case.trials if trial.sandbox_dir), None
-        ):
-            output.tell(Line(_("Workspace kept in {path}", path=Path(kept).parent), "quiet"))
-    for compared in () if as_json else result.comparisons:
-        output.show([Line(""), *comparison_report(compared.comparison)])
-    output.tell_problems(result.problems)
-    if result.comparisons:
-        output.next_step(*after_comparison(result.comparisons[-1]))
-    elif result.runs:
-        output.next_step(*_after_run(project, result.runs[-1].card, asked_for))
-
-
-def _after_run(project: "Project", card: "Scorecard", asked_for: list[str] | None) -> tuple[str, str]:
-    suite = card.suite_id
-    if (not card.complete or card.summary.errored_trials) and not card.derived_from:
-        return f"bench run {' '.join(asked_for or [suite])} --resume", _("go on, and retry the errors")
-    if card.shard:
-        return "bench merge FILE...", _("join the scorecards of all parts")
-    if len(project.store.paths(suite)) > 1:
-        return f"bench compare {suite}", _("see what changed since the last run")
-    if failed := next((case for case in card.cases if case.outcome != "pass"), None):
-        return f"bench show {card.run_id} {quote(failed.id)}", _("see why it failed")
-    if card.setup.scripted:
-        return f"bench run {suite} --target scripted-sloppy", _("make a worse run to compare with")
-    if card.filtered:
-        return f"bench run {suite}", _("run a suite")
-    return f"bench baseline {suite}", _("pin this run as the baseline")

@@ -14,10 +14,13 @@ def first_parting(before: Trace, after: Trace) -> Parting | None:
     """Compares what was done, session by session, and then the last words. Remarks on the way differ every time."""
     for step, (old, new) in enumerate(zip_longest(_steps(before), _steps(after)), 1):
         if not (old and new and _essence(old) == _essence(new)):
+            lines = [entry.headline if entry else None for entry in (old, new)]
+            if old and new and lines[0] == lines[1]:
+                lines = [f"{old.headline}: {line}" for line in _first_differing_lines(old, new)]
             return Parting(
                 step=step,
-                before=old.headline if old else None,
-                after=new.headline if new else None,
+                before=lines[0],
+                after=lines[1],
                 before_entry=old.number if old else None,
                 after_entry=new.number if new else None,
             )
@@ -30,6 +33,14 @@ def _steps(trace: Trace) -> list[Entry]:
     return (
         calls + [entry for entry in trace.entries if entry.kind == "assistant" and entry.session == trace.root.id][-1:]
     )
+
+
+def _first_differing_lines(old: Entry, new: Entry) -> tuple[str, str]:
+    """For two steps with the same headline, such as writes of different text to one file."""
+    sides = (str(_essence(entry)).split("\\n" if entry.tool else "\n") for entry in (old, new))
+    one, other = next((pair for pair in zip_longest(*sides, fillvalue="") if pair[0] != pair[1]), ("", ""))
+    start = max(next((at for at, pair in enumerate(zip_longest(one, other)) if pair[0] != pair[1]), 0) - 50, 0)
+    return one[start : start + 120].strip(), other[start : start + 120].strip()
 
 
 def _essence(entry: Entry) -> object:

@@ -32,10 +32,15 @@ def run_recap(card: Scorecard) -> Iterator[Block]:
     yield from run_totals(card)
 
 
-def run_totals(card: Scorecard) -> Iterator[Block]:
+def run_totals(card: Scorecard, *, name_target: bool = False) -> Iterator[Block]:
     summary = card.summary
     tones: dict[Exit, Tone] = {Exit.OK: "good", Exit.FAILED: "bad"}
-    yield Heading(f"{card.suite_id}: {phrases.tally(summary)}", 2, tones.get(card.exit_code, "warn"))
+    name = (
+        f"{card.suite_id} · {phrases.target_label(card.setup.target, card.setup.scripted)}"
+        if name_target
+        else card.suite_id
+    )
+    yield Heading(f"{name}: {phrases.tally(summary)}", 2, tones.get(card.exit_code, "warn"))
     yield Line(phrases.spending(summary), "quiet")
     if summary.pass_at_k:
         k = max(summary.pass_at_k)

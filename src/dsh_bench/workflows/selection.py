@@ -19,9 +19,12 @@ def catalog(project: Project) -> Catalog:
             return None
         from dsh_bench.cases.working_folder import working_folder
 
-        return working_folder(
-            absolute(project.candidate.cwd, project.candidate_folder), project.root, answers | project.private_paths
-        )
+        # What makes up a target is stored with each run. Here, editing it would keep the baseline from running again.
+        config, targets = project.candidate_folder, project.settings.targets.values()
+        left_out = {*config.glob("candidate.*"), *(absolute(patch, config) for patch in project.candidate.patches)}
+        left_out |= {Path(file) for target in targets for file in (*target.patches, target.system_prompt) if file}
+        folder = absolute(project.candidate.cwd, config)
+        return working_folder(folder, project.root, answers | left_out | project.private_paths)
 
     return Catalog(project.suites_root, project.datasets_root, shared_fixture)
 

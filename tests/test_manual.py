@@ -1,0 +1,99 @@
+"""The manual's commands run, in the order written, and its tables and links are true."""
+
+import re
+import shlex
+import subprocess
+from typing import get_args
+
+import pytest
+import yaml
+from support import REPOSITORY, bash
+
+from dsh_bench.agents.scripted.wire import Reply
+from dsh_bench.checks.kinds import AnyAssertion
+from dsh_bench.settings.model import Settings, TargetSpec
+from dsh_bench.workflows.new import new_case
+
+PAGES = sorted([*REPOSITORY.glob("README*.md"), *REPOSITORY.glob("docs/*.md")])
+FIX = """echo 'def greet(name): return f"Hello, {name}!"' > greet.py"""
+TEST = "import answer, unittest\nclass T(unittest.TestCase):\n    def test(self): assert answer.VALUE == {}\n"
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
+
+
+def commands(page):
+    """The lines that call the bench, apart from those that open the terminal UI, which has tests of its own."""
+    lines = (line for block in blocks(page, "sh") for line in block.splitlines())
+    return [line for line in lines if re.match(r"bench \w", line) and "--tui" not in line]
+
+
+@pytest.fixture
+def readers_project(place, model):
+    """What the pages take for granted. The model solves the example case, unless it is told to be terse."""
+
+    def answer(request):
+        lazy = "Be terse" in str(request.body.get("system")) and request.body["model"] != "deepseek-v4-pro"
+        return Reply("Done.") if lazy or request.step else bash(FIX)
+
+    model.answer = answer
+    place.write("prompts/terse.md", "Be terse.")
+    place.write("patches/no-web.yml", "- {id: tool-web, disabled: true}")
+    place.agent(FIX, "my-agent")
+    place.write("benchmarks/quiz/pack.json", {"name": "quiz", "version": "1", "tasks": ["a"]})
+    place.write("benchmarks/quiz/cases/a.json", {"id": "a", "prompt": "One?", "expected": 1})
+    place.write(
+        "run.json", {"results": [{"id": "a", "actual": 1}], "sampling": [{"task_id": "a", "samples": 5, "correct": 2}]}
+    )
+    git = ["git", "-c", "user.name=test", "-c", "user.email=test@localhost"]
+    subprocess.run([*git, "init", "-q"], check=True)
+    for value in (1, 2):
+        place.write("answer.py", f"VALUE = {value}\n")
+        place.write(
+            "test_answer.py",
+            TEST.format(value),
+        )
+        subprocess.run([*git, "add", "-A"], check=True)
+        subprocess.run([*git, "commit", "-qm", f"Answer {value}"], check=True)
+    return place
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if commands(page) and "zh" not in page.name], ids=lambda page: page.name
+)
+def test_its_commands_run(readers_project, page):
+    lines = commands(page)
+    if not lines[0].startswith("bench new"):
+        new_case(readers_project.project, "mine/greet")
+        readers_project.write("bench.yaml", {"targets": {"low": {"effort": "low"}, "high": {"effort": "high"}}})
+    for line in lines:
+        done = readers_project.bench(*shlex.split(line, comments=True)[1:])
+        assert done.returncode == ("# exit 1" in line), f"{line}\n{done.stdout}\n{done.stderr}"
+
+
+def test_both_readmes_give_the_same_commands():
+    english, chinese = (
+        [shlex.split(line, comments=True) for block in blocks(REPOSITORY / name, "sh") for line in block.splitlines()]
+        for name in ("README.md", "README.zh-CN.md")
+    )
+    assert english == chinese
+
+
+def test_every_assertion_and_setting_is_in_the_manual():
+    cases, targets = ((REPOSITORY / f"docs/{name}.md").read_text() for name in ("cases", "targets"))
+    for assertion in get_args(get_args(AnyAssertion)[0]):
+        (kind,) = get_args(assertion.model_fields["kind"].annotation)
+        row = next(line for line in cases.splitlines() if line.startswith("|") and f"`{kind}`" in line.split("|")[1])
+        assert [key for key in assertion.keys().keys() - {"kind", "metric", "negate"} if f"`{key}`" not in row] == []
+    assert [key for key in Settings.keys() | TargetSpec.keys() if key not in targets] == []
+    Settings.model_validate(yaml.safe_load(blocks(REPOSITORY / "docs/targets.md", "yaml")[0]))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_its_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists()
+        headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else []
+        assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]
