@@ -26,7 +26,7 @@ _FONTS = '"Fira Code", "DejaVu Sans Mono", Menlo, Consolas, monospace'
 def picture(app: BenchApp) -> str:
     """Without the fonts that Rich would have the reader's browser fetch."""
     svg = re.sub(r"\s*@font-face \{.*?\}", "", app.export_screenshot(simplify=True), flags=re.DOTALL)
-    return svg.replace("Fira Code, monospace", _FONTS)
+    return re.sub(r"\s*<!--.*?-->", "", svg, count=1).replace("Fira Code, monospace", _FONTS)
 
 
 def names_this_machine(svg: str) -> bool:

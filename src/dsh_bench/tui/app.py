@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual.app import App, SystemCommand
 from textual.binding import Binding, BindingType
+from textual.command import CommandPalette
 from textual.screen import Screen
 from textual.theme import Theme
 from textual.worker import WorkerFailed
@@ -155,6 +156,9 @@ class BenchApp(App[None], inherit_bindings=False):
 
     def action_help(self) -> None:
         self.push_screen(Reader(_("Help"), list(help_blocks(self.page, self.page.ABOUT))))
+
+    def action_command_palette(self) -> None:
+        self.push_screen(CommandPalette(placeholder=_("Search the commands")))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action == "monitor":

@@ -66,7 +66,8 @@ class Overview:
                 shelf.pinned_id = pin.card.run_id if (pin := pinned(project, name)) else None
             except BenchError as error:
                 overview.problems += error.problems
-        overview.shelves.sort(key=lambda shelf: (not shelf.runs, not shelf.suite or shelf.suite.built_in))
+        overview.shelves.sort(key=lambda shelf: not shelf.suite or shelf.suite.built_in)
+        overview.shelves.sort(key=lambda shelf: shelf.runs[-1].outline.run_id if shelf.runs else "", reverse=True)
         try:
             resolve_target(project)
         except BenchError as error:
@@ -204,7 +205,8 @@ class Home(Page):
             )
 
     def _show(self, overview: Overview) -> None:
-        current, self._overview = self._suites.current, overview
+        self._overview = overview
+        current = self._suites.current if self._suites.moved_by_user else None
         self._suites.show(overview.shelves, lambda shelf: current is not None and shelf.id == current.id)
         self._advice.show(self._advice_blocks())
         self.bench.warm_up()

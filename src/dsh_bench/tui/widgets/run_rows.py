@@ -26,7 +26,7 @@ class RunRows(Rows[PastRun]):
         notes = [_("pinned") if card.run_id == self.pinned_id else "", run_notes(run)]
         return [
             phrases.when(card.started_at),
-            phrases.target_label(card.setup.target, card.setup.scripted),
+            phrases.target_label(card.setup.target, card.setup.scripted and "scripted" not in card.setup.target),
             Line(f"{summary.passed}/{summary.total}", summary_tone(summary)),
             phrases.duration(summary.duration_ms),
             phrases.dollars(summary.cost_usd),
