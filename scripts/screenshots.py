@@ -14,7 +14,7 @@ from dsh_bench.settings.model import Settings
 from dsh_bench.settings.project import Project
 from dsh_bench.tui.app import BenchApp
 from dsh_bench.workflows.launch import launch
-from dsh_bench.workflows.run import RunRequest
+from dsh_bench.workflows.request import RunRequest
 
 IMAGES = Path(__file__).resolve().parent.parent / "docs/images"
 SIZE = (160, 42)

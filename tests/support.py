@@ -14,7 +14,8 @@ from dsh_bench.results.store import new_run_id
 from dsh_bench.results.summary import summarize
 from dsh_bench.settings.model import TargetSpec
 from dsh_bench.settings.project import Project
-from dsh_bench.workflows.run import RunRequest, run
+from dsh_bench.workflows.request import RunRequest
+from dsh_bench.workflows.run import run
 from dsh_bench.workflows.workbench import LaneOptions
 
 REPOSITORY = Path(__file__).parent.parent

@@ -18,7 +18,7 @@ from dsh_bench.workflows.compare import compare
 from dsh_bench.workflows.confirm import ConfirmOptions, confirm
 from dsh_bench.workflows.launch import launch
 from dsh_bench.workflows.replay import replay_lane
-from dsh_bench.workflows.run import RunRequest
+from dsh_bench.workflows.request import RunRequest
 from dsh_bench.workflows.selection import catalog
 from dsh_bench.workflows.trust import never, require_trust
 from dsh_bench.workflows.workbench import Workbench

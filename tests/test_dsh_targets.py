@@ -14,7 +14,8 @@ from dsh_bench.agents.scripted.wire import Reply
 from dsh_bench.cases.model import Suite
 from dsh_bench.errors import BenchError
 from dsh_bench.sandbox.trial import Sandbox
-from dsh_bench.settings.targets import redactor, resolve_target
+from dsh_bench.settings.secrets import redactor
+from dsh_bench.settings.targets import resolve_target
 from dsh_bench.workflows.workbench import Workbench
 
 FINISH = bash("touch done.txt")
@@ -286,7 +287,7 @@ def test_a_native_cache_that_lost_a_file_is_filled_again(place, monkeypatch):
 def test_a_toolless_agent_is_offered_no_tool(place, model):
     project = place.project
     target = resolve_target(project)
-    redact = redactor(project, target)
+    redact = redactor(project, target.secrets)
     with Workbench(project) as bench:
         agent = DshAgent(project, target, bench.area, redact, toolless=True)
         confinement = bench.confinement(Suite("demo", "", place.root / "benchmarks"), redact, agent.readable)

@@ -22,8 +22,8 @@ from dsh_bench.results.store import read_run
 from dsh_bench.runner.events import TrialFinished
 from dsh_bench.settings.model import TargetSpec
 from dsh_bench.workflows import run as workflow
+from dsh_bench.workflows.request import RunRequest
 from dsh_bench.workflows.resume import resume
-from dsh_bench.workflows.run import RunRequest
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses POSIX signals and setsid")
 

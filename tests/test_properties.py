@@ -23,8 +23,8 @@ from dsh_bench.results.scorecard import AssertionResult, CaseResult, Scorecard, 
 from dsh_bench.results.setup import Setup
 from dsh_bench.results.summary import summarize
 from dsh_bench.results.trace import Usage
+from dsh_bench.sandbox.overlay import LeavesWorkspace, Overlay
 from dsh_bench.sandbox.tree import Tree
-from dsh_bench.sandbox.workspace import LeavesWorkspace, Workspace
 
 seeded = settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
 
@@ -54,17 +54,18 @@ def test_an_accepted_path_stays_inside(path):
 def test_no_arrangement_of_links_leads_a_check_outside(links, overlaid, asked):
     with tempfile.TemporaryDirectory() as folder:
         base = Path(folder).resolve()
-        workspace = Workspace(str(base / "work"), str(base / "aside"), None)
+        (base / "work").mkdir()
+        overlay = Overlay(str(base / "work"), str(base / "aside"))
         for name in ("b", "a/b", "work/b", "work/a/b", "hidden/a", "hidden/l/b"):
             (base / name).parent.mkdir(parents=True, exist_ok=True)
             (base / name).write_text("inside" if name.startswith("work") else "outside")
         for name, target in links.items():
             (base / "work" / name).symlink_to(target)
         if overlaid:
-            workspace.overlay(Tree.read(base / "hidden"))
+            overlay.lay(Tree.read(base / "hidden"))
         for path in (path for path in map(os.path.normpath, asked) if not path.startswith("..")):
             try:
-                found = workspace.locate(path)
+                found = overlay.locate(path)
             except LeavesWorkspace:
                 continue
             assert not (found and os.path.isfile(found)) or Path(found).read_text() == "inside"

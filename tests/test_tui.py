@@ -22,7 +22,7 @@ from dsh_bench.tui.screens.compare import Compare
 from dsh_bench.tui.screens.home import Overview
 from dsh_bench.workflows.compare import compare
 from dsh_bench.workflows.confirm import ConfirmOptions
-from dsh_bench.workflows.run import RunRequest
+from dsh_bench.workflows.request import RunRequest
 
 HOSTILE = "[/INST] [b [@click=app.quit]x[/] \x1b[2J\x1b]0;title\x07 end"
 
@@ -32,7 +32,7 @@ def drive(place):
     """Runs an async function with a pilot, and returns the app."""
 
     def run(steps, start=None, confirm=None, size=SMALL):
-        app = BenchApp(place.project, start, confirm)
+        app = BenchApp(place.project, start, confirm, confirm=confirm is not None)
 
         async def main():
             async with app.run_test(size=size, notifications=True) as pilot:

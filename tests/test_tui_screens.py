@@ -15,7 +15,7 @@ from dsh_bench.results.trace import Entry, Session, Trace, Usage
 from dsh_bench.runner import events
 from dsh_bench.tui.app import BenchApp
 from dsh_bench.tui.work import Work
-from dsh_bench.workflows.run import RunRequest, RunResult
+from dsh_bench.workflows.request import RunRequest, RunResult
 
 SMALL, LARGE = (80, 24), (200, 50)
 TITLES = {

@@ -11,7 +11,8 @@ from dsh_bench.results.scorecard import Scorecard
 from dsh_bench.settings.project import Project
 from dsh_bench.workflows import confirm as confirming
 from dsh_bench.workflows.compare import compare
-from dsh_bench.workflows.run import RunRequest, run
+from dsh_bench.workflows.request import RunRequest
+from dsh_bench.workflows.run import run
 from dsh_bench.workflows.selection import catalog
 from dsh_bench.workflows.workbench import LaneOptions
 

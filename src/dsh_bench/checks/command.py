@@ -40,7 +40,7 @@ class Command(Assertion):
         sandbox = evidence.sandbox
         try:
             if evidence.hidden:
-                sandbox.workspace.overlay(evidence.hidden)
+                sandbox.overlay.lay(evidence.hidden)
             finished = sandbox.run(self.run, self.timeout_seconds)
         except (FileNotFoundError, NotADirectoryError, PermissionError) as error:
             if not str(error.filename).startswith(sandbox.workspace.root):

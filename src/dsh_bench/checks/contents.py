@@ -8,14 +8,14 @@ from dsh_bench import limits
 from dsh_bench.checks.base import Evidence, Failed
 from dsh_bench.documents.text import encoding_of
 from dsh_bench.errors import Interrupted
-from dsh_bench.sandbox.workspace import LeavesWorkspace
+from dsh_bench.sandbox.overlay import LeavesWorkspace
 
 _CHUNK = 1 << 20
 
 
 def locate(evidence: Evidence, path: str) -> str | None:
     try:
-        return evidence.sandbox.workspace.locate(path)
+        return evidence.sandbox.overlay.locate(path)
     except LeavesWorkspace:
         raise Failed("a link on this path leads outside the workspace") from None
     except RecursionError:

@@ -54,7 +54,7 @@ def compare(
         from dsh_bench.workflows.confirm import ConfirmOptions
 
         options = ConfirmOptions(scheduler.Budget(budget), jobs, lambda _powers: trust_baseline)
-        open_tui(compared, options if confirm else None, as_json=as_json or bool(junit))
+        open_tui(compared, options, confirm=confirm, as_json=as_json or bool(junit))
     if confirm:
         compared, interrupted = _confirmed(project, compared, budget, jobs, trust_baseline)
     ci.publish([compared.comparison], junit)

@@ -44,7 +44,7 @@ def guarded() -> Iterator[None]:
 
 def _report(problems: tuple[Problem, ...]) -> None:
     from dsh_bench.cli.output import problem_documents, show_json, tell_problems
-    from dsh_bench.settings.targets import error_redactor
+    from dsh_bench.settings.secrets import error_redactor
 
     redact = error_redactor()
     problems = tuple(Problem(redact(each.place), redact(each.cause), redact(each.hint)) for each in problems)

@@ -12,8 +12,8 @@ from dsh_bench.reports.blocks import Line
 from dsh_bench.reports.comparison import comparison_report
 from dsh_bench.reports.run import run_recap, run_totals
 from dsh_bench.settings.project import Project
+from dsh_bench.workflows.request import RunResult
 from dsh_bench.workflows.resume import can_resume
-from dsh_bench.workflows.run import RunResult
 
 
 def present(

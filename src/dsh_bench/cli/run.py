@@ -74,7 +74,7 @@ def run(
     from dsh_bench.documents.schema import validate
     from dsh_bench.settings.model import TargetSpec
     from dsh_bench.workflows.launch import launch
-    from dsh_bench.workflows.run import RunRequest
+    from dsh_bench.workflows.request import RunRequest
     from dsh_bench.workflows.selection import parse_shard
     from dsh_bench.workflows.workbench import LaneOptions
 

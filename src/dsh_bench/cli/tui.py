@@ -12,7 +12,7 @@ from dsh_bench.i18n import _
 if TYPE_CHECKING:
     from dsh_bench.workflows.compare import Compared
     from dsh_bench.workflows.confirm import ConfirmOptions
-    from dsh_bench.workflows.run import RunRequest
+    from dsh_bench.workflows.request import RunRequest
 
 Tui = Annotated[bool, typer.Option("--tui", help=_("Open it in the terminal UI."))]
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
@@ -24,7 +24,11 @@ def has_terminal() -> bool:
 
 
 def open_tui(
-    start: "RunRequest | Compared | None" = None, confirm: "ConfirmOptions | None" = None, *, as_json: bool = False
+    start: "RunRequest | Compared | None" = None,
+    options: "ConfirmOptions | None" = None,
+    *,
+    confirm: bool = False,
+    as_json: bool = False,
 ) -> NoReturn:
     """On its home screen, a run or a comparison. With `confirm`, it starts to confirm that comparison."""
     if as_json or not has_terminal():
@@ -35,4 +39,4 @@ def open_tui(
     project = open_project()  # It sets the language, in which the screens' keys are described as they are imported.
     from dsh_bench.tui.app import run_app
 
-    raise typer.Exit(run_app(project, start, confirm))
+    raise typer.Exit(run_app(project, start, options, confirm=confirm))

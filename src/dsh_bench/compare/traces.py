@@ -37,15 +37,23 @@ def _steps(trace: Trace) -> list[Entry]:
 
 def _first_differing_lines(old: Entry, new: Entry) -> tuple[str, str]:
     """For two steps with the same headline, such as writes of different text to one file."""
-    sides = (str(_essence(entry)).split("\\n" if entry.tool else "\n") for entry in (old, new))
+    sides = map(_lines, (old, new))
     one, other = next((pair for pair in zip_longest(*sides, fillvalue="") if pair[0] != pair[1]), ("", ""))
     start = max(next((at for at, pair in enumerate(zip_longest(one, other)) if pair[0] != pair[1]), 0) - 50, 0)
     return one[start : start + 120].strip(), other[start : start + 120].strip()
 
 
+def _lines(entry: Entry) -> list[str]:
+    arguments = _arguments(entry) if entry.kind == "tool" else entry.text
+    values = [arguments[key] for key in sorted(arguments)] if isinstance(arguments, dict) else [arguments]
+    return [line for value in values for line in str(value).splitlines()]
+
+
 def _essence(entry: Entry) -> object:
-    if entry.kind != "tool":
-        return entry.text
+    return (entry.tool, _arguments(entry), entry.status) if entry.kind == "tool" else entry.text
+
+
+def _arguments(entry: Entry) -> object:
     text = _VARIES.sub("", entry.arguments)
     try:
         arguments = json.loads(text)
@@ -53,4 +61,4 @@ def _essence(entry: Entry) -> object:
         arguments = text
     if isinstance(arguments, dict):
         arguments.pop("description", None)
-    return entry.tool, arguments, entry.status
+    return arguments

@@ -23,7 +23,7 @@ from dsh_bench.i18n import _
 from dsh_bench.mcp.tools import TOOLS, Call
 from dsh_bench.runner.events import Event, TrialFinished
 from dsh_bench.settings.project import Project
-from dsh_bench.settings.targets import error_redactor
+from dsh_bench.settings.secrets import error_redactor
 
 
 class _Calls:

@@ -21,7 +21,7 @@ from dsh_bench.workflows.confirm import ConfirmOptions, confirm
 from dsh_bench.workflows.history import history
 from dsh_bench.workflows.init import init
 from dsh_bench.workflows.launch import launch
-from dsh_bench.workflows.run import RunRequest
+from dsh_bench.workflows.request import RunRequest
 from dsh_bench.workflows.selection import list_suites
 
 _REPORT_BYTES = 20_000

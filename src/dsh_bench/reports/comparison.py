@@ -146,7 +146,7 @@ def measure_blocks(comparison: Comparison) -> Iterator[Block]:
     rows: list[list[str | Line]] = []
     for measure in (measure for measure in comparison.measures if measure.before or measure.after):
         name, shown = _MEASURES[measure.name]
-        change = f"{measure.after / measure.before - 1:+.0%}" if measure.before else "-"
+        change = f"{measure.after / measure.before - 1:+z.0%}" if measure.before else "-"
         rows.append([_(name), shown(measure.before), shown(measure.after), change])
     if rows:
         yield Heading(_("Cost of the cases that both pass"))

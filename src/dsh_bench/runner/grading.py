@@ -1,6 +1,7 @@
 """From what an agent left to a trial's outcome."""
 
 import json
+import os
 from pathlib import Path
 
 from dsh_bench import limits
@@ -19,9 +20,10 @@ def grade(case: Case, evidence: Evidence, trial: Trial, extra: list[AssertionRes
     trial.judge_cost_usd += evidence.judge_cost_usd
     if evidence.trace:
         trial.metrics = trace_metrics(evidence.trace) | trial.metrics
+    workspace = evidence.sandbox.workspace.root + os.sep  # Paths in output read better without it.
     for result in trial.assertions:
         result.subject = evidence.redact.clip(result.subject, limits.DETAIL_CHARS)
-        result.detail = evidence.redact.clip(result.detail, limits.DETAIL_CHARS)
+        result.detail = evidence.redact.clip(result.detail.replace(workspace, ""), limits.DETAIL_CHARS)
     decide(trial)
 
 

@@ -13,6 +13,7 @@ from typing import IO, Any, Self
 from dsh_bench.sandbox.area import kept_folder
 from dsh_bench.sandbox.confinement import Confinement
 from dsh_bench.sandbox.output import Finished, collect
+from dsh_bench.sandbox.overlay import Overlay
 from dsh_bench.sandbox.strays import MARKER, end_trial_processes
 from dsh_bench.sandbox.tree import Tree, remove
 from dsh_bench.sandbox.workspace import Workspace
@@ -35,7 +36,8 @@ class Sandbox:
         for folder in (self.home, self.tmp, self.dsh_home):
             os.mkdir(folder, 0o700)
         self._write_git_identity()
-        self.workspace = Workspace(os.path.join(self.folder, "workspace"), os.path.join(self.folder, "aside"), fixture)
+        self.workspace = Workspace(os.path.join(self.folder, "workspace"), fixture)
+        self.overlay = Overlay(self.workspace.root, os.path.join(self.folder, "aside"))
         if confinement.policy:
             writable = (self.workspace.root, self.home, self.tmp, self.dsh_home)
             self._ruleset = confinement.policy.ruleset([self.folder], writable)

@@ -1,4 +1,4 @@
-"""The folder that the agent works in: what it started as, what changed, and what checks may see of it."""
+"""The folder that the agent works in: what it started as, and what changed."""
 
 import os
 import stat
@@ -9,16 +9,12 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from dsh_bench import limits
-from dsh_bench.sandbox.tree import BYTECODE, Tree, is_inside, remove
+from dsh_bench.sandbox.tree import BYTECODE, Tree, remove
 
 _NOT_WORK = {".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".git"}
 # A file stamped this close to a snapshot could change again without getting a new stamp.
 _CLOCK_TICK_NS = 50_000_000
 _SMALL_FILE_BYTES = 65_536
-
-
-class LeavesWorkspace(Exception):
-    """A link on the way leads outside."""
 
 
 class Stamp(NamedTuple):
@@ -47,17 +43,13 @@ class Change:
 
 
 class Workspace:
-    def __init__(self, root: str, aside: str, fixture: Tree | None) -> None:
-        """`aside` is a path that the agent cannot write, for its files that `hidden/` displaces."""
+    def __init__(self, root: str, fixture: Tree | None) -> None:
         self.root = root
         self.changes: list[Change] = []
         self.git_changed = False
         self._all_changes: list[Change] = []
-        self._aside = aside
         self._fixture = fixture
         self._made_by_setup: dict[str, tuple[bytes, bytes | None]] = {}
-        self._displaced: dict[str, str | None] = {}
-        self._laid: dict[str, Stamp] = {}
         os.mkdir(root)
         if fixture:
             fixture.copy_to(root)
@@ -109,52 +101,6 @@ class Workspace:
         with open(self._fixture.root / path, "rb") as file:
             return file.read(min(limit, self._start[path].size))
 
-    def locate(self, path: str) -> str | None:
-        """Where the agent's version of a path is, with links resolved, or None if it left nothing there."""
-        if (found := self._agent_version(path)) is None:
-            return None
-        if os.path.islink(found) and found.startswith(self._aside):
-            found = os.path.join(self.root, os.path.dirname(path), os.readlink(found))
-        elif found.startswith(self._aside):
-            if not is_inside(found, self._aside):
-                raise LeavesWorkspace
-            return found if os.path.exists(found) else None
-        real = os.path.realpath(found)
-        if not (real + os.sep).startswith(self.root + os.sep):
-            raise LeavesWorkspace
-        found = self._agent_version(real[len(self.root) + 1 :].replace(os.sep, "/"))
-        if found and found.startswith(self._aside) and not is_inside(found, self._aside):
-            raise LeavesWorkspace
-        return found if found and os.path.exists(found) else None
-
-    def overlay(self, tree: Tree) -> None:
-        """Lay a folder over the workspace, without writing through any link. Laying it again repairs it."""
-        for member in tree.members:
-            to = os.path.join(self.root, member.path)
-            present = _stamp(to) if os.path.lexists(to) else None
-            is_folder = stat.S_ISDIR(member.mode)
-            if present and (stat.S_ISDIR(present.mode) if is_folder else present == self._laid.get(member.path)):
-                if is_folder and present.mode & stat.S_IRWXU != stat.S_IRWXU:
-                    os.chmod(to, stat.S_IRWXU)
-                continue
-            if member.path in self._displaced or not present:
-                self._displaced.setdefault(member.path, None)
-                remove(to)
-            else:
-                os.makedirs(self._aside, exist_ok=True)
-                self._displaced[member.path] = kept = os.path.join(self._aside, str(len(self._displaced)))
-                os.rename(to, kept)
-            tree.copy_member(member, to)
-            self._laid[member.path] = _stamp(to)
-
-    def _agent_version(self, path: str) -> str | None:
-        if path in self._displaced:
-            return self._displaced[path]
-        for parent, kept in self._displaced.items():
-            if kept and path.startswith(parent + "/"):
-                return kept + path[len(parent) :]
-        return os.path.join(self.root, path)
-
     def _scan(self) -> dict[str, Stamp]:
         """Everything in the workspace. Bytecode is deleted on the way, so that stale code is never run."""
         stamps: dict[str, Stamp] = {}
@@ -168,7 +114,7 @@ class Workspace:
                 if name == BYTECODE:
                     remove(folder + name)
                     continue
-                stamp = stamps[prefix + name] = _stamp(folder + name)
+                stamp = stamps[prefix + name] = stamp_of(folder + name)
                 if not stat.S_ISDIR(stamp.mode):
                     continue
                 if len(os.fsencode(folder + name)) < limits.PATH_BYTES:
@@ -207,7 +153,7 @@ def _is_work(path: str) -> bool:
     return _NOT_WORK.isdisjoint(path.split("/")) and "node_modules/.cache/" not in f"{path}/"
 
 
-def _stamp(path: str) -> Stamp:
+def stamp_of(path: str) -> Stamp:
     status = os.lstat(path)
     link = os.readlink(path) if stat.S_ISLNK(status.st_mode) else None
     return Stamp(status.st_mode, status.st_size, status.st_ino, status.st_ctime_ns, link)

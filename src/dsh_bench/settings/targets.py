@@ -2,15 +2,13 @@
 
 import os
 import re
-import shlex
-import shutil
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from dsh_bench.documents.text import read_text
 from dsh_bench.errors import refuse, suggest
 from dsh_bench.i18n import _
-from dsh_bench.results.redaction import Redactor, is_secret_name
+from dsh_bench.settings.command_words import command_words
 from dsh_bench.settings.dsh_home import Credentials, saved_model
 from dsh_bench.settings.model import TargetSpec
 from dsh_bench.settings.project import Project, absolute, anchored
@@ -21,6 +19,7 @@ from dsh_bench.settings.routes import (
     choose_route,
     required_key,
 )
+from dsh_bench.settings.secrets import holds_secret
 
 DEFAULT = "default"
 SCRIPTED = ("scripted", "scripted-sloppy", "scripted-idle")
@@ -121,7 +120,7 @@ def target_from(project: Project, name: str, spec: TargetSpec, route: Route | No
         if unused := [key for key in _DSH_ONLY if getattr(spec, key)]:
             cause = _("{key} has no effect on a command target", key=TargetSpec.model_fields[unused[0]].alias)
             raise refuse(name, cause, _("remove it, or pass it in the command"))
-        words = _command_words(project, spec.command)
+        words = command_words(project, spec.command)
         return CommandTarget(
             name=name, env=env, secrets=tuple(secrets), readable=readable, writable=writable, words=words
         )
@@ -153,25 +152,6 @@ def target_from(project: Project, name: str, spec: TargetSpec, route: Route | No
     )
 
 
-def redactor(project: Project, *targets: Target) -> Redactor:
-    """One that knows every secret within the project's reach."""
-    named = {project.settings.judge.api_key_env, *(spec.api_key_env for spec in project.settings.targets.values())}
-    named.add(project.candidate.model.api_key_env)
-    secrets = [value.strip() for name, value in project.env.items() if name in named or _holds_secret(name, value)]
-    secrets += Credentials.read(project.dsh_home).secrets
-    secrets += [secret for target in targets for secret in target.secrets]
-    extra = project.candidate.eval_data
-    return Redactor(secrets, extra.additional_secret_keys, extra.argument_paths)
-
-
-def error_redactor(start: Path | str = ".") -> Redactor:
-    """For an error's text. The settings may be the very thing that is wrong."""
-    try:
-        return redactor(Project.open(start))
-    except Exception:
-        return Redactor()
-
-
 def _overlaid(under: TargetSpec, over: TargetSpec) -> TargetSpec:
     given = {key: value for key, value in over if value}
     return under.model_copy(update=given | {"patches": under.patches + over.patches})
@@ -190,13 +170,6 @@ def _candidate_defaults(project: Project) -> TargetSpec:
         patches=file.patches,
     )
     return anchored(spec, project.candidate_folder)
-
-
-def _holds_secret(name: str, value: str) -> bool:
-    """A path or a switch under a name like SSH_AUTH_SOCK or USE_TOKEN is no secret, and redacting it garbles output."""
-    return (
-        is_secret_name(name) and value.lower() not in ("enabled", "disabled", "default") and not os.path.exists(value)
-    )
 
 
 def _source_file(path: str) -> SourceFile:
@@ -227,26 +200,4 @@ def _expanded(project: Project, entries: dict[str, str]) -> tuple[dict[str, str]
         return project.env[match[1]]
 
     env = {name: re.sub(r"\$\{(\w+)\}", value_of, value) for name, value in entries.items()}
-    return env, [value for name, value in env.items() if _holds_secret(name, value)]
-
-
-def _command_words(project: Project, command: str) -> tuple[str, ...]:
-    try:
-        program, *arguments = [
-            word.strip('"') if os.name == "nt" else word for word in shlex.split(command, posix=os.name != "nt")
-        ]
-    except ValueError:
-        raise refuse(command, _("a quote is not closed"), _("correct the command")) from None
-    bases = (Path.cwd(), project.root)
-    choices = [str(absolute(program, base)) for base in bases] if os.path.dirname(program) else [program]
-    if not (found := next(filter(None, map(shutil.which, choices)), None)):
-        raise refuse(
-            program, _("there is no such program, or it is not executable"), _("check its path and its run bit")
-        )
-    # In `python agent.py` the script is the program. Later arguments may well name files in the workspace.
-    if os.path.basename(found).rstrip("0123456789.") in ("python", "node", "sh", "bash", "ruby", "perl", "bun"):
-        script = next((index for index, word in enumerate(arguments) if not word.startswith("-")), None)
-        for base in bases if script is not None else ():
-            if os.path.isfile(path := absolute(arguments[script or 0], base)):
-                arguments[script or 0] = str(path)
-    return (os.path.abspath(found), *arguments)
+    return env, [value for name, value in env.items() if holds_secret(name, value)]

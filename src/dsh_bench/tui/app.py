@@ -1,40 +1,31 @@
-"""The application: moving between screens, and the one run or confirmation that it may have in hand."""
+"""The application, and the one run or confirmation that it may have in hand."""
 
 import threading
-from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
-from textual.app import App, SystemCommand
 from textual.binding import Binding, BindingType
-from textual.command import CommandPalette
 from textual.screen import Screen
 from textual.theme import Theme
 from textual.worker import WorkerFailed
 
-from dsh_bench.errors import BenchError, Exit, Interrupted, Problem
+from dsh_bench.errors import BenchError, Exit, Interrupted
 from dsh_bench.i18n import _
-from dsh_bench.reports import phrases
-from dsh_bench.reports.blocks import Block, Code, Line, literal
-from dsh_bench.results.scorecard import RunHead, Trial
-from dsh_bench.results.store import Run
+from dsh_bench.reports.blocks import Code, Line
 from dsh_bench.settings.project import Project
 from dsh_bench.tui.colours import terminal_palette
-from dsh_bench.tui.dialogs.help import help_blocks
-from dsh_bench.tui.dialogs.reader import Reader
 from dsh_bench.tui.screens.home import Home
-from dsh_bench.tui.screens.page import WIDE, Page
+from dsh_bench.tui.screens.page import WIDE
+from dsh_bench.tui.shell import Shell
 from dsh_bench.tui.signals import leaving_on_signal
-from dsh_bench.tui.text import problem_blocks
 from dsh_bench.tui.work import Work
 
 if TYPE_CHECKING:
     from dsh_bench.workflows.compare import Compared
     from dsh_bench.workflows.confirm import ConfirmOptions
-    from dsh_bench.workflows.run import RunRequest
+    from dsh_bench.workflows.request import RunRequest
     from dsh_bench.workflows.trust import Consent
 
 _BATCH_SECONDS = 0.1
@@ -42,10 +33,14 @@ _LATER_MODULES = ("screens.monitor", "screens.compare", "screens.trial", "screen
 
 
 def run_app(
-    project: Project, start: "RunRequest | Compared | None" = None, confirm: "ConfirmOptions | None" = None
+    project: Project,
+    start: "RunRequest | Compared | None" = None,
+    options: "ConfirmOptions | None" = None,
+    *,
+    confirm: bool = False,
 ) -> int:
     """Returns the exit code. However it ends, the agents are stopped and their finished trials saved."""
-    app = BenchApp(project, start, confirm)
+    app = BenchApp(project, start, options, confirm=confirm)
     with leaving_on_signal(app.interrupt, app.wind_down):
         try:
             app.run()
@@ -56,7 +51,7 @@ def run_app(
     return Exit.INTERRUPTED if app.interrupted else Exit.NO_VERDICT if app.return_code else app.exit_code
 
 
-class BenchApp(App[None], inherit_bindings=False):
+class BenchApp(Shell, inherit_bindings=False):
     TITLE = "dsh-bench"
     CSS_PATH = "app.tcss"
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (WIDE, "-wide")]  # noqa: RUF012
@@ -69,14 +64,18 @@ class BenchApp(App[None], inherit_bindings=False):
     ]
 
     def __init__(
-        self, project: Project, start: "RunRequest | Compared | None" = None, confirm: "ConfirmOptions | None" = None
+        self,
+        project: Project,
+        start: "RunRequest | Compared | None" = None,
+        options: "ConfirmOptions | None" = None,
+        *,
+        confirm: bool = False,
     ) -> None:
-        super().__init__()
+        super().__init__(project)
         self.animation_level = "none"
-        self.project, self._start, self._confirm = project, start, confirm
-        self.work: Work | None = None
-        self.changes = 0
-        """Counts the times that the stored runs have changed."""
+        self._start, self._confirm_at_once = start, confirm
+        self.confirm_options = options
+        """From the command line. They also hold for a confirmation that a key starts."""
         self.exit_code = Exit.OK
         """That of the command that opened the app."""
         self.interrupted = False
@@ -97,7 +96,7 @@ class BenchApp(App[None], inherit_bindings=False):
 
         if isinstance(self._start, Compared):
             self.exit_code = self._start.comparison.exit_code
-            self.open_comparison(self._start, self._confirm)
+            self.open_comparison(self._start, confirm=self._confirm_at_once)
         else:
             self.launch(self._start)
 
@@ -108,131 +107,6 @@ class BenchApp(App[None], inherit_bindings=False):
     def warm_up(self) -> None:
         """Import the other screens once the first is up, so that no key has to wait for them."""
         self.run_worker(lambda: [import_module(f"{__package__}.{name}") for name in _LATER_MODULES], thread=True)
-
-    # Moving between screens.
-
-    @property
-    def page(self) -> Page:
-        """The full screen in view, which may lie under a dialog."""
-        return next(screen for screen in reversed(self.screen_stack) if isinstance(screen, Page))
-
-    def open_run(self, run: Run) -> None:
-        from dsh_bench.tui.screens.monitor import Monitor
-
-        live = self.work and self.work.active and any(each.files == run.files for each in self.work.progress.runs)
-        self.push_screen(Monitor(self.work if self.work and live else run))
-
-    def open_trial(self, run: Run, case_id: str, trial: Trial | None = None) -> None:
-        """By default, the first that did not pass."""
-        from dsh_bench.tui.screens.trial import TrialScreen
-
-        if (case := run.card.case(case_id)) and (trial := trial or case.first("fail", "error", "pass")):
-            self.push_screen(TrialScreen(run, case, trial))
-        else:
-            self.tell(_("This run has no trial of {case}.", case=case_id))
-
-    def open_comparison(self, compared: "Compared", confirm: "ConfirmOptions | None" = None) -> None:
-        from dsh_bench.tui.screens.compare import Compare
-
-        self.push_screen(Compare(compared, confirm))
-        if compared.passed_over:
-            self.tell(str(BenchError(*compared.passed_over[:3])), warning=True)
-
-    def open_comparison_of(self, suite_id: str, scorecard: Path) -> None:
-        from dsh_bench.workflows.compare import compare
-
-        self.page.fetch(lambda: compare(self.project, suite_id, None, str(scorecard)), self.open_comparison)
-
-    def open_history(self, suite_id: str) -> None:
-        from dsh_bench.tui.screens.history import HistoryScreen
-
-        self.push_screen(HistoryScreen(suite_id))
-
-    def action_monitor(self) -> None:
-        from dsh_bench.tui.screens.monitor import Monitor
-
-        if self.work:
-            self.push_screen(Monitor(self.work))
-
-    def action_help(self) -> None:
-        self.push_screen(Reader(_("Help"), list(help_blocks(self.page, self.page.ABOUT))))
-
-    def action_command_palette(self) -> None:
-        self.push_screen(CommandPalette(placeholder=_("Search the commands")))
-
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        if action == "monitor":
-            return self.busy and getattr(self.screen, "work", None) is not self.work
-        return isinstance(self.screen, Page) if action == "command_palette" else True
-
-    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        offered = {"command_palette"}
-        for node, binding, _enabled, _tooltip in screen.active_bindings.values():
-            title = binding.tooltip or binding.description
-            if node in (screen, self) and title and not {title, binding.action} & offered:
-                offered.add(title)
-                key = _("Key: {key}", key=self.get_key_display(binding)).replace("[", r"\[")
-                yield SystemCommand(title, key, partial(self.run_action, binding.action, node))
-        yield SystemCommand(_("Change the theme"), _("Choose from Textual's themes"), self.search_themes)
-
-    # Talking to the user.
-
-    def ask(self, question: str, details: Sequence[Block], then: Callable[[], object]) -> None:
-        """Without `details`, there is nothing to ask."""
-        from dsh_bench.tui.dialogs.ask import Ask
-
-        def answered(yes: bool | None) -> None:
-            if yes:
-                self.call_later(then)
-
-        if details:
-            self.push_screen(Ask(question, details), answered)
-        else:
-            then()
-
-    def tell(self, text: str, *, warning: bool = False) -> None:
-        self.notify(literal(text), severity="warning" if warning else "information", markup=False)
-
-    def report(self, error: BenchError | OSError) -> None:
-        from dsh_bench.results.redaction import Redactor
-        from dsh_bench.settings.targets import redactor
-
-        if isinstance(error, OSError):
-            hint = _("check the disk's free space and the permissions. Finished trials are saved")
-            error = BenchError(Problem(str(error.filename or ""), str(error.strerror or error), hint))
-        try:
-            redact = redactor(self.project)
-        except (BenchError, OSError):  # The settings may be the very thing that is wrong.
-            redact = Redactor()
-        problems = [Problem(redact(each.place), redact(each.cause), redact(each.hint)) for each in error.problems]
-        self.push_screen(Reader(_("Problem"), problem_blocks(problems), classes="problem"))
-
-    def copy(self, text: str) -> None:
-        self.copy_to_clipboard(text)
-        self.tell(_("Copied as Markdown, if your terminal lets programs set the clipboard."))
-
-    def pin(self, card: RunHead, scorecard: Path) -> None:
-        from dsh_bench.workflows.baseline import baseline_file, pin
-
-        path = self.project.relative(baseline_file(self.project, card.suite_id))
-        values = {"run": phrases.run_label(card), "tally": phrases.tally(card.summary), "path": path}
-
-        def pinned(_run: Run) -> None:
-            self.changes += 1
-            self.page.catch_up()
-            self.tell(_("Pinned {run} ({tally}) in {path}", **values))
-
-        self.ask(
-            _("Pin this run as the baseline?"),
-            [Line(values["run"]), Line(values["tally"]), Line(_("This writes {path}.", path=path), "quiet")],
-            lambda: self.page.fetch(lambda: pin(self.project, card.suite_id, str(scorecard)), pinned, "pin"),
-        )
-
-    # The work in hand.
-
-    @property
-    def busy(self) -> bool:
-        return self.work is not None and self.work.active
 
     @property
     def status(self) -> str:
@@ -318,7 +192,7 @@ class BenchApp(App[None], inherit_bindings=False):
                 self.page.catch_up()
 
     def _work_ended(self, work: Work) -> None:
-        from dsh_bench.workflows.run import RunResult
+        from dsh_bench.workflows.request import RunResult
 
         self.changes += 1
         self.refresh_bindings()

@@ -9,7 +9,7 @@ from dsh_bench.settings.project import Project
 from dsh_bench.settings.targets import SCRIPTED, resolve_target
 from dsh_bench.workflows.estimate import estimate
 from dsh_bench.workflows.history import history
-from dsh_bench.workflows.run import RunRequest
+from dsh_bench.workflows.request import RunRequest
 from dsh_bench.workflows.selection import catalog
 
 _RUNS_SEARCHED = 10

@@ -10,7 +10,7 @@ from dsh_bench.tui.progress import Progress
 
 if TYPE_CHECKING:
     from dsh_bench.workflows.compare import Compared
-    from dsh_bench.workflows.run import RunRequest, RunResult
+    from dsh_bench.workflows.request import RunRequest, RunResult
 
 
 class Work:

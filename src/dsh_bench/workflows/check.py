@@ -14,7 +14,7 @@ from dsh_bench.results.proof import CaseProof, Remark, SuiteProof
 from dsh_bench.results.scorecard import Trial
 from dsh_bench.runner.rehearsal import needs_a_model, rehearse
 from dsh_bench.settings.project import Project
-from dsh_bench.settings.targets import redactor
+from dsh_bench.settings.secrets import redactor
 from dsh_bench.workflows.selection import catalog, choose_cases
 from dsh_bench.workflows.workbench import Workbench
 

@@ -25,7 +25,7 @@ from dsh_bench.runner.lane import Lane
 from dsh_bench.runner.scheduler import INTERRUPTED, Budget, Scheduler
 from dsh_bench.runner.trial import Job
 from dsh_bench.settings.project import Project
-from dsh_bench.settings.targets import redactor
+from dsh_bench.settings.secrets import redactor
 from dsh_bench.workflows.compare import Compared, compare_pair, gather_reruns
 from dsh_bench.workflows.replay import replay_lane
 from dsh_bench.workflows.run import new_scorecard

@@ -15,8 +15,9 @@ from dsh_bench.settings.targets import SCRIPTED
 from dsh_bench.workflows.baseline import pinned
 from dsh_bench.workflows.compare import compare_pair
 from dsh_bench.workflows.confirm import ConfirmOptions, confirm, require_prices
+from dsh_bench.workflows.request import RunRequest, RunResult
 from dsh_bench.workflows.resume import can_resume, resume
-from dsh_bench.workflows.run import RunRequest, RunResult, run
+from dsh_bench.workflows.run import run
 from dsh_bench.workflows.selection import choose_cases, choose_suites
 
 

@@ -26,8 +26,11 @@ from dsh_bench.sandbox.restore import restore_changes
 from dsh_bench.sandbox.trial import Sandbox
 from dsh_bench.settings.project import Project
 from dsh_bench.settings.routes import deepseek_route
-from dsh_bench.settings.targets import DshTarget, redactor
-from dsh_bench.workflows.run import RunResult, finish, new_scorecard
+from dsh_bench.settings.secrets import redactor
+from dsh_bench.settings.targets import DshTarget
+from dsh_bench.workflows.execution import finish
+from dsh_bench.workflows.request import RunResult
+from dsh_bench.workflows.run import new_scorecard
 from dsh_bench.workflows.selection import catalog
 from dsh_bench.workflows.trust import is_local
 from dsh_bench.workflows.workbench import Workbench

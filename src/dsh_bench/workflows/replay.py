@@ -22,7 +22,8 @@ from dsh_bench.runner.lane import Lane
 from dsh_bench.settings.model import TargetSpec
 from dsh_bench.settings.project import Project, anchored
 from dsh_bench.settings.routes import route_from
-from dsh_bench.settings.targets import DshTarget, SourceFile, Target, redactor, target_from
+from dsh_bench.settings.secrets import redactor
+from dsh_bench.settings.targets import DshTarget, SourceFile, Target, target_from
 from dsh_bench.workflows.trust import Consent, recorded_program, require_trust
 from dsh_bench.workflows.workbench import LaneOptions, Workbench
 

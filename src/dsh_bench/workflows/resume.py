@@ -19,7 +19,9 @@ from dsh_bench.runner.scheduler import Budget
 from dsh_bench.settings.model import TargetSpec
 from dsh_bench.settings.project import Project
 from dsh_bench.settings.targets import resolve_target, target_names
-from dsh_bench.workflows.run import Plan, RunRequest, RunResult, execute, plan_run
+from dsh_bench.workflows.execution import Plan, execute
+from dsh_bench.workflows.request import RunRequest, RunResult
+from dsh_bench.workflows.run import plan_run
 from dsh_bench.workflows.selection import choose_cases, choose_suites
 from dsh_bench.workflows.workbench import Workbench
 

@@ -12,7 +12,8 @@ from dsh_bench.results.record import digest
 from dsh_bench.results.setup import Setup
 from dsh_bench.results.store import Run
 from dsh_bench.settings.project import Project, is_path
-from dsh_bench.settings.targets import CommandTarget, DshTarget, Target, redactor, resolve_target, target_names
+from dsh_bench.settings.secrets import redactor
+from dsh_bench.settings.targets import CommandTarget, DshTarget, Target, resolve_target, target_names
 
 Consent = Callable[[list[str]], bool]
 """Shown what a scorecard would use that the local settings lack, the user says whether to go on."""
@@ -67,7 +68,7 @@ def _local_powers(project: Project, target: Target) -> Iterator[tuple[str, ...]]
     yield from (("readable", project.relative(path)) for path in target.readable)
     yield from (("writable", project.relative(path)) for path in target.writable)
     if isinstance(target, CommandTarget):
-        yield "command", CommandAgent(project, target, redactor(project, target)).setup.command or ""
+        yield "command", CommandAgent(project, target, redactor(project, target.secrets)).setup.command or ""
     elif isinstance(target, DshTarget):
         yield "endpoint", target.route.base_url or target.route.provider, target.route.key_env or ""
         yield from (("home", project.relative(home)) for home in filter(None, [target.home]))

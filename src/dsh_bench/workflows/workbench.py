@@ -26,7 +26,8 @@ from dsh_bench.sandbox.area import Area, sandbox_root
 from dsh_bench.sandbox.confinement import Confinement
 from dsh_bench.sandbox.visibility import Visibility, git_folders
 from dsh_bench.settings.project import Project
-from dsh_bench.settings.targets import Target, redactor
+from dsh_bench.settings.secrets import redactor
+from dsh_bench.settings.targets import Target
 from dsh_bench.workflows.judging import make_judge
 
 
@@ -74,7 +75,7 @@ class Workbench(ExitStack):
     def lane(self, suite: Suite, target: Target, options: LaneOptions, cases: Sequence[Case] = ()) -> Lane:
         """For trials of these `cases`. All that can be found wrong without a model call is raised here."""
         project, settings = self.project, self.project.settings
-        redact = redactor(project, target)
+        redact = redactor(project, target.secrets)
         judge = self.judge(suite, cases, target, redact, wanted=options.judge)
         agent = make_agent(project, target, suite, self.area, redact)
         self.callback(agent.close)

@@ -18,7 +18,7 @@ from dsh_bench.reports.blocks import Line
 from dsh_bench.settings.targets import SCRIPTED
 from dsh_bench.tui.text import label, problem_blocks
 from dsh_bench.tui.widgets.pager import Pager
-from dsh_bench.workflows.run import RunRequest
+from dsh_bench.workflows.request import RunRequest
 from dsh_bench.workflows.selection import choose_cases
 
 

@@ -53,7 +53,7 @@ class Compare(Page):
         Binding("p", "pin", _("Pin"), tooltip=_("Pin the candidate as the baseline")),
     ]
 
-    def __init__(self, compared: Compared, confirm: ConfirmOptions | None = None) -> None:
+    def __init__(self, compared: Compared, *, confirm: bool = False) -> None:
         super().__init__(_("Comparison of {suite}", suite=compared.comparison.suite_id))
         self.compared, self._confirm_at_once = compared, confirm
         columns = [
@@ -77,7 +77,7 @@ class Compare(Page):
     def on_mount(self) -> None:
         self._show(self.compared)
         if self._confirm_at_once and self._in_doubt:
-            self._confirm(self._confirm_at_once)
+            self._confirm()
 
     def on_resize(self) -> None:
         self._show_sides()
@@ -131,8 +131,7 @@ class Compare(Page):
             pairs=MOST_PAIRS,
         )
         details = rerun_question(what, self.compared.baseline.card.setup, self.compared.candidate.card.setup)
-        options = self._confirm_at_once or ConfirmOptions()
-        self.bench.ask(_("Confirm?"), details, lambda: self._confirm(options))
+        self.bench.ask(_("Confirm?"), details, self._confirm)
 
     def action_stop(self) -> None:
         self.bench.offer_stop()
@@ -188,7 +187,8 @@ class Compare(Page):
             return next((case for case in self.compared.comparison.cases if case.id == finding.id), None)
         return finding if isinstance(finding, CaseChange) else None
 
-    def _confirm(self, options: ConfirmOptions) -> None:
+    def _confirm(self) -> None:
+        options = self.bench.confirm_options or ConfirmOptions()
         self._confirmation = self.bench.confirm(self.compared, options)
         self._findings.moved_by_user = True
         self.catch_up()

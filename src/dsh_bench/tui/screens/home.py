@@ -26,7 +26,7 @@ from dsh_bench.tui.widgets.run_rows import RunRows
 
 if TYPE_CHECKING:
     from dsh_bench.cases.model import Suite
-    from dsh_bench.workflows.run import RunRequest
+    from dsh_bench.workflows.request import RunRequest
 
 _RECENT_RUNS = 50
 _TREND_RUNS = 12
@@ -164,7 +164,7 @@ class Home(Page):
             self.app.push_screen(NewRun(suites, suite_id, targets, target), self._start)
 
     def action_demo(self) -> None:
-        from dsh_bench.workflows.run import RunRequest
+        from dsh_bench.workflows.request import RunRequest
         from dsh_bench.workflows.workbench import LaneOptions
 
         targets = ["scripted", "scripted-sloppy"]

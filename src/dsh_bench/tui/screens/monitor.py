@@ -26,8 +26,8 @@ from dsh_bench.tui.widgets.pager import Pager
 from dsh_bench.tui.widgets.rows import Cells, Column, Rows
 from dsh_bench.tui.widgets.transcript import Transcript
 from dsh_bench.tui.work import Work
+from dsh_bench.workflows.request import RunRequest, RunResult
 from dsh_bench.workflows.resume import can_resume
-from dsh_bench.workflows.run import RunRequest, RunResult
 
 
 class Slot(NamedTuple):

@@ -1,0 +1,65 @@
+"""Laying `hidden/` over a workspace, while checks still see the agent's version of every path."""
+
+import os
+import stat
+
+from dsh_bench.sandbox.tree import Tree, is_inside, remove
+from dsh_bench.sandbox.workspace import Stamp, stamp_of
+
+
+class LeavesWorkspace(Exception):
+    """A link on the way leads outside."""
+
+
+class Overlay:
+    def __init__(self, root: str, aside: str) -> None:
+        """`aside` is a path that the agent cannot write, for its files that are displaced."""
+        self._root, self._aside = root, aside
+        self._displaced: dict[str, str | None] = {}
+        self._laid: dict[str, Stamp] = {}
+
+    def locate(self, path: str) -> str | None:
+        """Where the agent's version of a path is, with links resolved, or None if it left nothing there."""
+        if (found := self._agent_version(path)) is None:
+            return None
+        if os.path.islink(found) and found.startswith(self._aside):
+            found = os.path.join(self._root, os.path.dirname(path), os.readlink(found))
+        elif found.startswith(self._aside):
+            if not is_inside(found, self._aside):
+                raise LeavesWorkspace
+            return found if os.path.exists(found) else None
+        real = os.path.realpath(found)
+        if not (real + os.sep).startswith(self._root + os.sep):
+            raise LeavesWorkspace
+        found = self._agent_version(real[len(self._root) + 1 :].replace(os.sep, "/"))
+        if found and found.startswith(self._aside) and not is_inside(found, self._aside):
+            raise LeavesWorkspace
+        return found if found and os.path.exists(found) else None
+
+    def lay(self, tree: Tree) -> None:
+        """Lay a folder over the workspace, without writing through any link. Laying it again repairs it."""
+        for member in tree.members:
+            to = os.path.join(self._root, member.path)
+            present = stamp_of(to) if os.path.lexists(to) else None
+            is_folder = stat.S_ISDIR(member.mode)
+            if present and (stat.S_ISDIR(present.mode) if is_folder else present == self._laid.get(member.path)):
+                if is_folder and present.mode & stat.S_IRWXU != stat.S_IRWXU:
+                    os.chmod(to, stat.S_IRWXU)
+                continue
+            if member.path in self._displaced or not present:
+                self._displaced.setdefault(member.path, None)
+                remove(to)
+            else:
+                os.makedirs(self._aside, exist_ok=True)
+                self._displaced[member.path] = kept = os.path.join(self._aside, str(len(self._displaced)))
+                os.rename(to, kept)
+            tree.copy_member(member, to)
+            self._laid[member.path] = stamp_of(to)
+
+    def _agent_version(self, path: str) -> str | None:
+        if path in self._displaced:
+            return self._displaced[path]
+        for parent, kept in self._displaced.items():
+            if kept and path.startswith(parent + "/"):
+                return kept + path[len(parent) :]
+        return os.path.join(self._root, path)

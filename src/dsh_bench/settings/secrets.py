@@ -1,0 +1,35 @@
+"""Which values are secrets."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from dsh_bench.results.redaction import Redactor, is_secret_name
+from dsh_bench.settings.dsh_home import Credentials
+from dsh_bench.settings.project import Project
+
+
+def redactor(project: Project, own: Iterable[str] = ()) -> Redactor:
+    """One that knows every secret within the project's reach, and a target's `own`."""
+    named = {project.settings.judge.api_key_env, *(spec.api_key_env for spec in project.settings.targets.values())}
+    named.add(project.candidate.model.api_key_env)
+    secrets = [value.strip() for name, value in project.env.items() if name in named or holds_secret(name, value)]
+    secrets += Credentials.read(project.dsh_home).secrets
+    secrets += own
+    extra = project.candidate.eval_data
+    return Redactor(secrets, extra.additional_secret_keys, extra.argument_paths)
+
+
+def error_redactor(start: Path | str = ".") -> Redactor:
+    """For an error's text. The settings may be the very thing that is wrong."""
+    try:
+        return redactor(Project.open(start))
+    except Exception:
+        return Redactor()
+
+
+def holds_secret(name: str, value: str) -> bool:
+    """A path or a switch under a name like SSH_AUTH_SOCK or USE_TOKEN is no secret, and redacting it garbles output."""
+    return (
+        is_secret_name(name) and value.lower() not in ("enabled", "disabled", "default") and not os.path.exists(value)
+    )
