@@ -11,13 +11,16 @@ import time
 
 import psutil
 import pytest
+from rich.console import Console
 from support import BENCH
 from test_tui_screens import LARGE, SMALL, press, screen_text, store_run, store_week, until
 
 from dsh_bench.errors import Exit
+from dsh_bench.results.artifacts import Artifacts, ChangedFile
 from dsh_bench.settings.model import TargetSpec
 from dsh_bench.tui.app import BenchApp
 from dsh_bench.tui.dialogs.ask import Ask
+from dsh_bench.tui.diff import diff_lines
 from dsh_bench.tui.screens.compare import Compare
 from dsh_bench.tui.screens.home import Overview
 from dsh_bench.workflows.compare import compare
@@ -156,6 +159,46 @@ def test_confirming_asks_and_brings_evidence(place, drive):
         assert "c Confirm" not in screen_text(app)
 
     assert drive(steps, compare(place.project, "demo")).exit_code == Exit.FAILED
+
+
+def test_a_comparison_that_is_opened_again_follows_its_confirmation(place, drive):
+    place.case()
+    gate = place.write("gate/go", "")
+    script = f"until [ -e {gate} ]; do sleep 0.1; done; touch done.txt"
+    good = {"command": place.agent(script, "good.sh"), "readable": ["gate"]}
+    place.write("bench.yaml", {"targets": {"good": good, "bad": {"command": place.agent("true")}}})
+    place.run(target="good")
+    place.run(target="bad")
+    gate.unlink()
+
+    async def steps(pilot, app):
+        await press(pilot, "c", "c", "y", "escape", "c")
+        assert "Confirming. Reruns done:" in screen_text(app)
+        assert "s Stop" in screen_text(app)
+        gate.touch()
+        await until(pilot, lambda: not app.busy)
+        assert "Confirmed:" in screen_text(app)
+
+    drive(steps)
+
+
+def test_a_diff_has_syntax_colours_and_keeps_its_text():
+    long = "x = 1; " * 100
+    content = f'\ufeffimport os\n"""Said\nif so"""\n\treturn "好"\n{long}\n' + "pass\n" * 1000
+    files = [
+        ChangedFile(path="a.py", change="modified", before="return 0\n", content=content),
+        ChangedFile(path="b.unknown", change="added", content="return\n"),
+    ]
+    lines = {line.plain[5:]: line for line in diff_lines(Artifacts(files=files).diff())}
+
+    def colour(line, word):
+        return lines[line].get_style_at_offset(Console(), lines[line].plain.index(word)).color.name
+
+    assert [colour('+   return "好"', word) for word in ("+", "return", "好")] == ["green", "blue", "yellow"]
+    assert colour('+if so"""', "if") == "yellow"
+    assert colour("-return 0", "return") == "red"
+    assert colour("+return", "return") == "green"
+    assert f"+{long}" in lines
 
 
 def test_a_baseline_from_a_file_needs_consent(place, drive):

@@ -117,6 +117,8 @@ class BenchApp(Shell, inherit_bindings=False):
         progress = self.work.progress
         if progress.roles or not self.work.request:
             return _("confirming")
+        if not progress.runs:
+            return _("Starting…")
         return _("running {done}/{planned}", done=progress.done, planned=progress.planned)
 
     def launch(self, request: "RunRequest") -> None:
@@ -131,11 +133,11 @@ class BenchApp(Shell, inherit_bindings=False):
             else:
                 self.push_screen(Monitor(work))
 
-    def confirm(self, compared: "Compared", options: "ConfirmOptions") -> Work:
+    def confirm(self, compared: "Compared", options: "ConfirmOptions") -> None:
         from dsh_bench.workflows.confirm import confirm
 
         asking = replace(options, consent=self._asking(options.consent))
-        return self.begin(Work(partial(confirm, self.project, compared, asking)))
+        self.begin(Work(partial(confirm, self.project, compared, asking), compared=compared))
 
     def begin(self, work: Work) -> Work:
         self.work = work

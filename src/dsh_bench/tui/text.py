@@ -13,14 +13,13 @@ from textual.content import Content
 from dsh_bench.errors import Problem
 from dsh_bench.i18n import _
 from dsh_bench.reports import phrases
-from dsh_bench.reports.blocks import TONES, Block, Code, Heading, Line, Tone, literal, one_line
+from dsh_bench.reports.blocks import TONES, Block, Code, Heading, Line, Tone, one_line
 from dsh_bench.reports.terminal import STYLES, terminal
 
 BARS = "▁▂▃▄▅▆▇█"
 _CODE_LINES_AT_ONCE = 50
 _LONGEST_LINE = 2000  # Wrapping takes more than linear time, so a longer line is drawn as several.
 _MARGIN = re.compile(r" *(│ )?")
-_HUNK = re.compile(r"@@ -(\d+)\S* \+(\d+)")
 _CONSOLE = Console(width=80, color_system=None)
 
 
@@ -86,38 +85,6 @@ def wrapped(line: Text, width: int) -> Iterator[Text]:
     for start in range(size, len(line), _LONGEST_LINE):
         for piece in line[start : start + _LONGEST_LINE].wrap(_CONSOLE, max(width - size, 2)):
             yield line[:size] + piece
-
-
-def diff_lines(diff: str) -> Iterator[Text]:
-    """A unified diff with a heading for each file, and line numbers."""
-    lines = diff.split("\n")
-    old = new = 0
-    for index, raw in enumerate(lines):
-        line = literal(raw).expandtabs(4)
-        if _starts_file(lines, index):
-            names = [lines[index + 1][4:], line[4:]]
-            if index:
-                yield Text()
-            yield styled(next((name[2:] for name in names if name != "/dev/null"), ""), bold=True)
-        elif index and _starts_file(lines, index - 1):
-            continue
-        elif hunk := _HUNK.match(line):
-            old, new = int(hunk[1]), int(hunk[2])
-            yield Text.assemble((line, "cyan"))
-        elif (sign := line[:1]) in ("+", "-", " "):
-            style = {"+": "green", "-": "red"}.get(sign, "")
-            yield Text.assemble((f"{old if sign == '-' else new:>4} ", "dim"), (line, style))
-            old, new = old + (sign != "+"), new + (sign != "-")
-        else:
-            yield styled(line, "quiet")
-
-
-def _starts_file(lines: list[str], index: int) -> bool:
-    return (
-        lines[index].startswith(("--- a/", "--- /dev/null"))
-        and index + 1 < len(lines)
-        and lines[index + 1].startswith(("+++ b/", "+++ /dev/null"))
-    )
 
 
 def problem_blocks(problems: Iterable[Problem]) -> Iterator[Block]:

@@ -20,10 +20,15 @@ class Work:
     """
 
     def __init__(
-        self, job: "Callable[[Emit, threading.Event], RunResult | Compared]", request: "RunRequest | None" = None
+        self,
+        job: "Callable[[Emit, threading.Event], RunResult | Compared]",
+        request: "RunRequest | None" = None,
+        *,
+        compared: "Compared | None" = None,
     ) -> None:
         self.request = request
         """None for a confirmation."""
+        self._compared = compared
         self.progress = Progress()
         self.stop = threading.Event()
         self.active = True
@@ -35,6 +40,11 @@ class Work:
 
     def start(self) -> None:
         self._thread.start()
+
+    def confirms(self, compared: "Compared") -> bool:
+        """Whether it is a confirmation of these two runs, however they were opened."""
+        own = self._compared
+        return own is not None and _run_ids(own) == _run_ids(compared)
 
     def catch_up(self) -> bool:
         """Take in the queued events. Returns whether anything changed."""
@@ -58,3 +68,7 @@ class Work:
             self.result = self._job(self._events.append, self.stop)
         except BaseException as error:  # The app shows it, or raises it again.
             self.error = error
+
+
+def _run_ids(compared: "Compared") -> tuple[str, str, str]:
+    return compared.comparison.suite_id, compared.baseline.card.run_id, compared.candidate.card.run_id

@@ -35,7 +35,7 @@ class NewRun(ModalScreen[tuple[RunRequest, int] | None]):
     def __init__(self, suites: Sequence[Suite], suite_id: str, targets: Sequence[str], target: str) -> None:
         super().__init__()
         self._suites = {suite.id: suite for suite in suites}
-        suite_options = [(label(f"{suite.id}  {suite.title}"), suite.id) for suite in suites]
+        suite_options = [(label(" · ".join(dict.fromkeys([suite.id, suite.title]))), suite.id) for suite in suites]
         target_options = [(label(phrases.target_label(name, name in SCRIPTED)), name) for name in targets]
         self._suite = Select(suite_options, value=suite_id, allow_blank=False, compact=True, id="suite")
         self._target = Select(target_options, value=target, allow_blank=False, compact=True, id="target")

@@ -65,7 +65,6 @@ class Compare(Page):
         self._verdict = Banner()
         self._findings: Rows[Finding] = Rows(_("Cases"), columns, _cells, _words, id="findings")
         self._reason, self._setup, self._sides = Pager(id="reason"), Pager(_("Setup and cost"), id="setup"), Sides()
-        self._confirmation: Work | None = None
         self._seen: object = None
 
     def body(self) -> ComposeResult:
@@ -86,12 +85,11 @@ class Compare(Page):
         super().catch_up()
         self._verdict.show(self._verdict_lines())
         work = self._confirmation
-        if self._seen != (seen := (self.bench.status, work and (work.progress.rounds, work.active))):
+        if self._seen != (seen := (self.bench.status, work and (work, work.progress.rounds, work.active))):
             self._seen = seen
             self.refresh_bindings()
             if work and isinstance(work.result, Compared) and not work.active:
                 self.workers.cancel_group(self, "comparison")
-                self._confirmation = None
                 self._show(work.result)
             elif work and work.progress.rounds:
                 project, old = self.bench.project, self.compared
@@ -162,7 +160,7 @@ class Compare(Page):
 
         def picked(run: PastRun | None) -> None:
             if run:
-                self._findings.moved_by_user, self._confirmation = False, None
+                self._findings.moved_by_user = False
                 self.fetch(lambda: compare_with(run), self._show, "comparison")
 
         title = _("Pick the baseline") if baseline else _("Pick the candidate")
@@ -177,6 +175,11 @@ class Compare(Page):
         return [case for case in self.compared.comparison.cases if case.in_doubt]
 
     @property
+    def _confirmation(self) -> Work | None:
+        work = self.bench.work
+        return work if work and work.confirms(self.compared) else None
+
+    @property
     def _confirming(self) -> bool:
         return self._confirmation is not None and self._confirmation.active
 
@@ -189,7 +192,7 @@ class Compare(Page):
 
     def _confirm(self) -> None:
         options = self.bench.confirm_options or ConfirmOptions()
-        self._confirmation = self.bench.confirm(self.compared, options)
+        self.bench.confirm(self.compared, options)
         self._findings.moved_by_user = True
         self.catch_up()
 
@@ -214,7 +217,7 @@ class Compare(Page):
         yield Heading(verdict, 1, TONES[comparison.verdict])
         table = report.sides_table(comparison)
         yield replace(table, header=[])
-        changes = "; ".join(report.setup_phrase(change).rstrip(":") for change in comparison.setup_changes)
+        changes = "; ".join(report.setup_phrase(change).rstrip(":：") for change in comparison.setup_changes)
         yield Text("  ") + styled(_("Setup: {changes}", changes=changes or _("identical")))
         if comparison.judge_changed:
             yield Line(_("The judge itself changed, so its opinions are not comparable."), "warn", 1)

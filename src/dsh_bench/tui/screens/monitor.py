@@ -251,9 +251,9 @@ class Monitor(Page):
 
     def _state_cell(self, slot: Slot) -> Line:
         if self._progress.working_on(slot.run, slot.case.id):
-            return Line(f"▶ {_('RUNNING')}")
+            return Line("▶ " + _("RUNNING"))
         if self._active and not slot.case.trials:
-            return Line(f"· {_('WAITING')}", "quiet")
+            return Line("· " + _("WAITING"), "quiet")
         return outcome_cell(slot.case.outcome)
 
     def _cells(self, slot: Slot) -> Cells:

@@ -17,8 +17,9 @@ from dsh_bench.reports.trial import assertion_blocks, metric_table, trial_report
 from dsh_bench.results.artifacts import Artifacts
 from dsh_bench.results.scorecard import CaseResult, Trial
 from dsh_bench.results.store import Run
+from dsh_bench.tui.diff import diff_lines
 from dsh_bench.tui.screens.page import Page
-from dsh_bench.tui.text import diff_lines, styled
+from dsh_bench.tui.text import styled
 from dsh_bench.tui.widgets.banner import Banner
 from dsh_bench.tui.widgets.pager import Pager
 from dsh_bench.tui.widgets.pane import Pane
@@ -106,16 +107,17 @@ class TrialScreen(Page):
         self._assertions.show(_verdict_blocks(trial))
         self._metrics.show(_metric_blocks(trial))
 
-        def read() -> tuple[Artifacts | None, str]:
+        def read() -> tuple[Artifacts | None, Iterator[Text] | None]:
             artifacts = self._stored.artifacts(self._case.id, trial.number)
-            return artifacts, artifacts.diff() if artifacts else ""
+            diff = artifacts.diff() if artifacts else ""
+            return artifacts, diff_lines(diff) if diff else None
 
         self.fetch(read, self._show_artifacts, "artifacts")
 
-    def _show_artifacts(self, found: tuple[Artifacts | None, str]) -> None:
+    def _show_artifacts(self, found: tuple[Artifacts | None, Iterator[Text] | None]) -> None:
         artifacts, diff = found
         nothing = _("The agent changed no file.") if artifacts else _("No files are stored for this trial.")
-        self._changes.show(diff_lines(diff) if diff else [Line(nothing, "quiet")])
+        self._changes.show(diff or [Line(nothing, "quiet")])
         self._transcript.show(artifacts)
 
     def _heading_lines(self) -> Iterator[Block | Text]:

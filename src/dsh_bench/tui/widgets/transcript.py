@@ -94,7 +94,7 @@ class Transcript(Listing[Row]):
             return line + item.body
         line.append("▾ " if self._is_whole(entry) else "▸ ", "dim")
         if entry.number == self._marked:
-            line.append(f"≠ {_('parts here')} ", "bold yellow")
+            line.append("≠ " + _("parts here") + " ", "bold yellow")
         if entry.kind == "subagent":
             line.append(one_line(_("subagent {id}", id=entry.text[:8])), "bold magenta")
         elif entry.kind == "tool":
