@@ -49,6 +49,9 @@ class Meter(Banner):
         progress = self._progress
         if not progress.runs:
             return styled(_("Starting…"), "quiet")
+        if progress.roles:  # How many reruns it will take is not known.
+            sentence = _("Confirming. Reruns done: {count}.", count=max(progress.done - progress.planned, 0))
+            return styled(f"▶ {sentence} {' · '.join(self._spent())}", "warn")
         planned = max(progress.planned, progress.done + len(progress.live), 1)
         figures = [f"{progress.done}/{planned}"]
         if (left := progress.seconds_left) is not None:
