@@ -22,6 +22,7 @@ def place(tmp_path, tmp_path_factory, monkeypatch):
     for name in list(os.environ):
         if name.startswith(_DROPPED) or is_secret_name(name) or name in ("LANGUAGE", "NO_COLOR", "FORCE_COLOR"):
             monkeypatch.delenv(name)
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # Or each `bench` would compile itself anew.
     place = Place(tmp_path)
     own = {
         "HOME": place.home,

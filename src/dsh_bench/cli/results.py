@@ -1,8 +1,8 @@
 """The commands that read stored runs."""
 
 from pathlib import Path
-from shlex import quote
-from typing import Annotated
+from shlex import join, quote
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,6 +10,9 @@ from dsh_bench.cli import completion
 from dsh_bench.cli.options import Json, RunName, Suite
 from dsh_bench.errors import refuse, suggest
 from dsh_bench.i18n import N_, _
+
+if TYPE_CHECKING:
+    from dsh_bench.results.setup import Setup
 
 
 def show(
@@ -50,9 +53,21 @@ def show(
         output.show_json({"runId": card.run_id, "id": case, "trial": chosen.model_dump(mode="json"), "artifacts": kept})
     else:
         output.show([Line(f"{card.suite_id} · {run_label(card)}", "quiet"), *trial_report(case, chosen, artifacts)])
-    output.next_step(
-        f"bench run {card.suite_id} --case {quote(case)} --keep", _("try it again, and keep the workspace")
-    )
+    again = join(["bench", "run", card.suite_id, "--case", case, *_target_words(card.setup), "--keep"])
+    output.next_step(again, _("try it again, and keep the workspace"))
+
+
+def _target_words(setup: "Setup") -> list[str]:
+    """The flags that chose a run's target. Without them the hint would start the live model."""
+    names = {"command": "--agent-cmd", "patches": "--patch", "systemPrompt": "--system-prompt"}
+    words = [] if setup.target == "default" or "command" in setup.flags else ["--target", setup.target]
+    for key, given in setup.flags.items():
+        words += [
+            word
+            for value in ([given] if isinstance(given, str) else given)
+            for word in (names.get(key, f"--{key}"), value)
+        ]
+    return words
 
 
 def history(

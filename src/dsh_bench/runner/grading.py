@@ -5,13 +5,36 @@ import os
 from pathlib import Path
 
 from dsh_bench import limits
+from dsh_bench.agents.base import Attempt
 from dsh_bench.cases.model import Case
 from dsh_bench.checks.base import Evidence
 from dsh_bench.checks.health import trace_metrics
 from dsh_bench.checks.judge import Judge
 from dsh_bench.results.artifacts import Artifacts
+from dsh_bench.results.redaction import Redactor
 from dsh_bench.results.scorecard import AssertionResult, Trial
 from dsh_bench.results.trace import Trace
+from dsh_bench.sandbox.trial import Sandbox
+
+
+def evidence_of(
+    case: Case, sandbox: Sandbox, redact: Redactor, judge: Judge | None, attempt: Attempt, trial: Trial
+) -> Evidence:
+    return Evidence(
+        sandbox=sandbox,
+        redact=redact,
+        fixture=case.fixture,
+        expect=case.expect,
+        hidden=case.hidden,
+        task=case.task,
+        answer=attempt.answer,
+        answer_cut=attempt.answer_cut,
+        trace=attempt.trace,
+        usage=trial.usage,
+        cost_usd=trial.cost_usd,
+        duration_ms=trial.duration_ms,
+        judge=judge,
+    )
 
 
 def grade(case: Case, evidence: Evidence, trial: Trial, extra: list[AssertionResult]) -> None:

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from dsh_bench import limits
+from dsh_bench.agents.base import Attempt
 from dsh_bench.cases.model import Case, Play
-from dsh_bench.checks.base import Assertion, Evidence
+from dsh_bench.checks.base import Assertion
 from dsh_bench.checks.behavior import ToolBehavior
 from dsh_bench.checks.health import ExecutionHealth, Limits
 from dsh_bench.errors import refuse
@@ -15,7 +16,7 @@ from dsh_bench.i18n import _
 from dsh_bench.results.redaction import Redactor
 from dsh_bench.results.scorecard import Trial
 from dsh_bench.runner.fenced import fenced
-from dsh_bench.runner.grading import grade
+from dsh_bench.runner.grading import evidence_of, grade
 from dsh_bench.runner.trial import prepare
 from dsh_bench.sandbox.confinement import Confinement
 from dsh_bench.sandbox.tree import is_inside, remove
@@ -46,7 +47,7 @@ def rehearse(
                 open(_cleared(sandbox, path), "x").close()
             sandbox.settle()
             answer = play.script.answer if play else ""
-            grade(provable, Evidence(sandbox, redact, case.fixture, case.expect, case.hidden, answer), trial, [])
+            grade(provable, evidence_of(case, sandbox, redact, None, Attempt(answer), trial), trial, [])
         return trial
 
     return fenced(confinement, work)

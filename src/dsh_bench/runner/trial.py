@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from dsh_bench import limits
 from dsh_bench.agents.base import Attempt, Fault
 from dsh_bench.cases.model import Case
-from dsh_bench.checks.base import Evidence
 from dsh_bench.checks.command import Command, not_installed, with_output
 from dsh_bench.checks.programs import missing_programs
 from dsh_bench.errors import Interrupted
@@ -20,7 +19,7 @@ from dsh_bench.results.scorecard import Retry, Trial
 from dsh_bench.results.setup import Setup
 from dsh_bench.results.trace import Entry, Usage
 from dsh_bench.runner.events import AgentActivity, Emit, TrialFinished, TrialRetried, TrialStarted
-from dsh_bench.runner.grading import grade, review, trespasses
+from dsh_bench.runner.grading import evidence_of, grade, review, trespasses
 from dsh_bench.runner.lane import Lane
 from dsh_bench.sandbox.changed_files import store_changes
 from dsh_bench.sandbox.trial import Sandbox
@@ -106,10 +105,7 @@ def _conclude(job: Job, sandbox: Sandbox, attempt: Attempt, trial: Trial) -> Non
     store_changes(sandbox.workspace, artifacts, lane.redact, lane.file_limit)
     trial.answer, trial.agent_failure = clip(artifacts.answer, limits.ANSWER_CHARS), attempt.failure
     if not attempt.fault:
-        evidence = Evidence(
-            sandbox, lane.redact, case.fixture, case.expect, case.hidden, attempt.answer, attempt.answer_cut,
-            attempt.trace, attempt.usage, trial.cost_usd, trial.duration_ms, case.task, lane.judge,
-        )  # fmt: skip
+        evidence = evidence_of(case, sandbox, lane.redact, lane.judge, attempt, trial)
         grade(case, evidence, trial, [] if lane.confinement.policy else trespasses(attempt.trace, lane.suite.folder))
     if lane.keep:
         name = job.recorder.run.files.artifacts(case.id, job.number).stem

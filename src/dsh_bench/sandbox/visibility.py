@@ -47,6 +47,12 @@ class Visibility:
         marks |= dict.fromkeys(_resolved([*_toolchains(home, shut), *environments]) - shut, True)
         marks |= dict.fromkeys(_resolved(self.readable), True) | dict.fromkeys(_resolved(private), False)
         marks |= {Path(os.path.realpath(path)): False for path in self.private}  # A run creates some of them.
+        # A mark that repeats the one above it would split that folder into a rule for each child, for nothing.
+        marks = {
+            path: mark
+            for path, mark in marks.items()
+            if mark != next((marks[up] for up in path.parents if up in marks), None)
+        }
         forks = {parent for path in marks for parent in path.parents}
 
         def cover(path: Path, readable: bool) -> Iterator[Path]:

@@ -4,9 +4,8 @@ import threading
 from functools import partial
 
 from dsh_bench import limits
-from dsh_bench.agents.base import timed_out
+from dsh_bench.agents.base import Attempt, timed_out
 from dsh_bench.cases.model import Case, workdir_hash
-from dsh_bench.checks.base import Evidence
 from dsh_bench.checks.judge import Judge
 from dsh_bench.errors import BenchError, Interrupted, Problem
 from dsh_bench.i18n import _
@@ -18,7 +17,7 @@ from dsh_bench.results.setup import Setup
 from dsh_bench.results.store import Run, new_run_id
 from dsh_bench.runner.events import Emit, RunFinished, RunStarted, TrialFinished, TrialStarted, ignore
 from dsh_bench.runner.fenced import fenced
-from dsh_bench.runner.grading import grade, review
+from dsh_bench.runner.grading import evidence_of, grade, review
 from dsh_bench.runner.scheduler import INTERRUPTED
 from dsh_bench.runner.trial import prepare
 from dsh_bench.sandbox.confinement import Confinement
@@ -135,10 +134,7 @@ def _grade_again(
             trial.reason = f"not regraded: {error}"
             return
         sandbox.settle()
-        evidence = Evidence(
-            sandbox, redact, case.fixture, case.expect, case.hidden, artifacts.answer, False,
-            artifacts.trace, trial.usage, trial.cost_usd, trial.duration_ms, case.task, judge,
-        )  # fmt: skip
+        evidence = evidence_of(case, sandbox, redact, judge, Attempt(artifacts.answer, trace=artifacts.trace), trial)
         grade(case, evidence, trial, trespasses)
 
 
