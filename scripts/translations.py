@@ -1,16 +1,18 @@
 """Bring each catalogue up to date with the messages in the source. New ones are left empty, to be translated."""
 
+import ast
 from pathlib import Path
 
 import polib
-from babel.messages.extract import extract_from_dir
 
 PACKAGE = Path(__file__).parent.parent / "src/dsh_bench"
 
 
 def messages() -> list[str]:
-    found = extract_from_dir(PACKAGE, keywords={"_": None, "N_": None}, directory_filter=lambda _folder: True)
-    return list(dict.fromkeys(message for _file, _line, message, *_rest in found if isinstance(message, str)))
+    """From the syntax tree: the usual extractors miss calls inside f-strings on Python 3.11."""
+    nodes = (node for path in sorted(PACKAGE.rglob("*.py")) for node in ast.walk(ast.parse(path.read_bytes())))
+    calls = (node for node in nodes if isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("_", "N_"))
+    return list(dict.fromkeys(call.args[0].value for call in calls if isinstance(call.args[0], ast.Constant)))
 
 
 def main() -> None:

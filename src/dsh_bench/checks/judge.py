@@ -82,9 +82,8 @@ class Judge:
                 ruling.score, ruling.passed = verdict[:2]
                 ruling.reason = self.redact.clip(verdict[2], 1000)
                 break
-            ruling.reason = (
-                f"the judge gave no valid verdict: {self.redact.clip(reply.strip(), 300) or '(empty reply)'}"
-            )
+            excerpt = " ".join(self.redact.clip(reply, 300).split())
+            ruling.reason = f"the judge gave no valid verdict: {excerpt or '(empty reply)'}"
         return ruling
 
 

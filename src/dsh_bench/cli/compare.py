@@ -21,14 +21,14 @@ def compare(
     baseline: Annotated[
         str | None,
         typer.Argument(
-            metavar="[BASELINE]",
+            metavar="BASELINE",
             autocompletion=completion.runs,
             help=_("By default the pinned run, else the last whole one."),
         ),
     ] = None,
     candidate: Annotated[
         str | None,
-        typer.Argument(metavar="[CANDIDATE]", autocompletion=completion.runs, help=_("By default the newest run.")),
+        typer.Argument(metavar="CANDIDATE", autocompletion=completion.runs, help=_("By default the newest run.")),
     ] = None,
     confirm: Annotated[
         bool, typer.Option("--confirm", help=_("Rerun the cases in doubt on both targets. This spends trials."))

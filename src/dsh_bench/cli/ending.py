@@ -56,7 +56,7 @@ def _next_step(project: Project, result: RunResult, asked_for: list[str] | None)
     if card.shard:
         return "bench merge FILE...", _("join the scorecards of all parts")
     if len(project.store.paths(suite)) > 1 and not card.filtered:
-        return f"bench compare {suite}", _("see what changed since the last run")
+        return f"bench compare {suite}", _("see what changed against the baseline")
     if failed := next((case for case in card.cases if case.outcome != "pass"), None):
         return f"bench show {card.run_id} {quote(failed.id)}", _("see why it failed")
     if card.filtered:

@@ -9,8 +9,16 @@ from dsh_bench.cli import completion
 from dsh_bench.i18n import _
 
 Json = Annotated[bool, typer.Option("--json", help=_("Print one JSON document and nothing else."))]
-Suite = Annotated[str, typer.Argument(metavar="SUITE", autocompletion=completion.suites)]
-Suites = Annotated[list[str] | None, typer.Argument(metavar="[SUITE]...", autocompletion=completion.suites)]
+Suite = Annotated[
+    str,
+    typer.Argument(
+        metavar="SUITE", autocompletion=completion.suites, help=_("A suite's id. `bench suites` lists them.")
+    ),
+]
+Suites = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="SUITE", autocompletion=completion.suites, help=_("By default all of the project's own.")),
+]
 RunName = Annotated[
     str,
     typer.Argument(

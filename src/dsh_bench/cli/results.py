@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 def show(
     run: RunName = "latest",
-    case: Annotated[str | None, typer.Argument(metavar="[CASE]", autocompletion=completion.cases)] = None,
+    case: Annotated[str | None, typer.Argument(metavar="CASE", autocompletion=completion.cases)] = None,
     trial: Annotated[
         int | None, typer.Option(metavar="N", help=_("Which repeat. By default the first that did not pass."))
     ] = None,
@@ -71,7 +71,7 @@ def _target_words(setup: "Setup") -> list[str]:
 
 
 def history(
-    suite: Annotated[str | None, typer.Argument(metavar="[SUITE]", autocompletion=completion.suites)] = None,
+    suite: Annotated[str | None, typer.Argument(metavar="SUITE", autocompletion=completion.suites)] = None,
     last: Annotated[
         int | None,
         typer.Option(metavar="N", min=1, help=_("How many runs of each suite. By default 20, or all with --json.")),
@@ -92,8 +92,10 @@ def history(
     if past.left_out:
         output.tell(Line(_("{count} older runs are not shown. --last shows more.", count=past.left_out), "quiet"))
     output.tell_problems(past.unreadable)
-    if past.suites:
-        output.next_step(f"bench compare {suite or next(iter(past.suites))}", _("see what changed since the last run"))
+    if comparable := next((suite_id for suite_id, runs in past.suites.items() if len(runs) > 1), None):
+        output.next_step(f"bench compare {comparable}", _("see what changed against the baseline"))
+    elif past.suites:
+        output.next_step(f"bench run {next(iter(past.suites))}", _("make another run to compare with"))
     else:
         output.next_step(f"bench run {suite or 'core'}", _("there are no runs yet"))
 

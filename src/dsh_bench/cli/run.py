@@ -121,7 +121,7 @@ def regrade(run: RunName, no_judge: NoJudge = False, as_json: Json = False) -> N
 
 
 def merge(
-    files: Annotated[list[str], typer.Argument(metavar="FILE...", help=_("The scorecard of each part."))],
+    files: Annotated[list[str], typer.Argument(metavar="FILE", help=_("The scorecard of each part."))],
     junit: Junit = None,
     as_json: Json = False,
 ) -> None:

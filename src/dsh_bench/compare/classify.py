@@ -29,6 +29,8 @@ def classify(before: CaseResult | None, after: CaseResult | None, shared_cases: 
         result.change, result.detail = "removed", N_("only in the baseline")
     elif was_edited(before, after):
         result.change, result.detail = "edited", N_("the case itself was changed")
+    elif not after.trials:
+        result.detail = N_("the candidate stopped before it")
     elif not result.candidate.measured:
         result.detail = N_("the candidate has no measured trial")
     elif not result.baseline.measured:

@@ -13,9 +13,11 @@ _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 def terminal(blocks: Iterable[Block]) -> Text:
     text = Text(end="")
+    after_gap = True
     for block in blocks:
-        if isinstance(block, Heading) and block.level < 3 and text:
+        if isinstance(block, Heading) and block.level < 3 and not after_gap:
             text.append("\n")
+        after_gap = block == Line("")
         for piece, style in _pieces(block):
             text.append(piece, style or None)
     return text

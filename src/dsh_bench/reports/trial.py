@@ -55,7 +55,12 @@ def review_line(review: Review) -> str:
 
 
 def metric_table(trial: Trial) -> Table:
-    return Table([_("metric"), _("value")], [[name, f"{value:g}"] for name, value in trial.metrics.items()], (1,))
+    def shown(name: str, value: float) -> str:
+        """A rule's 1 means that it holds, which for `toolErrors` would read as a count."""
+        is_rule = name.startswith(("dsh.health.", "dsh.tool."))
+        return f"{phrases.SYMBOLS['pass' if value else 'fail']} {value:g}" if is_rule else f"{value:g}"
+
+    return Table([_("metric"), _("value")], [[name, shown(name, value)] for name, value in trial.metrics.items()], (1,))
 
 
 def transcript_blocks(artifacts: Artifacts) -> Iterator[Block]:
