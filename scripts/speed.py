@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import json
 import random
 import sys
 import time
@@ -25,7 +26,7 @@ RUN = "run speed --target shell"
 def bench(root: Path, *lines: str, exit_codes: tuple[int, ...] = (0,)) -> Timings:
     for line in lines:
         yield (
-            f"`{line.replace(' speed', '').replace(' --target shell', '')}`",
+            f"`{line.replace(' speed/case', '').replace(' speed', '').replace(' --target shell', '')}`",
             timed([BENCH, *line.split()], root, None, exit_codes),
         )
 
@@ -65,15 +66,24 @@ def with_cases(root: Path, rng: random.Random, count: int) -> Timings:
 
 def with_few_cases(root: Path, rng: random.Random, count: int) -> Timings:
     inputs.suite(root, rng, count)
-    yield from bench(root, "check speed", "new speed/more", "init")
+    yield from bench(root, "check speed", "new speed/case", "init", "schema case")
+    yield from mcp(root, "bench_init")
     yield from api(root, "run_suite('speed', target='shell', cases=['case-*'])")
     yield from mcp(root, "bench_run", suite="speed", target="shell", cases=["case-*"])
+
+
+def with_regressions(root: Path, rng: random.Random, count: int) -> Timings:
+    inputs.suite(root, rng, count)
+    timed([BENCH, *RUN.split()], root)
+    timed([BENCH, "run", "speed", "--agent-cmd", "true"], root, None, (1,))
+    yield from bench(root, "compare speed --confirm", exit_codes=(1,))
 
 
 def with_two_runs(root: Path, rng: random.Random, cases: int) -> Timings:
     inputs.past_runs(root, rng, 2, cases)
     yield from bench(root, "compare speed", "compare speed --json --junit out.xml", exit_codes=ANY_VERDICT)
     yield from api(root, "compare_runs('speed')")
+    yield from api(root, "load_run()")
     yield from mcp(root, "bench_compare", suite="speed")
     yield from bench(root, "report latest", "baseline speed")
 
@@ -116,13 +126,24 @@ def with_trace(root: Path, rng: random.Random, steps: int) -> Timings:
 
 def with_pack(root: Path, rng: random.Random, tasks: int) -> Timings:
     inputs.pack(root, rng, tasks)
-    yield from bench(root, "pack lint .", "pack summary . run.json", "pack pass-at-k run.json --k 100")
+    yield from bench(
+        root,
+        "pack lint .",
+        "pack summary . run.json",
+        "pack pass-at-k run.json --k 100",
+        "pack grade run.json run.json",
+    )
+    pack, run = (json.loads((root / name).read_text()) for name in ("pack.json", "run.json"))
+    yield from mcp(root, "eval_pack_lint", pack=pack)
+    yield from mcp(root, "eval_grade", actual=run, expected=run)
+    yield from mcp(root, "eval_pass_at_k", sampling=run["sampling"], k=100)
     yield from mcp(root, "eval_summary", results=[{"id": str(n), "actual": [n], "expected": [n]} for n in range(tasks)])
 
 
 SCALED: list[tuple[Callable[[Path, random.Random, int], Timings], str, int]] = [
     (with_cases, "cases", 10_000),
     (with_few_cases, "cases", 1000),
+    (with_regressions, "broken cases", 100),
     (with_two_runs, "cases in each of two runs", 10_000),
     (with_runs, "runs of 30 cases", 1000),
     (with_fixture, "fixture files", 5000),

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -19,7 +20,7 @@ from dsh_bench.agents.dsh.waiting import HEARTBEAT_PLUGIN
 from dsh_bench.agents.scripted.server import ScriptedServer
 from dsh_bench.agents.scripted.wire import Reply, Request
 from dsh_bench.cases.model import Case
-from dsh_bench.errors import refuse
+from dsh_bench.errors import Interrupted, refuse
 from dsh_bench.i18n import _
 from dsh_bench.results.record import digest
 from dsh_bench.results.redaction import Redactor
@@ -35,6 +36,8 @@ from dsh_bench.settings.routes import ACCOUNT, DEEPSEEK, OPENAI_COMPATIBLE, Rout
 from dsh_bench.settings.targets import DEFAULT_MODEL, DshTarget, SourceFile
 
 _NO_KEY = "none"  # DSH will not call an endpoint without a key, even one that needs none.
+# Booting is all computation. More at once than there are cores only makes the first ones late.
+_BOOTS = threading.Semaphore(max(os.cpu_count() or 1, 2))
 
 
 class DshAgent:
@@ -79,7 +82,10 @@ class DshAgent:
             link_native_cache(self._native, native)
         route = replace(self._target.route, base_url=scripted_url) if scripted_url else self._target.route
         conversation = DshConversation(self._target, sandbox, self._redact)
-        conversation.boot(self._words, self._target.env | _environment(route, sandbox, native))
+        with _BOOTS:
+            if sandbox.stop.is_set():
+                raise Interrupted
+            conversation.boot(self._words, self._target.env | _environment(route, sandbox, native))
         return conversation
 
     def close(self) -> None:
