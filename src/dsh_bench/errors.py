@@ -1,6 +1,6 @@
 """Expected failures, and the exit codes that users rely on."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
 from enum import IntEnum
@@ -27,6 +27,14 @@ class Problem:
     place: str
     cause: str
     hint: str = ""
+
+    @staticmethod
+    def of_os_error(error: OSError) -> "Problem":
+        hint = _("check the disk's free space and the permissions. Finished trials are saved")
+        return Problem(str(error.filename or ""), str(error.strerror or error), hint)
+
+    def redacted(self, redact: Callable[[str], str]) -> "Problem":
+        return Problem(redact(self.place), redact(self.cause), redact(self.hint))
 
     @property
     def summary(self) -> str:

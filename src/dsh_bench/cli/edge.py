@@ -32,8 +32,7 @@ def guarded() -> Iterator[None]:
         _report(error.problems)
         sys.exit(Exit.USAGE)
     except OSError as error:
-        hint = _("check the disk's free space and the permissions. Finished trials are saved")
-        _report((Problem(str(error.filename or ""), str(error.strerror or error), hint),))
+        _report((Problem.of_os_error(error),))
         sys.exit(Exit.NO_VERDICT)
     except Exception:
         import traceback
@@ -47,7 +46,7 @@ def _report(problems: tuple[Problem, ...]) -> None:
     from dsh_bench.settings.secrets import error_redactor
 
     redact = error_redactor()
-    problems = tuple(Problem(redact(each.place), redact(each.cause), redact(each.hint)) for each in problems)
+    problems = tuple(each.redacted(redact) for each in problems)
     with contextlib.suppress(OSError):
         tell_problems(problems)
         if "--json" in sys.argv:

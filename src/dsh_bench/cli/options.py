@@ -39,3 +39,9 @@ Cases = Annotated[
     ),
 ]
 Junit = Annotated[Path | None, typer.Option(metavar="FILE", help=_("Also write JUnit XML."))]
+Baseline = Annotated[
+    str | None,
+    typer.Option(
+        metavar="RUN|FILE", autocompletion=completion.runs, help=_("Compare with this, not with the pinned baseline.")
+    ),
+]

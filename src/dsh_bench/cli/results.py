@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from dsh_bench.cli import completion
-from dsh_bench.cli.options import Json, RunName, Suite
+from dsh_bench.cli.options import Baseline, Json, RunName, Suite
 from dsh_bench.errors import refuse, suggest
 from dsh_bench.i18n import N_, _
 
@@ -120,14 +120,7 @@ def baseline(suite: Suite, run: RunName = "latest", as_json: Json = False) -> No
 
 def report(
     run: RunName = "latest",
-    baseline: Annotated[
-        str | None,
-        typer.Option(
-            metavar="RUN|FILE",
-            autocompletion=completion.runs,
-            help=_("Compare with this, not with the pinned baseline."),
-        ),
-    ] = None,
+    baseline: Baseline = None,
     transcripts: Annotated[bool, typer.Option("--transcripts", help=_("Include every transcript."))] = False,
     to: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help=_("By default beside the scorecard."))

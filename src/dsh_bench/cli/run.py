@@ -1,18 +1,27 @@
 """`bench run`."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Option
 
 from dsh_bench.cli import completion
-from dsh_bench.cli.options import Budget, Cases, Dsh, Jobs, Json, Junit, NoJudge, RunName, Suites, TrustBaseline
+from dsh_bench.cli.options import (
+    Baseline,
+    Budget,
+    Cases,
+    Dsh,
+    Jobs,
+    Json,
+    Junit,
+    NoJudge,
+    RunName,
+    Suites,
+    TrustBaseline,
+)
 from dsh_bench.cli.tui import Tui, open_tui
 from dsh_bench.i18n import _
-
-if TYPE_CHECKING:
-    pass
 
 
 def run(
@@ -54,14 +63,7 @@ def run(
     gate: Annotated[
         bool, Option("--gate", help=_("Compare with the baseline, confirm, and exit as that comparison does."))
     ] = False,
-    baseline: Annotated[
-        str | None,
-        Option(
-            metavar="RUN|FILE",
-            autocompletion=completion.runs,
-            help=_("Compare with this, not with the pinned baseline."),
-        ),
-    ] = None,
+    baseline: Baseline = None,
     trust_baseline: TrustBaseline = False,
     as_json: Json = False,
 ) -> None:

@@ -67,8 +67,8 @@ def html(run: Run, comparison: Comparison | None, trend: Sequence[PastRun], *, t
     )
     return environment.get_template("report.html").render(
         language=language(),
-        title=f"{card.suite_id} · {phrases.target_label(card.setup.target, card.setup.scripted)}",
-        subtitle=" · ".join([card.run_id, f"{phrases.when(card.started_at)} UTC", phrases.setup_line(card.setup)]),
+        title=phrases.run_title(card),
+        subtitle=phrases.run_subtitle(card),
         top=top,
         sections=sections,
         totals=totals,

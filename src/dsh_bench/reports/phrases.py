@@ -75,6 +75,14 @@ def run_label(run: RunHead) -> str:
     return f"{run.run_id} {target_label(run.setup.target, run.setup.scripted)}"
 
 
+def run_title(run: RunHead) -> str:
+    return f"{run.suite_id} · {target_label(run.setup.target, run.setup.scripted)}"
+
+
+def run_subtitle(run: RunHead) -> str:
+    return " · ".join([run.run_id, f"{when(run.started_at)} UTC", setup_line(run.setup)])
+
+
 def route_phrase(source: str | None, key_env: str | None, base_url: str | None) -> str:
     if source == "scripted":
         return _("a scripted model on loopback")

@@ -11,10 +11,8 @@ from dsh_bench.results.summary import total_cost, total_usage
 
 
 def run_report(card: Scorecard) -> Iterator[Block]:
-    yield Heading(f"{card.suite_id} · {phrases.target_label(card.setup.target, card.setup.scripted)}", 1)
-    yield Line(
-        " · ".join([card.run_id, f"{phrases.when(card.started_at)} UTC", phrases.setup_line(card.setup)]), "quiet"
-    )
+    yield Heading(phrases.run_title(card), 1)
+    yield Line(phrases.run_subtitle(card), "quiet")
     yield case_table(card)
     yield from run_recap(card)
 
@@ -35,11 +33,7 @@ def run_recap(card: Scorecard) -> Iterator[Block]:
 def run_totals(card: Scorecard, *, name_target: bool = False) -> Iterator[Block]:
     summary = card.summary
     tones: dict[Exit, Tone] = {Exit.OK: "good", Exit.FAILED: "bad"}
-    name = (
-        f"{card.suite_id} · {phrases.target_label(card.setup.target, card.setup.scripted)}"
-        if name_target
-        else card.suite_id
-    )
+    name = phrases.run_title(card) if name_target else card.suite_id
     yield Heading(f"{name}: {phrases.tally(summary)}", 2, tones.get(card.exit_code, "warn"))
     yield Line(phrases.spending(summary), "quiet")
     if summary.pass_at_k:

@@ -122,10 +122,9 @@ class Shell(App[None], inherit_bindings=False):
         from dsh_bench.settings.secrets import error_redactor
 
         if isinstance(error, OSError):
-            hint = _("check the disk's free space and the permissions. Finished trials are saved")
-            error = BenchError(Problem(str(error.filename or ""), str(error.strerror or error), hint))
+            error = BenchError(Problem.of_os_error(error))
         redact = error_redactor(self.project.root)
-        problems = [Problem(redact(each.place), redact(each.cause), redact(each.hint)) for each in error.problems]
+        problems = [each.redacted(redact) for each in error.problems]
         self.push_screen(Reader(_("Problem"), problem_blocks(problems), classes="problem"))
 
     def copy(self, text: str) -> None:

@@ -14,7 +14,7 @@ from dsh_bench.compare.classify import counts
 from dsh_bench.compare.runs import compare_runs
 from dsh_bench.compare.sequential import MOST_PAIRS, rule
 from dsh_bench.compare.setups import given_changes
-from dsh_bench.errors import BenchError, Interrupted, refuse
+from dsh_bench.errors import BenchError, Interrupted
 from dsh_bench.i18n import _, in_english
 from dsh_bench.results.evidence import ROLES, CaseNotes, EvidenceFolder, Notes, Role
 from dsh_bench.results.recorder import Recorder
@@ -27,6 +27,7 @@ from dsh_bench.runner.trial import Job
 from dsh_bench.settings.project import Project
 from dsh_bench.settings.secrets import redactor
 from dsh_bench.workflows.compare import Compared, compare_pair, gather_reruns
+from dsh_bench.workflows.execution import require_price
 from dsh_bench.workflows.replay import replay_lane
 from dsh_bench.workflows.run import new_scorecard
 from dsh_bench.workflows.selection import catalog
@@ -73,9 +74,7 @@ def confirm(
 def require_prices(project: Project, budget: Budget, *runs: Run) -> None:
     """A budget is refused before the judge or either side has spent any of it."""
     for setup in (run.card.setup for run in runs if run.card.setup.bench_version):  # Others are never run again.
-        if budget.limit_usd is not None and not project.price(setup.model):
-            cause = _("no price is known for {model}", model=setup.model or setup.target)
-            raise refuse("--budget", cause, _("add the model under `prices` in bench.yaml, or drop --budget"))
+        require_price(project, setup, budget)
 
 
 class _Confirmation:
@@ -231,8 +230,9 @@ class _Confirmation:
             self.notes.cases[case.id].ran_out = True
 
     def _blocked(self, cases: list[Case], reason: str) -> None:
+        obstacle = redactor(self._bench.project)(reason)
         for case in cases:
-            self.notes.cases[case.id].obstacle = redactor(self._bench.project)(reason)
+            self.notes.cases[case.id].obstacle = obstacle
 
 
 def _trial(run: Run, case: Case, number: int) -> Trial | None:

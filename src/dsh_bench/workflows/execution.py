@@ -9,11 +9,13 @@ from dsh_bench.i18n import _
 from dsh_bench.reports.markdown import markdown
 from dsh_bench.reports.run import run_report
 from dsh_bench.results.recorder import Recorder
+from dsh_bench.results.setup import Setup
 from dsh_bench.results.store import Run
 from dsh_bench.runner.events import Emit, Notice, RunFinished, RunStarted
 from dsh_bench.runner.lane import Lane
 from dsh_bench.runner.scheduler import INTERRUPTED, Budget, Scheduler
 from dsh_bench.runner.trial import Job
+from dsh_bench.settings.project import Project
 from dsh_bench.workflows.estimate import estimate
 from dsh_bench.workflows.request import RunResult
 from dsh_bench.workflows.workbench import Workbench
@@ -31,7 +33,7 @@ class Plan:
 def execute(bench: Workbench, groups: list[list[Plan]], budget: Budget, emit: Emit) -> RunResult:
     """Run the groups one after another, and within each the plans' trials in turn."""
     for plan in (plan for plans in groups for plan in plans):
-        require_price(plan.lane, budget)
+        require_price(bench.project, plan.lane.agent.setup, budget)
     bench.project.store.create()
     result = RunResult()
     for plans in groups:
@@ -44,9 +46,8 @@ def execute(bench: Workbench, groups: list[list[Plan]], budget: Budget, emit: Em
     return result
 
 
-def require_price(lane: Lane, budget: Budget) -> None:
-    if budget.limit_usd is not None and not lane.price:
-        setup = lane.agent.setup
+def require_price(project: Project, setup: Setup, budget: Budget) -> None:
+    if budget.limit_usd is not None and not project.price(setup.model):
         cause = _("no price is known for {model}", model=setup.model or setup.target)
         raise refuse("--budget", cause, _("add the model under `prices` in bench.yaml, or drop --budget"))
 
