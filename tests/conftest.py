@@ -9,7 +9,7 @@ import pytest
 from support import LoopbackModel, Place
 
 from dsh_bench.agents.scripted.server import ScriptedServer
-from dsh_bench.results.redaction import is_secret_name
+from dsh_bench.redaction import is_secret_name
 
 REAL_ENVIRONMENT = dict(os.environ)
 _DROPPED = ("DSH_", "DEEPSEEK_", "JUDGE_", "CANDIDATE_", "XDG_", "GITHUB_", "GIT_", "LC_", "BENCH_")
@@ -66,5 +66,5 @@ def judge(server, monkeypatch):
     judge.key = "judge-key-9876543210"
     for name, value in {"BASE_URL": judge.url, "API_KEY": judge.key, "MODEL_NAME": "judge"}.items():
         monkeypatch.setenv(f"JUDGE_{name}", value)
-    monkeypatch.setattr("dsh_bench.checks.judge.RETRY_PAUSE_SECONDS", 0)
+    monkeypatch.setattr("dsh_bench.judge.asking.RETRY_PAUSE_SECONDS", 0)
     return judge

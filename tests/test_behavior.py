@@ -9,7 +9,7 @@ from dsh_bench.checks.base import Evidence
 from dsh_bench.checks.behavior import ToolBehavior
 from dsh_bench.checks.health import ExecutionHealth
 from dsh_bench.errors import BenchError
-from dsh_bench.results.redaction import Redactor
+from dsh_bench.redaction import Redactor
 from dsh_bench.results.trace import Entry, Session, Trace
 
 

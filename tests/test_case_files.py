@@ -6,8 +6,8 @@ import os
 import pytest
 from support import DONE
 
+from dsh_bench.cases.selection import catalog
 from dsh_bench.errors import BenchError
-from dsh_bench.workflows.selection import catalog
 
 HEAD = "id: one\ntask: Do it.\n"
 CLEAN = HEAD + "assertions:\n  - kind: file-contains\n    path: a\n    value: {}\n"

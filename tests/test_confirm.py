@@ -10,17 +10,17 @@ import pytest
 from support import REPOSITORY, bash
 
 from dsh_bench.agents.scripted.wire import Reply
+from dsh_bench.cases.selection import catalog
 from dsh_bench.errors import BenchError
 from dsh_bench.results.store import RunFiles
 from dsh_bench.runner.scheduler import Budget
+from dsh_bench.targets.trust import never, require_trust
 from dsh_bench.workflows.baseline import pin
 from dsh_bench.workflows.compare import compare
 from dsh_bench.workflows.confirm import ConfirmOptions, confirm
 from dsh_bench.workflows.launch import launch
 from dsh_bench.workflows.replay import replay_lane
 from dsh_bench.workflows.request import RunRequest
-from dsh_bench.workflows.selection import catalog
-from dsh_bench.workflows.trust import never, require_trust
 from dsh_bench.workflows.workbench import Workbench
 
 RUBRIC = {"kind": "llm-rubric", "value": "It is polite."}

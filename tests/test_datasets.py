@@ -4,9 +4,9 @@ import pytest
 from support import bash, tool
 
 from dsh_bench.agents.scripted.wire import Reply
+from dsh_bench.cases.selection import catalog
 from dsh_bench.errors import BenchError
-from dsh_bench.settings.targets import resolve_target
-from dsh_bench.workflows.selection import catalog
+from dsh_bench.targets.target import resolve_target
 
 SCRIPT = "file://../../dist/src/assertions.js"
 

@@ -14,7 +14,7 @@ from dsh_bench.agents.dsh import conversation, waiting
 from dsh_bench.agents.dsh.events import TraceBuilder
 from dsh_bench.agents.scripted.wire import Reply, stream
 from dsh_bench.errors import Exit
-from dsh_bench.results.redaction import Redactor
+from dsh_bench.redaction import Redactor
 
 NOTHING = {"kind": "file-absent", "path": "never.txt"}
 FINISH = bash("touch done.txt")

@@ -13,9 +13,9 @@ from dsh_bench.agents.dsh.native_cache import native_cache
 from dsh_bench.agents.scripted.wire import Reply
 from dsh_bench.cases.model import Suite
 from dsh_bench.errors import BenchError
-from dsh_bench.sandbox.trial import Sandbox
+from dsh_bench.sandbox.sandbox import Sandbox
 from dsh_bench.settings.secrets import redactor
-from dsh_bench.settings.targets import resolve_target
+from dsh_bench.targets.target import resolve_target
 from dsh_bench.workflows.workbench import Workbench
 
 FINISH = bash("touch done.txt")
@@ -289,7 +289,7 @@ def test_a_toolless_agent_is_offered_no_tool(place, model):
     target = resolve_target(project)
     redact = redactor(project, target.secrets)
     with Workbench(project) as bench:
-        agent = DshAgent(project, target, bench.area, redact, toolless=True)
+        agent = DshAgent(project, target, bench.scratch, redact, toolless=True)
         confinement = bench.confinement(Suite("demo", "", place.root / "benchmarks"), redact, agent.readable)
         with Sandbox(confinement, None) as sandbox:
             attempt = agent.boot(sandbox).run(["Judge this."], 60, lambda _entry, _usage: None)

@@ -127,7 +127,7 @@ def test_a_signal_stops_saves_and_leaves_nothing(place, start, name):
 
 def test_a_second_ctrl_c_kills_a_run_that_is_stuck(place, start):
     stuck = """
-import dsh_bench.cli, dsh_bench.sandbox.trial as trial, time
+import dsh_bench.cli, dsh_bench.sandbox.sandbox as trial, time
 end = trial.Sandbox.end_processes
 trial.Sandbox.end_processes = lambda self: (open("stuck", "w"), time.sleep(99)) if self.stop.is_set() else end(self)
 dsh_bench.cli.main()"""

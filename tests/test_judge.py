@@ -7,8 +7,8 @@ import pytest
 from support import bash
 
 from dsh_bench.agents.scripted.wire import Reply
-from dsh_bench.checks.judge import ROLE
 from dsh_bench.errors import BenchError
+from dsh_bench.judge.asking import ROLE
 from dsh_bench.workflows.compare import compare
 
 REVIEW = {"criteria": "It is tidy."}

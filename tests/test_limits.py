@@ -11,7 +11,7 @@ import pytest
 from dsh_bench import limits
 from dsh_bench.documents.reading import read_document
 from dsh_bench.errors import BenchError
-from dsh_bench.results.redaction import Redactor
+from dsh_bench.redaction import Redactor
 
 MB = limits.MB
 

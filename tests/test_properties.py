@@ -17,14 +17,14 @@ from dsh_bench.checks.files import AllowedPaths, _ignore_line
 from dsh_bench.documents.reading import read_document
 from dsh_bench.documents.schema import validate
 from dsh_bench.errors import BenchError
+from dsh_bench.files.overlay import LeavesWorkspace, Overlay
+from dsh_bench.files.tree import Tree
+from dsh_bench.redaction import Redactor
 from dsh_bench.results.formats import parse_scorecard
-from dsh_bench.results.redaction import Redactor
 from dsh_bench.results.scorecard import AssertionResult, CaseResult, Scorecard, Trial
 from dsh_bench.results.setup import Setup
 from dsh_bench.results.summary import summarize
 from dsh_bench.results.trace import Usage
-from dsh_bench.sandbox.overlay import LeavesWorkspace, Overlay
-from dsh_bench.sandbox.tree import Tree
 
 seeded = settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
 

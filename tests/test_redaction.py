@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 import pytest
 
-from dsh_bench.results.redaction import MARK, Redactor
+from dsh_bench.redaction import MARK, Redactor
 
 SECRET = "plain/Value+9182736455"
 
@@ -105,7 +105,7 @@ def test_copied_credentials_are_gone_before_commands_run_and_with_keep(place):
 def test_a_crash_shows_no_secret_and_is_no_verdict(place):
     place.write(".env", f"MY_KEY={SECRET}")
     crash = f"""
-import dsh_bench.cli, dsh_bench.workflows.selection as selection
+import dsh_bench.cli, dsh_bench.cases.selection as selection
 def crash(project):
     local = "kept" + "-local"
     raise RuntimeError({SECRET!r})

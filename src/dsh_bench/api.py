@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from dsh_bench.cases.model import Suite
+from dsh_bench.cases.selection import catalog
 from dsh_bench.compare.model import Comparison
 from dsh_bench.errors import BenchError, refuse
 from dsh_bench.i18n import _
@@ -13,7 +14,6 @@ from dsh_bench.workflows import confirm as confirming
 from dsh_bench.workflows.compare import compare
 from dsh_bench.workflows.request import RunRequest
 from dsh_bench.workflows.run import run
-from dsh_bench.workflows.selection import catalog
 from dsh_bench.workflows.workbench import LaneOptions
 
 __all__ = ["BenchError", "Comparison", "Scorecard", "Suite", "compare_runs", "load_run", "load_suite", "run_suite"]

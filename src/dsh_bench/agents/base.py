@@ -8,7 +8,7 @@ from typing import Literal, Protocol
 from dsh_bench.cases.model import Case
 from dsh_bench.results.setup import Setup
 from dsh_bench.results.trace import Entry, Trace, Usage
-from dsh_bench.sandbox.trial import Sandbox
+from dsh_bench.sandbox.sandbox import Sandbox
 
 OnActivity = Callable[[Entry, Usage], None]
 """Told of each new or updated transcript entry, redacted, with the trial's tokens so far."""

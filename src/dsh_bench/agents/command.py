@@ -10,13 +10,13 @@ from pathlib import Path
 from dsh_bench.agents.base import Attempt, Conversation, Fault, OnActivity, timed_out
 from dsh_bench.agents.code_hash import code_hash
 from dsh_bench.cases.model import Case
-from dsh_bench.results.redaction import Redactor
+from dsh_bench.redaction import Redactor
 from dsh_bench.results.setup import Setup
 from dsh_bench.sandbox.environment import proxy_settings
-from dsh_bench.sandbox.trial import Sandbox
+from dsh_bench.sandbox.sandbox import Sandbox
 from dsh_bench.sandbox.visibility import install_root
 from dsh_bench.settings.project import Project
-from dsh_bench.settings.targets import CommandTarget
+from dsh_bench.targets.target import CommandTarget
 
 
 class CommandAgent:

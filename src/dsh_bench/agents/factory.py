@@ -3,13 +3,13 @@
 from dsh_bench.agents.base import Agent
 from dsh_bench.agents.command import CommandAgent
 from dsh_bench.cases.model import Suite
-from dsh_bench.results.redaction import Redactor
-from dsh_bench.sandbox.area import Area
+from dsh_bench.redaction import Redactor
+from dsh_bench.sandbox.scratch import Scratch
 from dsh_bench.settings.project import Project, is_path
-from dsh_bench.settings.targets import CommandTarget, DshTarget, Target
+from dsh_bench.targets.target import CommandTarget, DshTarget, Target
 
 
-def make_agent(project: Project, target: Target, suite: Suite, area: Area, redact: Redactor) -> Agent:
+def make_agent(project: Project, target: Target, suite: Suite, scratch: Scratch, redact: Redactor) -> Agent:
     """Checks the target as far as is possible without a model call. The SDK is loaded only where it is used."""
     if isinstance(target, CommandTarget):
         return CommandAgent(project, target, redact)
@@ -17,7 +17,7 @@ def make_agent(project: Project, target: Target, suite: Suite, area: Area, redac
     from dsh_bench.agents.dsh.agent import DshAgent
     from dsh_bench.agents.scripted.agent import ScriptedAgent
 
-    agent = DshAgent(project, target, area, redact)
+    agent = DshAgent(project, target, scratch, redact)
     return ScriptedAgent(agent, target.name, suite) if target.scripted else agent
 
 

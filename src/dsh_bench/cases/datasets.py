@@ -20,9 +20,9 @@ from dsh_bench.documents.schema import Document, Names, Text, Words, validate
 from dsh_bench.documents.text import read_text
 from dsh_bench.documents.yaml_values import typed
 from dsh_bench.errors import BenchError, Problem, refuse, suggest
+from dsh_bench.files.tree import Tree
 from dsh_bench.i18n import _
 from dsh_bench.results.record import digest
-from dsh_bench.sandbox.tree import Tree
 
 _YAML = (".yaml", ".yml")
 _KEYS = ("description", "metadata", "vars", "assert", "options")

@@ -9,8 +9,8 @@ from pathlib import Path
 from dsh_bench.cases import native, packs
 from dsh_bench.cases.model import Suite
 from dsh_bench.errors import BenchError, Problem, refuse, suggest
+from dsh_bench.files.tree import Tree
 from dsh_bench.i18n import _
-from dsh_bench.sandbox.tree import Tree
 
 _PACKAGE = Path(__file__).resolve().parent.parent
 # Inside the package when installed from a wheel, and at the top level in a checkout.

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from dsh_bench.cases.naming import belongs_to_tests, is_test, listed
 from dsh_bench.errors import BenchError, refuse
+from dsh_bench.files.tree import is_inside
 from dsh_bench.i18n import _
-from dsh_bench.sandbox.tree import is_inside
 
 _LINK, _EXECUTABLE, _SUBMODULE = "120000", "100755", "160000"
 _TRAILER = re.compile(r"^([\w-]+-by|Change-Id): .*\n?", re.MULTILINE | re.IGNORECASE)

@@ -10,8 +10,8 @@ from dsh_bench.checks.base import Assertion, RelativePath
 from dsh_bench.checks.judged import ReviewRequest
 from dsh_bench.documents.schema import Document, Names, Text
 from dsh_bench.errors import Problem
+from dsh_bench.files.tree import Tree
 from dsh_bench.results.record import digest
-from dsh_bench.sandbox.tree import Tree
 
 
 class Script(Document):

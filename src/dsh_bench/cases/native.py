@@ -18,8 +18,8 @@ from dsh_bench.checks.kinds import AnyAssertion
 from dsh_bench.documents.reading import SUFFIXES, find_document, read_document
 from dsh_bench.documents.schema import Document, Names, Text, invalid, validate
 from dsh_bench.errors import BenchError, Problem, suggest
+from dsh_bench.files.tree import Tree
 from dsh_bench.i18n import _
-from dsh_bench.sandbox.tree import Tree
 
 _FOLDERS = ("fixture", "expect", "hidden", "solution", "mistake")
 

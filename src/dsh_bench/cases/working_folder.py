@@ -9,8 +9,8 @@ from pathspec import GitIgnoreSpec
 
 from dsh_bench.documents.text import read_text
 from dsh_bench.errors import refuse
+from dsh_bench.files.tree import Tree
 from dsh_bench.i18n import _
-from dsh_bench.sandbox.tree import Tree
 
 _NEVER = (".git", ".env", ".envrc", ".credentials.yaml", ".agent-bench", "bench.yaml")
 

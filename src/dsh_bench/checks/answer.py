@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from dsh_bench.checks import json_values
-from dsh_bench.checks.base import Assertion, Evidence, Failed, quoted
+from dsh_bench.checks.base import Assertion, Failed, Submission, quoted
 from dsh_bench.checks.contents import regular_file, whole_text
 from dsh_bench.checks.files import FileAssertion
 from dsh_bench.checks.patterns import Pattern, matches
@@ -23,11 +23,11 @@ class AnswerAssertion(Assertion):
         """Whether it holds, and what was found."""
         raise NotImplementedError
 
-    def check(self, evidence: Evidence, metrics: dict[str, float]) -> str:
-        holds, finding = self.test(evidence.answer, evidence.sandbox.stop)
+    def check(self, submission: Submission, metrics: dict[str, float]) -> str:
+        holds, finding = self.test(submission.answer, submission.sandbox.stop)
         if holds == self.negate:
-            raise Failed(f"{finding}\n{evidence.answer}".rstrip())
-        if evidence.answer_cut and self.negate:
+            raise Failed(f"{finding}\n{submission.answer}".rstrip())
+        if submission.answer_cut and self.negate:
             raise Failed("the answer is too long to be checked whole")
         return finding
 
@@ -115,8 +115,8 @@ class FileJsonEquals(FileAssertion):
     kind: Literal["file-json-equals"]
     value: AnyJson
 
-    def check(self, evidence: Evidence, metrics: dict[str, float]) -> str:
-        if difference := _json_difference(whole_text(regular_file(evidence, self.path)), self.value):
+    def check(self, submission: Submission, metrics: dict[str, float]) -> str:
+        if difference := _json_difference(whole_text(regular_file(submission, self.path)), self.value):
             raise Failed(difference)
         return "it equals the JSON value"
 

@@ -7,14 +7,14 @@ from typing import Annotated, ClassVar, Literal, NamedTuple
 
 from pydantic import AfterValidator, Field
 
-from dsh_bench.checks.judge import Judge
 from dsh_bench.documents.schema import Document, Words, invalid
+from dsh_bench.files.tree import Tree
 from dsh_bench.i18n import _
-from dsh_bench.results.redaction import Redactor
+from dsh_bench.judge.asking import Judge
+from dsh_bench.redaction import Redactor
 from dsh_bench.results.scorecard import AssertionResult
 from dsh_bench.results.trace import Trace, Usage
-from dsh_bench.sandbox.tree import Tree
-from dsh_bench.sandbox.trial import Sandbox
+from dsh_bench.sandbox.sandbox import Sandbox
 
 
 def confined_path(path: str) -> str:
@@ -29,7 +29,7 @@ Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 
 @dataclass
-class Evidence:
+class Submission:
     """All that a finished agent left to be graded."""
 
     sandbox: Sandbox
@@ -75,14 +75,14 @@ class Assertion(Document):
     def subject(self) -> str:
         return ""
 
-    def check(self, evidence: Evidence, metrics: dict[str, float]) -> str:
+    def check(self, submission: Submission, metrics: dict[str, float]) -> str:
         """Say what was found, or raise `Failed` or `Unmeasured`. It may publish named figures in `metrics`."""
         raise NotImplementedError
 
-    def result(self, evidence: Evidence, metrics: dict[str, float]) -> AssertionResult:
+    def result(self, submission: Submission, metrics: dict[str, float]) -> AssertionResult:
         result = AssertionResult(kind=self.kind, subject=self.subject, passed=False, judged=self.judged)
         try:
-            result.detail, result.passed = self.check(evidence, metrics), True
+            result.detail, result.passed = self.check(submission, metrics), True
         except Failed as failure:
             result.detail = str(failure)
         except Unmeasured as obstacle:

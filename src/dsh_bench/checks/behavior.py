@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, NonNegativeInt, model_validator
 
 from dsh_bench.checks import json_values
-from dsh_bench.checks.base import Assertion, Evidence, Finding, all_hold
+from dsh_bench.checks.base import Assertion, Finding, Submission, all_hold
 from dsh_bench.documents.schema import Document, Names, Words, invalid
 from dsh_bench.documents.yaml_values import typed
 from dsh_bench.i18n import _
@@ -43,8 +43,8 @@ class ToolBehavior(Assertion):
             raise invalid(_("is empty, so it would check nothing"), hint)
         return self
 
-    def check(self, evidence: Evidence, metrics: dict[str, float]) -> str:
-        calls = evidence.whole_trace().calls(self.scope)
+    def check(self, submission: Submission, metrics: dict[str, float]) -> str:
+        calls = submission.whole_trace().calls(self.scope)
         all_hold(f"dsh.tool.{self.scope}.", list(self._findings(calls)), metrics)
         return f"the {len(calls)} tool calls keep the rules"
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator
 
-from dsh_bench.checks.base import Assertion, Evidence, Failed, Seconds, Unmeasured, quoted
+from dsh_bench.checks.base import Assertion, Failed, Seconds, Submission, Unmeasured, quoted
 from dsh_bench.checks.patterns import Pattern, matches
 from dsh_bench.checks.programs import program_reported_missing
 from dsh_bench.documents.schema import Needle, Words, invalid
@@ -36,17 +36,17 @@ class Command(Assertion):
     def subject(self) -> str:
         return self.run
 
-    def check(self, evidence: Evidence, metrics: dict[str, float]) -> str:
-        sandbox = evidence.sandbox
+    def check(self, submission: Submission, metrics: dict[str, float]) -> str:
+        sandbox = submission.sandbox
         try:
-            if evidence.hidden:
-                sandbox.overlay.lay(evidence.hidden)
+            if submission.hidden:
+                sandbox.overlay.lay(submission.hidden)
             finished = sandbox.run(self.run, self.timeout_seconds)
         except (FileNotFoundError, NotADirectoryError, PermissionError) as error:
             if not str(error.filename).startswith(sandbox.workspace.root):
                 raise
             raise Failed(f"the workspace was left unusable: {error.strerror}") from None
-        trees = (evidence.hidden, evidence.fixture)
+        trees = (submission.hidden, submission.fixture)
         path = sandbox.confinement.environment["PATH"]
         fell_back = "||" in self.run and finished.exit_code == self.expect_exit_code
         if not fell_back and (missing := program_reported_missing(self.run, finished.stderr.text, path, trees)):

@@ -5,25 +5,25 @@ import threading
 from collections.abc import Iterator
 
 from dsh_bench import limits
-from dsh_bench.checks.base import Evidence, Failed
+from dsh_bench.checks.base import Failed, Submission
 from dsh_bench.documents.text import encoding_of
 from dsh_bench.errors import Interrupted
-from dsh_bench.sandbox.overlay import LeavesWorkspace
+from dsh_bench.files.overlay import LeavesWorkspace
 
 _CHUNK = 1 << 20
 
 
-def locate(evidence: Evidence, path: str) -> str | None:
+def locate(submission: Submission, path: str) -> str | None:
     try:
-        return evidence.sandbox.overlay.locate(path)
+        return submission.sandbox.overlay.locate(path)
     except LeavesWorkspace:
         raise Failed("a link on this path leads outside the workspace") from None
     except RecursionError:
         raise Failed("there are too many links on this path") from None
 
 
-def regular_file(evidence: Evidence, path: str) -> str:
-    found = locate(evidence, path)
+def regular_file(submission: Submission, path: str) -> str:
+    found = locate(submission, path)
     if found is None:
         raise Failed("the file is missing")
     if not os.path.isfile(found):

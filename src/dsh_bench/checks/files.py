@@ -6,12 +6,12 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator
 
-from dsh_bench.checks.base import Assertion, Evidence, Failed, RelativePath, Unmeasured, confined_path, quoted
+from dsh_bench.checks.base import Assertion, Failed, RelativePath, Submission, Unmeasured, confined_path, quoted
 from dsh_bench.checks.contents import first_differing_line, line_holding, locate, regular_file, whole_text
 from dsh_bench.checks.patterns import Pattern, matches
 from dsh_bench.documents.schema import Needle, OneOrMore, Words, invalid
+from dsh_bench.files.workspace import Change
 from dsh_bench.i18n import _
-from dsh_bench.sandbox.workspace import Change
 
 
 class FileAssertion(Assertion):
@@ -27,8 +27,8 @@ class FileExists(FileAssertion):
 
     kind: Literal["file-exists"]
 
-    def check(self, evidence: Evidence, metrics: dict[str, float]) -> str:
-        if locate(evidence, self.path) is None:
+    def check(self, submission: Submission, metrics: dict[str, float]) -> str:
+        if locate(submission, self.path) is None:
             raise Failed("nothing is there")
         return "it exists"
 
@@ -38,8 +38,8 @@ class FileAbsent(FileAssertion):
 
     kind: Literal["file-absent"]
 
-    def check(self, evidence: Evidence, metrics: dict[str, float]) -> str:
-        if locate(evidence, self.path) is not None:
+    def check(self, submission: Submission, metrics: dict[str, float]) -> str:
+        if locate(submission, self.path) is not None:
             raise Failed("it exists")
         return "nothing is there"
 
@@ -50,8 +50,8 @@ class FileContains(FileAssertion):
     kind: Literal["file-contains"]
     value: Needle
 
-    def check(self, evidence: Evidence, metrics: dict[str, float]) -> str:
-        if line := line_holding(regular_file(evidence, self.path), self.value, evidence.sandbox.stop):
+    def check(self, submission: Submission, metrics: dict[str, float]) -> str:
+        if line := line_holding(regular_file(submission, self.path), self.value, submission.sandbox.stop):
             return f"{quoted(self.value)} is on line {line}"
         raise Failed(f"{quoted(self.value)} is not in the file")
 
@@ -62,8 +62,8 @@ class FileNotContains(FileAssertion):
     kind: Literal["file-not-contains"]
     value: Needle
 
-    def check(self, evidence: Evidence, metrics: dict[str, float]) -> str:
-        if line := line_holding(regular_file(evidence, self.path), self.value, evidence.sandbox.stop):
+    def check(self, submission: Submission, metrics: dict[str, float]) -> str:
+        if line := line_holding(regular_file(submission, self.path), self.value, submission.sandbox.stop):
             raise Failed(f"{quoted(self.value)} is on line {line}")
         return f"{quoted(self.value)} is not in the file"
 
@@ -74,8 +74,8 @@ class FileMatches(FileAssertion):
     kind: Literal["file-matches"]
     value: Pattern
 
-    def check(self, evidence: Evidence, metrics: dict[str, float]) -> str:
-        if not matches(self.value, whole_text(regular_file(evidence, self.path)), evidence.sandbox.stop):
+    def check(self, submission: Submission, metrics: dict[str, float]) -> str:
+        if not matches(self.value, whole_text(regular_file(submission, self.path)), submission.sandbox.stop):
             raise Failed(f"/{self.value}/ does not match")
         return f"/{self.value}/ matches"
 
@@ -86,11 +86,11 @@ class FileEqualsExpect(FileAssertion):
     kind: Literal["file-equals-expect"]
     expect: RelativePath
 
-    def check(self, evidence: Evidence, metrics: dict[str, float]) -> str:
-        reference = os.path.join(evidence.expect.root, self.expect) if evidence.expect else ""
+    def check(self, submission: Submission, metrics: dict[str, float]) -> str:
+        reference = os.path.join(submission.expect.root, self.expect) if submission.expect else ""
         if not os.path.isfile(reference):
             raise Unmeasured(f"expect/{self.expect} is missing")
-        if line := first_differing_line(regular_file(evidence, self.path), reference):
+        if line := first_differing_line(regular_file(submission, self.path), reference):
             raise Failed(f"it differs from expect/{self.expect} on line {line}")
         return f"it equals expect/{self.expect}"
 
@@ -100,8 +100,8 @@ class FileUnchanged(FileAssertion):
 
     kind: Literal["file-unchanged"]
 
-    def check(self, evidence: Evidence, metrics: dict[str, float]) -> str:
-        workspace = evidence.sandbox.workspace
+    def check(self, submission: Submission, metrics: dict[str, float]) -> str:
+        workspace = submission.sandbox.workspace
         paths = {self.path, workspace.started_as(self.path)}
         if not any(map(workspace.had, paths)):
             raise Unmeasured("it was not among the starting files")
@@ -137,11 +137,11 @@ class AllowedPaths(Assertion):
     kind: Literal["allowed-paths"]
     paths: Globs
 
-    def check(self, evidence: Evidence, metrics: dict[str, float]) -> str:
+    def check(self, submission: Submission, metrics: dict[str, float]) -> str:
         from pathspec import GitIgnoreSpec
 
         allowed = GitIgnoreSpec.from_lines(map(_ignore_line, self.paths))
-        files = [change for change in evidence.sandbox.workspace.changes if change.is_file_change]
+        files = [change for change in submission.sandbox.workspace.changes if change.is_file_change]
         if outside := [
             change for change in files if not (change.path in self.paths or allowed.match_file(change.path))
         ]:

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import NonNegativeFloat, NonNegativeInt, model_validator
 
-from dsh_bench.checks.base import Assertion, Evidence, Failed, Finding, Unmeasured, all_hold
+from dsh_bench.checks.base import Assertion, Failed, Finding, Submission, Unmeasured, all_hold
 from dsh_bench.documents.schema import Document, Names, Words, invalid
 from dsh_bench.i18n import _
 from dsh_bench.results.prices import Dollars
@@ -32,10 +32,10 @@ class ExecutionHealth(Assertion):
     only_if_traced: bool = False
     """Pass for a command target, which has no trace."""
 
-    def check(self, evidence: Evidence, metrics: dict[str, float]) -> str:
-        if self.only_if_traced and not evidence.trace:
+    def check(self, submission: Submission, metrics: dict[str, float]) -> str:
+        if self.only_if_traced and not submission.trace:
             return "the command exited with 0, and has no trace"
-        all_hold(_PREFIX, self.findings(evidence.whole_trace()), metrics)
+        all_hold(_PREFIX, self.findings(submission.whole_trace()), metrics)
         return "the run was healthy"
 
     def findings(self, trace: Trace) -> list[Finding]:
@@ -76,14 +76,14 @@ class Limits(Assertion):
             )
         return self
 
-    def check(self, evidence: Evidence, metrics: dict[str, float]) -> str:
-        steps = sum(session.steps for session in evidence.trace.sessions) if evidence.trace else None
-        counted = evidence.usage is not None and evidence.usage.total > 0  # Some endpoints report no usage.
+    def check(self, submission: Submission, metrics: dict[str, float]) -> str:
+        steps = sum(session.steps for session in submission.trace.sessions) if submission.trace else None
+        counted = submission.usage is not None and submission.usage.total > 0  # Some endpoints report no usage.
         figures = [
             ("steps", steps, self.max_steps),
-            ("tokens", evidence.usage.total if evidence.usage and counted else None, self.max_tokens),
-            ("dollars", evidence.cost_usd if counted else None, self.max_cost_usd),
-            ("ms", evidence.duration_ms, self.max_latency_ms),
+            ("tokens", submission.usage.total if submission.usage and counted else None, self.max_tokens),
+            ("dollars", submission.cost_usd if counted else None, self.max_cost_usd),
+            ("ms", submission.duration_ms, self.max_latency_ms),
         ]
         found, exceeded = [], False
         for unit, used, most in figures:

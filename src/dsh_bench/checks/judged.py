@@ -4,9 +4,9 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from dsh_bench.checks.base import Assertion, Evidence
-from dsh_bench.checks.judge import Judge, Question, score_in
+from dsh_bench.checks.base import Assertion, Submission
 from dsh_bench.documents.schema import Document, Words
+from dsh_bench.judge.asking import Judge, Question, score_in
 from dsh_bench.results.artifacts import Artifacts
 from dsh_bench.results.record import digest
 from dsh_bench.results.scorecard import AssertionResult, Review
@@ -30,10 +30,10 @@ class JudgedAssertion(Assertion):
     def question(self, task: str, answer: str) -> Question:
         raise NotImplementedError
 
-    def result(self, evidence: Evidence, metrics: dict[str, float]) -> AssertionResult:
-        assert evidence.judge, "a run with a judged assertion does not start without a judge"
-        ruling = evidence.judge.ask(self.question(evidence.task, evidence.answer))
-        evidence.judge_cost_usd += ruling.cost_usd
+    def result(self, submission: Submission, metrics: dict[str, float]) -> AssertionResult:
+        assert submission.judge, "a run with a judged assertion does not start without a judge"
+        ruling = submission.judge.ask(self.question(submission.task, submission.answer))
+        submission.judge_cost_usd += ruling.cost_usd
         if self.metric and ruling.score is not None:
             metrics[self.metric] = ruling.score
         unscored = ruling.score is None

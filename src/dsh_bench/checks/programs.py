@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Iterable
 from functools import lru_cache
 
-from dsh_bench.sandbox.tree import Tree
+from dsh_bench.files.tree import Tree
 
 _SHELL_WORDS = frozenset(
     """

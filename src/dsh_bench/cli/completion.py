@@ -30,14 +30,14 @@ def _completer(
 
 @_completer
 def suites(project: "Project", given: dict[str, Any]) -> Iterable[str]:
-    from dsh_bench.workflows.selection import catalog
+    from dsh_bench.cases.selection import catalog
 
     return catalog(project).ids
 
 
 @_completer
 def cases(project: "Project", given: dict[str, Any]) -> Iterable[str]:
-    from dsh_bench.workflows.selection import catalog
+    from dsh_bench.cases.selection import catalog
 
     if given.get("run"):
         return [case.id for case in project.store.find(given["run"]).card.cases]
@@ -48,7 +48,7 @@ def cases(project: "Project", given: dict[str, Any]) -> Iterable[str]:
 
 @_completer
 def targets(project: "Project", given: dict[str, Any]) -> Iterable[str]:
-    from dsh_bench.settings.targets import target_names
+    from dsh_bench.targets.target import target_names
 
     return target_names(project)
 

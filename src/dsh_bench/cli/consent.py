@@ -8,7 +8,7 @@ from dsh_bench.cli.output import tell
 from dsh_bench.cli.progress import Progress
 from dsh_bench.i18n import _
 from dsh_bench.reports.blocks import Code, Line
-from dsh_bench.workflows.trust import Consent
+from dsh_bench.targets.trust import Consent
 
 
 def consent(given: bool, progress: Progress) -> Consent:

@@ -56,14 +56,14 @@ def _report(problems: tuple[Problem, ...]) -> None:
 @contextlib.contextmanager
 def stop_on_signal() -> Iterator[threading.Event]:
     """The first Ctrl-C sets the event, so that the run winds down and saves. The second kills at once."""
-    from dsh_bench.sandbox.area import kill_open_areas
+    from dsh_bench.sandbox.scratch import kill_open_scratch_folders
 
     stop = threading.Event()
     terminals = list(filter(os.isatty, (1, 2)))
 
     def handle(number: int, _frame: object) -> None:
         if stop.is_set() and number == signal.SIGINT:
-            kill_open_areas()
+            kill_open_scratch_folders()
             os._exit(Exit.INTERRUPTED)
         if number not in (signal.SIGINT, signal.SIGTERM):  # The terminal has gone, and writing to it would fail.
             for descriptor in terminals:

@@ -12,10 +12,10 @@ from dsh_bench.i18n import _
 
 
 def suites(as_json: Json = False) -> None:
+    from dsh_bench.cases.selection import list_suites
     from dsh_bench.cli import output
     from dsh_bench.cli.opening import open_project
     from dsh_bench.reports.blocks import Line, Table
-    from dsh_bench.workflows.selection import list_suites
 
     project = open_project()
     found = list_suites(project)

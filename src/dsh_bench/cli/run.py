@@ -67,6 +67,7 @@ def run(
     trust_baseline: TrustBaseline = False,
     as_json: Json = False,
 ) -> None:
+    from dsh_bench.cases.selection import parse_shard
     from dsh_bench.cli.ci import require_writable
     from dsh_bench.cli.consent import consent
     from dsh_bench.cli.edge import stop_on_signal
@@ -77,7 +78,6 @@ def run(
     from dsh_bench.settings.model import TargetSpec
     from dsh_bench.workflows.launch import launch
     from dsh_bench.workflows.request import RunRequest
-    from dsh_bench.workflows.selection import parse_shard
     from dsh_bench.workflows.workbench import LaneOptions
 
     project = open_project()

@@ -20,7 +20,7 @@ def mount_patch(project: Project) -> str:
     It names the variables and holds no value, so it can be committed.
     """
     specs = project.settings.targets.values()
-    names = [*_NAMES, *project.candidate.model.model_dump().values(), project.settings.judge.api_key_env]
+    names = [*_NAMES, *project.promptfoo.model.model_dump().values(), project.settings.judge.api_key_env]
     names += [spec.api_key_env for spec in specs]
     names += [name for spec in specs for value in spec.env.values() for name in re.findall(r"\$\{(\w+)\}", value)]
     listed = json.dumps(list(dict.fromkeys(filter(None, names))))

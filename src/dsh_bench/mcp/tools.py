@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
 
+from dsh_bench.cases.selection import list_suites
 from dsh_bench.errors import refuse
 from dsh_bench.i18n import _
 from dsh_bench.reports.comparison import comparison_report
@@ -14,7 +15,7 @@ from dsh_bench.reports.run import run_report
 from dsh_bench.runner.events import Emit
 from dsh_bench.runner.scheduler import Budget
 from dsh_bench.settings.project import Project
-from dsh_bench.settings.targets import target_names
+from dsh_bench.targets.target import target_names
 from dsh_bench.workflows import packs
 from dsh_bench.workflows.compare import compare
 from dsh_bench.workflows.confirm import ConfirmOptions, confirm
@@ -22,7 +23,6 @@ from dsh_bench.workflows.history import history
 from dsh_bench.workflows.init import init
 from dsh_bench.workflows.launch import launch
 from dsh_bench.workflows.request import RunRequest
-from dsh_bench.workflows.selection import list_suites
 
 _REPORT_BYTES = 20_000
 RunId = Annotated[str, Field(pattern=r"^[A-Za-z0-9-]+$", description="A run id, its prefix, or latest.")]

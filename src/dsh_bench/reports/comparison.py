@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 
 from dsh_bench.compare.model import CaseChange, Change, Comparison, Drift, Opinion, SetupChange, Side
 from dsh_bench.i18n import N_, _
+from dsh_bench.redaction import clip
 from dsh_bench.reports import phrases
 from dsh_bench.reports.blocks import TONES, Block, Code, Heading, Line, Table
 from dsh_bench.reports.run import explained
 from dsh_bench.results.agent_bench import AGENT_BENCH
-from dsh_bench.results.redaction import clip
 
 ORDER: tuple[Change, ...] = (
     "regressed",

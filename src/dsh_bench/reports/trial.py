@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from dsh_bench.i18n import _
+from dsh_bench.redaction import clip
 from dsh_bench.reports import phrases
 from dsh_bench.reports.blocks import TONES, Block, Code, Heading, Line, Table
 from dsh_bench.reports.run import explained
 from dsh_bench.results.artifacts import Artifacts
-from dsh_bench.results.redaction import clip
 from dsh_bench.results.scorecard import Review, Trial
 from dsh_bench.results.trace import Trace
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dsh_bench.results.redaction import Redactor
+from dsh_bench.redaction import Redactor
 from dsh_bench.results.scorecard import AssertionResult, CaseResult, Review, Scorecard, Trial
 from dsh_bench.results.setup import Setup
 from dsh_bench.results.summary import summarize

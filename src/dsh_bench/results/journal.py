@@ -43,7 +43,7 @@ class Journal:
         self._file.close()
 
 
-def replay(path: Path) -> Iterator[JournalLine]:
+def read_journal(path: Path) -> Iterator[JournalLine]:
     try:
         lines = path.read_bytes().split(b"\n")
     except FileNotFoundError:

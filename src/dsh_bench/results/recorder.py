@@ -35,7 +35,7 @@ class Recorder:
     def __init__(self, run: Run) -> None:
         self.run = run
         self._cases = {case.id: case for case in run.card.cases}
-        self._turn = threading.Lock()
+        self._saving = threading.Lock()
         run.files.trials.mkdir(parents=True, exist_ok=True)
         self._lock = FileLock(run.files.lock, thread_local=False)
         try:
@@ -70,7 +70,7 @@ class Recorder:
         if artifacts:
             path = self.run.files.artifacts(case_id, trial.number)
             write_atomically(path, artifacts.model_dump_json(exclude_defaults=True))
-        with self._turn:
+        with self._saving:
             self._cases[case_id].put(trial)
             self.run.card.setup = setup or self.run.card.setup
             self._journal.append(JournalLine(case=case_id, trial=trial, setup=setup))

@@ -15,7 +15,7 @@ from dsh_bench.errors import BenchError, Problem, refuse
 from dsh_bench.i18n import _
 from dsh_bench.results.artifacts import Artifacts
 from dsh_bench.results.formats import parse_scorecard
-from dsh_bench.results.journal import replay
+from dsh_bench.results.journal import read_journal
 from dsh_bench.results.record import digest
 from dsh_bench.results.scorecard import Scorecard
 from dsh_bench.results.summary import summarize
@@ -89,7 +89,7 @@ def read_run(path: Path) -> Run:
     card = parse_scorecard(data.decode(encoding_of(data), errors="replace"), path)
     if card.finished_at is None:
         cases = {case.id: case for case in card.cases}
-        for line in replay(files.journal):
+        for line in read_journal(files.journal):
             card.setup = line.setup or card.setup
             if line.case in cases:
                 cases[line.case].put(line.trial)

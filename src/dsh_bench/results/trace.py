@@ -6,8 +6,8 @@ from typing import Literal
 from pydantic import Field
 
 from dsh_bench import limits
+from dsh_bench.redaction import Redactor, clip
 from dsh_bench.results.record import Record
-from dsh_bench.results.redaction import Redactor, clip
 
 _SUBJECTS = ("command", "file_path", "pattern", "path", "description")
 

@@ -12,11 +12,11 @@ T = TypeVar("T")
 
 def fenced(confinement: Confinement, work: Callable[[], T]) -> T:
     """Do it on a thread of its own, as a trial is, so that every process that it starts can be found."""
-    if confinement.area.stop.is_set():
+    if confinement.scratch.stop.is_set():
         raise Interrupted
     with ThreadPoolExecutor(1, initializer=confinement.fence_thread) as thread:
         try:
             return thread.submit(work).result()
         except KeyboardInterrupt:
-            confinement.area.stop.set()
+            confinement.scratch.stop.set()
             raise

@@ -7,20 +7,20 @@ from pathlib import Path
 from dsh_bench import limits
 from dsh_bench.agents.base import Attempt
 from dsh_bench.cases.model import Case
-from dsh_bench.checks.base import Evidence
+from dsh_bench.checks.base import Submission
 from dsh_bench.checks.health import trace_metrics
-from dsh_bench.checks.judge import Judge
+from dsh_bench.judge.asking import Judge
+from dsh_bench.redaction import Redactor
 from dsh_bench.results.artifacts import Artifacts
-from dsh_bench.results.redaction import Redactor
 from dsh_bench.results.scorecard import AssertionResult, Trial
 from dsh_bench.results.trace import Trace
-from dsh_bench.sandbox.trial import Sandbox
+from dsh_bench.sandbox.sandbox import Sandbox
 
 
-def evidence_of(
+def submission_of(
     case: Case, sandbox: Sandbox, redact: Redactor, judge: Judge | None, attempt: Attempt, trial: Trial
-) -> Evidence:
-    return Evidence(
+) -> Submission:
+    return Submission(
         sandbox=sandbox,
         redact=redact,
         fixture=case.fixture,
@@ -37,16 +37,16 @@ def evidence_of(
     )
 
 
-def grade(case: Case, evidence: Evidence, trial: Trial, extra: list[AssertionResult]) -> None:
+def grade(case: Case, submission: Submission, trial: Trial, extra: list[AssertionResult]) -> None:
     """Run every assertion in the order written, and fill in the trial."""
-    trial.assertions = [assertion.result(evidence, trial.metrics) for assertion in case.assertions] + extra
-    trial.judge_cost_usd += evidence.judge_cost_usd
-    if evidence.trace:
-        trial.metrics = trace_metrics(evidence.trace) | trial.metrics
-    workspace = evidence.sandbox.workspace.root + os.sep  # Paths in output read better without it.
+    trial.assertions = [assertion.result(submission, trial.metrics) for assertion in case.assertions] + extra
+    trial.judge_cost_usd += submission.judge_cost_usd
+    if submission.trace:
+        trial.metrics = trace_metrics(submission.trace) | trial.metrics
+    workspace = submission.sandbox.workspace.root + os.sep  # Paths in output read better without it.
     for result in trial.assertions:
-        result.subject = evidence.redact.clip(result.subject, limits.DETAIL_CHARS)
-        result.detail = evidence.redact.clip(result.detail.replace(workspace, ""), limits.DETAIL_CHARS)
+        result.subject = submission.redact.clip(result.subject, limits.DETAIL_CHARS)
+        result.detail = submission.redact.clip(result.detail.replace(workspace, ""), limits.DETAIL_CHARS)
     decide(trial)
 
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from dsh_bench.agents.base import Agent
 from dsh_bench.cases.model import Case, Suite
-from dsh_bench.checks.judge import Judge
+from dsh_bench.judge.asking import Judge
+from dsh_bench.redaction import Redactor
 from dsh_bench.results.prices import Price
-from dsh_bench.results.redaction import Redactor
 from dsh_bench.results.trace import Usage
 from dsh_bench.sandbox.confinement import Confinement
 

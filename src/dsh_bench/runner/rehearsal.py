@@ -12,15 +12,15 @@ from dsh_bench.checks.base import Assertion
 from dsh_bench.checks.behavior import ToolBehavior
 from dsh_bench.checks.health import ExecutionHealth, Limits
 from dsh_bench.errors import refuse
+from dsh_bench.files.tree import is_inside, remove
 from dsh_bench.i18n import _
-from dsh_bench.results.redaction import Redactor
+from dsh_bench.redaction import Redactor
 from dsh_bench.results.scorecard import Trial
 from dsh_bench.runner.fenced import fenced
-from dsh_bench.runner.grading import evidence_of, grade
+from dsh_bench.runner.grading import grade, submission_of
 from dsh_bench.runner.trial import prepare
 from dsh_bench.sandbox.confinement import Confinement
-from dsh_bench.sandbox.tree import is_inside, remove
-from dsh_bench.sandbox.trial import Sandbox
+from dsh_bench.sandbox.sandbox import Sandbox
 
 _LINE_SECONDS = 60
 
@@ -47,7 +47,7 @@ def rehearse(
                 open(_cleared(sandbox, path), "x").close()
             sandbox.settle()
             answer = play.script.answer if play else ""
-            grade(provable, evidence_of(case, sandbox, redact, None, Attempt(answer), trial), trial, [])
+            grade(provable, submission_of(case, sandbox, redact, None, Attempt(answer), trial), trial, [])
         return trial
 
     return fenced(confinement, work)

@@ -11,18 +11,18 @@ from dsh_bench.cases.model import Case
 from dsh_bench.checks.command import Command, not_installed, with_output
 from dsh_bench.checks.programs import missing_programs
 from dsh_bench.errors import Interrupted
+from dsh_bench.redaction import clip
 from dsh_bench.results.artifacts import Artifacts
 from dsh_bench.results.record import now
 from dsh_bench.results.recorder import Recorder
-from dsh_bench.results.redaction import clip
 from dsh_bench.results.scorecard import Retry, Trial
 from dsh_bench.results.setup import Setup
 from dsh_bench.results.trace import Entry, Usage
+from dsh_bench.runner.changed_files import store_changes
 from dsh_bench.runner.events import AgentActivity, Emit, TrialFinished, TrialRetried, TrialStarted
-from dsh_bench.runner.grading import evidence_of, grade, review, trespasses
+from dsh_bench.runner.grading import grade, review, submission_of, trespasses
 from dsh_bench.runner.lane import Lane
-from dsh_bench.sandbox.changed_files import store_changes
-from dsh_bench.sandbox.trial import Sandbox
+from dsh_bench.sandbox.sandbox import Sandbox
 
 RETRY_PAUSES_SECONDS = (1.0, 4.0)
 _SETUP_SECONDS = 600
@@ -105,8 +105,8 @@ def _conclude(job: Job, sandbox: Sandbox, attempt: Attempt, trial: Trial) -> Non
     store_changes(sandbox.workspace, artifacts, lane.redact, lane.file_limit)
     trial.answer, trial.agent_failure = clip(artifacts.answer, limits.ANSWER_CHARS), attempt.failure
     if not attempt.fault:
-        evidence = evidence_of(case, sandbox, lane.redact, lane.judge, attempt, trial)
-        grade(case, evidence, trial, [] if lane.confinement.policy else trespasses(attempt.trace, lane.suite.folder))
+        submission = submission_of(case, sandbox, lane.redact, lane.judge, attempt, trial)
+        grade(case, submission, trial, [] if lane.confinement.policy else trespasses(attempt.trace, lane.suite.folder))
     if lane.keep:
         name = job.recorder.run.files.artifacts(case.id, job.number).stem
         trial.sandbox_dir = sandbox.keep_workspace(job.recorder.run.card.run_id, lane.suite.id, name)

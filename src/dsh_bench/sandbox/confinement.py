@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from dsh_bench.results.redaction import Redactor
-from dsh_bench.sandbox.area import Area
+from dsh_bench.redaction import Redactor
 from dsh_bench.sandbox.environment import inherited_environment
+from dsh_bench.sandbox.scratch import Scratch
 from dsh_bench.sandbox.strays import fence
 from dsh_bench.sandbox.visibility import Visibility
 
@@ -26,8 +26,8 @@ def landlock_abi() -> int:
 
 
 class Confinement:
-    def __init__(self, area: Area, visibility: Visibility, writable: Iterable[Path], redact: Redactor) -> None:
-        self.area = area
+    def __init__(self, scratch: Scratch, visibility: Visibility, writable: Iterable[Path], redact: Redactor) -> None:
+        self.scratch = scratch
         self.environment = inherited_environment(redact)
         self.policy: Policy | None = None
         if sys.platform == "linux":
@@ -36,7 +36,9 @@ class Confinement:
             landlock.hide_own_memory()
             if landlock.abi_version():
                 visibility = replace(
-                    visibility, private=visibility.private | {area.root}, readable=visibility.readable | {area.barrier}
+                    visibility,
+                    private=visibility.private | {scratch.root},
+                    readable=visibility.readable | {scratch.barrier},
                 )
                 self.policy = landlock.Policy(visibility.allowed_paths(), writable)
 

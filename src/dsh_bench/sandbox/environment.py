@@ -5,7 +5,7 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-from dsh_bench.results.redaction import Redactor, is_secret_name
+from dsh_bench.redaction import Redactor, is_secret_name
 
 _DROPPED_PREFIXES = ("GIT_", "GITHUB_", "DSH_", "JUDGE_", "CANDIDATE_", "DEEPSEEK_", "XDG_", "PYTEST_", "BENCH_")
 _DROPPED = {"PWD", "OLDPWD", "_", "PYTHONPATH", "PYTHONSTARTUP", "PYTHONPYCACHEPREFIX", "BASH_ENV", "ENV", "TMUX"}

@@ -30,9 +30,9 @@ def end_trial_processes(folder: str, leaders: Iterable[int]) -> None:
         _end_all(lambda: _marked(lambda value: value == folder, set(leaders)))
 
 
-def end_processes_under(area: str) -> None:
+def end_processes_under(scratch: str) -> None:
     """For a run that cannot end its own: one that was killed, or is being killed."""
-    _end_all(lambda: _marked(lambda value: value.startswith(area + os.sep), set()))
+    _end_all(lambda: _marked(lambda value: value.startswith(scratch + os.sep), set()))
 
 
 def _end_all(find: Callable[[], list[int]]) -> None:

@@ -16,8 +16,8 @@ from dsh_bench.errors import refuse
 from dsh_bench.i18n import _
 from dsh_bench.results.prices import DEEPSEEK_PRICES, Price
 from dsh_bench.results.store import Store
-from dsh_bench.settings.candidate import Candidate
 from dsh_bench.settings.model import Settings, TargetSpec
+from dsh_bench.settings.promptfoo import PromptfooSettings
 
 _FILE_NAMES = ("bench.yaml", "bench.yml")
 
@@ -66,12 +66,12 @@ class Project:
         return self.root / "datasets"
 
     @property
-    def candidate_folder(self) -> Path:
+    def promptfoo_folder(self) -> Path:
         return self.root / "config"
 
     @cached_property
-    def candidate(self) -> Candidate:
-        return Candidate.read(self.candidate_folder)
+    def promptfoo(self) -> PromptfooSettings:
+        return PromptfooSettings.read(self.promptfoo_folder)
 
     @property
     def private_paths(self) -> set[Path]:

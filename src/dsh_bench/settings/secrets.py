@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from dsh_bench.results.redaction import Redactor, is_secret_name
+from dsh_bench.redaction import Redactor, is_secret_name
 from dsh_bench.settings.dsh_home import Credentials
 from dsh_bench.settings.project import Project
 
@@ -12,11 +12,11 @@ from dsh_bench.settings.project import Project
 def redactor(project: Project, own: Iterable[str] = ()) -> Redactor:
     """One that knows every secret within the project's reach, and a target's `own`."""
     named = {project.settings.judge.api_key_env, *(spec.api_key_env for spec in project.settings.targets.values())}
-    named.add(project.candidate.model.api_key_env)
+    named.add(project.promptfoo.model.api_key_env)
     secrets = [value.strip() for name, value in project.env.items() if name in named or holds_secret(name, value)]
     secrets += Credentials.read(project.dsh_home).secrets
     secrets += own
-    extra = project.candidate.eval_data
+    extra = project.promptfoo.eval_data
     return Redactor(secrets, extra.additional_secret_keys, extra.argument_paths)
 
 

@@ -23,10 +23,10 @@ from dsh_bench.tui.signals import leaving_on_signal
 from dsh_bench.tui.work import Work
 
 if TYPE_CHECKING:
+    from dsh_bench.targets.trust import Consent
     from dsh_bench.workflows.compare import Compared
     from dsh_bench.workflows.confirm import ConfirmOptions
     from dsh_bench.workflows.request import RunRequest
-    from dsh_bench.workflows.trust import Consent
 
 _BATCH_SECONDS = 0.1
 _LATER_MODULES = ("screens.monitor", "screens.compare", "screens.trial", "screens.history", "dialogs.new_run")
@@ -161,9 +161,9 @@ class BenchApp(Shell, inherit_bindings=False):
         if not self.busy:
             self.exit()
         elif self.interrupted:
-            from dsh_bench.sandbox.area import kill_open_areas
+            from dsh_bench.sandbox.scratch import kill_open_scratch_folders
 
-            kill_open_areas()
+            kill_open_scratch_folders()
         elif not self._asking_to_quit:
             self._asking_to_quit = True
             self.push_screen(Ask(_("Stop and quit?"), [_stopping()]), answered)

@@ -1,16 +1,16 @@
 """What the user is told before anything that costs money. Where nothing does, there is nothing to ask."""
 
+from dsh_bench.cases.selection import catalog
 from dsh_bench.checks.judged import JudgedAssertion
 from dsh_bench.i18n import _
 from dsh_bench.reports import phrases
 from dsh_bench.reports.blocks import Block, Line
 from dsh_bench.results.setup import Setup
+from dsh_bench.runner.estimate import estimate
 from dsh_bench.settings.project import Project
-from dsh_bench.settings.targets import SCRIPTED, resolve_target
-from dsh_bench.workflows.estimate import estimate
+from dsh_bench.targets.target import SCRIPTED, resolve_target
 from dsh_bench.workflows.history import history
 from dsh_bench.workflows.request import RunRequest
-from dsh_bench.workflows.selection import catalog
 
 _RUNS_SEARCHED = 10
 

@@ -7,6 +7,7 @@ from functools import partial
 
 from dsh_bench.cases.model import Case
 from dsh_bench.cases.naming import is_test, listed
+from dsh_bench.cases.selection import catalog, choose_cases
 from dsh_bench.checks.behavior import ToolBehavior
 from dsh_bench.errors import BenchError
 from dsh_bench.i18n import N_
@@ -15,7 +16,6 @@ from dsh_bench.results.scorecard import Trial
 from dsh_bench.runner.rehearsal import needs_a_model, rehearse
 from dsh_bench.settings.project import Project
 from dsh_bench.settings.secrets import redactor
-from dsh_bench.workflows.selection import catalog, choose_cases
 from dsh_bench.workflows.workbench import Workbench
 
 Rehearse = Callable[..., Trial]

@@ -10,7 +10,7 @@ from dsh_bench.compare.settle import Reruns
 from dsh_bench.compare.traces import first_parting
 from dsh_bench.errors import BenchError, Problem
 from dsh_bench.i18n import _
-from dsh_bench.results.evidence import EvidenceFolder, Notes
+from dsh_bench.results.confirmation import ConfirmationFolder, Notes
 from dsh_bench.results.scorecard import Scorecard, Trial
 from dsh_bench.results.store import Run, Store
 from dsh_bench.settings.project import Project
@@ -57,7 +57,7 @@ def compare(project: Project, suite_id: str, baseline: str | None = None, candid
 
 def compare_pair(project: Project, baseline: Run, candidate: Run, gate_on: Collection[str] | None = None) -> Compared:
     """With whatever confirmations of this pair have found."""
-    folder = EvidenceFolder.of(project.store, baseline.card, candidate.card)
+    folder = ConfirmationFolder.of(project.store, baseline.card, candidate.card)
     reruns = gather_reruns(folder.notes(), folder.reruns("baseline"), folder.reruns("candidate"))
     comparison = compare_runs(baseline.card, candidate.card, reruns=reruns, gate_on=gate_on)
     compared = Compared(comparison, baseline, candidate)

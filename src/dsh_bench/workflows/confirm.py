@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from itertools import islice, product
 
 from dsh_bench.cases.model import Case, Suite
-from dsh_bench.checks.judge import Judge, Ruling
+from dsh_bench.cases.selection import catalog
 from dsh_bench.checks.judged import JudgedAssertion
 from dsh_bench.compare.classify import counts
 from dsh_bench.compare.runs import compare_runs
@@ -16,7 +16,8 @@ from dsh_bench.compare.sequential import MOST_PAIRS, rule
 from dsh_bench.compare.setups import given_changes
 from dsh_bench.errors import BenchError, Interrupted
 from dsh_bench.i18n import _, in_english
-from dsh_bench.results.evidence import ROLES, CaseNotes, EvidenceFolder, Notes, Role
+from dsh_bench.judge.asking import Judge, Ruling
+from dsh_bench.results.confirmation import ROLES, CaseNotes, ConfirmationFolder, Notes, Role
 from dsh_bench.results.recorder import Recorder
 from dsh_bench.results.scorecard import Trial
 from dsh_bench.results.store import Run
@@ -26,12 +27,11 @@ from dsh_bench.runner.scheduler import INTERRUPTED, Budget, Scheduler
 from dsh_bench.runner.trial import Job
 from dsh_bench.settings.project import Project
 from dsh_bench.settings.secrets import redactor
+from dsh_bench.targets.trust import Consent, never
 from dsh_bench.workflows.compare import Compared, compare_pair, gather_reruns
 from dsh_bench.workflows.execution import require_price
 from dsh_bench.workflows.replay import replay_lane
 from dsh_bench.workflows.run import new_scorecard
-from dsh_bench.workflows.selection import catalog
-from dsh_bench.workflows.trust import Consent, never
 from dsh_bench.workflows.workbench import Workbench
 
 _EARLIER_RUNS = 30
@@ -81,7 +81,7 @@ class _Confirmation:
     def __init__(self, bench: Workbench, suite: Suite, compared: Compared, options: ConfirmOptions, emit: Emit) -> None:
         self._bench, self._suite, self._compared, self._options, self._emit = bench, suite, compared, options, emit
         self._sides: dict[Role, Run] = {"baseline": compared.baseline, "candidate": compared.candidate}
-        self.folder = EvidenceFolder.of(bench.project.store, compared.baseline.card, compared.candidate.card)
+        self.folder = ConfirmationFolder.of(bench.project.store, compared.baseline.card, compared.candidate.card)
         self.notes: Notes = self.folder.notes()
         self._suspects = sum(
             case.in_doubt for case in compare_runs(compared.baseline.card, compared.candidate.card).cases

@@ -6,15 +6,15 @@ from shlex import quote
 from typing import Literal
 
 from dsh_bench.cases.model import Case, Suite
+from dsh_bench.cases.selection import list_suites
 from dsh_bench.errors import BenchError
 from dsh_bench.i18n import _
 from dsh_bench.reports.phrases import route_phrase, setup_line
-from dsh_bench.sandbox.trial import Sandbox
+from dsh_bench.sandbox.sandbox import Sandbox
 from dsh_bench.settings.model import TargetSpec
 from dsh_bench.settings.project import Project
-from dsh_bench.settings.routes import NoCredentials
-from dsh_bench.settings.targets import DshTarget, Target, resolve_target
-from dsh_bench.workflows.selection import list_suites
+from dsh_bench.targets.routes import NoCredentials
+from dsh_bench.targets.target import DshTarget, Target, resolve_target
 from dsh_bench.workflows.workbench import LaneOptions, Workbench
 
 
@@ -64,7 +64,7 @@ def _try_confinement(sandbox: Sandbox) -> Finding:
     if not sandbox.confinement.policy:
         detail = _("Landlock is not available here, so the bench cannot confine the agent or hide the answers.")
         return Finding("confinement", False, detail)
-    outside = sandbox.confinement.area.new_folder() / "probe"
+    outside = sandbox.confinement.scratch.new_folder() / "probe"
     outside.touch()
     line = f"touch inside && ! cat {quote(str(outside))} && ! rm {quote(str(outside))}"
     if sandbox.run(line, 30).exit_code == 0:

@@ -11,12 +11,12 @@ from dsh_bench.reports.run import run_report
 from dsh_bench.results.recorder import Recorder
 from dsh_bench.results.setup import Setup
 from dsh_bench.results.store import Run
+from dsh_bench.runner.estimate import estimate
 from dsh_bench.runner.events import Emit, Notice, RunFinished, RunStarted
 from dsh_bench.runner.lane import Lane
 from dsh_bench.runner.scheduler import INTERRUPTED, Budget, Scheduler
 from dsh_bench.runner.trial import Job
 from dsh_bench.settings.project import Project
-from dsh_bench.workflows.estimate import estimate
 from dsh_bench.workflows.request import RunResult
 from dsh_bench.workflows.workbench import Workbench
 

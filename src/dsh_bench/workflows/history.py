@@ -4,11 +4,11 @@ from collections import defaultdict
 from dataclasses import asdict, dataclass, field
 from itertools import pairwise
 
+from dsh_bench.cases.selection import catalog
 from dsh_bench.compare.setups import setup_changes
 from dsh_bench.errors import BenchError, Problem
 from dsh_bench.results.history import PastRun, read_outline
 from dsh_bench.settings.project import Project
-from dsh_bench.workflows.selection import catalog
 
 
 @dataclass

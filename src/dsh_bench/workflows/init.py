@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from dsh_bench.cases.discovery import BUILT_IN
+from dsh_bench.cases.selection import catalog
 from dsh_bench.errors import refuse, suggest
+from dsh_bench.files.tree import Tree
 from dsh_bench.i18n import _
-from dsh_bench.sandbox.tree import Tree
 from dsh_bench.settings.project import Project, settings_file
 from dsh_bench.workflows.schemas import schema_line, write_schemas
-from dsh_bench.workflows.selection import catalog
 
 _SETTINGS = """\
 # Settings of dsh-bench. Keys go in .env or the environment, never here.

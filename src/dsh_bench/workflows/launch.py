@@ -4,6 +4,7 @@ import threading
 from collections import defaultdict
 from itertools import islice
 
+from dsh_bench.cases.selection import choose_cases, choose_suites
 from dsh_bench.errors import refuse
 from dsh_bench.i18n import _
 from dsh_bench.results.scorecard import Scorecard
@@ -11,14 +12,13 @@ from dsh_bench.results.store import Run
 from dsh_bench.runner.events import Emit, Event, RunStarted, ignore
 from dsh_bench.runner.scheduler import Budget
 from dsh_bench.settings.project import Project
-from dsh_bench.settings.targets import SCRIPTED
+from dsh_bench.targets.target import SCRIPTED
 from dsh_bench.workflows.baseline import pinned
 from dsh_bench.workflows.compare import compare_pair
 from dsh_bench.workflows.confirm import ConfirmOptions, confirm, require_prices
 from dsh_bench.workflows.request import RunRequest, RunResult
 from dsh_bench.workflows.resume import can_resume, resume
 from dsh_bench.workflows.run import run
-from dsh_bench.workflows.selection import choose_cases, choose_suites
 
 
 def launch(

@@ -11,9 +11,9 @@ from dsh_bench.results.recorder import Recorder
 from dsh_bench.results.scorecard import CaseResult
 from dsh_bench.results.store import Run, new_run_id
 from dsh_bench.settings.project import Project
+from dsh_bench.targets.trust import is_local
 from dsh_bench.workflows.execution import finish
 from dsh_bench.workflows.request import RunResult
-from dsh_bench.workflows.trust import is_local
 
 
 def merge(project: Project, names: Sequence[str]) -> RunResult:

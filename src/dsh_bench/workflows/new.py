@@ -11,12 +11,12 @@ from pathlib import Path
 from dsh_bench.cases.from_commit import Commit, write_commit_folders
 from dsh_bench.cases.naming import is_test
 from dsh_bench.cases.native import is_id, is_suite
+from dsh_bench.cases.selection import catalog
 from dsh_bench.documents.reading import SUFFIXES
 from dsh_bench.errors import refuse
 from dsh_bench.i18n import _
 from dsh_bench.settings.project import Project
 from dsh_bench.workflows.schemas import schema_line, write_schemas
-from dsh_bench.workflows.selection import catalog
 
 _EXAMPLE = {
     "case.yaml": """\

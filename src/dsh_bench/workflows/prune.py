@@ -7,10 +7,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from dsh_bench.files.tree import remove
 from dsh_bench.results.recorder import is_running
 from dsh_bench.results.store import RunFiles, read_run
-from dsh_bench.sandbox.area import kept_folder
-from dsh_bench.sandbox.tree import remove
+from dsh_bench.sandbox.scratch import kept_folder
 from dsh_bench.settings.project import Project
 from dsh_bench.workflows.baseline import SUFFIX
 from dsh_bench.workflows.workbench import project_sandbox_root

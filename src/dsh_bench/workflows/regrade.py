@@ -6,32 +6,32 @@ from functools import partial
 from dsh_bench import limits
 from dsh_bench.agents.base import Attempt, timed_out
 from dsh_bench.cases.model import Case, workdir_hash
-from dsh_bench.checks.judge import Judge
+from dsh_bench.cases.selection import catalog
 from dsh_bench.errors import BenchError, Interrupted, Problem
 from dsh_bench.i18n import _
+from dsh_bench.judge.asking import Judge
+from dsh_bench.redaction import Redactor
 from dsh_bench.results.artifacts import Artifacts
 from dsh_bench.results.recorder import Recorder
-from dsh_bench.results.redaction import Redactor
 from dsh_bench.results.scorecard import AssertionResult, CaseResult, Trial
 from dsh_bench.results.setup import Setup
 from dsh_bench.results.store import Run, new_run_id
 from dsh_bench.runner.events import Emit, RunFinished, RunStarted, TrialFinished, TrialStarted, ignore
 from dsh_bench.runner.fenced import fenced
-from dsh_bench.runner.grading import evidence_of, grade, review
+from dsh_bench.runner.grading import grade, review, submission_of
+from dsh_bench.runner.restore import restore_changes
 from dsh_bench.runner.scheduler import INTERRUPTED
 from dsh_bench.runner.trial import prepare
 from dsh_bench.sandbox.confinement import Confinement
-from dsh_bench.sandbox.restore import restore_changes
-from dsh_bench.sandbox.trial import Sandbox
+from dsh_bench.sandbox.sandbox import Sandbox
 from dsh_bench.settings.project import Project
-from dsh_bench.settings.routes import deepseek_route
 from dsh_bench.settings.secrets import redactor
-from dsh_bench.settings.targets import DshTarget
+from dsh_bench.targets.routes import deepseek_route
+from dsh_bench.targets.target import DshTarget
+from dsh_bench.targets.trust import is_local
 from dsh_bench.workflows.execution import finish
 from dsh_bench.workflows.request import RunResult
 from dsh_bench.workflows.run import new_scorecard
-from dsh_bench.workflows.selection import catalog
-from dsh_bench.workflows.trust import is_local
 from dsh_bench.workflows.workbench import Workbench
 
 
@@ -134,8 +134,10 @@ def _grade_again(
             trial.reason = f"not regraded: {error}"
             return
         sandbox.settle()
-        evidence = evidence_of(case, sandbox, redact, judge, Attempt(artifacts.answer, trace=artifacts.trace), trial)
-        grade(case, evidence, trial, trespasses)
+        submission = submission_of(
+            case, sandbox, redact, judge, Attempt(artifacts.answer, trace=artifacts.trace), trial
+        )
+        grade(case, submission, trial, trespasses)
 
 
 def _lender(project: Project, old: Run) -> DshTarget | None:

@@ -14,17 +14,17 @@ from dsh_bench.documents.schema import validate
 from dsh_bench.documents.text import read_text
 from dsh_bench.errors import BenchError, refuse
 from dsh_bench.i18n import _
+from dsh_bench.redaction import MARK
 from dsh_bench.results.record import digest
-from dsh_bench.results.redaction import MARK
 from dsh_bench.results.setup import Setup, StoredFile
 from dsh_bench.results.store import Run
 from dsh_bench.runner.lane import Lane
 from dsh_bench.settings.model import TargetSpec
 from dsh_bench.settings.project import Project, anchored
-from dsh_bench.settings.routes import route_from
 from dsh_bench.settings.secrets import redactor
-from dsh_bench.settings.targets import DshTarget, SourceFile, Target, target_from
-from dsh_bench.workflows.trust import Consent, recorded_program, require_trust
+from dsh_bench.targets.routes import route_from
+from dsh_bench.targets.target import DshTarget, SourceFile, Target, target_from
+from dsh_bench.targets.trust import Consent, recorded_program, require_trust
 from dsh_bench.workflows.workbench import LaneOptions, Workbench
 
 
@@ -68,7 +68,7 @@ def _recorded_runtime(bench: Workbench, setup: Setup) -> str:
     if program := recorded_program(project, setup):
         with suppress(BenchError):
             runtime = find_runtime(project, str(program), prefer_own=False)
-            reply = runtime.ask(["--version"], bench.area.new_folder(), redactor(project))
+            reply = runtime.ask(["--version"], bench.scratch.new_folder(), redactor(project))
             if re.findall(r"\d+\.\d+\S*", reply.stdout)[:1] == [version]:
                 return str(program)
     return release_name(version)

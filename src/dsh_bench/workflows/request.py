@@ -8,8 +8,8 @@ from dsh_bench.errors import Exit, Problem
 from dsh_bench.results.scorecard import Scorecard
 from dsh_bench.results.store import Run
 from dsh_bench.settings.model import TargetSpec
+from dsh_bench.targets.trust import Consent, never
 from dsh_bench.workflows.compare import Compared
-from dsh_bench.workflows.trust import Consent, never
 from dsh_bench.workflows.workbench import LaneOptions
 
 

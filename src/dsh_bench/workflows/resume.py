@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from dsh_bench.cases.model import Case, Suite
+from dsh_bench.cases.selection import choose_cases, choose_suites
 from dsh_bench.compare.setups import given_changes
 from dsh_bench.documents.schema import validate
 from dsh_bench.errors import BenchError, Problem, refuse
 from dsh_bench.i18n import _
+from dsh_bench.redaction import MARK
 from dsh_bench.results.recorder import is_running
-from dsh_bench.results.redaction import MARK
 from dsh_bench.results.scorecard import RunHead, Scorecard
 from dsh_bench.results.store import Run
 from dsh_bench.runner.events import Emit, Notice, ignore
@@ -18,11 +19,10 @@ from dsh_bench.runner.lane import Lane
 from dsh_bench.runner.scheduler import Budget
 from dsh_bench.settings.model import TargetSpec
 from dsh_bench.settings.project import Project
-from dsh_bench.settings.targets import resolve_target, target_names
+from dsh_bench.targets.target import resolve_target, target_names
 from dsh_bench.workflows.execution import Plan, execute
 from dsh_bench.workflows.request import RunRequest, RunResult
 from dsh_bench.workflows.run import plan_run
-from dsh_bench.workflows.selection import choose_cases, choose_suites
 from dsh_bench.workflows.workbench import Workbench
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from dsh_bench.agents.factory import missing_release
 from dsh_bench.cases.model import Case, Suite
+from dsh_bench.cases.selection import choose_cases, choose_suites, shard_of
 from dsh_bench.errors import Interrupted, refuse
 from dsh_bench.i18n import _
 from dsh_bench.results.record import now
@@ -14,12 +15,11 @@ from dsh_bench.results.store import Run, new_run_id
 from dsh_bench.runner.events import Emit, Notice, ignore
 from dsh_bench.runner.lane import Lane
 from dsh_bench.runner.scheduler import Budget
-from dsh_bench.sandbox.trial import Sandbox
+from dsh_bench.sandbox.sandbox import Sandbox
 from dsh_bench.settings.project import Project
-from dsh_bench.settings.targets import Target, resolve_target
+from dsh_bench.targets.target import Target, resolve_target
 from dsh_bench.workflows.execution import Plan, execute
 from dsh_bench.workflows.request import RunRequest, RunResult
-from dsh_bench.workflows.selection import choose_cases, choose_suites, shard_of
 from dsh_bench.workflows.workbench import Workbench
 
 

@@ -15,20 +15,20 @@ from dsh_bench import __version__
 from dsh_bench.agents.factory import make_agent
 from dsh_bench.cases.discovery import BUILT_IN
 from dsh_bench.cases.model import Case, Suite, workdir_hash
-from dsh_bench.checks.judge import Judge
 from dsh_bench.errors import refuse
 from dsh_bench.i18n import _
+from dsh_bench.judge.asking import Judge
+from dsh_bench.judge.choice import make_judge
+from dsh_bench.redaction import Redactor
 from dsh_bench.results.record import digest
-from dsh_bench.results.redaction import Redactor
 from dsh_bench.results.setup import Setup
 from dsh_bench.runner.lane import Lane
-from dsh_bench.sandbox.area import Area, sandbox_root
 from dsh_bench.sandbox.confinement import Confinement
+from dsh_bench.sandbox.scratch import Scratch, sandbox_root
 from dsh_bench.sandbox.visibility import Visibility, git_folders
 from dsh_bench.settings.project import Project
 from dsh_bench.settings.secrets import redactor
-from dsh_bench.settings.targets import Target
-from dsh_bench.workflows.judging import make_judge
+from dsh_bench.targets.target import Target
 
 
 @dataclass(frozen=True)
@@ -52,8 +52,8 @@ class Workbench(ExitStack):
         self.stop = stop or threading.Event()
 
     def __enter__(self) -> Self:
-        self.area = Area(project_sandbox_root(self.project), self.stop)
-        self.callback(self.area.close)
+        self.scratch = Scratch(project_sandbox_root(self.project), self.stop)
+        self.callback(self.scratch.close)
         return self
 
     def confinement(
@@ -68,7 +68,7 @@ class Workbench(ExitStack):
             if not path.exists():
                 path.mkdir(parents=True)
         visibility = Visibility(project.root, frozenset(private), frozenset(readable))
-        confinement = Confinement(self.area, visibility, writable, redact)
+        confinement = Confinement(self.scratch, visibility, writable, redact)
         self.callback(confinement.close)
         return confinement
 
@@ -77,14 +77,14 @@ class Workbench(ExitStack):
         project, settings = self.project, self.project.settings
         redact = redactor(project, target.secrets)
         judge = self.judge(suite, cases, target, redact, wanted=options.judge)
-        agent = make_agent(project, target, suite, self.area, redact)
+        agent = make_agent(project, target, suite, self.scratch, redact)
         self.callback(agent.close)
         confinement = self.confinement(suite, redact, [*agent.readable, *target.readable], target.writable)
         self._describe(agent.setup, target, options, redact)
         agent.setup.confinement = confinement.kind
         agent.setup.judge = judge.name if judge else None
         agent.setup.workdir_hash = workdir_hash(cases)
-        if not project.candidate.inherit_env and any(case.shares_fixture for case in cases):
+        if not project.promptfoo.inherit_env and any(case.shares_fixture for case in cases):
             confinement.environment = {"PATH": confinement.environment["PATH"]}
         price = project.price(agent.setup.model)
         keep = options.keep or settings.keep_sandboxes
@@ -104,7 +104,7 @@ class Workbench(ExitStack):
         self, suite: Suite, cases: Sequence[Case], target: Target | None, redact: Redactor, *, wanted: bool
     ) -> Judge | None:
         return make_judge(
-            self.project, cases, target, self.area, redact, partial(self.confinement, suite, redact), wanted=wanted
+            self.project, cases, target, self.scratch, redact, partial(self.confinement, suite, redact), wanted=wanted
         )
 
     def _describe(self, setup: Setup, target: Target, options: LaneOptions, redact: Redactor) -> None:

@@ -22,18 +22,18 @@ from dsh_bench.agents.scripted.wire import Reply, Request
 from dsh_bench.cases.model import Case
 from dsh_bench.errors import Interrupted, refuse
 from dsh_bench.i18n import _
+from dsh_bench.redaction import Redactor
 from dsh_bench.results.record import digest
-from dsh_bench.results.redaction import Redactor
 from dsh_bench.results.setup import Setup, StoredFile
-from dsh_bench.sandbox.area import Area
 from dsh_bench.sandbox.confinement import Confinement, landlock_abi
 from dsh_bench.sandbox.environment import proxy_settings
-from dsh_bench.sandbox.trial import Sandbox
+from dsh_bench.sandbox.sandbox import Sandbox
+from dsh_bench.sandbox.scratch import Scratch
 from dsh_bench.sandbox.visibility import Visibility
 from dsh_bench.settings.dsh_home import CREDENTIALS_FILE, DEEPSEEK_KEY, Credentials
 from dsh_bench.settings.project import Project
-from dsh_bench.settings.routes import ACCOUNT, DEEPSEEK, OPENAI_COMPATIBLE, Route
-from dsh_bench.settings.targets import DEFAULT_MODEL, DshTarget, SourceFile
+from dsh_bench.targets.routes import ACCOUNT, DEEPSEEK, OPENAI_COMPATIBLE, Route
+from dsh_bench.targets.target import DEFAULT_MODEL, DshTarget, SourceFile
 
 _NO_KEY = "none"  # DSH will not call an endpoint without a key, even one that needs none.
 # Booting is all computation. More at once than there are cores only makes the first ones late.
@@ -42,7 +42,7 @@ _BOOTS = threading.Semaphore(max(os.cpu_count() or 1, 2))
 
 class DshAgent:
     def __init__(
-        self, project: Project, target: DshTarget, area: Area, redact: Redactor, *, toolless: bool = False
+        self, project: Project, target: DshTarget, area: Scratch, redact: Redactor, *, toolless: bool = False
     ) -> None:
         self._project, self._target, self._area, self._redact = project, target, area, redact
         self._runtime = find_runtime(project, target.dsh, prefer_own=not target.scripted)

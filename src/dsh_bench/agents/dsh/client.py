@@ -8,7 +8,7 @@ from typing import Any
 from deepseek_harness import HarnessClient, HarnessConfig
 
 from dsh_bench.sandbox.output import Capture
-from dsh_bench.sandbox.trial import Sandbox
+from dsh_bench.sandbox.sandbox import Sandbox
 
 _METHOD_NOT_FOUND = -32601
 

@@ -10,8 +10,8 @@ import yaml
 from dsh_bench.errors import BenchError, Problem, refuse
 from dsh_bench.i18n import _
 from dsh_bench.settings.dsh_home import DEEPSEEK_KEY
-from dsh_bench.settings.routes import ACCOUNT, DEEPSEEK, OPENAI_COMPATIBLE
-from dsh_bench.settings.targets import DshTarget
+from dsh_bench.targets.routes import ACCOUNT, DEEPSEEK, OPENAI_COMPATIBLE
+from dsh_bench.targets.target import DshTarget
 
 ENDPOINT_KEY = "DSH_BENCH_API_KEY"
 WORKSPACE = "DSH_BENCH_WORKSPACE"

@@ -19,10 +19,10 @@ from dsh_bench.agents.dsh.finish import FinishRule
 from dsh_bench.agents.dsh.waiting import ModelWaits
 from dsh_bench.errors import Interrupted, refuse
 from dsh_bench.i18n import _
-from dsh_bench.results.redaction import Redactor
+from dsh_bench.redaction import Redactor
 from dsh_bench.sandbox.output import TICK_SECONDS
-from dsh_bench.sandbox.trial import Sandbox
-from dsh_bench.settings.targets import DshTarget
+from dsh_bench.sandbox.sandbox import Sandbox
+from dsh_bench.targets.target import DshTarget
 
 _PLUGIN_FAILED = re.compile(r".*did not activate[\s\S]*|plugin tree failed to load.*")  # The second is 0.1.5's.
 

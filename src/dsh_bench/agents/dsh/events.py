@@ -6,7 +6,7 @@ from typing import Any
 
 from dsh_bench import limits
 from dsh_bench.agents.base import Attempt, Fault, OnActivity
-from dsh_bench.results.redaction import Redactor
+from dsh_bench.redaction import Redactor
 from dsh_bench.results.trace import Entry, Session, Trace, Usage
 
 _PASSING = {"RATE_LIMIT", "SERVER", "TRANSPORT", "STREAM_CLOSED", "TIMEOUT", "EMPTY_RESPONSE"}

@@ -5,8 +5,8 @@ import shutil
 from pathlib import Path
 
 from dsh_bench.errors import refuse
+from dsh_bench.files.tree import Tree, is_inside
 from dsh_bench.i18n import _
-from dsh_bench.sandbox.tree import Tree, is_inside
 from dsh_bench.settings.dsh_home import CREDENTIALS_FILE
 
 # State and secrets, not configuration.

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from dsh_bench.sandbox.area import cache_folder
+from dsh_bench.sandbox.scratch import cache_folder
 
 _CONTENTS = "contents.txt"
 

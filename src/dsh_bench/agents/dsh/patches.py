@@ -11,7 +11,7 @@ import yaml
 from dsh_bench.documents.reading import describe_yaml_error
 from dsh_bench.errors import refuse
 from dsh_bench.i18n import _
-from dsh_bench.settings.targets import SourceFile
+from dsh_bench.targets.target import SourceFile
 
 
 def move_patch(patch: SourceFile, to: Path) -> list[Path]:

@@ -11,8 +11,8 @@ from filelock import FileLock
 
 from dsh_bench.errors import refuse
 from dsh_bench.i18n import _
-from dsh_bench.results.redaction import Redactor
-from dsh_bench.sandbox.area import cache_folder
+from dsh_bench.redaction import Redactor
+from dsh_bench.sandbox.scratch import cache_folder
 
 _PACKAGE = "deepseek-harness-runtime-bin"
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from dsh_bench.agents.dsh.releases import is_bundled, release_name, release_program
 from dsh_bench.errors import refuse
 from dsh_bench.i18n import _
-from dsh_bench.results.redaction import Redactor
+from dsh_bench.redaction import Redactor
 from dsh_bench.sandbox.environment import inherited_environment
 from dsh_bench.sandbox.visibility import install_root
 from dsh_bench.settings.project import Project, is_path

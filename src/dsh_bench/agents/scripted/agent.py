@@ -5,7 +5,7 @@ from dsh_bench.agents.dsh.agent import DshAgent
 from dsh_bench.agents.scripted.player import Player
 from dsh_bench.agents.scripted.server import ScriptedServer
 from dsh_bench.cases.model import Case, Play, Script, Suite
-from dsh_bench.sandbox.trial import Sandbox
+from dsh_bench.sandbox.sandbox import Sandbox
 
 
 class ScriptedAgent:

@@ -10,7 +10,7 @@ from typing import Any
 
 from dsh_bench.agents.scripted.wire import Reply, Request
 from dsh_bench.cases.model import Case, Play
-from dsh_bench.sandbox.tree import Member, Tree
+from dsh_bench.files.tree import Member, Tree
 
 Call = tuple[str, dict[str, Any]]
 _PIECE_BYTES = 45_000  # As base64, well within the longest argument that a process may have.

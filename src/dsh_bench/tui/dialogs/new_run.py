@@ -11,15 +11,15 @@ from textual.screen import ModalScreen
 from textual.widgets import Button, Input, Label, Select
 
 from dsh_bench.cases.model import Suite
+from dsh_bench.cases.selection import choose_cases
 from dsh_bench.errors import BenchError, refuse
 from dsh_bench.i18n import _
 from dsh_bench.reports import phrases
 from dsh_bench.reports.blocks import Line
-from dsh_bench.settings.targets import SCRIPTED
+from dsh_bench.targets.target import SCRIPTED
 from dsh_bench.tui.text import label, problem_blocks
 from dsh_bench.tui.widgets.pager import Pager
 from dsh_bench.workflows.request import RunRequest
-from dsh_bench.workflows.selection import choose_cases
 
 
 class NewRun(ModalScreen[tuple[RunRequest, int] | None]):

@@ -53,10 +53,10 @@ class Overview:
 
     @staticmethod
     def read(project: Project) -> "Overview":
-        from dsh_bench.settings.targets import resolve_target
+        from dsh_bench.cases.selection import list_suites
+        from dsh_bench.targets.target import resolve_target
         from dsh_bench.workflows.baseline import pinned
         from dsh_bench.workflows.history import history
-        from dsh_bench.workflows.selection import list_suites
 
         past, suites = history(project, last=_RECENT_RUNS), {suite.id: suite for suite in list_suites(project)}
         overview = Overview(problems=past.unreadable)
@@ -151,7 +151,7 @@ class Home(Page):
         self.fetch(lambda: Overview.read(project), self._show, "overview")
 
     def action_new_run(self) -> None:
-        from dsh_bench.settings.targets import DEFAULT, SCRIPTED, target_names
+        from dsh_bench.targets.target import DEFAULT, SCRIPTED, target_names
         from dsh_bench.tui.dialogs.new_run import NewRun
 
         suites = [shelf.suite for shelf in self._overview.shelves if shelf.suite]

@@ -10,9 +10,9 @@ from rich.text import Text
 from textual.binding import Binding, BindingType
 
 from dsh_bench.i18n import _
+from dsh_bench.redaction import clip
 from dsh_bench.reports.blocks import Block, Code, Line, one_line
 from dsh_bench.results.artifacts import Artifacts
-from dsh_bench.results.redaction import clip
 from dsh_bench.results.trace import Entry
 from dsh_bench.tui.text import block_lines, wrapped
 from dsh_bench.tui.widgets.listing import Listing

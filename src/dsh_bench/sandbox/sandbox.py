@@ -10,13 +10,13 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any, Self
 
-from dsh_bench.sandbox.area import kept_folder
+from dsh_bench.files.overlay import Overlay
+from dsh_bench.files.tree import Tree, remove
+from dsh_bench.files.workspace import Workspace
 from dsh_bench.sandbox.confinement import Confinement
 from dsh_bench.sandbox.output import Finished, collect
-from dsh_bench.sandbox.overlay import Overlay
+from dsh_bench.sandbox.scratch import kept_folder
 from dsh_bench.sandbox.strays import MARKER, end_trial_processes
-from dsh_bench.sandbox.tree import Tree, remove
-from dsh_bench.sandbox.workspace import Workspace
 
 _GIT_IDENTITY = b"[user]\n\tname = dsh-bench\n\temail = dsh-bench@localhost\n"
 
@@ -27,8 +27,8 @@ class Sandbox:
 
     def __init__(self, confinement: Confinement, fixture: Tree | None) -> None:
         self.confinement = confinement
-        self.stop = confinement.area.stop
-        self.folder = str(confinement.area.new_folder())
+        self.stop = confinement.scratch.stop
+        self.folder = str(confinement.scratch.new_folder())
         self.home, self.tmp, self.dsh_home = (os.path.join(self.folder, name) for name in ("home", "tmp", "dsh"))
         self._children: list[subprocess.Popen[Any]] = []
         self._ruleset: int | None = None
@@ -51,7 +51,7 @@ class Sandbox:
             step()
         if self._ruleset is not None:
             os.close(self._ruleset)
-        with contextlib.suppress(OSError):  # The area is removed at the end of the run.
+        with contextlib.suppress(OSError):  # The scratch folder is removed at the end of the run.
             remove(self.folder)
 
     def on_exit(self, step: Callable[[], None]) -> None:
@@ -113,7 +113,7 @@ class Sandbox:
         self.end_processes()
         disk = shutil.disk_usage(self.folder)
         if disk.total and not disk.free:  # The agent could not write, so its work would be misjudged.
-            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(self.confinement.area.root))
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(self.confinement.scratch.root))
         self.workspace.record_changes()
         for folder in (self.home, self.tmp, self.dsh_home):
             if os.path.islink(folder) or not os.path.isdir(folder):
@@ -126,7 +126,7 @@ class Sandbox:
 
     def keep_workspace(self, run_id: str, suite_id: str, name: str) -> str:
         """Move the workspace to where it outlives the run."""
-        kept = kept_folder(self.confinement.area.root, run_id) / suite_id
+        kept = kept_folder(self.confinement.scratch.root, run_id) / suite_id
         for folder in (kept.parent, kept):
             folder.mkdir(mode=0o700, exist_ok=True)
         remove(str(kept / name))

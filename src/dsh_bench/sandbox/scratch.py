@@ -12,13 +12,13 @@ import platformdirs
 from filelock import FileLock, Timeout
 
 from dsh_bench.errors import refuse
+from dsh_bench.files.tree import remove
 from dsh_bench.i18n import _
 from dsh_bench.sandbox.strays import end_processes_under
-from dsh_bench.sandbox.tree import remove
 from dsh_bench.sandbox.visibility import git_folders
 
 _NAME = re.compile(r"dsh-bench-run-(\d+)-\w+")
-_open_areas: set[Path] = set()
+_open_scratch_folders: set[Path] = set()
 
 
 def cache_folder() -> Path:
@@ -44,14 +44,14 @@ def sandbox_root(configured: Path | None, project: Path) -> Path:
     )
 
 
-class Area:
-    """Locked for as long as its run lives. An area that can be locked therefore belongs to a dead run."""
+class Scratch:
+    """Locked for as long as its run lives. One that can be locked therefore belongs to a dead run."""
 
     def __init__(self, root: Path, stop: threading.Event) -> None:
         self.stop = stop
-        """Once set, every wait in the area ends with `Interrupted`."""
+        """Once set, every wait in its sandboxes ends with `Interrupted`."""
         root.mkdir(parents=True, exist_ok=True)
-        _clear_dead_areas(root)
+        _clear_dead_scratch_folders(root)
         self.root = root
         self.path = Path(tempfile.mkdtemp(prefix=f"dsh-bench-run-{os.getpid()}-", dir=root))
         self._lock = FileLock(self.path / "lock", thread_local=False)
@@ -60,7 +60,7 @@ class Area:
         self.barrier = self.path / "package.json"
         """Node looks for this file in every folder above a script. Ours ends the search."""
         self.barrier.write_text("{}\n")
-        _open_areas.add(self.path)
+        _open_scratch_folders.add(self.path)
 
     def new_folder(self) -> Path:
         folder = self.path / str(next(self._numbers))
@@ -68,21 +68,21 @@ class Area:
         return folder
 
     def close(self) -> None:
-        _open_areas.discard(self.path)
+        _open_scratch_folders.discard(self.path)
         self._lock.release()
         with contextlib.suppress(OSError):  # What is left is cleared by the next run.
             remove(str(self.path))
 
 
-def kill_open_areas() -> None:
+def kill_open_scratch_folders() -> None:
     """End this process's agents and delete their copied credentials, just before exiting at once."""
-    for path in list(_open_areas):
+    for path in list(_open_scratch_folders):
         end_processes_under(str(path))
         for copy in path.glob("*/dsh/.credentials.yaml"):
             copy.unlink(missing_ok=True)
 
 
-def _clear_dead_areas(root: Path) -> None:
+def _clear_dead_scratch_folders(root: Path) -> None:
     for name in os.listdir(root):
         if not (match := _NAME.fullmatch(name)):
             continue

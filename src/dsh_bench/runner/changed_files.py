@@ -5,10 +5,10 @@ import os
 import stat
 
 from dsh_bench import limits
+from dsh_bench.files.workspace import Change, Workspace
+from dsh_bench.redaction import Redactor, clip
 from dsh_bench.results.artifacts import Artifacts, ChangedFile
-from dsh_bench.results.redaction import Redactor, clip
 from dsh_bench.sandbox.output import Capture
-from dsh_bench.sandbox.workspace import Change, Workspace
 
 _MARGIN_BYTES = 16_384  # Read past the cut, so that a secret that lies across it is recognised.
 

@@ -6,11 +6,11 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
-from dsh_bench.checks.judge import ROLE, JudgeFailure
 from dsh_bench.errors import Interrupted
+from dsh_bench.judge.asking import ROLE, JudgeFailure
 from dsh_bench.results.trace import Usage
 from dsh_bench.sandbox.output import TICK_SECONDS
-from dsh_bench.settings.routes import Route
+from dsh_bench.targets.routes import Route
 
 
 @dataclass

@@ -9,17 +9,17 @@ import yaml
 
 from dsh_bench.agents.dsh.agent import DshAgent
 from dsh_bench.agents.dsh.runtime import BUNDLED
-from dsh_bench.checks.judge import ROLE, JudgeFailure
 from dsh_bench.documents.text import read_text
 from dsh_bench.errors import BenchError
-from dsh_bench.results.redaction import Redactor
+from dsh_bench.judge.asking import ROLE, JudgeFailure
+from dsh_bench.redaction import Redactor
 from dsh_bench.results.trace import Usage
-from dsh_bench.sandbox.area import Area
 from dsh_bench.sandbox.confinement import Confinement
-from dsh_bench.sandbox.trial import Sandbox
+from dsh_bench.sandbox.sandbox import Sandbox
+from dsh_bench.sandbox.scratch import Scratch
 from dsh_bench.settings.project import Project
-from dsh_bench.settings.routes import Route
-from dsh_bench.settings.targets import DshTarget, SourceFile
+from dsh_bench.targets.routes import Route
+from dsh_bench.targets.target import DshTarget, SourceFile
 
 _CONNECTION_ROWS = ("llm-deepseek", "llm-deepseek-account", "deepseek-account")
 
@@ -31,7 +31,7 @@ class SessionJudge:
     project: Project
     route: Route
     tested: DshTarget
-    area: Area
+    scratch: Scratch
     redact: Redactor
     confine: Callable[[list[Path]], Confinement]
     _agents: dict[int, tuple[DshAgent, Confinement]] = field(default_factory=dict)
@@ -62,7 +62,7 @@ class SessionJudge:
                     persona=SourceFile(self.project.root / "judge", ROLE),
                     patches=tuple(_connection_patches(self.tested)),
                 )
-                agent = DshAgent(self.project, target, self.area, self.redact, toolless=True)
+                agent = DshAgent(self.project, target, self.scratch, self.redact, toolless=True)
                 self._agents[max_tokens] = agent, self.confine(agent.readable)
             return self._agents[max_tokens]
 

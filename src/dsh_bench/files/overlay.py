@@ -3,8 +3,8 @@
 import os
 import stat
 
-from dsh_bench.sandbox.tree import Tree, is_inside, remove
-from dsh_bench.sandbox.workspace import Stamp, stamp_of
+from dsh_bench.files.tree import Tree, is_inside, remove
+from dsh_bench.files.workspace import Stamp, stamp_of
 
 
 class LeavesWorkspace(Exception):

@@ -32,7 +32,7 @@ class EvalData(Document):
         return [path.lower().rpartition("parsedarguments.")[2] for path in self.additional_secret_paths]
 
 
-class Candidate(Document):
+class PromptfooSettings(Document):
     model: ModelVariables = Field(default_factory=ModelVariables.model_construct)
     profile: Profile | None = None
     provider: Words | None = None
@@ -53,6 +53,6 @@ class Candidate(Document):
     dispose_grace_ms: NonNegativeInt | None = None
 
     @classmethod
-    def read(cls, folder: Path) -> "Candidate":
+    def read(cls, folder: Path) -> "PromptfooSettings":
         path = find_document(folder, "candidate") if folder.is_dir() else None
         return validate(cls, read_document(path), path) if path else cls.model_construct()

@@ -4,22 +4,22 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from dsh_bench.cases.model import Case
-from dsh_bench.checks.judge import Judge, JudgeModel
 from dsh_bench.errors import refuse
 from dsh_bench.i18n import _
-from dsh_bench.results.redaction import Redactor
-from dsh_bench.sandbox.area import Area
+from dsh_bench.judge.asking import Judge, JudgeModel
+from dsh_bench.judge.routes import borrowed_judge, named_judge
+from dsh_bench.redaction import Redactor
 from dsh_bench.sandbox.confinement import Confinement
-from dsh_bench.settings.judge import borrowed_judge, named_judge
+from dsh_bench.sandbox.scratch import Scratch
 from dsh_bench.settings.project import Project
-from dsh_bench.settings.targets import DshTarget, Target
+from dsh_bench.targets.target import DshTarget, Target
 
 
 def make_judge(
     project: Project,
     cases: Sequence[Case],
     target: Target | None,
-    area: Area,
+    scratch: Scratch,
     redact: Redactor,
     confine: Callable[[list[Path]], Confinement],
     *,
@@ -36,14 +36,14 @@ def make_judge(
         raise refuse(case.source, cause, hint if wanted else _("drop --no-judge, or leave the case out with --case"))
     model: JudgeModel
     if route := named:
-        from dsh_bench.agents.judges.endpoint import EndpointJudge
+        from dsh_bench.judge.endpoint import EndpointJudge
 
-        model = EndpointJudge(route, project.settings.judge.timeout_seconds, area.stop)
+        model = EndpointJudge(route, project.settings.judge.timeout_seconds, scratch.stop)
     elif wanted and reviews and isinstance(target, DshTarget) and (route := borrowed_judge(project, target)):
-        from dsh_bench.agents.judges.session import SessionJudge
+        from dsh_bench.judge.session import SessionJudge
 
-        model = SessionJudge(project, route, target, area, redact, confine)
+        model = SessionJudge(project, route, target, scratch, redact, confine)
     else:
         return None
     where = route.base_url if named else route.provider
-    return Judge(redact(f"{route.model} at {where}"), model, project.price(route.model), redact, area.stop)
+    return Judge(redact(f"{route.model} at {where}"), model, project.price(route.model), redact, scratch.stop)

@@ -8,22 +8,22 @@ from pathlib import Path
 from dsh_bench.cases.discovery import Catalog
 from dsh_bench.cases.model import Case, Suite
 from dsh_bench.errors import BenchError, Problem, refuse, suggest
+from dsh_bench.files.tree import Tree
 from dsh_bench.i18n import _
-from dsh_bench.sandbox.tree import Tree
 from dsh_bench.settings.project import Project, absolute
 
 
 def catalog(project: Project) -> Catalog:
     def shared_fixture(answers: set[Path]) -> Tree | None:
-        if not project.candidate.cwd:
+        if not project.promptfoo.cwd:
             return None
         from dsh_bench.cases.working_folder import working_folder
 
         # What makes up a target is stored with each run. Here, editing it would keep the baseline from running again.
-        config, targets = project.candidate_folder, project.settings.targets.values()
-        left_out = {*config.glob("candidate.*"), *(absolute(patch, config) for patch in project.candidate.patches)}
+        config, targets = project.promptfoo_folder, project.settings.targets.values()
+        left_out = {*config.glob("candidate.*"), *(absolute(patch, config) for patch in project.promptfoo.patches)}
         left_out |= {Path(file) for target in targets for file in (*target.patches, target.system_prompt) if file}
-        folder = absolute(project.candidate.cwd, config)
+        folder = absolute(project.promptfoo.cwd, config)
         return working_folder(folder, project.root, answers | left_out | project.private_paths)
 
     return Catalog(project.suites_root, project.datasets_root, shared_fixture)

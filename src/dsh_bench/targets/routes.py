@@ -40,7 +40,7 @@ class Route:
 
 
 def choose_route(project: Project, spec: TargetSpec) -> Route:
-    names, template = project.candidate.model, Path(spec.home) if spec.home else None
+    names, template = project.promptfoo.model, Path(spec.home) if spec.home else None
     if spec.base_url or spec.api_key_env or spec.provider not in (None, DEEPSEEK, ACCOUNT):
         provider = spec.provider or (OPENAI_COMPATIBLE if spec.base_url else DEEPSEEK)
         return Route("target", provider, spec.base_url, spec.api_key_env, required_key(project, spec.api_key_env))

@@ -32,14 +32,14 @@ class Notes(Record):
 
 
 @dataclass(frozen=True)
-class EvidenceFolder:
+class ConfirmationFolder:
     """Each side's reruns are a scorecard, in which trial n belongs to pair n."""
 
     path: Path
 
     @staticmethod
-    def of(store: Store, baseline: RunHead, candidate: RunHead) -> "EvidenceFolder":
-        return EvidenceFolder(store.files(candidate.run_id, candidate.suite_id).confirmations / baseline.run_id)
+    def of(store: Store, baseline: RunHead, candidate: RunHead) -> "ConfirmationFolder":
+        return ConfirmationFolder(store.files(candidate.run_id, candidate.suite_id).confirmations / baseline.run_id)
 
     def files(self, role: Role) -> RunFiles:
         return RunFiles(self.path / f"{role}.json")

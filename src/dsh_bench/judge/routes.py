@@ -5,7 +5,7 @@ from dataclasses import replace
 from dsh_bench.errors import refuse
 from dsh_bench.i18n import _
 from dsh_bench.settings.project import Project
-from dsh_bench.settings.routes import (
+from dsh_bench.targets.routes import (
     ACCOUNT,
     DEEPSEEK,
     OPENAI_COMPATIBLE,
@@ -15,7 +15,7 @@ from dsh_bench.settings.routes import (
     required_key,
     url_in,
 )
-from dsh_bench.settings.targets import DEFAULT_MODEL, DshTarget, Target
+from dsh_bench.targets.target import DEFAULT_MODEL, DshTarget, Target
 
 
 def named_judge(project: Project) -> Route | None:

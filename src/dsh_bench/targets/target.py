@@ -8,18 +8,18 @@ from pathlib import Path
 from dsh_bench.documents.text import read_text
 from dsh_bench.errors import refuse, suggest
 from dsh_bench.i18n import _
-from dsh_bench.settings.command_words import command_words
 from dsh_bench.settings.dsh_home import Credentials, saved_model
 from dsh_bench.settings.model import TargetSpec
 from dsh_bench.settings.project import Project, absolute, anchored
-from dsh_bench.settings.routes import (
+from dsh_bench.settings.secrets import holds_secret
+from dsh_bench.targets.command_words import command_words
+from dsh_bench.targets.routes import (
     ACCOUNT,
     DEEPSEEK,
     Route,
     choose_route,
     required_key,
 )
-from dsh_bench.settings.secrets import holds_secret
 
 DEFAULT = "default"
 SCRIPTED = ("scripted", "scripted-sloppy", "scripted-idle")
@@ -158,10 +158,10 @@ def _overlaid(under: TargetSpec, over: TargetSpec) -> TargetSpec:
 
 
 def _candidate_defaults(project: Project) -> TargetSpec:
-    file = project.candidate
-    has_home = file.dsh_home and absolute(file.dsh_home, project.candidate_folder).is_dir()  # That tool makes it.
+    file = project.promptfoo
+    has_home = file.dsh_home and absolute(file.dsh_home, project.promptfoo_folder).is_dir()  # That tool makes it.
     spec = TargetSpec.model_construct(
-        dsh=str(absolute(file.dsh_bin, project.candidate_folder)) if file.dsh_bin else None,
+        dsh=str(absolute(file.dsh_bin, project.promptfoo_folder)) if file.dsh_bin else None,
         profile=file.profile,
         home=file.dsh_home if has_home else None,
         provider=None if file.provider == DEEPSEEK else file.provider,
@@ -169,7 +169,7 @@ def _candidate_defaults(project: Project) -> TargetSpec:
         max_tokens=file.max_tokens or None,
         patches=file.patches,
     )
-    return anchored(spec, project.candidate_folder)
+    return anchored(spec, project.promptfoo_folder)
 
 
 def _source_file(path: str) -> SourceFile:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from dsh_bench import limits
-from dsh_bench.sandbox.tree import BYTECODE, Tree, remove
+from dsh_bench.files.tree import BYTECODE, Tree, remove
 
 _NOT_WORK = {".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".git"}
 # A file stamped this close to a snapshot could change again without getting a new stamp.

@@ -5,8 +5,8 @@ import os
 import stat
 from pathlib import Path
 
+from dsh_bench.files.tree import is_inside, remove
 from dsh_bench.results.artifacts import ChangedFile
-from dsh_bench.sandbox.tree import is_inside, remove
 
 
 def restore_changes(workspace: str, files: list[ChangedFile]) -> None:

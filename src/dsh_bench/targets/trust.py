@@ -13,7 +13,7 @@ from dsh_bench.results.setup import Setup
 from dsh_bench.results.store import Run
 from dsh_bench.settings.project import Project, is_path
 from dsh_bench.settings.secrets import redactor
-from dsh_bench.settings.targets import CommandTarget, DshTarget, Target, resolve_target, target_names
+from dsh_bench.targets.target import CommandTarget, DshTarget, Target, resolve_target, target_names
 
 Consent = Callable[[list[str]], bool]
 """Shown what a scorecard would use that the local settings lack, the user says whether to go on."""

@@ -1,1 +1,0 @@
-"""The two ways to reach a judge's model."""
