@@ -303,7 +303,7 @@ def test_outside_text_is_literal(place, drive):
             await press(pilot, *keys.split())
             assert "[b" in screen_text(app)
             assert not {"\x1b", "\x07"} & set(screen_text(app))
-        app.tell(HOSTILE)
+        app.page.tell(HOSTILE)
         await until(pilot, lambda: app.screen.query("Toast"))
 
     drive(steps, size=LARGE)

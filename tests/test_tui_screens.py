@@ -200,10 +200,10 @@ def test_monitor(place, snap_compare, size):
         return RunResult(interrupted=True)
 
     async def watch(pilot):
-        work = Work(job, RunRequest())
+        work = Work(job, threading.Event(), RunRequest())
         work.progress.clock = lambda: 1000 + 25 * work.progress.done
-        pilot.app.begin(work)
-        await until(pilot, lambda: sent.is_set() and not work.catch_up())
+        pilot.app.start_work(work)
+        await until(pilot, lambda: sent.is_set() and not work.take_events())
         await press(pilot, "m")
 
     assert snap_compare(BenchApp(place.project), terminal_size=size, run_before=watch)

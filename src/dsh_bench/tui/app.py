@@ -1,29 +1,33 @@
 """The application, and the one run or confirmation that it may have in hand."""
 
 import threading
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
+from textual.app import App, SystemCommand
 from textual.binding import Binding, BindingType
+from textual.command import CommandPalette
 from textual.screen import Screen
 from textual.theme import Theme
 from textual.worker import WorkerFailed
 
 from dsh_bench.errors import BenchError, Exit, Interrupted
 from dsh_bench.i18n import _
-from dsh_bench.reports.blocks import Code, Line
+from dsh_bench.results.scorecard import Trial
+from dsh_bench.results.store import Run
 from dsh_bench.settings.project import Project
 from dsh_bench.tui.colours import terminal_palette
+from dsh_bench.tui.dialogs.help import help_blocks, palette_commands
+from dsh_bench.tui.dialogs.reader import Reader
 from dsh_bench.tui.screens.home import Home
-from dsh_bench.tui.screens.page import WIDE
-from dsh_bench.tui.shell import Shell
+from dsh_bench.tui.screens.page import WIDE, Page, stop_warning
 from dsh_bench.tui.signals import leaving_on_signal
 from dsh_bench.tui.work import Work
 
 if TYPE_CHECKING:
-    from dsh_bench.targets.trust import Consent
     from dsh_bench.workflows.compare import Compared
     from dsh_bench.workflows.confirm import ConfirmOptions
     from dsh_bench.workflows.request import RunRequest
@@ -51,7 +55,9 @@ def run_app(
     return Exit.INTERRUPTED if app.interrupted else Exit.NO_VERDICT if app.return_code else app.exit_code
 
 
-class BenchApp(Shell, inherit_bindings=False):
+class BenchApp(App[None], inherit_bindings=False):
+    """The `Shell` of every screen. It imports each screen as it is opened, so that the first is up sooner."""
+
     TITLE = "dsh-bench"
     CSS_PATH = "app.tcss"
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (WIDE, "-wide")]  # noqa: RUF012
@@ -71,10 +77,13 @@ class BenchApp(Shell, inherit_bindings=False):
         *,
         confirm: bool = False,
     ) -> None:
-        super().__init__(project)
+        super().__init__()
+        self.project = project
+        self.work: Work | None = None
+        self.store_revision = 0
         self.animation_level = "none"
         self._start, self._confirm_at_once = start, confirm
-        self.confirm_options = options
+        self._confirm_options = options
         """From the command line. They also hold for a confirmation that a key starts."""
         self.exit_code = Exit.OK
         """That of the command that opened the app."""
@@ -84,12 +93,12 @@ class BenchApp(Shell, inherit_bindings=False):
         self._asking_to_quit = False
 
     def get_default_screen(self) -> Screen[None]:
-        return Home()
+        return Home(self)
 
     def on_mount(self) -> None:
         self._use_colours(self.current_theme)
         self.theme_changed_signal.subscribe(self, self._use_colours)
-        self._pump = self.set_interval(_BATCH_SECONDS, self._follow_work, pause=True)
+        self._work_timer = self.set_interval(_BATCH_SECONDS, self._follow_work, pause=True)
         if self._start is None:
             return
         from dsh_bench.workflows.compare import Compared
@@ -98,57 +107,105 @@ class BenchApp(Shell, inherit_bindings=False):
             self.exit_code = self._start.comparison.exit_code
             self.open_comparison(self._start, confirm=self._confirm_at_once)
         else:
-            self.launch(self._start)
+            self.start_run(self._start)
 
     def on_unmount(self) -> None:
         if self.work and self.work.active:
             self.work.stop.set()
 
-    def warm_up(self) -> None:
+    def on_home_loaded(self) -> None:
         """Import the other screens once the first is up, so that no key has to wait for them."""
         self.run_worker(lambda: [import_module(f"{__package__}.{name}") for name in _LATER_MODULES], thread=True)
 
     @property
-    def status(self) -> str:
-        if not (self.work and self.work.active):
-            return ""
-        if self.work.stop.is_set():
-            return _("stopping…")
-        progress = self.work.progress
-        if progress.roles or not self.work.request:
-            return _("confirming")
-        if not progress.runs:
-            return _("Starting…")
-        return _("running {done}/{planned}", done=progress.done, planned=progress.planned)
+    def busy(self) -> bool:
+        return self.work is not None and self.work.active
 
-    def launch(self, request: "RunRequest") -> None:
+    @property
+    def page(self) -> Page:
+        """The full screen in view, which may lie under a dialog."""
+        return next(screen for screen in reversed(self.screen_stack) if isinstance(screen, Page))
+
+    @property
+    def _monitor_in_view(self) -> bool:
+        return isinstance(self.screen, Page) and self.screen.watched is self.work
+
+    def open_run(self, run: Run) -> None:
+        from dsh_bench.tui.screens.monitor import Monitor
+
+        live = self.work and self.work.active and any(each.files == run.files for each in self.work.progress.runs)
+        self.push_screen(Monitor(self, self.work if self.work and live else run))
+
+    def open_trial(self, run: Run, case_id: str, trial: Trial | None = None) -> None:
+        """By default, the first that did not pass."""
+        from dsh_bench.tui.screens.trial import TrialScreen
+
+        if (case := run.card.case(case_id)) and (trial := trial or case.first("fail", "error", "pass")):
+            self.push_screen(TrialScreen(self, run, case, trial))
+        else:
+            self.page.tell(_("This run has no trial of {case}.", case=case_id))
+
+    def open_comparison(self, compared: "Compared", *, confirm: bool = False) -> None:
+        from dsh_bench.tui.screens.compare import Compare
+
+        self.push_screen(Compare(self, compared, confirm=confirm))
+        if compared.passed_over:
+            self.page.tell(str(BenchError(*compared.passed_over[:3])), warning=True)
+
+    def open_history(self, suite_id: str) -> None:
+        from dsh_bench.tui.screens.history import HistoryScreen
+
+        self.push_screen(HistoryScreen(self, suite_id))
+
+    def action_monitor(self) -> None:
+        from dsh_bench.tui.screens.monitor import Monitor
+
+        if self.work:
+            self.push_screen(Monitor(self, self.work))
+
+    def action_help(self) -> None:
+        self.push_screen(Reader(_("Help"), list(help_blocks(self.page, self.page.ABOUT))))
+
+    def action_command_palette(self) -> None:
+        self.push_screen(CommandPalette(placeholder=_("Search the commands")))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action == "monitor":
+            return self.busy and not self._monitor_in_view
+        return isinstance(self.screen, Page) if action == "command_palette" else True
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        return palette_commands(screen)
+
+    def start_run(self, request: "RunRequest") -> None:
+        from dsh_bench.tui.dialogs.ask import consent_by_dialog
         from dsh_bench.tui.screens.monitor import Monitor
         from dsh_bench.workflows.launch import launch
 
-        if not self.busy:
-            asking = replace(request, consent=self._asking(request.consent))
-            work = self.begin(Work(partial(launch, self.project, asking), request))
-            if isinstance(self.screen, Monitor):
-                self.switch_screen(Monitor(work))
-            else:
-                self.push_screen(Monitor(work))
+        if self.busy:
+            return
+        stop = threading.Event()
+        asking = replace(request, consent=consent_by_dialog(self, request.consent, stop))
+        work = Work(partial(launch, self.project, asking), stop, request)
+        self.start_work(work)
+        if isinstance(self.screen, Monitor):
+            self.switch_screen(Monitor(self, work))
+        else:
+            self.push_screen(Monitor(self, work))
 
-    def confirm(self, compared: "Compared", options: "ConfirmOptions") -> None:
-        from dsh_bench.workflows.confirm import confirm
+    def start_confirmation(self, compared: "Compared") -> None:
+        from dsh_bench.tui.dialogs.ask import consent_by_dialog
+        from dsh_bench.workflows.confirm import ConfirmOptions, confirm
 
-        asking = replace(options, consent=self._asking(options.consent))
-        self.begin(Work(partial(confirm, self.project, compared, asking), compared=compared))
+        options, stop = self._confirm_options or ConfirmOptions(), threading.Event()
+        asking = replace(options, consent=consent_by_dialog(self, options.consent, stop))
+        self.start_work(Work(partial(confirm, self.project, compared, asking), stop, compared=compared))
 
-    def begin(self, work: Work) -> Work:
+    def start_work(self, work: Work) -> None:
         self.work = work
-        self.changes += 1
+        self.store_revision += 1
         work.start()
-        self._pump.resume()
-        return work
-
-    def offer_stop(self) -> None:
-        if work := self.work:
-            self.ask(_("Stop?"), [_stopping()], work.stop.set)
+        self._work_timer.resume()
 
     async def action_quit(self) -> None:
         from dsh_bench.tui.dialogs.ask import Ask
@@ -166,7 +223,7 @@ class BenchApp(Shell, inherit_bindings=False):
             kill_open_scratch_folders()
         elif not self._asking_to_quit:
             self._asking_to_quit = True
-            self.push_screen(Ask(_("Stop and quit?"), [_stopping()]), answered)
+            self.push_screen(Ask(_("Stop and quit?"), [stop_warning()]), answered)
 
     def interrupt(self) -> None:
         """Stop the work, and leave once it is saved. Safe to call from a signal handler."""
@@ -185,10 +242,10 @@ class BenchApp(Shell, inherit_bindings=False):
         if not (work := self.work) or not work.active or self._exit:
             return
         second = int(work.progress.clock())
-        if work.catch_up() or second != self._shown_second:
+        if work.take_events() or second != self._shown_second:
             self._shown_second = second
             if not work.active:
-                self._pump.pause()
+                self._work_timer.pause()
                 self._work_ended(work)
             if self.page.is_mounted:
                 self.page.catch_up()
@@ -196,24 +253,24 @@ class BenchApp(Shell, inherit_bindings=False):
     def _work_ended(self, work: Work) -> None:
         from dsh_bench.workflows.request import RunResult
 
-        self.changes += 1
+        self.store_revision += 1
         self.refresh_bindings()
         result, code = work.result, Exit.INTERRUPTED
         if self.interrupted:
             self.exit()
         elif isinstance(work.error, BenchError | OSError):
             code = Exit.USAGE if isinstance(work.error, BenchError) else Exit.NO_VERDICT
-            self.report(work.error)
+            self.page.show_problems(work.error)
         elif work.error and not isinstance(work.error, Interrupted):
             raise work.error
         elif isinstance(result, RunResult):
             code = result.exit_code
-            if getattr(self.screen, "work", None) is not work:
-                self.tell(_("The run has ended."))
+            if not self._monitor_in_view:
+                self.page.tell(_("The run has ended."))
             elif result.comparisons and not result.interrupted:
                 self.open_comparison(result.comparisons[-1])
             if result.problems:
-                self.report(BenchError(*result.problems))
+                self.page.show_problems(BenchError(*result.problems))
         elif result and not work.stop.is_set():
             code = result.comparison.exit_code
         if self._answers_the_command(work):
@@ -229,26 +286,6 @@ class BenchApp(Shell, inherit_bindings=False):
             return work.request is None and (work.result is None or same_pair)
         return start is not None and work.request in (start, replace(start, resume=True))
 
-    def _asking(self, given: "Consent") -> "Consent":
-        """Consent that falls back on a dialog. It is asked for on the work's thread."""
-        from dsh_bench.tui.dialogs.ask import Ask
-
-        def consent(powers: list[str]) -> bool:
-            if given(powers):
-                return True
-            answers: list[bool | None] = []
-            warning = Line(_("This run comes from a file, and uses what no local target has:"), "warn")
-            self.call_later(
-                lambda: self.push_screen(Ask(_("Run it?"), [warning, Code("\n".join(powers))]), answers.append)
-            )
-            stop = self.work.stop if self.work else threading.Event()
-            while not answers:
-                if stop.wait(_BATCH_SECONDS):
-                    raise Interrupted
-            return bool(answers[0])
-
-        return consent
-
     def _use_colours(self, theme: Theme) -> None:
         if not theme.ansi:
             self.ansi_theme_dark = self.ansi_theme_light = terminal_palette(theme)
@@ -258,7 +295,3 @@ class BenchApp(Shell, inherit_bindings=False):
         error = self._exception
         self.crash = error.error if isinstance(error, WorkerFailed) else error
         self.panic()
-
-
-def _stopping() -> Line:
-    return Line(_("The agent is stopped, and the trial in hand is dropped. Finished trials are saved for a resume."))

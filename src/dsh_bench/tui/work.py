@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from dsh_bench.i18n import _
 from dsh_bench.runner.events import Emit, Event
 from dsh_bench.tui.progress import Progress
 
@@ -22,6 +23,7 @@ class Work:
     def __init__(
         self,
         job: "Callable[[Emit, threading.Event], RunResult | Compared]",
+        stop: threading.Event,
         request: "RunRequest | None" = None,
         *,
         compared: "Compared | None" = None,
@@ -30,13 +32,26 @@ class Work:
         """None for a confirmation."""
         self._compared = compared
         self.progress = Progress()
-        self.stop = threading.Event()
+        self.stop = stop
         self.active = True
         self.result: RunResult | Compared | None = None
         self.error: BaseException | None = None
         self._job = job
         self._events: deque[Event] = deque()
         self._thread = threading.Thread(target=self._run, name="bench-work", daemon=True)
+
+    @property
+    def status(self) -> str:
+        """A few words on how it is going, for the title bar."""
+        if not self.active:
+            return ""
+        if self.stop.is_set():
+            return _("stopping…")
+        if self.progress.roles or not self.request:
+            return _("confirming")
+        if not self.progress.runs:
+            return _("Starting…")
+        return _("running {done}/{planned}", done=self.progress.done, planned=self.progress.planned)
 
     def start(self) -> None:
         self._thread.start()
@@ -46,7 +61,7 @@ class Work:
         own = self._compared
         return own is not None and _run_ids(own) == _run_ids(compared)
 
-    def catch_up(self) -> bool:
+    def take_events(self) -> bool:
         """Take in the queued events. Returns whether anything changed."""
         ended = not self._thread.is_alive()
         waiting = len(self._events)

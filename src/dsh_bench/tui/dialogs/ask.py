@@ -1,18 +1,25 @@
 """A question to answer with yes or no."""
 
+import threading
 from collections.abc import Iterable
-from typing import ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from textual.app import ComposeResult
+from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.screen import ModalScreen
 from textual.widgets import Button
 
+from dsh_bench.errors import Interrupted
 from dsh_bench.i18n import _
-from dsh_bench.reports.blocks import Block
+from dsh_bench.reports.blocks import Block, Code, Line
 from dsh_bench.tui.text import label
 from dsh_bench.tui.widgets.pager import Pager
+
+if TYPE_CHECKING:
+    from dsh_bench.targets.trust import Consent
+
+_POLL_SECONDS = 0.1
 
 
 class Ask(ModalScreen[bool]):
@@ -42,3 +49,20 @@ class Ask(ModalScreen[bool]):
 
     def on_button_pressed(self, event: Button.Pressed) -> None:
         self.dismiss(event.button.id == "yes")
+
+
+def consent_by_dialog(app: App[Any], given: "Consent", stop: threading.Event) -> "Consent":
+    """Consent that asks the user where `given` refuses. It blocks the work's thread until the answer or a stop."""
+
+    def consent(powers: list[str]) -> bool:
+        if given(powers):
+            return True
+        answers: list[bool | None] = []
+        warning = Line(_("This run comes from a file, and uses what no local target has:"), "warn")
+        app.call_later(lambda: app.push_screen(Ask(_("Run it?"), [warning, Code("\n".join(powers))]), answers.append))
+        while not answers:
+            if stop.wait(_POLL_SECONDS):
+                raise Interrupted
+        return bool(answers[0])
+
+    return consent

@@ -22,6 +22,7 @@ from dsh_bench.tui.dialogs.pick_run import PickRun
 from dsh_bench.tui.dialogs.reader import Reader
 from dsh_bench.tui.screens.page import Page
 from dsh_bench.tui.screens.side_by_side import SideBySide
+from dsh_bench.tui.shell import Shell
 from dsh_bench.tui.spending import rerun_question
 from dsh_bench.tui.text import styled
 from dsh_bench.tui.widgets.banner import Banner
@@ -31,7 +32,6 @@ from dsh_bench.tui.widgets.rows import Cells, Column, Rows
 from dsh_bench.tui.widgets.sides import Side, Sides
 from dsh_bench.tui.work import Work
 from dsh_bench.workflows.compare import Compared, compare_pair
-from dsh_bench.workflows.confirm import ConfirmOptions
 from dsh_bench.workflows.history import history
 
 Finding = CaseChange | Drift | Heading
@@ -53,8 +53,8 @@ class Compare(Page):
         Binding("p", "pin", _("Pin"), tooltip=_("Pin the candidate as the baseline")),
     ]
 
-    def __init__(self, compared: Compared, *, confirm: bool = False) -> None:
-        super().__init__(_("Comparison of {suite}", suite=compared.comparison.suite_id))
+    def __init__(self, shell: Shell, compared: Compared, *, confirm: bool = False) -> None:
+        super().__init__(shell, _("Comparison of {suite}", suite=compared.comparison.suite_id))
         self.compared, self._confirm_at_once = compared, confirm
         columns = [
             Column(_("change"), 9),
@@ -85,14 +85,14 @@ class Compare(Page):
         super().catch_up()
         self._verdict.show(self._verdict_lines())
         work = self._confirmation
-        if self._seen != (seen := (self.bench.status, work and (work, work.progress.rounds, work.active))):
+        if self._seen != (seen := (self.work_status, work and (work, work.progress.rounds, work.active))):
             self._seen = seen
             self.refresh_bindings()
             if work and isinstance(work.result, Compared) and not work.active:
                 self.workers.cancel_group(self, "comparison")
                 self._show(work.result)
             elif work and work.progress.rounds:
-                project, old = self.bench.project, self.compared
+                project, old = self.shell.project, self.compared
                 self.fetch(lambda: compare_pair(project, old.baseline, old.candidate), self._show, "comparison")
 
     def on_listing_highlighted(self, event: Listing.Highlighted) -> None:
@@ -106,14 +106,14 @@ class Compare(Page):
     def on_listing_selected(self) -> None:
         if case := self._case:
             before, after = self.compared.telling_trials(case.id)
-            self.bench.open_trial(
+            self.shell.open_trial(
                 self.compared.candidate if after else self.compared.baseline, case.id, after or before
             )
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         match action:
             case "confirm":
-                return bool(self._in_doubt) and not self.bench.busy
+                return bool(self._in_doubt) and not self.shell.busy
             case "stop":
                 return self._confirming
             case "pick":
@@ -129,16 +129,14 @@ class Compare(Page):
             pairs=MOST_PAIRS,
         )
         details = rerun_question(what, self.compared.baseline.card.setup, self.compared.candidate.card.setup)
-        self.bench.ask(_("Confirm?"), details, self._confirm)
-
-    def action_stop(self) -> None:
-        self.bench.offer_stop()
+        self.ask(_("Confirm?"), details, self._confirm)
 
     def action_sides(self) -> None:
         if case := self._case:
             compared = self.compared
             self.fetch(
-                lambda: Side.read_both(compared, case), lambda sides: self.app.push_screen(SideBySide(case, sides))
+                lambda: Side.read_both(compared, case),
+                lambda sides: self.app.push_screen(SideBySide(self.shell, case, sides)),
             )
 
     def action_report(self) -> None:
@@ -146,13 +144,13 @@ class Compare(Page):
 
     def action_copy(self) -> None:
         comparison = self.compared.comparison
-        self.fetch(lambda: markdown(report.comparison_report(comparison)), self.bench.copy)
+        self.fetch(lambda: markdown(report.comparison_report(comparison)), self.copy)
 
     def action_pin(self) -> None:
-        self.bench.pin(self.compared.candidate.card, self.compared.candidate.files.scorecard)
+        self.pin(self.compared.candidate.card, self.compared.candidate.files.scorecard)
 
     def action_pick(self, baseline: bool) -> None:
-        project, old, suite = self.bench.project, self.compared, self.compared.comparison.suite_id
+        project, old, suite = self.shell.project, self.compared, self.compared.comparison.suite_id
 
         def compare_with(run: PastRun) -> Compared:
             picked = read_run(run.path)
@@ -176,7 +174,7 @@ class Compare(Page):
 
     @property
     def _confirmation(self) -> Work | None:
-        work = self.bench.work
+        work = self.shell.work
         return work if work and work.confirms(self.compared) else None
 
     @property
@@ -191,8 +189,7 @@ class Compare(Page):
         return finding if isinstance(finding, CaseChange) else None
 
     def _confirm(self) -> None:
-        options = self.bench.confirm_options or ConfirmOptions()
-        self.bench.confirm(self.compared, options)
+        self.shell.start_confirmation(self.compared)
         self._findings.moved_by_user = True
         self.catch_up()
 

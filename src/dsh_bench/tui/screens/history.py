@@ -15,6 +15,7 @@ from dsh_bench.reports.blocks import Block, Line
 from dsh_bench.results.history import PastRun
 from dsh_bench.results.store import read_run
 from dsh_bench.tui.screens.page import Page
+from dsh_bench.tui.shell import Shell
 from dsh_bench.tui.text import label, styled
 from dsh_bench.tui.widgets.banner import Banner
 from dsh_bench.tui.widgets.grid import Grid
@@ -31,8 +32,8 @@ class HistoryScreen(Page):
         Binding("p", "pin", _("Pin"), tooltip=_("Pin this run as the baseline")),
     ]
 
-    def __init__(self, suite_id: str) -> None:
-        super().__init__(_("History of {suite}", suite=suite_id))
+    def __init__(self, shell: Shell, suite_id: str) -> None:
+        super().__init__(shell, _("History of {suite}", suite=suite_id))
         self._suite_id = suite_id
         legend = [f"{symbol} {phrases.word(outcome).lower()}" for outcome, symbol in phrases.SYMBOLS.items()]
         self._grid = Grid(" · ".join([*legend[:-1], _("* the setup changed")]), empty=_("Reading…"))
@@ -53,7 +54,7 @@ class HistoryScreen(Page):
         yield self._grid
 
     def on_mount(self) -> None:
-        project, suite_id = self.bench.project, self._suite_id
+        project, suite_id = self.shell.project, self._suite_id
 
         def read() -> tuple[list[PastRun], list[str], list[Problem]]:
             past = history(project, suite_id)
@@ -72,22 +73,22 @@ class HistoryScreen(Page):
 
     def on_listing_selected(self) -> None:
         if (run := self._run) and (case_id := self._grid.current):
-            self.fetch(lambda: read_run(run.path), lambda stored: self.bench.open_trial(stored, case_id))
+            self.fetch(lambda: read_run(run.path), lambda stored: self.shell.open_trial(stored, case_id))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         return bool(self._run) if action in ("run", "compare", "pin") else super().check_action(action, parameters)
 
     def action_run(self) -> None:
         if run := self._run:
-            self.fetch(lambda: read_run(run.path), self.bench.open_run)
+            self.fetch(lambda: read_run(run.path), self.shell.open_run)
 
     def action_compare(self) -> None:
         if run := self._run:
-            self.bench.open_comparison_of(self._suite_id, run.path)
+            self.compare_with_baseline(self._suite_id, run.path)
 
     def action_pin(self) -> None:
         if run := self._run:
-            self.bench.pin(run.outline, run.path)
+            self.pin(run.outline, run.path)
 
     @property
     def _run(self) -> PastRun | None:
@@ -99,7 +100,7 @@ class HistoryScreen(Page):
         self._grid.show(runs, case_ids)
         self.refresh_bindings()
         if problems:
-            self.bench.tell(str(BenchError(*problems[:3])), warning=True)
+            self.tell(str(BenchError(*problems[:3])), warning=True)
 
     def _caption_lines(self) -> Iterator[Block | Text]:
         if run := self._run:

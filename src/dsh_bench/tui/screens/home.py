@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container, Vertical
+from textual.message import Message
 
 from dsh_bench.errors import BenchError, Problem
 from dsh_bench.i18n import _
@@ -17,6 +18,7 @@ from dsh_bench.results.history import PastRun
 from dsh_bench.results.store import read_run
 from dsh_bench.settings.project import Project
 from dsh_bench.tui.screens.page import Page
+from dsh_bench.tui.shell import Shell
 from dsh_bench.tui.text import problem_blocks, sparkline
 from dsh_bench.tui.widgets.banner import Banner
 from dsh_bench.tui.widgets.listing import Listing
@@ -89,8 +91,11 @@ class Home(Page):
         Binding("q", "app.quit", _("Quit")),
     ]
 
-    def __init__(self) -> None:
-        super().__init__(_("Home"))
+    class Loaded(Message):
+        """The suites and their runs are on the screen."""
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell, _("Home"))
         columns = [
             Column(_("suite"), 14, grow=1),
             Column(_("title"), 20, grow=3, spare=1),
@@ -112,8 +117,8 @@ class Home(Page):
 
     def catch_up(self) -> None:
         super().catch_up()
-        if self._seen != self.bench.changes:
-            self._seen = self.bench.changes
+        if self._seen != self.shell.store_revision:
+            self._seen = self.shell.store_revision
             self.call_after_refresh(self.action_reload)
 
     def leave(self) -> None:
@@ -137,17 +142,17 @@ class Home(Page):
         elif event.listing is self._suites:
             self._runs.focus()
         else:
-            self.fetch(lambda: read_run(run.path), self.bench.open_run)
+            self.fetch(lambda: read_run(run.path), self.shell.open_run)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action in ("compare", "history", "pin"):
             return self._runs.current is not None
         if action in ("new_run", "demo"):
-            return bool(self._overview.shelves) and not self.bench.busy and (action != "demo" or self._offers_demo)
+            return bool(self._overview.shelves) and not self.shell.busy and (action != "demo" or self._offers_demo)
         return bool(self._problems) if action == "problems" else super().check_action(action, parameters)
 
     def action_reload(self) -> None:
-        project = self.bench.project
+        project = self.shell.project
         self.fetch(lambda: Overview.read(project), self._show, "overview")
 
     def action_new_run(self) -> None:
@@ -155,8 +160,8 @@ class Home(Page):
         from dsh_bench.tui.dialogs.new_run import NewRun
 
         suites = [shelf.suite for shelf in self._overview.shelves if shelf.suite]
-        if suites and not self.bench.busy:
-            shelf, targets = self._suites.current, target_names(self.bench.project)
+        if suites and not self.shell.busy:
+            shelf, targets = self._suites.current, target_names(self.shell.project)
             target = targets[1] if self._overview.no_route else DEFAULT
             if (run := self._runs.current) and run.outline.setup.target in set(targets) - {DEFAULT, *SCRIPTED}:
                 target = run.outline.setup.target
@@ -168,22 +173,22 @@ class Home(Page):
         from dsh_bench.workflows.workbench import LaneOptions
 
         targets = ["scripted", "scripted-sloppy"]
-        self.bench.launch(RunRequest(suites=["core"], targets=targets, options=LaneOptions(judge=False)))
+        self.shell.start_run(RunRequest(suites=["core"], targets=targets, options=LaneOptions(judge=False)))
 
     def action_compare(self) -> None:
         if run := self._runs.current:
-            self.bench.open_comparison_of(run.outline.suite_id, run.path)
+            self.compare_with_baseline(run.outline.suite_id, run.path)
 
     def action_history(self) -> None:
         if shelf := self._suites.current:
-            self.bench.open_history(shelf.id)
+            self.shell.open_history(shelf.id)
 
     def action_pin(self) -> None:
         if run := self._runs.current:
-            self.bench.pin(run.outline, run.path)
+            self.pin(run.outline, run.path)
 
     def action_problems(self) -> None:
-        self.bench.report(BenchError(*self._problems))
+        self.show_problems(BenchError(*self._problems))
 
     @property
     def _offers_demo(self) -> bool:
@@ -198,10 +203,10 @@ class Home(Page):
         from dsh_bench.tui.spending import new_run_question
 
         if choice:
-            project, (request, trials) = self.bench.project, choice
+            project, (request, trials) = self.shell.project, choice
             self.fetch(
                 lambda: new_run_question(project, request, trials),
-                lambda details: self.bench.ask(_("Start this run?"), details, lambda: self.bench.launch(request)),
+                lambda details: self.ask(_("Start this run?"), details, lambda: self.shell.start_run(request)),
             )
 
     def _show(self, overview: Overview) -> None:
@@ -209,7 +214,7 @@ class Home(Page):
         current = self._suites.current if self._suites.moved_by_user else None
         self._suites.show(overview.shelves, lambda shelf: current is not None and shelf.id == current.id)
         self._advice.show(self._advice_blocks())
-        self.bench.warm_up()
+        self.post_message(self.Loaded())
 
     def _advice_blocks(self) -> Iterator[Block]:
         if not any(shelf.runs for shelf in self._overview.shelves):

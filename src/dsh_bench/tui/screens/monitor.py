@@ -18,6 +18,7 @@ from dsh_bench.results.scorecard import CaseResult
 from dsh_bench.results.store import Run
 from dsh_bench.tui.progress import LiveTrial, Progress
 from dsh_bench.tui.screens.page import Page
+from dsh_bench.tui.shell import Shell
 from dsh_bench.tui.spending import rerun_question
 from dsh_bench.tui.text import outcome_cell
 from dsh_bench.tui.widgets.listing import Listing
@@ -46,15 +47,15 @@ class Monitor(Page):
         Binding("p", "pin", _("Pin"), tooltip=_("Pin this run as the baseline")),
     ]
 
-    def __init__(self, subject: Work | Run) -> None:
-        super().__init__(_("Run"))
-        self.work = subject if isinstance(subject, Work) else None
+    def __init__(self, shell: Shell, subject: Work | Run) -> None:
+        super().__init__(shell, _("Run"))
+        self.watched = subject if isinstance(subject, Work) else None
         self._progress = subject.progress if isinstance(subject, Work) else Progress(runs=[subject])
         self._meter = Meter(self._progress)
         self._cases = Rows(_("Cases"), self._columns(), self._cells, self._words, id="cases")
         self._result = Pager(_("Result"), id="result")
         self._transcript = Transcript(_("Transcript"))
-        self._transcript.empty = _("Waiting for the agent…") if self.work else ""
+        self._transcript.empty = _("Waiting for the agent…") if self.watched else ""
         self._listed = 0
         self._state: object = None
         self._described: object = None
@@ -67,7 +68,7 @@ class Monitor(Page):
 
     @property
     def _active(self) -> bool:
-        return self.work is not None and self.work.active
+        return self.watched is not None and self.watched.active
 
     def catch_up(self) -> None:
         progress, active = self._progress, self._active
@@ -76,7 +77,7 @@ class Monitor(Page):
         super().catch_up()
         self.set_class(active, "-live")
         self._meter.update(active=active, closing=self._last_words())
-        if self._state != (state := (active, progress.done, tuple(progress.live), self._listed, self.bench.status)):
+        if self._state != (state := (active, progress.done, tuple(progress.live), self._listed, self.work_status)):
             self._state = state
             self._place_cursor()
             self.refresh_bindings()
@@ -94,26 +95,23 @@ class Monitor(Page):
 
     def on_listing_selected(self) -> None:
         if (slot := self._cases.current) and slot.case.trials:
-            self.bench.open_trial(slot.run, slot.case.id)
+            self.shell.open_trial(slot.run, slot.case.id)
         elif slot and self._progress.working_on(slot.run, slot.case.id):
             self._transcript.focus()
         else:
-            self.bench.tell(_("This case has no finished trial yet."))
+            self.tell(_("This case has no finished trial yet."))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         match action:
             case "stop":
-                return self.work is not None and self.work.active and not self.work.stop.is_set()
+                return self.watched is not None and self.watched.active and not self.watched.stop.is_set()
             case "follow":
                 return self._active and self._cases.moved_by_user
             case "resume":
-                return not self.bench.busy and any(can_resume(run.card) for run in self._progress.first_runs)
+                return not self.shell.busy and any(can_resume(run.card) for run in self._progress.first_runs)
             case "compare" | "history" | "pin":
                 return not self._active and self._chosen_run() is not None
         return super().check_action(action, parameters)
-
-    def action_stop(self) -> None:
-        self.bench.offer_stop()
 
     def action_follow(self) -> None:
         self._cases.moved_by_user, self._followed = False, None
@@ -124,30 +122,30 @@ class Monitor(Page):
     def action_resume(self) -> None:
         cards = [run.card for run in self._progress.first_runs if can_resume(run.card)]
         suite, target = cards[0].suite_id, cards[0].setup.target
-        own = self.work.request if self.work else None
+        own = self.watched.request if self.watched else None
         request = replace(own or RunRequest(suites=[suite], targets=[target]), resume=True)
         what = _("This goes on with the latest incomplete run of {suite} on {target}.", suite=suite, target=target)
         details = rerun_question(what, *(card.setup for card in cards))
-        self.bench.ask(_("Resume?"), details, lambda: self.bench.launch(request))
+        self.ask(_("Resume?"), details, lambda: self.shell.start_run(request))
 
     def action_compare(self) -> None:
         if not (run := self._chosen_run()):
             return
-        result = self.work.result if self.work else None
+        result = self.watched.result if self.watched else None
         made = result.comparisons if isinstance(result, RunResult) else []
         own = [each for each in made if each.candidate is run] or [each for each in made if each.baseline is run]
         if own:
-            self.bench.open_comparison(own[0])
+            self.shell.open_comparison(own[0])
         else:
-            self.bench.open_comparison_of(run.card.suite_id, run.files.scorecard)
+            self.compare_with_baseline(run.card.suite_id, run.files.scorecard)
 
     def action_history(self) -> None:
         if run := self._chosen_run():
-            self.bench.open_history(run.card.suite_id)
+            self.shell.open_history(run.card.suite_id)
 
     def action_pin(self) -> None:
         if run := self._chosen_run():
-            self.bench.pin(run.card, run.files.scorecard)
+            self.pin(run.card, run.files.scorecard)
 
     def _chosen_run(self) -> Run | None:
         runs, slot = self._progress.first_runs, self._cases.current
@@ -157,7 +155,7 @@ class Monitor(Page):
         runs = self._progress.runs
         self._listed = len(runs)
         suites = ", ".join(dict.fromkeys(run.card.suite_id for run in runs))
-        self.place = _("Run of {suite}", suite=suites) + (f" · {runs[0].card.run_id}" if len(runs) == 1 else "")
+        self.location = _("Run of {suite}", suite=suites) + (f" · {runs[0].card.run_id}" if len(runs) == 1 else "")
         self._cases.set_columns(self._columns())
         alike: defaultdict[tuple[bool, str, str], list[Slot]] = defaultdict(list)
         for run in runs:  # A case's runs are listed together, and a confirmation's after the others.

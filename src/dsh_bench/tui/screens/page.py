@@ -1,21 +1,27 @@
 """What all full screens share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, ClassVar, TypeVar, cast
+from pathlib import Path
+from typing import ClassVar, TypeVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
 from textual.worker import get_current_worker
 
-from dsh_bench.errors import BenchError
+from dsh_bench.errors import BenchError, Problem
 from dsh_bench.i18n import _
+from dsh_bench.reports import phrases
+from dsh_bench.reports.blocks import Block, Line, literal
+from dsh_bench.results.scorecard import RunHead
+from dsh_bench.results.store import Run
+from dsh_bench.tui.dialogs.reader import Reader
+from dsh_bench.tui.shell import Shell
+from dsh_bench.tui.text import problem_blocks
 from dsh_bench.tui.widgets.bars import KeyBar, TitleBar
 from dsh_bench.tui.widgets.pane import FilteredPane
-
-if TYPE_CHECKING:
-    from dsh_bench.tui.app import BenchApp
+from dsh_bench.tui.work import Work
 
 Result = TypeVar("Result")
 WIDE = 150
@@ -34,19 +40,21 @@ class Page(Screen[None], inherit_bindings=False):
         Binding("question_mark", "app.help", _("Help")),
     ]
 
-    def __init__(self, place: str) -> None:
+    def __init__(self, shell: Shell, location: str) -> None:
         super().__init__()
-        self.place = place
+        self.shell, self.location = shell, location
+        self.watched: Work | None = None
+        """The work that this screen monitors, if any."""
         self._title_bar = TitleBar()
         self._opening = False
 
     @property
-    def bench(self) -> "BenchApp":
-        return cast("BenchApp", self.app)
-
-    @property
     def is_wide(self) -> bool:
         return self.app.size.width >= WIDE
+
+    @property
+    def work_status(self) -> str:
+        return self.shell.work.status if self.shell.work else ""
 
     def compose(self) -> ComposeResult:
         self.add_class("-wide" if self.is_wide else "-narrow")  # Textual adds it only after a first, wasted layout.
@@ -66,7 +74,6 @@ class Page(Screen[None], inherit_bindings=False):
 
     def fetch(self, read: Callable[[], Result], then: Callable[[Result], object], group: str = _OPEN) -> None:
         """Read on a thread, so that keys are answered meanwhile. Only a group's latest result is used."""
-        bench = self.bench
         if group == _OPEN:
             self._show_title(opening=True)
 
@@ -75,7 +82,7 @@ class Page(Screen[None], inherit_bindings=False):
             try:
                 finish: Callable[[], object] = partial(then, read())
             except (BenchError, OSError) as error:
-                finish = partial(bench.report, error)
+                finish = partial(self.show_problems, error)
 
             def deliver() -> None:
                 if not worker.is_cancelled:
@@ -86,6 +93,61 @@ class Page(Screen[None], inherit_bindings=False):
             self.call_later(deliver)
 
         self.run_worker(job, group=group, exclusive=True, thread=True)
+
+    def ask(self, question: str, details: Sequence[Block], then: Callable[[], object]) -> None:
+        """Call `then` once the user says yes, or at once if there are no `details` to agree to."""
+        from dsh_bench.tui.dialogs.ask import Ask
+
+        def answered(yes: bool | None) -> None:
+            if yes:
+                self.app.call_later(then)
+
+        if details:
+            self.app.push_screen(Ask(question, details), answered)
+        else:
+            then()
+
+    def tell(self, text: str, *, warning: bool = False) -> None:
+        self.app.notify(literal(text), severity="warning" if warning else "information", markup=False)
+
+    def show_problems(self, error: BenchError | OSError) -> None:
+        from dsh_bench.settings.secrets import error_redactor
+
+        if isinstance(error, OSError):
+            error = BenchError(Problem.of_os_error(error))
+        redact = error_redactor(self.shell.project.root)
+        problems = [each.redacted(redact) for each in error.problems]
+        self.app.push_screen(Reader(_("Problem"), problem_blocks(problems), classes="problem"))
+
+    def copy(self, text: str) -> None:
+        self.app.copy_to_clipboard(text)
+        self.tell(_("Copied as Markdown, if your terminal lets programs set the clipboard."))
+
+    def pin(self, card: RunHead, scorecard: Path) -> None:
+        from dsh_bench.workflows.baseline import baseline_file, pin
+
+        path = self.shell.project.relative(baseline_file(self.shell.project, card.suite_id))
+        values = {"run": phrases.run_label(card), "tally": phrases.tally(card.summary), "path": path}
+
+        def pinned(_run: Run) -> None:
+            self.shell.store_revision += 1
+            self.catch_up()
+            self.tell(_("Pinned {run} ({tally}) in {path}", **values))
+
+        self.ask(
+            _("Pin this run as the baseline?"),
+            [Line(values["run"]), Line(values["tally"]), Line(_("This writes {path}.", path=path), "quiet")],
+            lambda: self.fetch(lambda: pin(self.shell.project, card.suite_id, str(scorecard)), pinned, "pin"),
+        )
+
+    def compare_with_baseline(self, suite_id: str, scorecard: Path) -> None:
+        from dsh_bench.workflows.compare import compare
+
+        self.fetch(lambda: compare(self.shell.project, suite_id, None, str(scorecard)), self.shell.open_comparison)
+
+    def action_stop(self) -> None:
+        if work := self.shell.work:
+            self.ask(_("Stop?"), [stop_warning()], work.stop.set)
 
     async def action_filter(self) -> None:
         from dsh_bench.tui.widgets.filter_box import FilterBox
@@ -111,9 +173,13 @@ class Page(Screen[None], inherit_bindings=False):
 
     def _show_title(self, opening: bool | None = None) -> None:
         self._opening = self._opening if opening is None else opening
-        self._title_bar.show(self.place, _("Reading…") if self._opening else self.bench.status)
+        self._title_bar.show(self.location, _("Reading…") if self._opening else self.work_status)
 
     def _filtered_pane(self) -> FilteredPane | None:
         if isinstance(self.focused, FilteredPane):
             return self.focused
         return next((pane for pane in self.focus_chain if isinstance(pane, FilteredPane)), None)
+
+
+def stop_warning() -> Line:
+    return Line(_("The agent is stopped, and the trial in hand is dropped. Finished trials are saved for a resume."))

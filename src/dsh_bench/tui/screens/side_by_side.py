@@ -10,6 +10,7 @@ from dsh_bench.i18n import _
 from dsh_bench.reports import phrases
 from dsh_bench.reports.blocks import TONES, Heading, Line
 from dsh_bench.tui.screens.page import Page
+from dsh_bench.tui.shell import Shell
 from dsh_bench.tui.widgets.banner import Banner
 from dsh_bench.tui.widgets.sides import Side, Sides
 
@@ -21,8 +22,8 @@ class SideBySide(Page):
         Binding("t", "trial", _("Trial"), tooltip=_("Open this side's trial")),
     ]
 
-    def __init__(self, case: CaseChange, sides: list[Side]) -> None:
-        super().__init__(_("Side by side"))
+    def __init__(self, shell: Shell, case: CaseChange, sides: list[Side]) -> None:
+        super().__init__(shell, _("Side by side"))
         self._case, self._both = case, sides
         self._heading, self._sides = Banner(), Sides()
 
@@ -41,4 +42,4 @@ class SideBySide(Page):
 
     def action_trial(self) -> None:
         side = self._both[self._sides.panes[1].has_focus]
-        self.bench.open_trial(side.run, self._case.id, side.trial)
+        self.shell.open_trial(side.run, self._case.id, side.trial)

@@ -19,6 +19,7 @@ from dsh_bench.results.scorecard import CaseResult, Trial
 from dsh_bench.results.store import Run
 from dsh_bench.tui.diff import diff_lines
 from dsh_bench.tui.screens.page import Page
+from dsh_bench.tui.shell import Shell
 from dsh_bench.tui.text import styled
 from dsh_bench.tui.widgets.banner import Banner
 from dsh_bench.tui.widgets.pager import Pager
@@ -42,8 +43,8 @@ class TrialScreen(Page):
         Binding("y", "copy", _("Copy"), tooltip=_("Copy this trial as Markdown")),
     ]
 
-    def __init__(self, run: Run, case: CaseResult, trial: Trial) -> None:
-        super().__init__(f"{run.card.suite_id} · {phrases.run_label(run.card)}")
+    def __init__(self, shell: Shell, run: Run, case: CaseResult, trial: Trial) -> None:
+        super().__init__(shell, f"{run.card.suite_id} · {phrases.run_label(run.card)}")
         self._stored, self._case, self.trial = run, case, trial
         names = [_("Assertions"), _("Changes"), _("Transcript"), _("Metrics")]
         titles = [f"{number} {name}" for number, name in enumerate(names, 1)]
@@ -90,7 +91,7 @@ class TrialScreen(Page):
 
     def action_copy(self) -> None:
         run, name, trial = self._stored, self._case.id, self.trial
-        self.fetch(lambda: markdown(trial_report(name, trial, run.artifacts(name, trial.number))), self.bench.copy)
+        self.fetch(lambda: markdown(trial_report(name, trial, run.artifacts(name, trial.number))), self.copy)
 
     @property
     def _position(self) -> int:
