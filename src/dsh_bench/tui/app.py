@@ -1,5 +1,7 @@
 """The application, and the one run or confirmation that it may have in hand."""
 
+import asyncio
+import sys
 import threading
 from collections.abc import Iterable
 from dataclasses import replace
@@ -12,7 +14,6 @@ from textual.binding import Binding, BindingType
 from textual.command import CommandPalette
 from textual.screen import Screen
 from textual.theme import Theme
-from textual.worker import WorkerFailed
 
 from dsh_bench.errors import BenchError, Exit, Interrupted
 from dsh_bench.i18n import _
@@ -89,11 +90,17 @@ class BenchApp(App[None], inherit_bindings=False):
         """That of the command that opened the app."""
         self.interrupted = False
         self.crash: BaseException | None = None
+        self._event_loop: asyncio.AbstractEventLoop | None = None
         self._shown_second = 0
         self._asking_to_quit = False
 
     def get_default_screen(self) -> Screen[None]:
         return Home(self)
+
+    def on_load(self) -> None:
+        self._event_loop = asyncio.get_running_loop()
+        if self.interrupted:  # The signal came before there was a loop to tell.
+            self.exit()
 
     def on_mount(self) -> None:
         self._use_colours(self.current_theme)
@@ -230,8 +237,8 @@ class BenchApp(App[None], inherit_bindings=False):
         self.interrupted = True
         if self.work and self.work.active:
             self.work.stop.set()
-        elif self._loop and not self._loop.is_closed():
-            self._loop.call_soon_threadsafe(self.exit)
+        elif self._event_loop and not self._event_loop.is_closed():
+            self._event_loop.call_soon_threadsafe(self.exit)
 
     def wind_down(self) -> None:
         if self.work:
@@ -239,7 +246,7 @@ class BenchApp(App[None], inherit_bindings=False):
 
     def _follow_work(self) -> None:
         """Events are drawn in batches. Without any, only the clocks move, once a second."""
-        if not (work := self.work) or not work.active or self._exit:
+        if not (work := self.work) or not work.active or self.return_code is not None:
             return
         second = int(work.progress.clock())
         if work.take_events() or second != self._shown_second:
@@ -291,7 +298,9 @@ class BenchApp(App[None], inherit_bindings=False):
             self.ansi_theme_dark = self.ansi_theme_light = terminal_palette(theme)
 
     def _fatal_error(self) -> None:
-        """Textual would print every local variable, keys included. `run_app` raises the error instead."""
-        error = self._exception
-        self.crash = error.error if isinstance(error, WorkerFailed) else error
+        """Keep the error for `run_app` to raise, since Textual would print every local variable, keys included.
+
+        This overrides a private method, because no public one is told of the error. So Textual's version is pinned.
+        """
+        self.crash = self.crash or sys.exception()
         self.panic()
