@@ -44,16 +44,18 @@ def run_app(
     *,
     confirm: bool = False,
 ) -> int:
-    """Returns the exit code. However it ends, the agents are stopped and their finished trials saved."""
+    """Run the app and return the exit code. However it ends, the agents are stopped and their finished trials saved."""
     app = BenchApp(project, start, options, confirm=confirm)
     with leaving_on_signal(app.interrupt, app.wind_down):
         try:
             app.run()
         finally:
             app.wind_down()
-    if app.crash and not app.interrupted:
+    if app.interrupted:
+        return Exit.INTERRUPTED
+    if app.crash:
         raise app.crash
-    return Exit.INTERRUPTED if app.interrupted else Exit.NO_VERDICT if app.return_code else app.exit_code
+    return Exit.NO_VERDICT if app.return_code else app.exit_code
 
 
 class BenchApp(App[None], inherit_bindings=False):
@@ -85,9 +87,9 @@ class BenchApp(App[None], inherit_bindings=False):
         self.animation_level = "none"
         self._start, self._confirm_at_once = start, confirm
         self._confirm_options = options
-        """From the command line. They also hold for a confirmation that a key starts."""
+        """The command line's options, which also hold for a confirmation that a key starts."""
         self.exit_code = Exit.OK
-        """That of the command that opened the app."""
+        """The exit code of the command that opened the app."""
         self.interrupted = False
         self.crash: BaseException | None = None
         self._event_loop: asyncio.AbstractEventLoop | None = None
@@ -140,11 +142,13 @@ class BenchApp(App[None], inherit_bindings=False):
     def open_run(self, run: Run) -> None:
         from dsh_bench.tui.screens.monitor import Monitor
 
-        live = self.work and self.work.active and any(each.files == run.files for each in self.work.progress.runs)
-        self.push_screen(Monitor(self, self.work if self.work and live else run))
+        if self.work and self.work.active and any(each.files == run.files for each in self.work.progress.runs):
+            self.push_screen(Monitor(self, self.work))
+        else:
+            self.push_screen(Monitor(self, run))
 
     def open_trial(self, run: Run, case_id: str, trial: Trial | None = None) -> None:
-        """By default, the first that did not pass."""
+        """Open `trial`, or else the case's first trial that did not pass."""
         from dsh_bench.tui.screens.trial import TrialScreen
 
         if (case := run.card.case(case_id)) and (trial := trial or case.first("fail", "error", "pass")):
@@ -219,8 +223,10 @@ class BenchApp(App[None], inherit_bindings=False):
 
         def answered(yes: bool | None) -> None:
             self._asking_to_quit = False
-            if yes:
-                self.interrupt() if self.busy else self.exit()
+            if yes and self.busy:
+                self.interrupt()
+            elif yes:
+                self.exit()
 
         if not self.busy:
             self.exit()
@@ -245,7 +251,7 @@ class BenchApp(App[None], inherit_bindings=False):
             self.work.wind_down()
 
     def _follow_work(self) -> None:
-        """Events are drawn in batches. Without any, only the clocks move, once a second."""
+        """Draw the events that have come since the last call. Without any, only the clocks move, once a second."""
         if not (work := self.work) or not work.active or self.return_code is not None:
             return
         second = int(work.progress.clock())

@@ -1,4 +1,4 @@
-"""Reports name their colours as a terminal does. Here those names take the theme's colours."""
+"""The theme's colours as a terminal palette, since reports name their colours as a terminal does."""
 
 from rich.terminal_theme import TerminalTheme
 from textual.color import Color

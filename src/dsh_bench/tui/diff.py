@@ -34,7 +34,7 @@ _THEME = ANSISyntaxTheme(
 
 
 def diff_lines(diff: str) -> Iterator[Text]:
-    """A heading for each file, line numbers and syntax colours.
+    """The lines of a diff, with a heading for each file, line numbers and syntax colours.
 
     The call finds the colours, so it belongs on a thread. The lines are made only as they are asked for.
     """
@@ -60,13 +60,16 @@ def _numbered(lines: list[str], coloured: dict[int, list[Span]]) -> Iterator[Tex
             code.spans = [span.move(1) for span in coloured.get(index, ())]
             code.stylize_before({"+": "green", "-": "red"}.get(sign, ""))
             yield Text.assemble((f"{old if sign == '-' else new:>4} ", "dim"), code)
-            old, new = old + (sign != "+"), new + (sign != "-")
+            if sign != "+":
+                old += 1
+            if sign != "-":
+                new += 1
         else:
             yield styled(line, "quiet")
 
 
 def _coloured(lines: list[str]) -> Iterator[tuple[int, list[Span]]]:
-    """The new side of each hunk, by line. Removed lines stay all red."""
+    """The syntax colours of each hunk's new side, by line. Removed lines stay all red."""
     hunks: list[tuple[str, dict[int, str]]] = []
     suffix = ""
     for index, line in enumerate(lines):
@@ -85,8 +88,9 @@ def _coloured(lines: list[str]) -> Iterator[tuple[int, list[Span]]]:
 
 
 def _tokens(code: str, language: str, deadline: float) -> Iterator[tuple[str, Style]]:
-    lexer = Syntax(code, language).lexer
-    for kind, text in lexer.get_tokens(code) if lexer else ():
+    if not (lexer := Syntax(code, language).lexer):
+        return
+    for kind, text in lexer.get_tokens(code):
         if time.thread_time() > deadline:
             return
         yield text, _THEME.get_style_for_token(kind)
@@ -98,10 +102,11 @@ def _shown(line: str) -> str:
 
 def _file_at(lines: list[str], index: int) -> str:
     """The name of the file whose header starts here, if one does."""
-    if not (
-        lines[index].startswith(("--- a/", "--- /dev/null"))
-        and index + 1 < len(lines)
-        and lines[index + 1].startswith(("+++ b/", "+++ /dev/null"))
-    ):
+    if not lines[index].startswith(("--- a/", "--- /dev/null")) or index + 1 == len(lines):
         return ""
-    return next((line[6:] for line in (lines[index + 1], lines[index]) if line[4:] != "/dev/null"), "")
+    old, new = lines[index], lines[index + 1]
+    if new.startswith("+++ b/"):
+        return new.removeprefix("+++ b/")
+    if new.startswith("+++ /dev/null") and old.startswith("--- a/"):
+        return old.removeprefix("--- a/")
+    return ""

@@ -28,25 +28,25 @@ class Progress:
     clock: Callable[[], float] = time.monotonic
     runs: list[Run] = field(default_factory=list)
     roles: dict[int, str] = field(default_factory=dict)
-    """By `id(run)`, for the reruns of a confirmation."""
+    """The side that each rerun of a confirmation stands for, by `id(run)`."""
     live: dict[tuple[int, str, int], LiveTrial] = field(default_factory=dict)
     notices: list[Line] = field(default_factory=list)
     planned: int = 0
     done: int = 0
     rounds: int = 0
-    """Of evidence that a confirmation has stored."""
+    """The rounds of evidence that a confirmation has stored."""
     _since: float | None = None
     _last_finish: float = 0.0
     _estimate_s: float = 0.0
 
     @property
     def first_runs(self) -> list[Run]:
-        """Without the reruns."""
+        """The runs that are not a confirmation's reruns."""
         return [run for run in self.runs if id(run) not in self.roles]
 
     @property
     def seconds_left(self) -> float | None:
-        """By the pace so far, or before any trial has ended, by the last run like this one."""
+        """The time left at the pace so far. Until a trial has ended, the last run like this one sets the pace."""
         if self._since is None or self.done >= self.planned:
             return None
         if self.done:
@@ -64,8 +64,10 @@ class Progress:
             case events.RunStarted():
                 self.runs.append(event.run)
                 self.planned += event.trials
-                self._since = self.clock() if self._since is None else self._since
-                self._estimate_s += event.estimate.duration_ms / 1000 if event.estimate else 0
+                if self._since is None:
+                    self._since = self.clock()
+                if event.estimate:
+                    self._estimate_s += event.estimate.duration_ms / 1000
                 if event.role:
                     self.roles[id(event.run)] = event.role
             case events.RunFinished():

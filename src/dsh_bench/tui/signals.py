@@ -15,11 +15,11 @@ _GRACE_SECONDS = 3
 
 @contextlib.contextmanager
 def leaving_on_signal(leave: Callable[[], None], wind_down: Callable[[], None]) -> Iterator[None]:
-    """`leave` asks the app to close. `wind_down` returns once the work in hand is stopped and saved."""
+    """On a signal, call `leave` to close the app. `wind_down` returns once the work in hand is stopped and saved."""
     terminals = list(filter(os.isatty, (1, 2)))
 
     def exit_regardless() -> None:
-        """Textual's output thread dies on a vanished terminal, and the app may then wait on it for ever."""
+        """Save and exit by force, since the app may wait for ever on a terminal that has vanished."""
         wind_down()
         time.sleep(_GRACE_SECONDS)
         os._exit(Exit.INTERRUPTED)

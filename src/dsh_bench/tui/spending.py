@@ -32,7 +32,7 @@ def new_run_question(project: Project, request: RunRequest, trials: int) -> list
 
 
 def rerun_question(what: str, *setups: Setup) -> list[Block]:
-    """For a resume or a confirmation, which run what these setups recorded."""
+    """What to ask before a resume or a confirmation, which run what these setups recorded."""
     if all(setup.scripted and not setup.judge for setup in setups):
         return []
     lines = dict.fromkeys(f"{setup.target}: {phrases.setup_line(setup, route=False)}" for setup in setups)

@@ -24,11 +24,12 @@ _CONSOLE = Console(width=80, color_system=None)
 
 
 def styled(text: str, tone: Tone = "plain", *, bold: bool = False) -> Text:
-    return Text.assemble((one_line(text, 400), f"{STYLES[tone]} {'bold' * bold}".strip()))
+    style = f"{STYLES[tone]} bold".strip() if bold else STYLES[tone]
+    return Text.assemble((one_line(text, 400), style))
 
 
 def label(text: str) -> Content:
-    """For Textual's own titles and options, which would read a string as markup."""
+    """Literal text for Textual's own titles and options, which would read a string as markup."""
     return Content(one_line(text))
 
 
@@ -37,7 +38,7 @@ def outcome_cell(outcome: str) -> Line:
 
 
 def fit(text: str, width: int, *, right: bool = False) -> str:
-    """Exactly `width` cells."""
+    """Pad or cut the text to exactly `width` cells."""
     gap = width - cell_len(text)
     if gap < 0:
         return set_cell_size(text, width - 1) + "…" if width > 0 else ""
@@ -45,9 +46,9 @@ def fit(text: str, width: int, *, right: bool = False) -> str:
 
 
 def joined(pieces: Iterable[tuple[str, str]]) -> Text:
-    """Neighbours of one style become one span, since drawing takes time for each."""
-    runs = groupby(pieces, key=lambda piece: piece[1])
-    return Text.assemble(*(("".join(text for text, _style in run), style) for style, run in runs))
+    """Join texts and their styles. Neighbours of one style become one span, since each takes time to draw."""
+    groups = groupby(pieces, key=lambda piece: piece[1])
+    return Text.assemble(*(("".join(text for text, _style in group), style) for style, group in groups))
 
 
 def sparkline(rates: Iterable[float | None]) -> str:
@@ -55,7 +56,7 @@ def sparkline(rates: Iterable[float | None]) -> str:
 
 
 def block_lines(blocks: Iterable[Block | Text]) -> Iterator[Text]:
-    """Made only as they are asked for, so that a huge output costs nothing until it is scrolled to."""
+    """The blocks as lines, made on demand so that a huge output costs nothing until it is scrolled to."""
     for index, block in enumerate(blocks):
         if isinstance(block, Text):
             yield block
@@ -76,7 +77,7 @@ def _parts(block: Block) -> Iterator[Block]:
 
 
 def wrapped(line: Text, width: int) -> Iterator[Text]:
-    """Continuation lines keep the margin of the first."""
+    """Wrap a line at `width`. Continuation lines keep the margin of the first."""
     if cell_len(line.plain) <= width:
         yield line
         return

@@ -15,9 +15,9 @@ if TYPE_CHECKING:
 
 
 class Work:
-    """Not one of Textual's workers, which are cancelled with the app: this must outlive it to save its trials.
+    """Runs a job on a thread, and queues its events so that a slow or vanished terminal never holds up an agent.
 
-    Its thread only queues events, so a slow or vanished terminal never holds up an agent.
+    Textual's workers are cancelled with the app, while this must outlive it to save its trials.
     """
 
     def __init__(

@@ -23,7 +23,7 @@ _POLL_SECONDS = 0.1
 
 
 class Ask(ModalScreen[bool]):
-    """No has the focus, so that one Enter too many spends nothing."""
+    """Returns whether the user said yes. No has the focus, so that one Enter too many spends nothing."""
 
     AUTO_FOCUS = "#no"
     BINDINGS: ClassVar[list[BindingType]] = [

@@ -20,9 +20,10 @@ def help_blocks(screen: Screen[Any], about: str) -> Iterator[Block]:
         if binding.description and not binding.system and id(node) in titles:
             keys = groups.setdefault(titles[id(node)], defaultdict(list))
             keys[binding.tooltip or binding.description].append(screen.app.get_key_display(binding))
-    for title in (title for title in titles.values() if title in groups):
-        yield Heading(title)
-        yield Table(["", ""], [[Line(" ".join(keys), "warn"), action] for action, keys in groups[title].items()])
+    for title in titles.values():
+        if title in groups:
+            yield Heading(title)
+            yield Table(["", ""], [[Line(" ".join(keys), "warn"), action] for action, keys in groups[title].items()])
     yield Line("")
     yield Line(_("With the mouse: click to choose, click again to open, and scroll with the wheel."), "quiet")
 

@@ -45,11 +45,11 @@ class NewRun(ModalScreen[tuple[RunRequest, int] | None]):
         self._preview.can_focus = False
 
     def compose(self) -> ComposeResult:
-        fields = {_("Suite"): self._suite, _("Cases"): self._cases, _("Target"): self._target}
+        names = _("Suite"), _("Cases"), _("Target"), _("Repeats")
         with Vertical(classes="dialog") as dialog:
             dialog.border_title, dialog.border_subtitle = label(_("New run")), label(_("tab moves · esc closes"))
             with Grid():
-                for name, field in (fields | {_("Repeats"): self._repeat}).items():
+                for name, field in zip(names, (self._suite, self._cases, self._target, self._repeat), strict=True):
                     yield from (Label(label(name)), field)
             yield self._preview
             with Horizontal(classes="buttons"):

@@ -48,8 +48,8 @@ class Compare(Page):
         Binding("v", "sides", _("Side by side"), tooltip=_("See both trials where they part")),
         Binding("o", "report", _("Report"), tooltip=_("Read the whole report, with the changes of setup")),
         Binding("y", "copy", _("Copy"), tooltip=_("Copy the report as Markdown")),
-        Binding("b", "pick(True)", _("Baseline"), tooltip=_("Pick another baseline")),
-        Binding("a", "pick(False)", _("Candidate"), tooltip=_("Pick another candidate")),
+        Binding("b", "pick('baseline')", _("Baseline"), tooltip=_("Pick another baseline")),
+        Binding("a", "pick('candidate')", _("Candidate"), tooltip=_("Pick another candidate")),
         Binding("p", "pin", _("Pin"), tooltip=_("Pin the candidate as the baseline")),
     ]
 
@@ -60,7 +60,7 @@ class Compare(Page):
             Column(_("change"), 9),
             Column(_("case"), 20, grow=1),
             Column(_("passed"), 11),
-            Column(_("evidence"), 19, grow=1, spare=1),
+            Column(_("evidence"), 19, grow=1, drop=1),
         ]
         self._verdict = Banner()
         self._findings: Rows[Finding] = Rows(_("Cases"), columns, _cells, _words, id="findings")
@@ -85,7 +85,8 @@ class Compare(Page):
         super().catch_up()
         self._verdict.show(self._verdict_lines())
         work = self._confirmation
-        if self._seen != (seen := (self.work_status, work and (work, work.progress.rounds, work.active))):
+        seen = (self.work_status, work, work.progress.rounds, work.active) if work else self.work_status
+        if seen != self._seen:
             self._seen = seen
             self.refresh_bindings()
             if work and isinstance(work.result, Compared) and not work.active:
@@ -106,9 +107,8 @@ class Compare(Page):
     def on_listing_selected(self) -> None:
         if case := self._case:
             before, after = self.compared.telling_trials(case.id)
-            self.shell.open_trial(
-                self.compared.candidate if after else self.compared.baseline, case.id, after or before
-            )
+            run = self.compared.candidate if after else self.compared.baseline
+            self.shell.open_trial(run, case.id, after or before)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         match action:
@@ -149,12 +149,14 @@ class Compare(Page):
     def action_pin(self) -> None:
         self.pin(self.compared.candidate.card, self.compared.candidate.files.scorecard)
 
-    def action_pick(self, baseline: bool) -> None:
+    def action_pick(self, role: str) -> None:
+        baseline = role == "baseline"
         project, old, suite = self.shell.project, self.compared, self.compared.comparison.suite_id
 
         def compare_with(run: PastRun) -> Compared:
-            picked = read_run(run.path)
-            return compare_pair(project, *((picked, old.candidate) if baseline else (old.baseline, picked)))
+            if baseline:
+                return compare_pair(project, read_run(run.path), old.candidate)
+            return compare_pair(project, old.baseline, read_run(run.path))
 
         def picked(run: PastRun | None) -> None:
             if run:
@@ -212,8 +214,7 @@ class Compare(Page):
         comparison = self.compared.comparison
         verdict = f"{phrases.word(comparison.verdict)}: {report.verdict_sentence(comparison)}"
         yield Heading(verdict, 1, TONES[comparison.verdict])
-        table = report.sides_table(comparison)
-        yield replace(table, header=[])
+        yield replace(report.sides_table(comparison), header=[])
         changes = "; ".join(report.setup_phrase(change).rstrip(":：") for change in comparison.setup_changes)
         yield Text("  ") + styled(_("Setup: {changes}", changes=changes or _("identical")))
         if comparison.judge_changed:
@@ -254,9 +255,13 @@ def _cells(finding: Finding) -> Cells:
         scores = " → ".join("-" if each.score is None else f"{each.score:.2f}" for each in opinions)
         return [Line(_("DRIFT"), "warn"), finding.id, scores, Line(finding.kind, "quiet")]
     assert isinstance(finding, CaseChange)
-    evidence = [_("confirmed")] if finding.confirmed else [_("not confirmed")] if finding.in_doubt else []
+    evidence = []
     if finding.baseline_reruns.measured or finding.candidate_reruns.measured:
-        evidence = [f"{finding.baseline_reruns} → {finding.candidate_reruns}", *evidence]
+        evidence.append(f"{finding.baseline_reruns} → {finding.candidate_reruns}")
+    if finding.confirmed:
+        evidence.append(_("confirmed"))
+    elif finding.in_doubt:
+        evidence.append(_("not confirmed"))
     counts = f"{finding.baseline} → {finding.candidate}"
     return [phrases.status_cell(finding.change), finding.id, counts, " ".join(evidence)]
 

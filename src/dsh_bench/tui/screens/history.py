@@ -66,7 +66,8 @@ class HistoryScreen(Page):
 
     def on_listing_highlighted(self) -> None:
         self._caption.show(self._caption_lines())
-        if self._plotted != (plotted := (self._grid.column, self._grid.in_view, self._grid.cell_width)):
+        plotted = (self._grid.column, self._grid.in_view, self._grid.cell_width)
+        if plotted != self._plotted:
             self._plotted = plotted
             for plot in self._plots:
                 plot.refresh()

@@ -37,7 +37,7 @@ _PREVIEWED_COLUMNS = 6
 
 
 @dataclass
-class Shelf:
+class SuiteRow:
     """A suite and its recent runs, oldest first. The runs may have outlived the suite."""
 
     id: str
@@ -48,7 +48,7 @@ class Shelf:
 
 @dataclass
 class Overview:
-    shelves: list[Shelf] = field(default_factory=list)
+    rows: list[SuiteRow] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     no_route: Problem | None = None
     """Why the default target cannot run."""
@@ -63,13 +63,14 @@ class Overview:
         past, suites = history(project, last=_RECENT_RUNS), {suite.id: suite for suite in list_suites(project)}
         overview = Overview(problems=past.unreadable)
         for name in sorted({*suites, *past.suites}):
-            overview.shelves.append(shelf := Shelf(name, suites.get(name), past.suites.get(name, [])))
+            row = SuiteRow(name, suites.get(name), past.suites.get(name, []))
+            overview.rows.append(row)
             try:
-                shelf.pinned_id = pin.card.run_id if (pin := pinned(project, name)) else None
+                row.pinned_id = pin.card.run_id if (pin := pinned(project, name)) else None
             except BenchError as error:
                 overview.problems += error.problems
-        overview.shelves.sort(key=lambda shelf: not shelf.suite or shelf.suite.built_in)
-        overview.shelves.sort(key=lambda shelf: shelf.runs[-1].outline.run_id if shelf.runs else "", reverse=True)
+        overview.rows.sort(key=lambda row: not row.suite or row.suite.built_in)
+        overview.rows.sort(key=lambda row: row.runs[-1].outline.run_id if row.runs else "", reverse=True)
         try:
             resolve_target(project)
         except BenchError as error:
@@ -98,7 +99,7 @@ class Home(Page):
         super().__init__(shell, _("Home"))
         columns = [
             Column(_("suite"), 14, grow=1),
-            Column(_("title"), 20, grow=3, spare=1),
+            Column(_("title"), 20, grow=3, drop=1),
             Column(_("cases"), 6, right=True),
             Column(_("trend"), _TREND_RUNS),
             Column(_("latest"), 6, right=True),
@@ -107,7 +108,7 @@ class Home(Page):
         self._runs = RunRows(_("Recent runs"))
         self._advice, self._preview = Banner(wrap=True), Pager(id="preview")
         self._overview = Overview()
-        self._seen: int | None = None
+        self._shown_revision: int | None = None
 
     def body(self) -> ComposeResult:
         yield self._advice
@@ -117,8 +118,8 @@ class Home(Page):
 
     def catch_up(self) -> None:
         super().catch_up()
-        if self._seen != self.shell.store_revision:
-            self._seen = self.shell.store_revision
+        if self._shown_revision != self.shell.store_revision:
+            self._shown_revision = self.shell.store_revision
             self.call_after_refresh(self.action_reload)
 
     def leave(self) -> None:
@@ -126,13 +127,13 @@ class Home(Page):
 
     def on_listing_highlighted(self, event: Listing.Highlighted) -> None:
         if event.listing is self._suites:
-            shelf = self._suites.current
-            self._runs.pinned_id = shelf.pinned_id if shelf else None
+            row = self._suites.current
+            self._runs.pinned_id = row.pinned_id if row else None
             self._runs.empty = _("No runs yet. Press n to start one.")
-            if shelf and shelf.suite and shelf.suite.problems:
+            if row and row.suite and row.suite.problems:
                 self._runs.empty = _("This suite cannot run. Press ! to see why.")
-            self._runs.retitle(_("Recent runs of {suite}", suite=shelf.id) if shelf else _("Recent runs"))
-            self._runs.show(shelf.runs[::-1] if shelf else [], lambda _run: True)
+            self._runs.retitle(_("Recent runs of {suite}", suite=row.id) if row else _("Recent runs"))
+            self._runs.show(row.runs[::-1] if row else [], lambda _run: True)
         self._show_preview()
         self.refresh_bindings()
 
@@ -145,11 +146,17 @@ class Home(Page):
             self.fetch(lambda: read_run(run.path), self.shell.open_run)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        if action in ("compare", "history", "pin"):
-            return self._runs.current is not None
-        if action in ("new_run", "demo"):
-            return bool(self._overview.shelves) and not self.shell.busy and (action != "demo" or self._offers_demo)
-        return bool(self._problems) if action == "problems" else super().check_action(action, parameters)
+        can_start = bool(self._overview.rows) and not self.shell.busy
+        match action:
+            case "compare" | "history" | "pin":
+                return self._runs.current is not None
+            case "new_run":
+                return can_start
+            case "demo":
+                return can_start and self._offers_demo
+            case "problems":
+                return bool(self._problems)
+        return super().check_action(action, parameters)
 
     def action_reload(self) -> None:
         project = self.shell.project
@@ -159,13 +166,13 @@ class Home(Page):
         from dsh_bench.targets.target import DEFAULT, SCRIPTED, target_names
         from dsh_bench.tui.dialogs.new_run import NewRun
 
-        suites = [shelf.suite for shelf in self._overview.shelves if shelf.suite]
+        suites = [row.suite for row in self._overview.rows if row.suite]
         if suites and not self.shell.busy:
-            shelf, targets = self._suites.current, target_names(self.shell.project)
+            row, targets = self._suites.current, target_names(self.shell.project)
             target = targets[1] if self._overview.no_route else DEFAULT
             if (run := self._runs.current) and run.outline.setup.target in set(targets) - {DEFAULT, *SCRIPTED}:
                 target = run.outline.setup.target
-            suite_id = shelf.id if shelf and shelf.suite else suites[0].id
+            suite_id = row.id if row and row.suite else suites[0].id
             self.app.push_screen(NewRun(suites, suite_id, targets, target), self._start)
 
     def action_demo(self) -> None:
@@ -180,8 +187,8 @@ class Home(Page):
             self.compare_with_baseline(run.outline.suite_id, run.path)
 
     def action_history(self) -> None:
-        if shelf := self._suites.current:
-            self.shell.open_history(shelf.id)
+        if row := self._suites.current:
+            self.shell.open_history(row.id)
 
     def action_pin(self) -> None:
         if run := self._runs.current:
@@ -192,12 +199,14 @@ class Home(Page):
 
     @property
     def _offers_demo(self) -> bool:
-        return bool(self._overview.no_route) or not any(shelf.runs for shelf in self._overview.shelves)
+        return bool(self._overview.no_route) or not any(row.runs for row in self._overview.rows)
 
     @property
     def _problems(self) -> list[Problem]:
-        shelf = self._suites.current
-        return [*(shelf.suite.problems if shelf and shelf.suite else ()), *self._overview.problems]
+        row = self._suites.current
+        if row and row.suite:
+            return [*row.suite.problems, *self._overview.problems]
+        return self._overview.problems
 
     def _start(self, choice: "tuple[RunRequest, int] | None") -> None:
         from dsh_bench.tui.spending import new_run_question
@@ -212,12 +221,12 @@ class Home(Page):
     def _show(self, overview: Overview) -> None:
         self._overview = overview
         current = self._suites.current if self._suites.moved_by_user else None
-        self._suites.show(overview.shelves, lambda shelf: current is not None and shelf.id == current.id)
+        self._suites.show(overview.rows, lambda row: current is not None and row.id == current.id)
         self._advice.show(self._advice_blocks())
         self.post_message(self.Loaded())
 
     def _advice_blocks(self) -> Iterator[Block]:
-        if not any(shelf.runs for shelf in self._overview.shelves):
+        if not any(row.runs for row in self._overview.rows):
             yield Heading(_("Did my coding agent get worse, on which case, and why?"))
         if problem := self._overview.no_route:
             yield Line(str(problem), "warn")
@@ -227,24 +236,24 @@ class Home(Page):
             yield Line(_("Some stored runs could not be read. Press ! to see why."), "warn")
 
     def _show_preview(self) -> None:
-        shelf, run = self._suites.current, self._runs.current
+        row, run = self._suites.current, self._runs.current
         if run:
             self._preview.retitle(f"{run.outline.run_id} · {phrases.tally(run.outline.summary)}")
             self.fetch(lambda: _run_blocks(run), self._preview.show, "preview")
         else:
             self.workers.cancel_group(self, "preview")
-            self._preview.retitle(_("Cases of {suite}", suite=shelf.id) if shelf else "")
-            self._preview.show(_suite_blocks(shelf.suite) if shelf and shelf.suite else ())
+            self._preview.retitle(_("Cases of {suite}", suite=row.id) if row else "")
+            self._preview.show(_suite_blocks(row.suite) if row and row.suite else ())
 
 
 def _run_blocks(run: PastRun) -> list[Block]:
-    """A long run's table takes too long to lay out for each move of the cursor, and would hide its failures."""
+    """A run's preview. A long run's has no table, which would be slow to lay out and would hide the failures."""
     card = read_run(run.path).card
     if len(card.cases) > _PREVIEWED_CASES:
         return list(run_recap(card))
     table = case_table(card)
-    narrowed = Table(table.header[:_PREVIEWED_COLUMNS], [row[:_PREVIEWED_COLUMNS] for row in table.rows], table.right)
-    return [narrowed, *run_recap(card)]
+    rows = [cells[:_PREVIEWED_COLUMNS] for cells in table.rows]
+    return [Table(table.header[:_PREVIEWED_COLUMNS], rows, table.right), *run_recap(card)]
 
 
 def _suite_blocks(suite: "Suite") -> Iterator[Block]:
@@ -254,16 +263,20 @@ def _suite_blocks(suite: "Suite") -> Iterator[Block]:
         yield Line(_("and {count} more", count=len(suite.cases) - _PREVIEWED_CASES), "quiet", 1)
 
 
-def _cells(shelf: Shelf) -> Cells:
-    suite, rates = shelf.suite, [run.outline.summary.pass_rate for run in shelf.runs[-_TREND_RUNS:]]
+def _cells(row: SuiteRow) -> Cells:
+    suite, rates = row.suite, [run.outline.summary.pass_rate for run in row.runs[-_TREND_RUNS:]]
     return [
-        shelf.id,
+        row.id,
         Line(suite.title if suite else _("no longer in the project"), "quiet"),
-        "-" if not suite else Line(_("broken"), "warn") if suite.problems else str(len(suite.cases)),
+        _case_count(suite) if suite else "-",
         sparkline(rates),
         phrases.percent(rates[-1] if rates else None),
     ]
 
 
-def _words(shelf: Shelf) -> str:
-    return f"{shelf.id} {shelf.suite.title if shelf.suite else ''}"
+def _case_count(suite: "Suite") -> str | Line:
+    return Line(_("broken"), "warn") if suite.problems else str(len(suite.cases))
+
+
+def _words(row: SuiteRow) -> str:
+    return f"{row.id} {row.suite.title if row.suite else ''}"

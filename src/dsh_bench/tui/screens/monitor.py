@@ -31,7 +31,7 @@ from dsh_bench.workflows.request import RunRequest, RunResult
 from dsh_bench.workflows.resume import can_resume
 
 
-class Slot(NamedTuple):
+class CaseRow(NamedTuple):
     run: Run
     case: CaseResult
 
@@ -76,8 +76,9 @@ class Monitor(Page):
             self._list_cases()
         super().catch_up()
         self.set_class(active, "-live")
-        self._meter.update(active=active, closing=self._last_words())
-        if self._state != (state := (active, progress.done, tuple(progress.live), self._listed, self.work_status)):
+        self._meter.update(active=active, notices=self._notices())
+        state = (active, progress.done, tuple(progress.live), self._listed, self.work_status)
+        if state != self._state:
             self._state = state
             self._place_cursor()
             self.refresh_bindings()
@@ -94,9 +95,9 @@ class Monitor(Page):
             self.refresh_bindings()
 
     def on_listing_selected(self) -> None:
-        if (slot := self._cases.current) and slot.case.trials:
-            self.shell.open_trial(slot.run, slot.case.id)
-        elif slot and self._progress.working_on(slot.run, slot.case.id):
+        if (row := self._cases.current) and row.case.trials:
+            self.shell.open_trial(row.run, row.case.id)
+        elif row and self._progress.working_on(row.run, row.case.id):
             self._transcript.focus()
         else:
             self.tell(_("This case has no finished trial yet."))
@@ -148,48 +149,55 @@ class Monitor(Page):
             self.pin(run.card, run.files.scorecard)
 
     def _chosen_run(self) -> Run | None:
-        runs, slot = self._progress.first_runs, self._cases.current
-        return next((run for run in runs if slot and run is slot.run), runs[-1] if runs else None)
+        runs, row = self._progress.first_runs, self._cases.current
+        if row and any(run is row.run for run in runs):
+            return row.run
+        return runs[-1] if runs else None
 
     def _list_cases(self) -> None:
         runs = self._progress.runs
         self._listed = len(runs)
         suites = ", ".join(dict.fromkeys(run.card.suite_id for run in runs))
-        self.location = _("Run of {suite}", suite=suites) + (f" · {runs[0].card.run_id}" if len(runs) == 1 else "")
+        self.location = _("Run of {suite}", suite=suites)
+        if len(runs) == 1:
+            self.location += f" · {runs[0].card.run_id}"
         self._cases.set_columns(self._columns())
-        alike: defaultdict[tuple[bool, str, str], list[Slot]] = defaultdict(list)
+        alike: defaultdict[tuple[bool, str, str], list[CaseRow]] = defaultdict(list)
         for run in runs:  # A case's runs are listed together, and a confirmation's after the others.
             for case in run.card.cases:
-                alike[id(run) in self._progress.roles, run.card.suite_id, case.id].append(Slot(run, case))
-        self._cases.show([slot for slots in alike.values() for slot in slots])
+                alike[id(run) in self._progress.roles, run.card.suite_id, case.id].append(CaseRow(run, case))
+        self._cases.show([row for rows in alike.values() for row in rows])
 
     def _place_cursor(self) -> None:
-        """On the current trial, and at the end on the first case that did not pass."""
+        """Put the cursor on the current trial, and at the end on the first case that did not pass."""
         if self._cases.moved_by_user:
             return
-        slots = enumerate(self._cases.items)
+        rows = enumerate(self._cases.items)
         if live := next(iter(self._progress.live.values()), None):
-            wanted = (index for index, (run, case) in slots if run is live.run and case.id == live.case_id)
+            wanted = (index for index, (run, case) in rows if run is live.run and case.id == live.case_id)
         else:
-            wanted = (index for index, (_run, case) in slots if not self._active and case.first("fail", "error"))
+            wanted = (index for index, (_run, case) in rows if not self._active and case.first("fail", "error"))
         self._cases.go_to(next(wanted, self._cases.cursor))
 
     def _describe(self) -> None:
-        slot, progress = self._cases.current, self._progress
-        own = progress.working_on(slot.run, slot.case.id) if slot else []
+        row, progress = self._cases.current, self._progress
+        own = progress.working_on(row.run, row.case.id) if row else []
         if live := next(iter(own or progress.live.values()), None):
             self._follow(live)
-        described = slot and (id(slot.case), len(slot.case.trials) or -progress.done, self._active)
+        described = None
+        if row:  # A case with no trial yet shows the failures of the others, so it changes as they finish.
+            others_done = None if row.case.trials else progress.done
+            described = (id(row.case), len(row.case.trials), others_done, self._active)
         if described == self._described:
             return
         self._described = described
-        self._result.retitle(slot.case.id if slot else _("Result"))
-        self._result.show(self._result_blocks(slot) if slot else ())
-        if slot and not self._active and self.is_wide:
-            trial = slot.case.first("fail", "error", "pass")
-            self._transcript.retitle(_("Transcript of {case}", case=slot.case.id))
+        self._result.retitle(row.case.id if row else _("Result"))
+        self._result.show(self._result_blocks(row) if row else ())
+        if row and not self._active and self.is_wide:
+            trial = row.case.first("fail", "error", "pass")
+            self._transcript.retitle(_("Transcript of {case}", case=row.case.id))
             self.fetch(
-                lambda: slot.run.artifacts(slot.case.id, trial.number) if trial else None,
+                lambda: row.run.artifacts(row.case.id, trial.number) if trial else None,
                 self._transcript.show,
                 "transcript",
             )
@@ -199,15 +207,17 @@ class Monitor(Page):
             self._followed, self._revision = live, -1
             self._transcript.reset(_("Waiting for the agent…"))
             title = _("Live: {case}, trial {number}", case=live.case_id, number=live.number)
-            self._transcript.retitle(title + f" · {self._progress.label(live.run)}" * (self._listed > 1))
+            if self._listed > 1:
+                title += f" · {self._progress.label(live.run)}"
+            self._transcript.retitle(title)
         if live.revision != self._revision:
             self._revision = live.revision
             self._transcript.follow(list(live.entries.values()))
 
-    def _result_blocks(self, slot: Slot) -> Iterator[Block]:
-        if slot.case.title and slot.case.title != slot.case.id:
-            yield Line(slot.case.title, "quiet")
-        if trial := slot.case.first("fail", "error", "pass"):
+    def _result_blocks(self, row: CaseRow) -> Iterator[Block]:
+        if row.case.title and row.case.title != row.case.id:
+            yield Line(row.case.title, "quiet")
+        if trial := row.case.first("fail", "error", "pass"):
             title = _("trial {number}", number=trial.number)
             yield Line(f"{phrases.word(trial.outcome)} {title}", TONES[trial.outcome])
             yield from assertion_blocks(trial)
@@ -223,7 +233,7 @@ class Monitor(Page):
                     yield Heading(title, 2, TONES[trial.outcome])
                     yield from trial_problems(trial)
 
-    def _last_words(self) -> list[Line]:
+    def _notices(self) -> list[Line]:
         if self._active:
             return list(dict.fromkeys(self._progress.notices))[-2:]
         if not self._progress.runs:
@@ -235,35 +245,37 @@ class Monitor(Page):
         return [Line(_("The run is incomplete: {reason}", reason=reason), "warn")]
 
     def _columns(self) -> list[Column]:
-        several = len(self._progress.runs) > 1
         return [
             Column(_("state"), 9),
             Column(_("case"), 20, grow=1),
-            Column(_("run") if several else "", 15 * several),
-            Column(_("passed"), 6, right=True, spare=1),
-            Column(_("time"), 6, right=True, spare=2),
-            Column(_("steps"), 5, right=True, spare=5),
-            Column(_("tokens"), 6, right=True, spare=4),
-            Column(_("cost"), 7, right=True, spare=3),
+            Column(_("run"), 15 if len(self._progress.runs) > 1 else 0),
+            Column(_("passed"), 6, right=True, drop=1),
+            Column(_("time"), 6, right=True, drop=2),
+            Column(_("steps"), 5, right=True, drop=5),
+            Column(_("tokens"), 6, right=True, drop=4),
+            Column(_("cost"), 7, right=True, drop=3),
         ]
 
-    def _state_cell(self, slot: Slot) -> Line:
-        if self._progress.working_on(slot.run, slot.case.id):
+    def _state_cell(self, row: CaseRow) -> Line:
+        if self._progress.working_on(row.run, row.case.id):
             return Line("▶ " + _("RUNNING"))
-        if self._active and not slot.case.trials:
+        if self._active and not row.case.trials:
             return Line("· " + _("WAITING"), "quiet")
-        return outcome_cell(slot.case.outcome)
+        return outcome_cell(row.case.outcome)
 
-    def _cells(self, slot: Slot) -> Cells:
-        passed, time, steps, tokens, _cached, cost, _review = case_figures(slot.case)
-        if live := self._progress.working_on(slot.run, slot.case.id):
-            trials = slot.case.trials
+    def _cells(self, row: CaseRow) -> Cells:
+        passed, time, steps, tokens, _cached, cost, _review = case_figures(row.case)
+        if live := self._progress.working_on(row.run, row.case.id):
+            trials = row.case.trials
             seconds = sum(int(self._progress.clock() - each.since) for each in live)
             time = phrases.duration(seconds * 1000 + sum(trial.duration_ms for trial in trials))
             count = sum(each.tokens for each in live) + sum(trial.usage.total for trial in trials if trial.usage)
             spent = sum(each.cost_usd or 0 for each in live) + sum(trial.spent_usd for trial in trials)
-            tokens, cost = phrases.tokens(count) if count else tokens, phrases.dollars(spent) if spent else cost
-        return [self._state_cell(slot), slot.case.id, self._progress.label(slot.run), passed, time, steps, tokens, cost]
+            if count:
+                tokens = phrases.tokens(count)
+            if spent:
+                cost = phrases.dollars(spent)
+        return [self._state_cell(row), row.case.id, self._progress.label(row.run), passed, time, steps, tokens, cost]
 
-    def _words(self, slot: Slot) -> str:
-        return f"{self._state_cell(slot).text} {slot.case.id} {slot.case.title} {slot.run.card.setup.target}"
+    def _words(self, row: CaseRow) -> str:
+        return f"{self._state_cell(row).text} {row.case.id} {row.case.title} {row.run.card.setup.target}"

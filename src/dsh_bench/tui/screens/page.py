@@ -69,13 +69,14 @@ class Page(Screen[None], inherit_bindings=False):
         self.catch_up()
 
     def catch_up(self) -> None:
-        """Called when the work in hand has moved on, and when the screen comes back into view."""
+        """Redraw what depends on the work in hand. Called when that moves on, and when the screen comes into view."""
         self._show_title()
 
     def fetch(self, read: Callable[[], Result], then: Callable[[Result], object], group: str = _OPEN) -> None:
-        """Read on a thread, so that keys are answered meanwhile. Only a group's latest result is used."""
+        """Call `read` on a thread and `then` with its result, so that no key waits. A group's latest read wins."""
         if group == _OPEN:
-            self._show_title(opening=True)
+            self._opening = True
+            self._show_title()
 
         def job() -> None:
             worker = get_current_worker()
@@ -87,7 +88,8 @@ class Page(Screen[None], inherit_bindings=False):
             def deliver() -> None:
                 if not worker.is_cancelled:
                     if group == _OPEN:
-                        self._show_title(opening=False)
+                        self._opening = False
+                        self._show_title()
                     finish()
 
             self.call_later(deliver)
@@ -157,10 +159,13 @@ class Page(Screen[None], inherit_bindings=False):
             self.set_focus(box)
 
     def action_pane(self, step: int) -> None:
-        self.focus_next() if step > 0 else self.focus_previous()
+        if step > 0:
+            self.focus_next()
+        else:
+            self.focus_previous()
 
     def action_back(self) -> None:
-        if (pane := self._filtered_pane()) and pane.wanted:
+        if (pane := self._filtered_pane()) and pane.filter_text:
             pane.filter("")
         else:
             self.leave()
@@ -171,8 +176,7 @@ class Page(Screen[None], inherit_bindings=False):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         return self._filtered_pane() is not None if action == "filter" else True
 
-    def _show_title(self, opening: bool | None = None) -> None:
-        self._opening = self._opening if opening is None else opening
+    def _show_title(self) -> None:
         self._title_bar.show(self.location, _("Reading…") if self._opening else self.work_status)
 
     def _filtered_pane(self) -> FilteredPane | None:

@@ -41,5 +41,6 @@ class SideBySide(Page):
         self._sides.show(self._both)
 
     def action_trial(self) -> None:
-        side = self._both[self._sides.panes[1].has_focus]
+        baseline, candidate = self._both
+        side = candidate if self._sides.candidate.has_focus else baseline
         self.shell.open_trial(side.run, self._case.id, side.trial)

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import ClassVar
 
 from rich.text import Text
-from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container
@@ -68,7 +67,7 @@ class TrialScreen(Page):
             self._heading.show(self._heading_lines())
             self.refresh_bindings()
 
-    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
+    def on_descendant_focus(self) -> None:
         if isinstance(self.focused, Pane):
             self._mark(self._parts.index(self.focused))
 
@@ -125,10 +124,11 @@ class TrialScreen(Page):
         trial, case = self.trial, self._case
         title = _("{case}, trial {number}", case=case.id, number=trial.number)
         line = styled(f"{phrases.word(trial.outcome)} {title}", TONES[trial.outcome], bold=True) + Text("  ")
-        start = max(self._position - _REPEATS_AROUND, 0)
-        for each in case.trials[start : start + 2 * _REPEATS_AROUND + 1] if len(case.trials) > 1 else ():
-            mark = f"{each.number}{phrases.SYMBOLS[each.outcome]}"
-            line += Text(" ") + styled(f"[{mark}]" if each.number == trial.number else mark, TONES[each.outcome])
+        if len(case.trials) > 1:
+            start = max(self._position - _REPEATS_AROUND, 0)
+            for each in case.trials[start : start + 2 * _REPEATS_AROUND + 1]:
+                mark = f"{each.number}{phrases.SYMBOLS[each.outcome]}"
+                line += Text(" ") + styled(f"[{mark}]" if each.number == trial.number else mark, TONES[each.outcome])
         yield line
         if case.title and case.title != case.id:
             yield styled(case.title, "quiet")

@@ -12,7 +12,7 @@ from dsh_bench.tui.text import block_lines, wrapped
 
 
 class Banner(Widget):
-    """As high as its lines. One that is too long ends in an ellipsis, unless they `wrap`."""
+    """Shows lines, and is as high as they are. One that is too long ends in an ellipsis, unless they `wrap`."""
 
     ALLOW_SELECT = False
 
@@ -30,7 +30,9 @@ class Banner(Widget):
         return len(self._fitted(width))
 
     def _fitted(self, width: int) -> list[Text]:
-        return [piece for line in self._lines for piece in wrapped(line, width)] if self._wrap else self._lines
+        if not self._wrap:
+            return self._lines
+        return [piece for line in self._lines for piece in wrapped(line, width)]
 
     def render_line(self, y: int) -> Strip:
         lines = self._fitted(self.size.width)

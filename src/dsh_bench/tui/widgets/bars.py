@@ -19,17 +19,17 @@ class TitleBar(Widget):
     """Where the user is, and how the work in hand is going."""
 
     ALLOW_SELECT = False
-    _place = _status = ""
+    _location = _status = ""
 
-    def show(self, place: str, status: str) -> None:
-        if (place, status) != (self._place, self._status):
-            self._place, self._status = place, status
+    def show(self, location: str, status: str) -> None:
+        if (location, status) != (self._location, self._status):
+            self._location, self._status = location, status
             self.refresh()
 
     def render_line(self, y: int) -> Strip:
         status = f" {one_line(self._status)} "
-        place = fit(f" {one_line(self._place)}", self.size.width - len(_NAME) - cell_len(status))
-        line = Text.assemble((_NAME, "bold reverse"), (place, "bold"), (status, "yellow"))
+        location = fit(f" {one_line(self._location)}", self.size.width - len(_NAME) - cell_len(status))
+        line = Text.assemble((_NAME, "bold reverse"), (location, "bold"), (status, "yellow"))
         return Strip(line.render(self.app.console)).apply_style(self.rich_style)
 
 

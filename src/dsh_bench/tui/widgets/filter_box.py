@@ -18,7 +18,7 @@ class FilterBox(Input):
 
     def __init__(self, pane: FilteredPane) -> None:
         super().__init__(
-            pane.wanted, placeholder=_("Type to filter. Enter keeps the filter, and Esc clears it."), compact=True
+            pane.filter_text, placeholder=_("Type to filter. Enter keeps the filter, and Esc clears it."), compact=True
         )
         self.cursor_blink = False
         self._pane = pane

@@ -17,11 +17,11 @@ from dsh_bench.tui.widgets.listing import Listing
 
 _WIDEST_CELL = 24
 _LABEL_WIDTH = 20
-"""At least, since the plots above put their titles and scales there."""
+"""The least width of the case ids' column, since the plots above put their titles and scales there."""
 
 
 class Grid(Listing[str]):
-    """Its items are case ids. The cursor also has a column, which is a run."""
+    """A row for each case id, and a column for each run. The cursor moves both ways."""
 
     HEADER_LINES = 1
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -67,7 +67,7 @@ class Grid(Listing[str]):
         return self._outcomes[column].get(case_id)
 
     def refilter(self) -> None:
-        ids = [each for each in self._ids if self.wanted in each.casefold()]
+        ids = [each for each in self._ids if self.filter_text in each.casefold()]
         self.put(ids, ids.index(self.current) if self.current in ids else 0)
 
     def action_step(self, columns: int) -> None:
@@ -93,8 +93,11 @@ class Grid(Listing[str]):
         pieces, width = [(fit(_("case"), self.label_width), "dim")], self.cell_width
         numbered = width > len(str(len(self.runs))) + 1
         for column in self.in_view:
-            mark = "*" * bool(self.runs[column].setup_changes)
-            title = f"{mark}{column + 1}" if numbered else "▼" if column == self.column else mark
+            title = "*" if self.runs[column].setup_changes else ""
+            if numbered:
+                title += str(column + 1)
+            elif column == self.column:
+                title = "▼"
             pieces.append((title.center(width), "bold" if column == self.column else "dim"))
         return joined(pieces)
 

@@ -53,14 +53,14 @@ class Listing(FilteredPane, Generic[Item]):
     def put(self, items: Sequence[Item], cursor: int) -> None:
         before, self.items = self.current, items
         self.virtual_size = Size(0, len(items) + self.HEADER_LINES if items else 1)
-        self._place(cursor, 1)
+        self._set_cursor(cursor, 1)
         self.refresh()
         if self.current is not before:
             self.post_message(self.Highlighted(self))
 
     def go_to(self, index: int, direction: int = 1) -> None:
         before = self.cursor
-        self._place(index, direction)
+        self._set_cursor(index, direction)
         if self.cursor != before:
             for line in (before, self.cursor):
                 self.refresh_line(line + self.HEADER_LINES)
@@ -95,7 +95,7 @@ class Listing(FilteredPane, Generic[Item]):
     def render_line(self, y: int) -> Strip:
         index = y - self.HEADER_LINES + self.scroll_offset.y
         if not self.items:
-            note = _("Nothing fits the filter.") if self.wanted else self.empty
+            note = _("Nothing fits the filter.") if self.filter_text else self.empty
             return self.strip(Text(" ") + styled(note, "quiet") if y == 0 else Text())
         if y < self.HEADER_LINES:
             return self.strip(Text(" ") + self.header())
@@ -106,7 +106,7 @@ class Listing(FilteredPane, Generic[Item]):
         line = Text.assemble(("▌", "blue")) + self.line(self.items[index])
         return self.strip(line, self.get_component_rich_style("pane--cursor"))
 
-    def _place(self, index: int, direction: int) -> None:
+    def _set_cursor(self, index: int, direction: int) -> None:
         index = max(min(index, len(self.items) - 1), 0)
         nearest = (each for each in (index, index + direction, index - direction) if 0 <= each < len(self.items))
         self.cursor = next((each for each in nearest if self.selectable(self.items[each])), index)

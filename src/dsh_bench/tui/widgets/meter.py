@@ -24,14 +24,18 @@ class Meter(Banner):
         self._counted = (-1, -1)
         self._summaries: list[Summary] = []
 
-    def update(self, *, active: bool, closing: list[Line]) -> None:
-        """`closing` is what to say last."""
+    def update(self, *, active: bool, notices: list[Line]) -> None:
+        """Show each run's tally, the bar while the work is `active`, and then the `notices`."""
         progress = self._progress
+        counted = (progress.done, len(progress.runs))
         if not active:
             self._summaries = [run.card.summary for run in progress.runs]
-        elif self._counted != (counted := (progress.done, len(progress.runs))):
+        elif self._counted != counted:
             self._counted, self._summaries = counted, [summarize(run.card.cases) for run in progress.runs]
-        self.show([*self._runs(active), *([self._bar()] if active else []), *closing])
+        lines = list(self._runs(active))
+        if active:
+            lines.append(self._bar())
+        self.show([*lines, *notices])
 
     def _runs(self, active: bool) -> Iterator[Block | Text]:
         runs = list(zip(self._progress.runs, self._summaries, strict=True))[-_RUNS_SHOWN:]
@@ -66,4 +70,6 @@ class Meter(Banner):
         tokens = sum(each.usage.total for each in self._summaries if each.usage) + sum(each.tokens for each in live)
         costs = [each.cost_usd for each in self._summaries] + [each.cost_usd for each in live]
         spent = [_("{count} tokens", count=phrases.tokens(tokens))] if tokens else []
-        return spent + [phrases.dollars(sum(filter(None, costs)))] * any(cost is not None for cost in costs)
+        if known := [cost for cost in costs if cost is not None]:
+            spent.append(phrases.dollars(sum(known)))
+        return spent

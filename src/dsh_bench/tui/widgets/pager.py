@@ -16,7 +16,7 @@ _LINES_AHEAD = 120
 
 
 class Pager(Pane):
-    """It lays out only a little more than has been scrolled to."""
+    """Shows wrapped blocks. It lays out little more than has been scrolled to, so a huge text opens at once."""
 
     def __init__(self, title: str = "", blocks: Iterable[Block | Text] = (), *, id: str | None = None) -> None:
         super().__init__(title, id=id)

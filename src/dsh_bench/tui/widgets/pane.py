@@ -57,11 +57,11 @@ class Pane(ScrollView, can_focus=True, inherit_bindings=False):
 class FilteredPane(Pane):
     """A pane that `/` narrows."""
 
-    wanted = ""
+    filter_text = ""
 
-    def filter(self, wanted: str) -> None:
-        self.wanted = wanted.casefold()
-        self.border_subtitle = label(f"/{wanted}") if wanted else None
+    def filter(self, text: str) -> None:
+        self.filter_text = text.casefold()
+        self.border_subtitle = label(f"/{text}") if text else None
         self.refilter()
 
     def refilter(self) -> None:

@@ -29,13 +29,22 @@ class Plot(Widget):
         grid, height = self._grid, self.size.height
         values = {column: self._value(grid.runs[column].outline.summary) for column in grid.in_view}
         top = self._top or max((value or 0 for value in values.values()), default=0)
-        scale = self._phrase(top) if y == 0 else self._phrase(0) if y == height - 1 else ""
+        scale = ""
+        if y == 0:
+            scale = self._phrase(top)
+        elif y == height - 1:
+            scale = self._phrase(0)
         title = fit(self._title if y == 0 else "", max(grid.label_width - len(scale) - 1, 0))
         pieces, width = [(f" {title}", "bold"), (f"{scale}{'┤' if scale else '│'}", "dim")], grid.cell_width
         for column, value in values.items():
             eighths = round((value or 0) / (top or 1) * height * len(BARS)) - (height - 1 - y) * len(BARS)
-            floor = " " if y < height - 1 else "·" if value is None else "_"
-            bar = (BARS[min(eighths, len(BARS)) - 1] if eighths > 0 else floor) * max(width * 2 // 3, 1)
+            if eighths > 0:
+                symbol = BARS[min(eighths, len(BARS)) - 1]
+            elif y < height - 1:
+                symbol = " "
+            else:
+                symbol = "·" if value is None else "_"
+            bar = symbol * max(width * 2 // 3, 1)
             pieces.append((bar.center(width), "magenta" if column == grid.column else "blue"))
         line = joined(pieces)
         return Strip(line.render(self.app.console)).adjust_cell_length(self.size.width).apply_style(self.rich_style)

@@ -21,15 +21,16 @@ _GAP = 2
 class Column:
     title: str
     width: int
+    """0 hides the column."""
     right: bool = False
     grow: int = 0
     """Its share of the spare width."""
-    spare: int = 0
-    """The highest is the first to go. 0 always stays."""
+    drop: int = 0
+    """Its turn to be dropped as the table narrows: the highest goes first, and 0 always stays."""
 
 
 class Rows(Listing[Item]):
-    """`cells` is asked only for the rows in view. An item that is a `Heading` starts a section."""
+    """A row for each item, and a section for each `Heading` among them. `cells` is called only for rows in view."""
 
     HEADER_LINES = 1
 
@@ -50,11 +51,16 @@ class Rows(Listing[Item]):
         self._widths: tuple[int, dict[int, int]] = (-1, {})
 
     def show(self, items: Sequence[Item], cursor: Callable[[Item], bool] | None = None) -> None:
-        """The cursor goes to the first item that `cursor` accepts. Without one, it stays on its line."""
+        """Show the items, with the cursor on the first that `cursor` accepts. Without one, it stays on its line."""
         self._everything = items
-        if self.wanted:
-            items = [item for item in items if self.selectable(item) and self.wanted in self._words(item).casefold()]
-        self.put(items, next((i for i, item in enumerate(items) if cursor(item)), 0) if cursor else self.cursor)
+        if self.filter_text:
+            items = [
+                item for item in items if self.selectable(item) and self.filter_text in self._words(item).casefold()
+            ]
+        index = self.cursor
+        if cursor:
+            index = next((i for i, item in enumerate(items) if cursor(item)), 0)
+        self.put(items, index)
 
     def set_columns(self, columns: Sequence[Column]) -> None:
         self._columns, self._widths = columns, (-1, {})
@@ -88,7 +94,7 @@ class Rows(Listing[Item]):
         room, columns = self.line_width, self._columns
         if self._widths[0] != room:
             widths = {i: max(each.width, cell_len(each.title)) for i, each in enumerate(columns) if each.width}
-            for index in sorted((i for i in widths if columns[i].spare), key=lambda i: -columns[i].spare):
+            for index in sorted((i for i in widths if columns[i].drop), key=lambda i: -columns[i].drop):
                 if sum(widths.values()) + _GAP * len(widths) > room:
                     del widths[index]
             left = room - sum(widths.values()) - _GAP * len(widths)

@@ -14,9 +14,9 @@ class RunRows(Rows[PastRun]):
             Column(_("started (UTC)"), 16),
             Column(_("target"), 17, grow=1),
             Column(_("passed"), 7, right=True),
-            Column(_("time"), 6, right=True, spare=3),
-            Column(_("cost"), 7, right=True, spare=2),
-            Column(" ", 18, grow=1, spare=1),
+            Column(_("time"), 6, right=True, drop=3),
+            Column(_("cost"), 7, right=True, drop=2),
+            Column(" ", 18, grow=1, drop=1),
         ]
         super().__init__(title, columns, self._cells_of, _words, empty=empty)
         self.pinned_id: str | None = None
@@ -24,9 +24,10 @@ class RunRows(Rows[PastRun]):
     def _cells_of(self, run: PastRun) -> Cells:
         card, summary = run.outline, run.outline.summary
         notes = [_("pinned") if card.run_id == self.pinned_id else "", run_notes(run)]
+        name_says_scripted = "scripted" in card.setup.target
         return [
             phrases.when(card.started_at),
-            phrases.target_label(card.setup.target, card.setup.scripted and "scripted" not in card.setup.target),
+            phrases.target_label(card.setup.target, card.setup.scripted and not name_says_scripted),
             Line(f"{summary.passed}/{summary.total}", summary_tone(summary)),
             phrases.duration(summary.duration_ms),
             phrases.dollars(summary.cost_usd),
@@ -40,7 +41,9 @@ def run_notes(run: PastRun) -> str:
 
 
 def summary_tone(summary: Summary) -> Tone:
-    return "bad" if summary.failed else "good" if summary.passed == summary.total else "warn"
+    if summary.failed:
+        return "bad"
+    return "good" if summary.passed == summary.total else "warn"
 
 
 def _words(run: PastRun) -> str:

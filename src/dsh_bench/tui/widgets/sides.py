@@ -41,10 +41,10 @@ class Side:
 
 class Sides(Horizontal):
     def __init__(self) -> None:
-        self.panes = Transcript(_("baseline")), Transcript(_("candidate"))
-        super().__init__(*self.panes)
+        self.baseline, self.candidate = Transcript(_("baseline")), Transcript(_("candidate"))
+        super().__init__(self.baseline, self.candidate)
 
     def show(self, sides: list[Side]) -> None:
-        for pane, side in zip(self.panes, sides, strict=True):
+        for pane, side in zip((self.baseline, self.candidate), sides, strict=True):
             pane.retitle(side.title)
             pane.show(side.artifacts, side.parts_at)

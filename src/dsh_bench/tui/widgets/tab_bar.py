@@ -1,7 +1,6 @@
 """The names of panes that take turns on a narrow screen."""
 
 from dataclasses import dataclass
-from itertools import accumulate
 
 from rich.cells import cell_len
 from rich.text import Text
@@ -29,6 +28,8 @@ class TabBar(Banner):
         self.show([Text.assemble(*((tab, "bold reverse" if i == index else "") for i, tab in enumerate(self._tabs)))])
 
     def on_click(self, event: events.Click) -> None:
-        ends = accumulate(map(cell_len, self._tabs), initial=self.gutter.left)
-        if 0 <= (index := sum(end <= event.x for end in ends) - 1) < len(self._tabs):
-            self.post_message(self.Chosen(index))
+        start = self.gutter.left
+        for index, tab in enumerate(self._tabs):
+            if start <= event.x < start + cell_len(tab):
+                self.post_message(self.Chosen(index))
+            start += cell_len(tab)

@@ -46,11 +46,11 @@ class Transcript(Listing[Row]):
         """What the user chose, by entry number."""
         self._bodies: dict[tuple[int, str | None, bool], list[Text]] = {}
         self._marked: int | None = None
-        self._laid_out_for = (0, False)
-        """The width, and whether the pane is high enough for previews."""
+        self._wrapped_at = 0
+        self._high_enough_for_previews = False
 
     def show(self, artifacts: Artifacts | None, marked: int | None = None) -> None:
-        """A stored trial. The `marked` entry is where it parts from another."""
+        """Show a stored trial. The `marked` entry is where it parts from another."""
         self.reset(_("No transcript is stored for this trial.") if artifacts is None else "")
         self._entries, self._marked = _entries_of(artifacts) if artifacts else (), marked
         self._rebuild(marked)
@@ -62,7 +62,7 @@ class Transcript(Listing[Row]):
         self.put([], 0)
 
     def follow(self, entries: Sequence[Entry]) -> None:
-        """A live trial. The cursor stays on the newest line, unless the user has moved it away."""
+        """Show a live trial. The cursor stays on the newest line, unless the user has moved it away."""
         at_end = self.cursor >= len(self.items) - 1
         self._entries = entries
         self.put(rows := self._rows(), len(rows) if at_end else self.cursor)
@@ -71,8 +71,9 @@ class Transcript(Listing[Row]):
         self._rebuild(self.current.entry.number if self.current else None)
 
     def on_resize(self) -> None:
-        if (room := (self.line_width, self.size.height >= _HEIGHT_FOR_PREVIEWS)) != self._laid_out_for:
-            self._laid_out_for, self._bodies = room, {}
+        width, high_enough = self.line_width, self.size.height >= _HEIGHT_FOR_PREVIEWS
+        if width != self._wrapped_at or high_enough != self._high_enough_for_previews:
+            self._wrapped_at, self._high_enough_for_previews, self._bodies = width, high_enough, {}
             if self.cursor and self.cursor == len(self.items) - 1 and self._marked is None:
                 self.follow(self._entries)
             else:
@@ -81,7 +82,7 @@ class Transcript(Listing[Row]):
 
     def action_select(self) -> None:
         if row := self.current:
-            self.action_fold(self._is_whole(row.entry))
+            self.action_fold(self._is_unfolded(row.entry))
 
     def action_fold(self, folded: bool) -> None:
         if row := self.current:
@@ -92,7 +93,7 @@ class Transcript(Listing[Row]):
         entry, line = item.entry, Text.assemble(("┆ " * item.depth, "dim"))
         if item.body is not None:
             return line + item.body
-        line.append("▾ " if self._is_whole(entry) else "▸ ", "dim")
+        line.append("▾ " if self._is_unfolded(entry) else "▸ ", "dim")
         if entry.number == self._marked:
             line.append("≠ " + _("parts here") + " ", "bold yellow")
         if entry.kind == "subagent":
@@ -108,12 +109,12 @@ class Transcript(Listing[Row]):
         line.truncate(max(self.line_width - 1, 1), overflow="ellipsis")
         return line
 
-    def _is_whole(self, entry: Entry) -> bool:
+    def _is_unfolded(self, entry: Entry) -> bool:
         return not self._folded.get(entry.number, entry.kind != "subagent")
 
     def _shows_body(self, entry: Entry) -> bool:
-        """Whole, or as a preview where the user has not chosen and there is room."""
-        roomy = len(self._entries) <= _MOST_PREVIEWED and self._laid_out_for[1] and self._marked is None
+        """Whether its body is drawn: unfolded, or as a preview where the user has not chosen and there is room."""
+        roomy = len(self._entries) <= _MOST_PREVIEWED and self._high_enough_for_previews and self._marked is None
         previewed = roomy or entry.number == self._marked
         return entry.kind != "subagent" and not self._folded.get(entry.number, not previewed)
 
@@ -135,25 +136,29 @@ class Transcript(Listing[Row]):
 
         def add(session: str | None, depth: int) -> None:
             for entry in sessions.pop(session, ()):
-                if not self.wanted or self.wanted in f"{entry.tool} {entry.arguments} {entry.text}".casefold():
+                if (
+                    not self.filter_text
+                    or self.filter_text in f"{entry.tool} {entry.arguments} {entry.text}".casefold()
+                ):
                     rows.append(Row(entry, depth))
                     if (previews or entry.number in chosen) and self._shows_body(entry):
                         rows.extend(Row(entry, depth, line) for line in self._body(entry, depth))
-                if entry.kind == "subagent" and self._is_whole(entry):
+                if entry.kind == "subagent" and self._is_unfolded(entry):
                     add(entry.text, depth + 1)
 
         add(None, 0)
         return rows
 
     def _body(self, entry: Entry, depth: int) -> list[Text]:
-        whole = self._is_whole(entry)
-        key = entry.number, entry.status, whole
+        unfolded = self._is_unfolded(entry)
+        key = entry.number, entry.status, unfolded
         if key not in self._bodies:
             width = max(self.line_width - 2 * depth - 1, 20)
             marked = entry.number == self._marked
-            blocks = _body_blocks(entry, with_arguments=whole or marked)
+            blocks = _body_blocks(entry, with_arguments=unfolded or marked)
             lines = (piece for line in block_lines(blocks) for piece in wrapped(line, width))
-            body = list(lines if whole else islice(lines, _PREVIEW_LINES * (1 + marked)))
+            preview_lines = 2 * _PREVIEW_LINES if marked else _PREVIEW_LINES
+            body = list(lines if unfolded else islice(lines, preview_lines))
             self._bodies[key] = body if next(lines, None) is None else [*body, Text.assemble(("  …", "dim"))]
         return self._bodies[key]
 
@@ -164,7 +169,9 @@ def _body_blocks(entry: Entry, *, with_arguments: bool) -> Iterator[Block]:
             arguments = json.loads(entry.arguments)
         except (ValueError, RecursionError):
             arguments = None
-        for name, value in arguments.items() if isinstance(arguments, dict) else [(_("arguments"), entry.arguments)]:
+        if not isinstance(arguments, dict):
+            arguments = {_("arguments"): entry.arguments}
+        for name, value in arguments.items():
             text = clip(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False), _BODY_CHARS)
             if "\n" in text:
                 yield from (Line(f"{name}:", "quiet", 1), Code(text.rstrip(), indent=2))
@@ -175,7 +182,7 @@ def _body_blocks(entry: Entry, *, with_arguments: bool) -> Iterator[Block]:
 
 
 def _entries_of(artifacts: Artifacts) -> list[Entry]:
-    """A command agent leaves no trace, only its task and its answer."""
+    """The entries of the trace. A command agent leaves none, so its task and its answer stand in."""
     if trace := artifacts.trace:
         flaw = [Entry(kind="notice", session="", number=-1, text=trace.flaw)] if trace.flaw else []
         return [*trace.entries, *flaw]
