@@ -1,0 +1,91 @@
+"""Looking through stored runs with keys, the mouse and the palette."""
+
+import json
+
+import pytest
+from tui_pilot import LARGE, drive, press, screen_text, until
+from tui_runs import store_run, store_week
+
+from dsh_bench.workflows.compare import compare
+
+HOSTILE = "[/INST] [b [@click=app.quit]x[/] \x1b[2J\x1b]0;title\x07 end"
+
+
+@pytest.mark.slow
+def test_pick_copy_and_pin(place):
+    store_week(place)
+
+    async def steps(pilot, app):
+        await press(pilot, "y")
+        assert "### REGRESSED fix-range" in app.clipboard
+        await press(pilot, "p", "y")
+        assert "a baseline must be complete and free of errors" in screen_text(app)
+        await press(pilot, "escape", "b", "slash", *"01-01", "enter", "enter", "a", "j", "enter")
+        assert "20270101093000" in screen_text(app)
+        assert "20270103093000" in screen_text(app)
+        await press(pilot, "p", "y")
+
+    drive(place, steps, compare(place.project, "demo"))
+    assert json.loads((place.root / "benchmarks/demo.baseline.json").read_text())["runId"].startswith("20270103")
+
+
+@pytest.mark.slow
+def test_history_opens_any_cell_and_a_trial_moves_between_repeats(place):
+    store_week(place)
+
+    async def steps(pilot, app):
+        await press(pilot, "H", "h", "j", "j", "enter")
+        assert "20270103093000" in screen_text(app)
+        assert "FAIL 解析日期, trial 2" in screen_text(app)
+        await press(pilot, "right_square_bracket", "tab")
+        assert "PASS 解析日期, trial 1" in screen_text(app)
+        assert "+    return range(n)" in screen_text(app)
+        await press(pilot, "3", *"jjjjj", "enter")
+        assert "grep window" not in screen_text(app)
+        await press(pilot, "k", "l")
+        assert "file_path: stats.py" in screen_text(app)
+
+    drive(place, steps)
+
+
+@pytest.mark.slow
+def test_filter_mouse_and_palette(place):
+    store_week(place)
+
+    async def steps(pilot, app):
+        await press(pilot, "enter", "enter", "slash", *"flaky", "enter")
+        assert "解析日期" in screen_text(app)
+        assert "add-cache" not in screen_text(app)
+        await press(pilot, "escape")
+        for _click in range(2):
+            await pilot.click("#cases", offset=(20, 6))
+        await press(pilot)
+        assert "PASS add-cache, trial 1" in screen_text(app)
+        await press(pilot, "escape")
+        titles = {command.title for command in app.get_system_commands(app.screen)}
+        assert "See cases by runs" in titles
+        assert "Stop the run, and save what is done" not in titles
+        await pilot.press("ctrl+p", *"cases by runs")
+        await until(pilot, lambda: "See cases by runs" in screen_text(app))
+        await pilot.press("enter")
+        await until(pilot, lambda: "History of demo" in screen_text(app))
+
+    drive(place, steps)
+
+
+@pytest.mark.slow
+def test_outside_text_is_literal(place):
+    place.write("benchmarks/demo/suite.json", {"id": "demo", "title": "[/INST] [b"})
+    place.case()
+    for day, letters in ((1, "P"), (2, "F")):
+        store_run(place.project, day, HOSTILE * day, letters, titles={"[/] [b": HOSTILE}, words=HOSTILE)
+
+    async def steps(pilot, app):
+        for keys in ("n", "escape c", "v", "t", "escape escape o", "escape c", "n escape H", "r"):
+            await press(pilot, *keys.split())
+            assert "[b" in screen_text(app)
+            assert not {"\x1b", "\x07"} & set(screen_text(app))
+        app.page.tell(HOSTILE)
+        await until(pilot, lambda: app.screen.query("Toast"))
+
+    drive(place, steps, size=LARGE)

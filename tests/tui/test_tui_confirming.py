@@ -1,0 +1,87 @@
+"""Confirming a regression from its comparison."""
+
+import pytest
+from tui_pilot import drive, press, screen_text, until
+
+from dsh_bench.errors import Exit
+from dsh_bench.tui.dialogs.ask import Ask
+from dsh_bench.tui.screens.compare import Compare
+from dsh_bench.workflows.compare import compare
+from dsh_bench.workflows.confirm import ConfirmOptions
+from dsh_bench.workflows.request import RunRequest
+
+
+def regression(place):
+    place.case()
+    targets = {"good": {"command": place.agent("touch done.txt", "good.sh")}, "bad": {"command": place.agent("true")}}
+    place.write("bench.yaml", {"targets": targets})
+    return place.run(target="good"), place.run(target="bad")
+
+
+def test_confirming_asks_and_brings_evidence(place):
+    regression(place)
+
+    async def steps(pilot, app):
+        await press(pilot, "c")
+        assert isinstance(app.screen, Ask)
+        await press(pilot, "y")
+        await until(pilot, lambda: app.work and not app.busy)
+        assert "Confirmed:" in screen_text(app)
+        assert "c Confirm" not in screen_text(app)
+
+    assert drive(place, steps, compare(place.project, "demo")).exit_code == Exit.FAILED
+
+
+@pytest.mark.slow
+def test_a_comparison_that_is_opened_again_follows_its_confirmation(place):
+    place.case()
+    gate = place.write("gate/go", "")
+    script = f"until [ -e {gate} ]; do sleep 0.1; done; touch done.txt"
+    good = {"command": place.agent(script, "good.sh"), "readable": ["gate"]}
+    place.write("bench.yaml", {"targets": {"good": good, "bad": {"command": place.agent("true")}}})
+    place.run(target="good")
+    place.run(target="bad")
+    gate.unlink()
+
+    async def steps(pilot, app):
+        await press(pilot, "c", "c", "y", "escape", "c")
+        assert "Confirming. Reruns done:" in screen_text(app)
+        assert "s Stop" in screen_text(app)
+        await until(pilot, lambda: app.work.progress.roles)
+        await press(pilot, "m")
+        assert "Confirming. Reruns done:" in screen_text(app)
+        await press(pilot, "escape")
+        gate.touch()
+        await until(pilot, lambda: not app.busy)
+        assert "Confirmed:" in screen_text(app)
+
+    drive(place, steps)
+
+
+def test_a_baseline_from_a_file_needs_consent(place):
+    baseline, _candidate = regression(place)
+    copy = place.write("elsewhere.json", baseline.files.scorecard.read_text())
+    place.write("bench.yaml", {"targets": {"bad": {"command": str(place.root / "agent.sh")}}})
+
+    async def steps(pilot, app):
+        await until(pilot, lambda: isinstance(app.screen, Ask))
+        assert "good.sh" in screen_text(app)
+        await press(pilot, "n")
+        await until(pilot, lambda: not app.busy)
+        assert "cannot be run again" in screen_text(app)
+
+    drive(place, steps, compare(place.project, "demo", str(copy)), ConfirmOptions())
+
+
+@pytest.mark.slow
+def test_a_gate_ends_on_its_confirmed_comparison(place):
+    baseline, _candidate = regression(place)
+
+    async def steps(pilot, app):
+        await until(pilot, lambda: isinstance(app.screen, Compare))
+        assert "Confirmed:" in screen_text(app)
+        await press(pilot, "escape")
+        assert "baseline rerun" in screen_text(app)
+
+    gate = RunRequest(suites=["demo"], targets=["bad"], gate=True, baseline=baseline.card.run_id)
+    assert drive(place, steps, gate).exit_code == Exit.FAILED
