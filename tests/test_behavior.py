@@ -5,7 +5,7 @@ from support import bash, tool
 
 from dsh_bench.agents.dsh.events import TraceBuilder
 from dsh_bench.agents.scripted.wire import Reply
-from dsh_bench.checks.base import Evidence
+from dsh_bench.checks.base import Submission
 from dsh_bench.checks.behavior import ToolBehavior
 from dsh_bench.checks.health import ExecutionHealth
 from dsh_bench.errors import BenchError
@@ -49,7 +49,7 @@ def test_rules_see_a_real_subagents_calls(place, model):
 
 
 def check(assertion, trace):
-    return assertion.result(Evidence(None, Redactor(), trace=trace), {})
+    return assertion.result(Submission(None, Redactor(), trace=trace), {})
 
 
 def test_a_command_target_cannot_prove_that_it_used_no_tool(place):
