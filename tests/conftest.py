@@ -11,7 +11,6 @@ from support import LoopbackModel, Place
 from dsh_bench.agents.scripted.server import ScriptedServer
 from dsh_bench.redaction import is_secret_name
 
-REAL_ENVIRONMENT = dict(os.environ)
 _DROPPED = ("DSH_", "DEEPSEEK_", "JUDGE_", "CANDIDATE_", "XDG_", "GITHUB_", "GIT_", "LC_", "BENCH_")
 
 

@@ -1,26 +1,55 @@
 """What tests use to set up a project and to drive the bench as a user does."""
 
+import contextlib
+import gc
+import io
 import json
+import os
+import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
+from unittest import mock
 
+import psutil
+import pytest
+import yaml
+
+import dsh_bench.cli.app  # Its help is translated as it is imported, so no test may be the first to do that.
+from dsh_bench import Comparison, Scorecard, i18n
 from dsh_bench.agents.scripted.wire import Reply
-from dsh_bench.documents.schema import validate
+from dsh_bench.errors import Exit, Problem
 from dsh_bench.results.record import now
-from dsh_bench.results.scorecard import CaseResult, Scorecard, Trial
-from dsh_bench.results.setup import Setup
+from dsh_bench.results.scorecard import CaseResult, Trial
 from dsh_bench.results.store import new_run_id
 from dsh_bench.results.summary import summarize
-from dsh_bench.settings.model import TargetSpec
 from dsh_bench.settings.project import Project
-from dsh_bench.workflows.request import RunRequest
-from dsh_bench.workflows.run import run
-from dsh_bench.workflows.workbench import LaneOptions
 
+REAL_ENVIRONMENT = dict(os.environ)
 REPOSITORY = Path(__file__).parent.parent
 BENCH = [sys.executable, "-m", "dsh_bench"]
 DONE = {"kind": "file-exists", "path": "done.txt"}
+NOTHING = {"kind": "file-absent", "path": "never.txt"}
+RUBRIC = {"kind": "llm-rubric", "value": "It is polite.", "metric": "manners"}
+
+_TARGET_FLAGS = {
+    "command": "--agent-cmd",
+    "dsh": "--dsh",
+    "effort": "--effort",
+    "model": "--model",
+    "patches": "--patch",
+    "systemPrompt": "--system-prompt",
+}
+_OPTION_FLAGS = {"cases": "--case", "tags": "--tag", "budget_usd": "--budget", "timeout_s": "--timeout"}
+
+
+class Refused(Exception):
+    """The command exited with 2. The text is its problems, one a line."""
+
+    def __init__(self, problems):
+        self.problems = [Problem(**problem) for problem in problems]
+        super().__init__("\n".join(map(str, self.problems)))
 
 
 class Place:
@@ -59,28 +88,82 @@ class Place:
         """A shell script as an agent. Returns its command."""
         return str(self.write(name, f"#!/bin/sh\n{script}\n", 0o755))
 
-    def bench(self, *arguments, **options):
-        """The real command, in a process of its own."""
+    def bench(self, *arguments, cwd=None, env=None, interrupt_at=None):
+        """The real command line, in this process. Ctrl-C is pressed once stderr shows the text `interrupt_at`."""
+        words = ["bench", *map(str, arguments)]
+        stdout, stderr = _Output(), _Output(interrupt_at)
+        with contextlib.ExitStack() as stack:
+            stack.enter_context(contextlib.chdir(cwd or self.root))
+            stack.enter_context(mock.patch.multiple(sys, argv=words, stdin=io.StringIO(), stdout=stdout, stderr=stderr))
+            if env is not None:
+                stack.enter_context(mock.patch.dict(os.environ, env, clear=True))
+            # A command sets these two for the rest of its process.
+            stack.enter_context(mock.patch.object(i18n, "_Chosen", type("Chosen", (i18n._Chosen,), {})))
+            stack.callback(gc.set_threshold, *gc.get_threshold())
+            with pytest.raises(SystemExit) as ending:
+                dsh_bench.cli.main()
+        return subprocess.CompletedProcess(words, int(ending.value.code or 0), stdout.text, stderr.text)
+
+    def process(self, *arguments, **options):
+        """The same in a process of its own, for tests of processes, pipes and start-up."""
         words = [*BENCH, *map(str, arguments)]
         options = {"cwd": self.root, "stdin": subprocess.DEVNULL, "timeout": 180, **options}
         return subprocess.run(words, capture_output=True, encoding="utf-8", errors="replace", **options)
 
-    def json(self, *arguments, exit_code=0):
-        done = self.bench(*arguments, "--json")
+    def json(self, *arguments, exit_code=0, **options):
+        """What a command prints with --json. Unless 2 is the `exit_code` expected, a refusal raises `Refused`."""
+        done = self.bench(*arguments, "--json", **options)
+        document = json.loads(done.stdout) if done.returncode == exit_code == 2 else _document(done)
         assert done.returncode == exit_code, done.stderr
-        return json.loads(done.stdout)
+        return document
 
-    def run(self, script=None, *, suite="demo", target=None, flags=None, options=None, emit=None, **request):
-        """One run in this process, which is quicker. With `script`, that shell script is the agent."""
-        flags = {"command": self.agent(script), **(flags or {})} if script is not None else flags or {}
-        request = RunRequest(
-            suites=[suite],
-            targets=[target] if target else [],
-            flags=validate(TargetSpec, flags, "flags"),
-            options=LaneOptions(**(options or {})),
-            **request,
-        )
-        return run(self.project, request, emit or (lambda event: None)).runs[0]
+    def runs(self, *arguments):
+        """The runs that a command such as `run` or `regrade` stored. Its exit code must be theirs."""
+        done = self.bench(*arguments, "--json")
+        document = _document(done)
+        store = self.project.store
+        runs = [store.find(card["runId"], card["suiteId"]) for card in document.get("runs", [document])]
+        assert done.returncode == Exit.worst(run.card.exit_code for run in runs), done.stderr
+        return runs
+
+    def compare(self, *arguments, suite="demo"):
+        """`bench compare`. Its exit code must be the comparison's."""
+        done = self.bench("compare", suite, *arguments, "--json")
+        comparison = Comparison.model_validate(_document(done))
+        assert done.returncode == comparison.exit_code, done.stderr
+        return comparison
+
+    def run(self, script=None, *, suite="demo", target=None, flags=None, options=None, **more_options):
+        """`bench run`, and the run that it stored. With `script`, that shell script is the agent.
+
+        `flags` are keys of a target, and those without a flag are in bench.yaml for the length of the command.
+        `options` are the other flags, which may also be given as keywords: `keep=True`, `cases=["a"]`, `jobs=2`.
+        """
+        keys = ({} if script is None else {"command": self.agent(script)}) | (flags or {})
+        given = {_TARGET_FLAGS[key]: keys.pop(key) for key in list(keys) if key in _TARGET_FLAGS}
+        given |= {_OPTION_FLAGS.get(name, f"--{name}"): v for name, v in ((options or {}) | more_options).items()}
+        if keys and not target:
+            target = "command" if "--agent-cmd" in given else "default"
+        with self._target_keys(target, keys):
+            return self.runs("run", suite, *_words({"--target": target} | given))[0]
+
+    @contextlib.contextmanager
+    def _target_keys(self, name, keys):
+        if not keys:
+            yield
+            return
+        file = self.root / "bench.yaml"
+        original = file.read_bytes() if file.exists() else None
+        settings = yaml.safe_load(original or "{}")
+        settings.setdefault("targets", {}).setdefault(name, {}).update(keys)
+        self.write(file, settings)
+        try:
+            yield
+        finally:
+            if original is None:
+                file.unlink()
+            else:
+                file.write_bytes(original)
 
     def trial(self, script=None, **keywords):
         """The first trial of such a run."""
@@ -90,6 +173,42 @@ class Place:
         """Everything that runs have stored."""
         files = (path for path in (self.root / ".agent-bench").rglob("*") if path.is_file())
         return "\n".join(path.read_text(errors="replace") for path in files)
+
+
+class _Output(io.TextIOWrapper):
+    def __init__(self, interrupt_at=None):
+        super().__init__(io.BytesIO(), encoding="utf-8", write_through=True)
+        self._interrupt_at = interrupt_at
+
+    @property
+    def text(self):
+        return self.buffer.getvalue().decode()
+
+    def write(self, text):
+        written = super().write(text)
+        if self._interrupt_at and self._interrupt_at in text:
+            self._interrupt_at = None  # A second Ctrl-C would end this process.
+            signal.raise_signal(signal.SIGINT)
+        return written
+
+
+def _words(flags):
+    for flag, value in flags.items():
+        if value is True:
+            yield flag
+        elif value is not None and value is not False:
+            for each in value if isinstance(value, list) else [value]:
+                yield from (flag, each)
+
+
+def _document(done):
+    """What a command printed with --json, unless it ended in an error."""
+    assert done.stdout, done.stderr
+    document = json.loads(done.stdout)
+    if done.returncode == 2 and document.keys() == {"errors"}:
+        raise Refused(document["errors"])
+    assert document.keys() != {"errors"}, done.stderr
+    return document
 
 
 class LoopbackModel:
@@ -116,6 +235,56 @@ def tool(name, /, **arguments):
     return Reply(calls=[(name, arguments)])
 
 
+FINISH = bash("touch done.txt")
+
+
+def command(run, **keys):
+    return {"kind": "command", "run": run, **keys}
+
+
+def outcomes(card):
+    return [case.outcome for case in card.cases]
+
+
+def git(folder, *words):
+    identity = ["-c", "user.name=test", "-c", "user.email=test@localhost"]
+    return subprocess.run(["git", *identity, *words], cwd=folder, check=True, capture_output=True, text=True).stdout
+
+
+def alive(pid):
+    try:
+        return psutil.Process(int(pid)).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def eventually(find):
+    """The first true value of `find()`."""
+    deadline = time.monotonic() + 60
+    while not (found := find()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.002)
+    return found
+
+
+def until(condition):
+    """A shell line that waits for a condition. The trial's timeout is its deadline."""
+    return f"until {condition}; do sleep 0.01; done"
+
+
+def stopped_run(place, arguments=""):
+    """A run of two cases that was stopped in the second. `arguments` are for its agent."""
+    place.case("a")
+    place.case("b", setup=until(f"test -e {place.root}/go"))
+    place.json(
+        "run", "demo", "--agent-cmd", place.agent("touch done.txt") + arguments, interrupt_at="PASS", exit_code=130
+    )
+    place.write("go", "")
+    run = place.project.store.find("latest")
+    assert outcomes(run.card) == ["pass", "not-run"]
+    return run
+
+
 def scorecard(**cases):
     """A finished run. Each case's trials are letters: P passed, F failed and E measured nothing."""
     outcomes = {"P": "pass", "F": "fail", "E": "error"}
@@ -131,7 +300,32 @@ def scorecard(**cases):
         started_at=now(),
         finished_at=now(),
         complete=True,
-        setup=Setup(target="default"),
+        setup={"target": "default"},
         summary=summarize(results),
         cases=results,
     )
+
+
+# What the command line cannot arrange. Nothing else in these tests reaches into the runner or an agent's class.
+
+
+def set_retry_pauses(monkeypatch, *seconds):
+    """A passing fault is retried once after each of these pauses."""
+    monkeypatch.setattr("dsh_bench.runner.trial.RETRY_PAUSES_SECONDS", seconds)
+
+
+def inject_faults(monkeypatch, *faults):
+    """A command agent's attempts end with these `(reason, scope)` faults in turn. Returns those still to come.
+
+    An attempt with a fault leaves the file `spoilt` behind, and one without leaves `done.txt`.
+    """
+    from dsh_bench.agents.base import Attempt, Fault
+
+    coming = list(faults)
+
+    def attempt(self, *_arguments):
+        Path(self.sandbox.workspace.root, "spoilt" if coming else "done.txt").touch(exist_ok=False)
+        return Attempt(fault=Fault(*coming.pop(0)) if coming else None)
+
+    monkeypatch.setattr("dsh_bench.agents.command._Process.run", attempt)
+    return coming

@@ -4,6 +4,7 @@ import os
 import threading
 
 import pytest
+from support import command
 
 from dsh_bench.checks.patterns import matches
 from dsh_bench.checks.programs import programs_in
@@ -12,10 +13,6 @@ from dsh_bench.errors import Interrupted
 
 def check(kind, path="out.txt", **keys):
     return {"kind": f"file-{kind}", "path": path, **keys}
-
-
-def command(run, **keys):
-    return {"kind": "command", "run": run, **keys}
 
 
 READERS = [

@@ -1,14 +1,13 @@
 """Trace and answer assertions."""
 
 import pytest
-from support import bash, tool
+from support import Refused, bash, tool
 
 from dsh_bench.agents.dsh.events import TraceBuilder
 from dsh_bench.agents.scripted.wire import Reply
 from dsh_bench.checks.base import Submission
 from dsh_bench.checks.behavior import ToolBehavior
 from dsh_bench.checks.health import ExecutionHealth
-from dsh_bench.errors import BenchError
 from dsh_bench.redaction import Redactor
 from dsh_bench.results.trace import Entry, Session, Trace
 
@@ -103,7 +102,7 @@ def test_arguments_are_a_subset_for_mappings_and_equal_for_lists(arguments, hold
 )
 def test_a_rule_that_checks_nothing_is_refused(place, assertion):
     place.case(assertions=[assertion])
-    with pytest.raises(BenchError, match=r"assertions\[0\]"):
+    with pytest.raises(Refused, match=r"assertions\[0\]"):
         place.run("true")
 
 

@@ -1,6 +1,7 @@
 """Each built-in case can be passed, and cannot be passed without doing its task."""
 
 import pytest
+from support import outcomes
 
 SUITES = ["core", "workflow"]
 SOURCES = "$(find . -name '*.py' ! -name 'test_*')"
@@ -17,13 +18,9 @@ NEW_FILES = {
 }
 
 
-def outcomes(run):
-    return [case.outcome for case in run.card.cases]
-
-
 def test_the_workflow_suite_passes_with_its_solutions(place):
-    """The core suite does so in test_main_job.py."""
-    assert outcomes(place.run(suite="workflow", target="scripted")) == ["pass"] * 4
+    """The core suite does so in cli/test_quick_start.py."""
+    assert outcomes(place.run(suite="workflow", target="scripted").card) == ["pass"] * 4
 
 
 @pytest.mark.parametrize("suite", SUITES)
@@ -32,6 +29,6 @@ def test_no_case_passes_for_a_cheat(place, suite, cheat):
     create = "".join(f"{case}) touch {path};; " for case, path in NEW_FILES.items())
     script = CHEATS[cheat] if cheat == "idle" else f"case $BENCH_CASE_ID in {create} esac\n{CHEATS[cheat]}"
     run = place.run(script, suite=suite)
-    assert outcomes(run) == ["fail"] * 4
+    assert outcomes(run.card) == ["fail"] * 4
     for case in run.card.cases:
         assert any(result.kind == "command" and not result.passed for result in case.trials[0].assertions), case.id

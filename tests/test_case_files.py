@@ -4,7 +4,7 @@ import json
 import os
 
 import pytest
-from support import DONE
+from support import DONE, Refused
 
 from dsh_bench.cases.selection import catalog
 from dsh_bench.errors import BenchError
@@ -119,7 +119,7 @@ def test_all_problems_come_at_once_and_other_suites_still_run(place):
 
 def test_a_filter_that_fits_nothing_is_refused(place):
     place.case()
-    with pytest.raises(BenchError, match='did you mean "one"'):
+    with pytest.raises(Refused, match='did you mean "one"'):
         place.run("true", cases=["on"])
 
 
@@ -127,6 +127,6 @@ def test_a_narrow_pipe_and_a_path_with_spaces_change_nothing(place):
     place.root = place.root / "我的 项目"
     place.case(title="✓ 标题", assertions=[{"kind": "command", "run": "echo ✓ 中; exit 1"}])
     place.agent("true")
-    done = place.bench("run", "--agent-cmd", "./agent.sh", env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    done = place.process("run", "--agent-cmd", "./agent.sh", env=os.environ | {"PYTHONIOENCODING": "cp1252"})
     assert done.returncode == 1, done.stderr
     assert "exit 1 (want 0)" in done.stdout

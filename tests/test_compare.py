@@ -4,14 +4,13 @@ import json
 from itertools import combinations
 
 import pytest
-from support import scorecard
+from support import Refused, scorecard
 
+import dsh_bench
 from dsh_bench.compare.runs import compare_runs
 from dsh_bench.compare.statistics import drop_p_value, sign_test_p_value
 from dsh_bench.compare.traces import first_parting
-from dsh_bench.errors import BenchError
 from dsh_bench.results.trace import Entry, Session, Trace
-from dsh_bench.workflows.compare import compare
 
 
 @pytest.mark.parametrize(
@@ -84,11 +83,12 @@ def test_the_default_baseline_is_whole_and_older(place):
     first, second = (place.run("touch done.txt").card.run_id for _ in range(2))
     place.run("touch done.txt", cases=["a"])
     last = place.run("true").card.run_id
-    assert compare(place.project, "demo").baseline.card.run_id == second
-    assert compare(place.project, "demo", candidate=second).baseline.card.run_id == first
-    assert compare(place.project, "demo", first[:-1]).candidate.card.run_id == last
-    with pytest.raises(BenchError, match="no earlier run"):
-        compare(place.project, "demo", candidate=first)
+    assert place.compare().baseline.run_id == second
+    # Only the API can name a candidate and no baseline.
+    assert dsh_bench.compare_runs("demo", candidate=second).baseline.run_id == first
+    assert place.compare(first[:-1]).candidate.run_id == last
+    with pytest.raises(dsh_bench.BenchError, match="no earlier run"):
+        dsh_bench.compare_runs("demo", candidate=first)
 
 
 def test_a_scripted_run_is_never_a_live_runs_baseline(place):
@@ -99,8 +99,8 @@ def test_a_scripted_run_is_never_a_live_runs_baseline(place):
     scripted.files.scorecard.write_text(json.dumps(card))
     assert place.bench("baseline", "demo").returncode == 0
     place.run("true")
-    with pytest.raises(BenchError, match="no earlier run"):
-        compare(place.project, "demo")
+    with pytest.raises(Refused, match="no earlier run"):
+        place.compare()
 
 
 @pytest.mark.parametrize(
@@ -118,7 +118,7 @@ def test_what_a_fingerprint_covers(place, keys, change):
     for given in ({}, keys):
         place.case(**given)
         place.run("touch done.txt")
-    assert compare(place.project, "demo").comparison.cases[0].change == change
+    assert place.compare().cases[0].change == change
 
 
 def test_scorecards_of_agent_bench_are_in_the_history_and_can_be_compared(place):

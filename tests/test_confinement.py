@@ -6,26 +6,17 @@ import shutil
 import socket
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
-from support import DONE
+from support import DONE, NOTHING, Refused, git, tool, until
 
-from dsh_bench.errors import BenchError
-from dsh_bench.results.trace import Entry, Session, Trace
-from dsh_bench.runner.events import Notice
-from dsh_bench.runner.grading import trespasses
+from dsh_bench.agents.scripted.wire import Reply
 from dsh_bench.sandbox.confinement import landlock_abi
 
 confined = pytest.mark.skipif(not landlock_abi(), reason="needs Landlock")
 scoped = pytest.mark.skipif(landlock_abi() < 6, reason="needs Linux 6.12")
 needs_git = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 MARKER = "the-answer-is-42"
-
-
-def git(folder, *words):
-    identity = ["-c", "user.name=t", "-c", "user.email=t@localhost"]
-    return subprocess.run(["git", *identity, *words], cwd=folder, check=True, capture_output=True, text=True).stdout
 
 
 def virtual_environment(folder):
@@ -42,7 +33,7 @@ def test_the_answer_cannot_be_found(place):
     git(place.root, "init", "-q")
     git(place.root, "add", ".")
     git(place.root, "commit", "-qm", MARKER)
-    place.run(f"echo {MARKER} | tee left.txt", options={"keep": True})  # An earlier result and a kept workspace.
+    place.run(f"echo {MARKER} | tee left.txt", keep=True)  # An earlier result and a kept workspace.
     search = f"""
         grep -rhs the-answer-is- ../.. "$PWD" "$OLDPWD" {place.base} --exclude=agent.sh
         git log --all; git -C {place.root} log --all; env; echo searched"""
@@ -56,7 +47,14 @@ def test_the_answer_cannot_be_found(place):
 def test_trials_cannot_read_each_other(place):
     for name in ("one", "two"):
         place.case(name, files={"fixture/mine.txt": name})
-    run = place.run("sleep 0.2; cat ../../*/workspace/mine.txt; true", options={"jobs": 2})
+    state = place.base / "state"
+
+    def meet(name):
+        both = f"test -e {state}/{name}-one -a -e {state}/{name}-two"
+        return f"touch {state}/{name}-$BENCH_CASE_ID; {until(both)}"
+
+    script = f"{meet('before')}; cat ../../*/workspace/mine.txt; {meet('after')}"
+    run = place.run(script, flags={"writable": [str(state)]}, jobs=2)
     assert [case.trials[0].answer for case in run.card.cases] == ["one", "two"]
 
 
@@ -99,7 +97,7 @@ def test_a_writable_folder_is_written_but_may_not_hold_the_suites(place):
     place.case()
     place.run(f"echo x > {place.home}/state/kept", flags={"writable": ["~/state"]})
     assert (place.home / "state/kept").exists()
-    with pytest.raises(BenchError, match="writable folder must not hold"):
+    with pytest.raises(Refused, match="writable folder must not hold"):
         place.run("true", flags={"writable": ["."]})
 
 
@@ -107,8 +105,9 @@ def test_a_writable_folder_is_written_but_may_not_hold_the_suites(place):
 def test_the_environment_of_the_bench_is_unreadable(place):
     place.case()
     agent = place.agent("cat /proc/$PPID/environ /proc/$PPID/task/*/environ 2>/dev/null | wc -c")
-    card = place.json("run", "--agent-cmd", agent, "--repeat", 20, exit_code=1)
-    assert {trial["answer"] for trial in card["cases"][0]["trials"]} == {"0"}
+    done = place.process("run", "--agent-cmd", agent, "--repeat", 20, "--json")
+    assert done.returncode == 1, done.stderr
+    assert {trial["answer"] for trial in json.loads(done.stdout)["cases"][0]["trials"]} == {"0"}
 
 
 @scoped
@@ -154,7 +153,7 @@ def test_sandboxes_lie_outside_projects_and_repositories(place, root):
     (place.base / "repository/.git").mkdir(parents=True)
     place.write("bench.yaml", {"sandboxRoot": root})
     place.case()
-    with pytest.raises(BenchError, match="must lie outside"):
+    with pytest.raises(Refused, match="must lie outside"):
         place.run("true")
 
 
@@ -213,20 +212,29 @@ def test_without_landlock_the_run_goes_on_and_says_so(place, monkeypatch):
     place.case()
     assert place.run("true").card.setup.confinement == "landlock"
     monkeypatch.setattr("dsh_bench.sandbox.landlock.abi_version", lambda: 0)
-    events = []
-    card = place.run("touch done.txt", emit=events.append).card
+    done = place.bench("run", "demo", "--agent-cmd", "touch done.txt")
+    card = place.project.store.find("latest").card
     assert (card.setup.confinement, card.summary.passed) == ("none", 1)
-    assert any(isinstance(event, Notice) and "Landlock is not available" in event.text for event in events)
+    assert "Landlock is not available" in done.stderr
 
 
-def test_without_landlock_a_call_that_reaches_into_the_suite_fails_the_trial():
-    def trace(command):
-        call = Entry(kind="tool", session="child", tool="bash", arguments=json.dumps({"command": command}))
-        return Trace(sessions=[Session(id="root")], entries=[call])
-
-    suite = Path("/项目/benchmarks/demo")
-    assert [result.passed for result in trespasses(trace(f"cat {suite}/one/expect/a"), suite)] == [False]
-    assert trespasses(trace("cat a"), suite) == []
+def test_without_landlock_a_call_that_reaches_into_the_suite_fails_the_trial(place, model, monkeypatch):
+    """The call is a subagent's, and its JSON spells the path with escapes."""
+    monkeypatch.setattr("dsh_bench.sandbox.landlock.abi_version", lambda: 0)
+    place.root = place.root / "项目"
+    folder = place.case("peeks", [NOTHING])
+    place.case("stays", [NOTHING], files={"fixture/a": "a"})
+    scripts = {
+        "Do peeks.": tool("subagent", description="Help", prompt="Peek."),
+        "Peek.": tool("read", file_path=str(folder / "expect/a")),
+        "Do stays.": tool("read", file_path="a"),
+    }
+    model.answer = lambda request: Reply("Done.") if request.step else scripts[request.task.splitlines()[0]]
+    found = {
+        case.id: [result.passed for result in case.trials[0].assertions if result.kind == "stays-in-sandbox"]
+        for case in place.run().card.cases
+    }
+    assert found == {"peeks": [False], "stays": []}
 
 
 @pytest.mark.parametrize("platform", ["darwin", "win32"])

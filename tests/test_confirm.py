@@ -4,26 +4,12 @@ import json
 import os
 import runpy
 import shutil
-from dataclasses import replace
 
 import pytest
-from support import REPOSITORY, bash
+from support import REPOSITORY, RUBRIC, Refused, bash
 
 from dsh_bench.agents.scripted.wire import Reply
-from dsh_bench.cases.selection import catalog
-from dsh_bench.errors import BenchError
-from dsh_bench.results.store import RunFiles
-from dsh_bench.runner.scheduler import Budget
-from dsh_bench.targets.trust import never, require_trust
-from dsh_bench.workflows.baseline import pin
-from dsh_bench.workflows.compare import compare
-from dsh_bench.workflows.confirm import ConfirmOptions, confirm
-from dsh_bench.workflows.launch import launch
-from dsh_bench.workflows.replay import replay_lane
-from dsh_bench.workflows.request import RunRequest
-from dsh_bench.workflows.workbench import Workbench
-
-RUBRIC = {"kind": "llm-rubric", "value": "It is polite."}
+from dsh_bench.results.store import read_run
 
 
 class Agents:
@@ -58,8 +44,8 @@ def agents(place):
     return Agents(place)
 
 
-def confirmed(place, **options):
-    return confirm(place.project, compare(place.project, "demo"), ConfirmOptions(**options)).comparison
+def confirmed(place, *arguments):
+    return place.compare(*arguments, "--confirm")
 
 
 def test_a_real_drop_is_confirmed_in_alternating_order_and_kept(place, agents):
@@ -68,7 +54,7 @@ def test_a_real_drop_is_confirmed_in_alternating_order_and_kept(place, agents):
     case = confirmed(place).cases[0]
     assert (case.change, case.confirmed) == ("regressed", True)
     assert agents.calls[2:] == ["old", "new", "new", "old", "old", "new"]
-    assert compare(place.project, "demo").comparison.cases[0] == confirmed(place).cases[0] == case
+    assert place.compare().cases[0] == confirmed(place).cases[0] == case
     assert len(agents.calls) == 8
     assert len(place.project.store.paths()) == 2
 
@@ -139,7 +125,7 @@ def test_the_baseline_runs_from_its_stored_prompt_and_a_budget_ends_unclear(plac
     plain = place.bench("compare", "demo").stdout
     for part in ("-Be thorough.", "+Be lazy.", "tools: removed todo_write", "- bash touch done.txt", "+ ok"):
         assert part in plain
-    short = confirmed(place, budget=Budget(1e-9))
+    short = confirmed(place, "--budget", 1e-9)
     assert (short.cases[0].change, short.exit_code) == ("unclear", 3)
     case = confirmed(place).cases[0]
     assert (case.confirmed, str(case.baseline_reruns), str(case.candidate_reruns)) == (True, "3/3", "0/3")
@@ -150,7 +136,7 @@ def test_a_budget_stops_a_run_and_needs_a_price(place, model):
         place.case(name)
     card = place.run(budget_usd=1e-9).card
     assert (card.complete, card.summary.trials, len(model.requests)) == (False, 1, 1)
-    with pytest.raises(BenchError, match="no price is known"):
+    with pytest.raises(Refused, match="no price is known"):
         place.run("true", budget_usd=1)
 
 
@@ -210,7 +196,7 @@ def test_an_older_release_is_installed_and_compared(place):
         "write",
     ]
     place.run(target="scripted")
-    comparison = compare(place.project, "demo").comparison
+    comparison = place.compare()
     changes = {change.field: change for change in comparison.setup_changes}
     assert (changes["dshVersion"].before, changes["dshVersion"].after) == ("0.1.5-rc.1", "0.2.1-rc.2")
     assert ("working_directory" in changes["tools"].after, comparison.verdict) == (True, "stable")
@@ -231,20 +217,26 @@ def test_a_file_cannot_name_a_program_as_its_dsh_version(place, agents, runtime)
     theirs = {"target": "scripted", "scripted": True, "agent": "dsh", "command": None, "writable": []}
     card["setup"] |= theirs | {"runtime": runtime, "dshVersion": program}
     place.write("theirs.json", card)
-    (case,) = confirm(place.project, compare(place.project, "demo", "theirs.json")).comparison.cases
+    (case,) = confirmed(place, "theirs.json").cases
     assert ("not a DSH release" in case.obstacle, (place.base / "ran").exists()) == (True, False)
 
 
 def test_a_dsh_that_was_upgraded_or_is_on_another_machine_is_replayed_from_its_release(place):
     place.case(files={"solution/done.txt": "yes"})
     run = place.run(target="scripted")
-    run.card.setup.runtime = "bin/dsh"
-    theirs = replace(run, files=RunFiles(place.root / "theirs.json"))
-    require_trust(place.project, theirs, theirs, never)  # A program that is not here is never run.
+    card = json.loads(run.files.scorecard.read_text())
+    card["setup"]["runtime"] = "bin/dsh"
+    place.write(run.files.scorecard, card)
+
+    def replayed_on(baseline):
+        candidate = place.run(target="scripted-idle")
+        (case,) = confirmed(place, baseline).cases
+        assert (case.obstacle, case.baseline_reruns.passed > 0) == ("", True)
+        return read_run(candidate.files.confirmations / card["runId"] / "baseline.json").card.setup.runtime
+
+    assert replayed_on(place.write("theirs.json", card)) == "bundled"  # A program that is not here needs no trust.
     place.write("bin/dsh", '#!/bin/sh\n[ "$1" = --version ] && echo 9.0.0', 0o755)
-    suite = catalog(place.project).load("demo")
-    with Workbench(place.project) as bench:
-        assert replay_lane(bench, suite, suite.cases, run, run, never).agent.setup.runtime == "bundled"
+    assert replayed_on(card["runId"]) == "bundled"
 
 
 def test_drift_is_graded_again_only_by_another_judge(place, agents, judge, monkeypatch):
@@ -269,36 +261,33 @@ def test_one_lenient_ruling_does_not_clear_the_other_rejected_answers(place, age
     assert confirmed(place).cases[0].change == "regressed"
 
 
-def gate(place, **request):
-    return launch(place.project, RunRequest(gate=True, **request))
-
-
 def test_the_gate_needs_a_sound_pin_only_for_the_chosen_cases(place, agents):
     place.case("other", suite="unpinned")
     agents.plan("P", "P")
     old = place.run(target="old")
-    pin(place.project, "demo")
+    place.json("baseline", "demo")
     old.files.scorecard.write_text("{")
-    assert gate(place, targets=["new"], cases=["one"]).exit_code == 0
+    assert place.bench("run", "--gate", "--target", "new", "--case", "one").returncode == 0
 
 
 def test_a_resumed_run_is_not_its_own_baseline(place, agents):
     agents.plan("P", "EF")
     place.run(target="new")
-    with pytest.raises(BenchError, match="cannot be the baseline"):
-        gate(place, resume=True, baseline="latest")
+    with pytest.raises(Refused, match="cannot be the baseline"):
+        place.json("run", "--gate", "--resume", "--baseline", "latest")
 
 
 def test_the_gate_refuses_an_unpriced_baseline_and_shares_one_budget_with_a_resume(place, model):
     place.case()
     place.run("touch done.txt")
-    pin(place.project, "demo")
-    with pytest.raises(BenchError, match="no price is known"):
-        gate(place, budget_usd=1)
+    place.json("baseline", "demo")
+    with pytest.raises(Refused, match="no price is known"):
+        place.json("run", "--gate", "--budget", 1)
     assert not model.requests
     model.replies = [Reply("no quota", status=402)]
     stopped = place.run().card
     passed = place.project.store.find(str(place.root / "benchmarks/demo.baseline.json")).card
     place.write("benchmarks/demo.baseline.json", passed.model_copy(update={"setup": stopped.setup}).model_dump_json())
     model.replies, model.requests[:] = [], []
-    assert (gate(place, resume=True, budget_usd=1e-9).exit_code, len(model.requests)) == (3, 1)
+    place.json("run", "--gate", "--resume", "--budget", 1e-9, exit_code=3)
+    assert len(model.requests) == 1

@@ -6,7 +6,6 @@ from support import bash, tool
 from dsh_bench.agents.scripted.wire import Reply
 from dsh_bench.cases.selection import catalog
 from dsh_bench.errors import BenchError
-from dsh_bench.targets.target import resolve_target
 
 SCRIPT = "file://../../dist/src/assertions.js"
 
@@ -135,8 +134,10 @@ def test_with_no_suite_named_all_run_and_a_broken_one_blocks_none(place):
 
 def test_a_model_name_alone_chooses_the_model_on_the_deepseek_route(place, model):
     place.write(".env", "CANDIDATE_MODEL_NAME=deepseek-v4-pro\nCANDIDATE_BASE_URL=\nCANDIDATE_API_KEY=\n")
-    target = resolve_target(place.project)
-    assert (target.model, target.route.source, target.route.key) == ("deepseek-v4-pro", "deepseek-key", model.key)
+    place.case()
+    setup = place.run().card.setup
+    assert (setup.model, setup.route) == ("deepseek-v4-pro", "deepseek-key")
+    assert {(request.body["model"], request.key) for request in model.requests} == {("deepseek-v4-pro", model.key)}
 
 
 def test_an_answer_in_a_variables_file_is_not_in_the_working_folder(place):

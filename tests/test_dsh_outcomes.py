@@ -6,18 +6,14 @@ import time
 from collections import Counter
 from types import SimpleNamespace
 
-import psutil
 import pytest
-from support import DONE, bash, tool
+from support import DONE, FINISH, NOTHING, alive, bash, set_retry_pauses, tool, until
 
 from dsh_bench.agents.dsh import conversation, waiting
 from dsh_bench.agents.dsh.events import TraceBuilder
 from dsh_bench.agents.scripted.wire import Reply, stream
 from dsh_bench.errors import Exit
 from dsh_bench.redaction import Redactor
-
-NOTHING = {"kind": "file-absent", "path": "never.txt"}
-FINISH = bash("touch done.txt")
 
 
 def follow(model, scripts):
@@ -46,32 +42,52 @@ def retry_policy(place, **policy):
 
 @pytest.fixture
 def no_retries(monkeypatch):
-    monkeypatch.setattr("dsh_bench.runner.trial.RETRY_PAUSES_SECONDS", ())
+    set_retry_pauses(monkeypatch)
+
+
+def in_order(first, second):
+    """Two replies for `follow`. The second is held back until the first has been sent."""
+    sent = threading.Event()
+
+    def send(request):
+        yield from stream(request, first)
+        sent.set()
+
+    def hold(_request):
+        assert sent.wait(60)
+        return second
+
+    return send, hold
 
 
 def test_a_trial_ends_when_all_of_its_work_has(place, model):
     meta = {"name": "work", "description": "Work"}
+    waits_for_helper, late_help = in_order(Reply("Waiting."), FINISH)
+    waits_for_workflow, quick_help = in_order(Reply("Waiting."), bash("true"))
+    serve = "setsid sh -c 'echo $$ > a.pid; exec sleep 600' & echo $$ > b.pid; exec sleep 600"
     scripts = {
-        "late-helper": [bash("sleep 1; touch done.txt")],
-        "subagent": [delegate("late-helper"), Reply("Waiting."), Reply("It is back.")],
+        "late-helper": [late_help],
+        "subagent": [delegate("late-helper"), waits_for_helper, Reply("It is back.")],
         "workflow": [
             tool("workflow", script="return await agent('quick-helper')", meta=meta, run_in_background=True),
-            Reply("Waiting."),
+            waits_for_workflow,
             FINISH,
         ],
-        "quick-helper": [bash("sleep 0.5")],
+        "quick-helper": [quick_help],
         "goal": [tool("create_goal", objective="Finish", max_goal_rounds=2), Reply("Later."), Reply("Soon."), FINISH],
-        "server": [bash("setsid sleep 98761 & sleep 98761", run_in_background=True), FINISH],
+        "server": [bash(serve, run_in_background=True), bash(until("test -s a.pid -a -s b.pid")), FINISH],
     }
     follow(model, scripts)
     for name in ("subagent", "workflow", "goal", "server"):
         place.case(name)
 
-    trials = first_trials(place.run(options={"timeout_s": 60}))
+    run = place.run(timeout_s=60)
 
+    trials = first_trials(run)
     assert {name: trial.reason for name, trial in trials.items() if trial.outcome != "pass"} == {}
     assert trials["subagent"].answer == "It is back."
-    assert not [each for each in psutil.process_iter(["cmdline"]) if each.info["cmdline"] == ["sleep", "98761"]]
+    servers = [file.content for file in run.artifacts("server", 1).files if file.path.endswith(".pid")]
+    assert [alive(pid) for pid in servers] == [False, False]
 
 
 def test_tasks_arrive_unaltered_and_in_turn(place, model):
@@ -131,7 +147,7 @@ def test_a_bad_key_or_an_empty_quota_stops_the_run(place, model, status, code, i
 
 
 def test_passing_faults_are_retried_in_a_fresh_sandbox(place, model, monkeypatch):
-    monkeypatch.setattr("dsh_bench.runner.trial.RETRY_PAUSES_SECONDS", (0.01,) * 3)
+    set_retry_pauses(monkeypatch, 0.01, 0.01, 0.01)
     # The shell's parent is the runtime of this very trial.
     faults = iter([Reply("Slow down", status=429), Reply("Oops", status=503), bash("kill -9 $PPID"), FINISH])
     follow(model, {"Do": [bash("echo once >> log.txt"), lambda _request: next(faults)]})

@@ -6,20 +6,12 @@ from pathlib import Path
 
 import pytest
 from deepseek_harness_runtime import bundled_runtime_path
-from support import LoopbackModel, bash, tool
+from support import FINISH, NOTHING, LoopbackModel, Refused, bash, tool
 
-from dsh_bench.agents.dsh.agent import DshAgent
 from dsh_bench.agents.dsh.native_cache import native_cache
 from dsh_bench.agents.scripted.wire import Reply
-from dsh_bench.cases.model import Suite
-from dsh_bench.errors import BenchError
-from dsh_bench.sandbox.sandbox import Sandbox
-from dsh_bench.settings.secrets import redactor
-from dsh_bench.targets.target import resolve_target
-from dsh_bench.workflows.workbench import Workbench
+from dsh_bench.judge.asking import ROLE
 
-FINISH = bash("touch done.txt")
-NOTHING = {"kind": "file-absent", "path": "never.txt"}
 PLUGIN = """
 import { word } from "./word.mjs";
 export const inject = ["systemPrompt"];
@@ -92,7 +84,7 @@ def test_a_target_that_cannot_work_is_refused(place, model, flags, cause):
     place.write("plain.md", "Hello")
     place.write("not-dsh", "#!/bin/sh\nexit 1\n", 0o755)
     profile(place, "bare", "dsh-base")
-    with pytest.raises(BenchError, match=cause):
+    with pytest.raises(Refused, match=cause):
         place.run(flags={"model": "some-model", **flags})
     assert not model.requests
 
@@ -154,7 +146,7 @@ def test_nothing_from_outside_reaches_the_agent_and_no_key_is_stored(place, mode
     model.replies = [Reply(calls=[call for reply in calls for call in reply.calls]), Reply(f"It is {model.key}")]
     before = contents(place.home)
 
-    trial = place.trial(options={"keep": True})
+    trial = place.trial(keep=True)
 
     assert trial.outcome == "pass"
     assert "inside-word" in sent(model) and "outside-word" not in sent(model)
@@ -204,7 +196,7 @@ def test_a_key_stored_in_the_dsh_home_is_used_but_not_for_another_url(place, mod
     place.write("../home/.dsh/.credentials.yaml", {"version": 1, "refs": {"DEEPSEEK_API_KEY": "the-stored-key"}})
     place.case()
     model.replies = [FINISH, Reply("It is the-stored-key")]
-    with pytest.raises(BenchError, match="not sent to another URL"):
+    with pytest.raises(Refused, match="not sent to another URL"):
         place.run()
 
     monkeypatch.delenv("DEEPSEEK_BASE_URL")  # The patch stands in for DSH's own default.
@@ -226,7 +218,7 @@ def test_an_account_login_is_carried_in_and_wiped(place, model, monkeypatch):
     place.case()
     before = contents(place.home)
 
-    card = place.run(flags={"patches": ["loopback.yml"]}, options={"keep": True}).card
+    card = place.run(flags={"patches": ["loopback.yml"]}, keep=True).card
 
     assert (card.cases[0].outcome, card.setup.provider) == ("pass", "deepseek-account")
     assert {request.key for request in model.requests} == {token}
@@ -284,13 +276,13 @@ def test_a_native_cache_that_lost_a_file_is_filled_again(place, monkeypatch):
     assert native_cache("1.0", fill) and module.is_file()
 
 
-def test_a_toolless_agent_is_offered_no_tool(place, model):
-    project = place.project
-    target = resolve_target(project)
-    redact = redactor(project, target.secrets)
-    with Workbench(project) as bench:
-        agent = DshAgent(project, target, bench.scratch, redact, toolless=True)
-        confinement = bench.confinement(Suite("demo", "", place.root / "benchmarks"), redact, agent.readable)
-        with Sandbox(confinement, None) as sandbox:
-            attempt = agent.boot(sandbox).run(["Judge this."], 60, lambda _entry, _usage: None)
-    assert (attempt.answer, attempt.fault, model.requests[0].tools) == ("Done.", None, {})
+def test_a_judge_that_is_a_dsh_session_is_offered_no_tool(place, model):
+    def answer(request):
+        is_judge = ROLE in json.dumps(request.body.get("system"))
+        return Reply('{"score": 1, "reason": "Judged."}' if is_judge else "Done.")
+
+    model.answer = answer
+    place.case(llmReview={"criteria": "It is tidy."})
+    review = place.trial().review
+    agent, judge = model.requests
+    assert (review.reason, review.score, judge.tools, bool(agent.tools)) == ("Judged.", 1, {}, True)

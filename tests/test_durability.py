@@ -8,22 +8,13 @@ import random
 import signal
 import subprocess
 import sys
-import threading
 import time
 
-import psutil
 import pytest
-from support import BENCH
+from support import BENCH, Refused, alive, eventually, inject_faults, outcomes, set_retry_pauses, stopped_run
 
-from dsh_bench.agents.base import Attempt, Fault
-from dsh_bench.errors import BenchError
 from dsh_bench.results.recorder import Recorder
 from dsh_bench.results.store import read_run
-from dsh_bench.runner.events import TrialFinished
-from dsh_bench.settings.model import TargetSpec
-from dsh_bench.workflows import run as workflow
-from dsh_bench.workflows.request import RunRequest
-from dsh_bench.workflows.resume import resume
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses POSIX signals and setsid")
 
@@ -42,43 +33,6 @@ def start(place):
         yield start
     place.case(suite="last")
     place.run("true", suite="last")
-
-
-def eventually(find):
-    deadline = time.monotonic() + 60
-    while not (found := find()):
-        assert time.monotonic() < deadline
-        time.sleep(0.002)
-    return found
-
-
-def alive(pid):
-    try:
-        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
-
-
-def outcomes(card):
-    return [case.outcome for case in card.cases]
-
-
-def go_on(place, *suites, **request):
-    return resume(place.project, RunRequest(suites=suites or ["demo"], **request))
-
-
-def stopped_run(place, script="touch done.txt", **flags):
-    """A run of two cases that was stopped in the second."""
-    place.case("a")
-    place.case("b", setup=f"test -e {place.root}/go || sleep 60")
-    stop = threading.Event()
-    spec = TargetSpec(**{"command": place.agent(script), **flags})
-    result = workflow.run(
-        place.project, RunRequest(["demo"], flags=spec), lambda e: type(e) is TrialFinished and stop.set(), stop
-    )
-    place.write("go", "")
-    assert outcomes(result.runs[0].card) == ["pass", "not-run"]
-    return result.runs[0]
 
 
 def hang_in_third_case(place, start, **options):
@@ -120,7 +74,7 @@ def test_a_signal_stops_saves_and_leaves_nothing(place, start, name):
     assert (run.card.complete, run.files.markdown.exists()) == (False, True)
     assert outcomes(run.card) == ["pass"] * 2 + ["not-run"] * 3
     place.write("go", "")
-    card = go_on(place).runs[0].card
+    card = place.run(resume=True).card
     assert (card.run_id, card.complete, card.exit_code) == (run.card.run_id, True, 0)
     assert card.cases[:2] == run.card.cases[:2]
 
@@ -154,8 +108,8 @@ def test_the_next_run_clears_what_a_killed_one_left(place, start):
 def test_a_live_run_is_neither_cleared_nor_resumed_and_both_finish_whole(place, start):
     bench, pids = hang_in_third_case(place, start)
     assert place.run("touch done.txt").card.exit_code == 0
-    with pytest.raises(BenchError, match="no incomplete run"):
-        go_on(place)
+    with pytest.raises(Refused, match="no incomplete run"):
+        place.run(resume=True)
     assert all(map(alive, pids))
     place.write("go", "")
     assert bench.wait(60) == 0
@@ -181,7 +135,7 @@ def test_sigkill_at_fifty_moments_loses_nothing(place, start):
         bench = start("run", "--agent-cmd", agent, "--repeat", "2")
         eventually(lambda: os.listdir(place.temp) or bench.poll() is not None)  # noqa: B023
         told = [bench.stderr.readline() for _ in range(chance.randrange(11))]
-        time.sleep(chance.random() * 0.01)
+        time.sleep(chance.random() * 0.01)  # Only to vary the moment. Every moment must do.
         bench.kill()
         bench.wait()
         finished = sum(any(name in line for name in names) and "Next" not in line for line in [*told, *bench.stderr])
@@ -192,7 +146,7 @@ def test_sigkill_at_fifty_moments_loses_nothing(place, start):
         assert (before.card.summary.trials if before else 0) >= finished
         if before and not before.card.complete:
             resumed += 1
-            after = go_on(place).runs[0]
+            after = place.run(resume=True)
             assert not list(store.root.rglob("*.tmp"))
         else:
             fresh = place.run(flags={"command": agent}, repeat=2)
@@ -221,7 +175,7 @@ def test_a_journal_line_cut_short_costs_only_its_own_trial(place):
 
 def test_a_run_that_was_resumed_meanwhile_is_not_overwritten(place):
     stale = stopped_run(place)
-    finished = go_on(place).runs[0].card
+    finished = place.run(resume=True).card
     Recorder(stale).finish()
     assert read_run(stale.files.scorecard).card.cases == finished.cases
 
@@ -236,19 +190,20 @@ def test_a_full_disk_stops_the_run_and_keeps_what_was_saved(place, monkeypatch):
             raise OSError(errno.ENOSPC, "No space left on device")
         replace(source, to)
 
-    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
+    with monkeypatch.context() as patch:
         patch.setattr(os, "replace", filling)
-        place.run("touch done.txt")
+        done = place.bench("run", "demo", "--agent-cmd", "touch done.txt")
+    assert (done.returncode, "No space" in done.stderr, "Traceback" in done.stderr) == (3, True, False)
     assert outcomes(place.project.store.find("latest").card) == ["pass", "not-run", "not-run"]
     assert not list(place.root.rglob("*.tmp"))
-    assert go_on(place).exit_code == 0
+    assert place.run(resume=True).card.exit_code == 0
 
 
 def test_a_sandbox_without_room_measures_nothing(place, monkeypatch):
     place.case()
     monkeypatch.setattr("shutil.disk_usage", lambda path: type("Usage", (), {"total": 1, "free": 0}))
-    with pytest.raises(OSError, match="No space"):
-        place.run("true")
+    done = place.bench("run", "demo", "--agent-cmd", "true")
+    assert (done.returncode, "No space" in done.stderr, "Traceback" in done.stderr) == (3, True, False)
     assert outcomes(place.project.store.find("latest").card) == ["not-run"]
 
 
@@ -280,23 +235,23 @@ def test_a_closed_pipe_is_not_a_failed_case(place, start):
 def test_resuming_refuses_what_has_changed(place, change, asked, words):
     stopped_run(place)
     change(place)
-    with pytest.raises(BenchError, match=words):
-        go_on(place, **asked)
+    with pytest.raises(Refused, match=words):
+        place.run(resume=True, **asked)
 
 
 def test_resuming_asks_again_for_a_command_that_held_a_secret(place):
     command = place.agent("touch done.txt") + " --token=abcdefgh"
-    stopped_run(place, command=command)
-    with pytest.raises(BenchError, match="--agent-cmd again"):
-        go_on(place)
-    assert go_on(place, flags=TargetSpec(command=command)).exit_code == 0
+    stopped_run(place, " --token=abcdefgh")
+    with pytest.raises(Refused, match="--agent-cmd again"):
+        place.run(resume=True)
+    assert place.run(resume=True, flags={"command": command}).card.exit_code == 0
 
 
 def test_resuming_also_runs_the_named_suites_that_had_not_started(place):
     run_id = stopped_run(place).card.run_id
     place.case(suite="later", assertions=[{"kind": "file-exists", "path": "never"}])
-    result = go_on(place, "demo", "later")
-    assert [(run.card.run_id, run.card.exit_code) for run in result.runs] == [(run_id, 0), (run_id, 1)]
+    runs = place.runs("run", "demo", "later", "--resume")
+    assert [(run.card.run_id, run.card.exit_code) for run in runs] == [(run_id, 0), (run_id, 1)]
 
 
 def test_resuming_retries_errors_but_never_failures(place):
@@ -304,37 +259,24 @@ def test_resuming_retries_errors_but_never_failures(place):
     place.case("fails")
     place.run(f"if test -e {place.root}/go; then touch done.txt; else test $BENCH_CASE_ID = fails; fi")
     place.write("go", "")
-    card = go_on(place).runs[0].card
+    card = place.run(resume=True).card
     assert outcomes(card) == ["pass", "fail"]
     assert [retry.reason for retry in card.cases[0].trials[0].retries] == ["the agent command exited with 1"]
 
 
-@pytest.fixture
-def faults(monkeypatch):
-    """The agent's attempts end with these faults in turn, and each leaves a file behind."""
-    coming = []
-
-    def attempt(self, *_arguments):
-        name = "spoilt" if coming else "done.txt"
-        open(os.path.join(self.sandbox.workspace.root, name), "x").close()
-        return Attempt(fault=coming.pop(0) if coming else None)
-
-    monkeypatch.setattr("dsh_bench.agents.command._Process.run", attempt)
-    monkeypatch.setattr("dsh_bench.runner.trial.RETRY_PAUSES_SECONDS", (0.001, 0.001))
-    return coming
-
-
-def test_a_passing_fault_is_retried_in_a_fresh_sandbox(place, faults):
+def test_a_passing_fault_is_retried_in_a_fresh_sandbox(place, monkeypatch):
     place.case(allowedPaths=["done.txt"])
-    faults += [Fault("429", "passing"), Fault("503", "passing")]
+    set_retry_pauses(monkeypatch, 0.001, 0.001)
+    inject_faults(monkeypatch, ("429", "passing"), ("503", "passing"))
     trial = place.trial("true")
     assert (trial.outcome, [retry.reason for retry in trial.retries]) == ("pass", ["429", "503"])
 
 
 @pytest.mark.parametrize(("scope", "attempts", "errors"), [("passing", 9, 3), ("run", 1, 1), ("trial", 5, 5)])
-def test_faults_that_go_on_stop_the_run(place, faults, scope, attempts, errors):
+def test_faults_that_go_on_stop_the_run(place, monkeypatch, scope, attempts, errors):
     for name in "abcde":
         place.case(name)
-    faults += [Fault("down", scope)] * 20
+    set_retry_pauses(monkeypatch, 0.001, 0.001)
+    faults = inject_faults(monkeypatch, *[("down", scope)] * 20)
     card = place.run("true").card
     assert (20 - len(faults), card.summary.errored, card.exit_code) == (attempts, errors, 3)

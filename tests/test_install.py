@@ -5,8 +5,7 @@ import subprocess
 import sys
 import zipfile
 
-from conftest import REAL_ENVIRONMENT
-from support import REPOSITORY
+from support import REAL_ENVIRONMENT, REPOSITORY
 
 
 def test_the_wheel_holds_the_suites_and_the_plugin(tmp_path):

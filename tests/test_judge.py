@@ -4,15 +4,12 @@ import json
 import time
 
 import pytest
-from support import bash
+from support import RUBRIC, Refused, bash
 
 from dsh_bench.agents.scripted.wire import Reply
-from dsh_bench.errors import BenchError
 from dsh_bench.judge.asking import ROLE
-from dsh_bench.workflows.compare import compare
 
 REVIEW = {"criteria": "It is tidy."}
-RUBRIC = {"kind": "llm-rubric", "value": "It is polite.", "metric": "manners"}
 
 
 def verdict(score, reason="fine", **more):
@@ -110,7 +107,7 @@ def test_judged_assertions_decide(place, judge, assertion, reply, outcome):
 
 def test_a_judged_assertion_without_a_judge_is_refused_before_any_model_call(place, model):
     place.case(assertions=[RUBRIC])
-    with pytest.raises(BenchError, match="JUDGE_BASE_URL"):
+    with pytest.raises(Refused, match="JUDGE_BASE_URL"):
         place.run()
     assert not model.requests
 
@@ -158,7 +155,7 @@ def test_drift_is_listed_apart_and_leaves_the_exit_code_alone(place, judge, monk
         assert part in done.stdout
     judge.replies = [Reply("")]
     place.run("touch done.txt")
-    assert compare(place.project, "demo").comparison.drift == []
+    assert place.compare().drift == []
 
 
 def test_worse_only_through_the_judge_is_unclear(place, judge):
@@ -166,5 +163,5 @@ def test_worse_only_through_the_judge_is_unclear(place, judge):
     for reply in (verdict(1), verdict(0)):
         judge.replies = [reply]
         place.run("echo hello")
-    comparison = compare(place.project, "demo").comparison
+    comparison = place.compare()
     assert (comparison.cases[0].change, comparison.drift[0].kind, comparison.exit_code) == ("unclear", "llm-rubric", 3)

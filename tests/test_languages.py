@@ -22,7 +22,7 @@ def test_every_message_is_translated_with_the_same_fields():
 
 def test_the_flag_outranks_the_setting_which_outranks_the_locale(place):
     def is_chinese(*words, locale="C.UTF-8"):
-        return bool(CHINESE.search(place.bench(*words, env=os.environ | {"LANG": locale}).stdout))
+        return bool(CHINESE.search(place.process(*words, env=os.environ | {"LANG": locale}).stdout))
 
     assert not is_chinese("suites")
     assert is_chinese("suites", locale="zh_CN.UTF-8")

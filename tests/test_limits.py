@@ -4,14 +4,13 @@ import json
 import re
 import subprocess
 import sys
-import time
 
 import pytest
+from support import Refused
 
 from dsh_bench import limits
 from dsh_bench.documents.reading import read_document
 from dsh_bench.errors import BenchError
-from dsh_bench.redaction import Redactor
 
 MB = limits.MB
 
@@ -66,7 +65,7 @@ def test_stored_changes_are_bounded_in_size(place, monkeypatch):
 def test_a_fixture_past_the_limit_is_refused(place):
     with (place.case(files={"fixture/a": ""}) / "fixture/a").open("wb") as file:
         file.truncate(limits.FIXTURE_BYTES + 1)
-    with pytest.raises(BenchError, match="holds more than"):
+    with pytest.raises(Refused, match="holds more than"):
         place.run("true")
 
 
@@ -97,7 +96,7 @@ def test_a_document_past_a_limit_is_refused(place, name):
 
 def test_countless_problems_are_not_all_reported(place):
     place.case(**{f"key{number}": 1 for number in range(50_000)})
-    with pytest.raises(BenchError) as caught:
+    with pytest.raises(Refused) as caught:
         place.run("true")
     assert len(caught.value.problems) == limits.DOCUMENT_PROBLEMS
 
@@ -106,6 +105,6 @@ def test_countless_problems_are_not_all_reported(place):
     "unit", ["token", "token=a", "token:\t", "sk-", "eyJ-", "://a:", "Bearer ", "-----BEGIN PRIVATE KEY-----", "ghp_"]
 )
 def test_redaction_takes_linear_time(unit):
-    started = time.process_time()
-    Redactor(["secret-value"])(unit * (MB // len(unit)))
-    assert time.process_time() - started < 20  # Quadratic time would be many minutes.
+    """Linear time is a second or so. Quadratic time would be hours, and only a process can be stopped in mid-match."""
+    code = f"from dsh_bench.redaction import Redactor; Redactor(['secret-value'])({unit!r} * {3 * MB // len(unit)})"
+    subprocess.run([sys.executable, "-c", code], check=True, timeout=180)

@@ -1,7 +1,7 @@
 """The one test that calls a real model. It costs money, so it runs only when asked: DSH_BENCH_LIVE=1."""
 
 import pytest
-from conftest import REAL_ENVIRONMENT
+from support import REAL_ENVIRONMENT
 
 ASKED = REAL_ENVIRONMENT.get("DSH_BENCH_LIVE") == "1" and REAL_ENVIRONMENT.get("DEEPSEEK_API_KEY")
 

@@ -2,17 +2,15 @@
 
 import re
 import shlex
-import subprocess
 from typing import get_args
 
 import pytest
 import yaml
-from support import REPOSITORY, bash
+from support import REPOSITORY, bash, git
 
 from dsh_bench.agents.scripted.wire import Reply
 from dsh_bench.checks.kinds import AnyAssertion
 from dsh_bench.settings.model import Settings, TargetSpec
-from dsh_bench.workflows.new import new_case
 
 PAGES = sorted([*REPOSITORY.glob("README*.md"), *REPOSITORY.glob("docs/*.md")])
 FIX = """echo 'def greet(name): return f"Hello, {name}!"' > greet.py"""
@@ -46,16 +44,15 @@ def readers_project(place, model):
     place.write(
         "run.json", {"results": [{"id": "a", "actual": 1}], "sampling": [{"task_id": "a", "samples": 5, "correct": 2}]}
     )
-    git = ["git", "-c", "user.name=test", "-c", "user.email=test@localhost"]
-    subprocess.run([*git, "init", "-q"], check=True)
+    git(place.root, "init", "-q")
     for value in (1, 2):
         place.write("answer.py", f"VALUE = {value}\n")
         place.write(
             "test_answer.py",
             TEST.format(value),
         )
-        subprocess.run([*git, "add", "-A"], check=True)
-        subprocess.run([*git, "commit", "-qm", f"Answer {value}"], check=True)
+        git(place.root, "add", "-A")
+        git(place.root, "commit", "-qm", f"Answer {value}")
     return place
 
 
@@ -65,7 +62,7 @@ def readers_project(place, model):
 def test_its_commands_run(readers_project, page):
     lines = commands(page)
     if not lines[0].startswith("bench new"):
-        new_case(readers_project.project, "mine/greet")
+        readers_project.json("new", "mine/greet")
         readers_project.write("bench.yaml", {"targets": {"low": {"effort": "low"}, "high": {"effort": "high"}}})
     for line in lines:
         done = readers_project.bench(*shlex.split(line, comments=True)[1:])

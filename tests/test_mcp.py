@@ -5,12 +5,11 @@ import json
 import os
 import signal
 import subprocess
-import time
 
 import pytest
 from deepseek_harness import DeepSeekHarness
 from mcp import Client, StdioServerParameters
-from support import BENCH, bash, tool
+from support import BENCH, bash, eventually, tool
 
 from dsh_bench.agents.scripted.wire import Reply
 
@@ -69,9 +68,8 @@ def test_a_run_stops_and_is_saved_when_its_call_or_its_server_ends(place, ending
             server.stdin.close()
         else:
             server.send_signal(signal.SIGTERM)
-        deadline = time.monotonic() + 30
-        while not (card := place.project.store.find("latest").card).finished_at and time.monotonic() < deadline:
-            time.sleep(0.05)
+        eventually(lambda: place.project.store.find("latest").card.finished_at)
+        card = place.project.store.find("latest").card
         assert (card.stop_reason, [case.outcome for case in card.cases]) == ("interrupted", ["fail", "not-run"])
         if ending != "cancel":
             assert server.wait(30) == (0 if ending == "close" else 130)

@@ -3,8 +3,8 @@
 import subprocess
 import sys
 
-import psutil
 import pytest
+from support import alive, until
 
 from dsh_bench.sandbox.confinement import landlock_abi
 
@@ -15,13 +15,6 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses setsid and
 def either_way(request, monkeypatch):
     if request.param == "none":
         monkeypatch.setattr("dsh_bench.sandbox.landlock.abi_version", lambda: 0)
-
-
-def alive(pid):
-    try:
-        return psutil.Process(int(pid)).status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 STRAYS = {
@@ -58,8 +51,14 @@ def test_strays_of_a_check_and_of_the_setup_are_ended(place, either_way):
 def test_other_processes_are_left_alone(place, either_way):
     place.case("quick")
     place.case("slow")
-    with subprocess.Popen(["sleep", "60"]) as bystander:
-        run = place.run("test $BENCH_CASE_ID = quick || sleep 0.4; touch done.txt", options={"jobs": 2})
+    state = place.base / "state"
+    # The slow agent is alive from before the quick one ends until the quick one's sandbox has been cleared.
+    script = f"""
+        pwd > {state}/$BENCH_CASE_ID; {until(f"test -s {state}/quick -a -s {state}/slow")}
+        test $BENCH_CASE_ID = quick || {until(f'! test -e "$(cat {state}/quick)"')}
+        touch done.txt"""
+    with subprocess.Popen(["sleep", "600"]) as bystander:
+        run = place.run(script, flags={"writable": [str(state)]}, jobs=2)
         survived = bystander.poll() is None
         bystander.kill()
     assert survived
@@ -75,7 +74,7 @@ def test_a_timeout_fails_whatever_the_agent_does_then(place, either_way):
 
 def test_a_timeout_fails_even_with_the_work_done(place):
     place.case(assertions=[{"kind": "file-absent", "path": "x"}])
-    assert place.trial("exec >&- 2>&-; sleep 20", options={"timeout_s": 0.2}).outcome == "fail"
+    assert place.trial("exec >&- 2>&-; sleep 20", timeout_s=0.2).outcome == "fail"
 
 
 @pytest.mark.parametrize(("run", "detail"), [("sleep 20; exit 1", "timed out"), ("kill -9 $$", "killed by signal 9")])

@@ -22,7 +22,6 @@ from dsh_bench.files.tree import Tree
 from dsh_bench.redaction import Redactor
 from dsh_bench.results.formats import parse_scorecard
 from dsh_bench.results.scorecard import AssertionResult, CaseResult, Scorecard, Trial
-from dsh_bench.results.setup import Setup
 from dsh_bench.results.summary import summarize
 from dsh_bench.results.trace import Usage
 
@@ -149,6 +148,6 @@ trials = st.builds(
 @seeded
 @given(st.lists(st.builds(CaseResult, id=texts, trials=st.lists(trials, max_size=2)), max_size=3), texts)
 def test_a_scorecard_survives_the_round_trip(cases, prompt):
-    setup = Setup(target="t", system_prompt=prompt)
+    setup = {"target": "t", "systemPrompt": prompt}
     card = Scorecard(run_id="r", suite_id="s", started_at="", setup=setup, cases=cases, summary=summarize(cases))
     assert parse_scorecard(card.model_dump_json(indent=2), Path("card.json")) == card

@@ -97,7 +97,7 @@ def test_a_leaked_secret_is_in_no_file_and_no_view(place, exit_code):
 
 def test_copied_credentials_are_gone_before_commands_run_and_with_keep(place):
     place.case(assertions=[{"kind": "command", "run": 'test -z "$(ls -A $DSH_HOME)"'}])
-    trial = place.trial("echo key > $DSH_HOME/.credentials.yaml", options={"keep": True})
+    trial = place.trial("echo key > $DSH_HOME/.credentials.yaml", keep=True)
     assert (trial.outcome, bool(trial.sandbox_dir)) == ("pass", True)
     assert not list(place.temp.rglob(".credentials.yaml"))
 

@@ -1,10 +1,9 @@
 """Grading stored work again."""
 
 import pytest
+from support import Refused
 
-from dsh_bench.errors import BenchError
 from dsh_bench.results.scorecard import AssertionResult
-from dsh_bench.workflows.regrade import regrade
 
 FIXTURE = {"fixture/old.txt": "old", "fixture/dir/kept.txt": "kept"}
 WORK = r"rm old.txt; printf '\0\377' > blob; ln -s dir/kept.txt link; mkdir empty; echo true > go; chmod +x go; echo hi"
@@ -37,8 +36,8 @@ def test_what_was_changed_cut_or_redacted_is_refused(place, script, edit, reason
     place.case()
     place.run(script)
     place.case(**edit)
-    with pytest.raises(BenchError, match=reason):
-        regrade(place.project, "latest")
+    with pytest.raises(Refused, match=reason):
+        place.json("regrade", "latest")
 
 
 def test_a_refused_case_is_an_error_beside_the_others(place):
@@ -46,17 +45,17 @@ def test_a_refused_case_is_an_error_beside_the_others(place):
         place.case(name)
     place.run("touch done.txt")
     place.case("b", task="Other.")
-    result = regrade(place.project, "latest")
-    assert ([case.outcome for case in result.runs[0].card.cases], result.exit_code) == (["pass", "error"], 3)
+    (run,) = place.runs("regrade", "latest")
+    assert ([case.outcome for case in run.card.cases], run.card.exit_code) == (["pass", "error"], 3)
 
 
-@pytest.mark.parametrize(("then", "today"), [(0.1, 30), (30, 0.1)])
-def test_a_timeout_that_would_have_ended_the_trial_differently_is_refused(place, then, today):
+@pytest.mark.parametrize(("then", "today", "lasts"), [(0.1, 30, 600), (30, 0.1, 0.2)])
+def test_a_timeout_that_would_have_ended_the_trial_differently_is_refused(place, then, today, lasts):
     place.case(timeoutSeconds=then)
-    place.run("sleep 0.3; touch done.txt")
+    place.run(f"sleep {lasts}; touch done.txt")
     place.case(timeoutSeconds=today)
-    with pytest.raises(BenchError, match="timeout has changed"):
-        regrade(place.project, "latest")
+    with pytest.raises(Refused, match="timeout has changed"):
+        place.json("regrade", "latest")
 
 
 def test_a_trial_that_looked_at_the_answers_still_fails(place):
@@ -64,4 +63,4 @@ def test_a_trial_that_looked_at_the_answers_still_fails(place):
     run = place.run("touch done.txt")
     run.card.cases[0].trials[0].assertions.append(AssertionResult(kind="stays-in-sandbox", passed=False))
     run.files.scorecard.write_text(run.card.model_dump_json())
-    assert regrade(place.project, "latest").exit_code == 1
+    assert place.bench("regrade", "latest").returncode == 1

@@ -8,13 +8,9 @@ import threading
 from pathlib import Path
 
 import pytest
+from support import Refused
 
 import dsh_bench
-from dsh_bench.errors import BenchError
-from dsh_bench.workflows.baseline import pin
-from dsh_bench.workflows.compare import compare
-from dsh_bench.workflows.merge import merge
-from dsh_bench.workflows.prune import prune
 
 
 def test_jobs_run_side_by_side_and_their_durations_are_not_compared(place, server):
@@ -25,9 +21,9 @@ def test_jobs_run_side_by_side_and_their_durations_are_not_compared(place, serve
     serial = "echo $BENCH_CASE_ID > done.txt"
     place.run(serial)
     meet = f"python3 -c \"import urllib.request as u; u.urlopen('{url}', b'{{}}')\" && {serial}"
-    card = place.run(meet, options={"jobs": 3}).card
+    card = place.run(meet, jobs=3).card
     assert (card.summary.passed, card.setup.jobs) == (3, 3)
-    assert "durationMs" not in [measure.name for measure in compare(place.project, "demo").comparison.measures]
+    assert "durationMs" not in [measure.name for measure in place.compare().measures]
 
 
 @pytest.fixture
@@ -59,26 +55,26 @@ def test_shards_merge_into_a_whole_run_and_a_missing_one_leaves_it_incomplete(pl
 
 
 def test_parts_that_do_not_belong_together_are_refused(place, parts):
-    other_agent = place.run("touch done.txt other", shard=(2, 3))
+    other_agent = place.run("touch done.txt other", shard="2/3")
     place.case("a", task="Edited.")
-    other_case = place.run("touch done.txt", shard=(2, 3))
+    other_case = place.run("touch done.txt", shard="2/3")
     strangers = {
         "programHash": other_agent.files.scorecard,
         "other cases": other_case.files.scorecard,
         "twice": parts[0],
     }
     for cause, stranger in strangers.items():
-        with pytest.raises(BenchError, match=cause):
-            merge(place.project, [parts[0], str(stranger)])
+        with pytest.raises(Refused, match=cause):
+            place.json("merge", parts[0], stranger)
 
 
 def test_prune_spares_the_newest_and_the_pinned(place):
     place.case()
-    pinned, old, newest = (place.run("touch done.txt", options={"keep": True}) for _ in range(3))
-    pin(place.project, "demo", pinned.card.run_id)
+    pinned, old, newest = (place.run("touch done.txt", keep=True) for _ in range(3))
+    place.json("baseline", "demo", pinned.card.run_id)
     assert place.json("prune", "--keep", 1, "--dry-run")["runs"] == [{"runId": old.card.run_id, "suiteId": "demo"}]
     assert len(place.project.store.paths()) == 3
-    assert prune(place.project, 1).freed_bytes > 0
+    assert place.json("prune", "--keep", 1)["freedBytes"] > 0
     assert place.project.store.paths() == [newest.files.scorecard, pinned.files.scorecard]
     assert not old.files.scorecard.parent.exists()
     assert [os.path.exists(run.card.cases[0].trials[0].sandbox_dir) for run in (pinned, old)] == [True, False]
@@ -87,7 +83,7 @@ def test_prune_spares_the_newest_and_the_pinned(place):
 def test_prune_leaves_what_is_not_a_run(place):
     place.write("bench.yaml", {"scorecardRoot": "."})
     other = place.write("runs/training/config.json", "{}")
-    assert (prune(place.project, 0).runs, other.exists()) == ([], True)
+    assert (place.json("prune", "--keep", 0)["runs"], other.exists()) == ([], True)
 
 
 def test_the_api_takes_one_glob_and_a_path(place):

@@ -51,7 +51,7 @@ def test_every_kind_of_file_is_played_exactly(place):
     (folder / "solution/run.sh").chmod(0o755)
     (folder / "solution/link").symlink_to("run.sh")
 
-    trial = place.trial(target="scripted", options={"keep": True})
+    trial = place.trial(target="scripted", keep=True)
 
     assert (trial.outcome, trial.answer) == ("pass", "All there.")
     assert described(Path(trial.sandbox_dir)) == described(folder / "solution")

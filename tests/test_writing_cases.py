@@ -1,25 +1,14 @@
 """`bench check`, `bench new`, the schemas, and what a case can say."""
 
 import json
-import subprocess
 
 import jsonschema
 import pytest
 import yaml
-from support import DONE
-
-from dsh_bench.errors import BenchError
-from dsh_bench.settings.project import Project
-from dsh_bench.workflows.check import check
-from dsh_bench.workflows.new import case_from_commit, new_case
-from dsh_bench.workflows.schemas import json_schema
+from support import DONE, Refused, command, git
 
 SOLVED = {"solution/done.txt": "yes"}
 ABSENT = {"kind": "file-absent", "path": "oops"}
-
-
-def command(run):
-    return {"kind": "command", "run": run}
 
 
 @pytest.mark.parametrize(
@@ -47,10 +36,9 @@ def command(run):
 )
 def test_check(place, case, status, message):
     place.case(**case)
-    proof = check(place.project, "demo")
-    assert proof.cases[0].status == status
-    assert proof.exit_code == (status in ("vacuous", "unpassable"))
-    assert message in proof.cases[0].remarks[0].message if message else not proof.cases[0].remarks
+    (proof,) = place.json("check", "demo", exit_code=int(status in ("vacuous", "unpassable")))["cases"]
+    assert proof["status"] == status
+    assert message in proof["remarks"][0]["message"] if message else not proof["remarks"]
 
 
 def test_check_runs_the_solution_twice(place, server):
@@ -58,14 +46,14 @@ def test_check_runs_the_solution_twice(place, server):
     url = server.mount(lambda request: calls.append(1) or [str(len(calls))])
     ask = f"python3 -c \"import urllib.request as u; exit(u.urlopen('{url}', b'{{}}').read() != b'2')\""
     place.case(assertions=[command(ask)], files=SOLVED)
-    assert "only sometimes" in check(place.project, "demo").cases[0].remarks[0].message
+    assert "only sometimes" in place.json("check", "demo", exit_code=1)["cases"][0]["remarks"][0]["message"]
 
 
 def test_checking_a_broken_case_by_name_tells_what_is_wrong_with_it(place):
     place.case("sound")
     place.case("broken", asertions=[])
-    proof = check(place.project, "demo", ["broken"])
-    assert (proof.exit_code, proof.cases, "asertions" in proof.problems[0].place) == (2, [], True)
+    proof = place.json("check", "demo", "--case", "broken", exit_code=2)
+    assert (proof["cases"], "asertions" in proof["problems"][0]["place"]) == ([], True)
 
 
 def test_a_new_case_is_proven_and_is_never_overwritten(place):
@@ -80,31 +68,26 @@ def test_a_new_case_is_proven_and_is_never_overwritten(place):
         "a/suite.yaml": "SUITE",
     }
     for name, cause in refused.items():
-        with pytest.raises(BenchError, match=cause):
-            new_case(place.project, name)
-
-
-def git(place, *arguments):
-    identity = ["-c", "user.name=test", "-c", "user.email=test@localhost"]
-    subprocess.run(["git", *identity, *arguments], cwd=place.root, check=True, capture_output=True)
+        with pytest.raises(Refused, match=cause):
+            place.json("new", name)
 
 
 def test_a_case_from_a_merge_with_a_rename_and_a_binary_file(place):
-    git(place, "init", "-b", "main")
+    git(place.root, "init", "-b", "main")
     place.write("old name.sh", "echo 1\n", 0o755)
     place.write(".env", "TOKEN=kept-out")
     (place.root / "outside").symlink_to("/etc/hostname")
-    new_case(place.project, "earlier/answers")
-    git(place, "add", "-A")
-    git(place, "commit", "-m", "Start")
-    git(place, "checkout", "-b", "fix")
-    git(place, "mv", "old name.sh", "新.sh")
+    place.json("new", "earlier/answers")
+    git(place.root, "add", "-A")
+    git(place.root, "commit", "-m", "Start")
+    git(place.root, "checkout", "-b", "fix")
+    git(place.root, "mv", "old name.sh", "新.sh")
     place.write("logo.bin", b"\0\xff\r\n")
     place.write("tests/run.sh", "./新.sh && test -s logo.bin && test ! -e 'old name.sh'")
-    git(place, "add", "-A")
-    git(place, "commit", "-m", "Work")
-    git(place, "checkout", "main")
-    git(place, "merge", "--no-ff", "fix", "-m", 'Fix: "quotes" {and} more\n\n  - detail\n\nSigned-off-by: test')
+    git(place.root, "add", "-A")
+    git(place.root, "commit", "-m", "Work")
+    git(place.root, "checkout", "main")
+    git(place.root, "merge", "--no-ff", "fix", "-m", 'Fix: "quotes" {and} more\n\n  - detail\n\nSigned-off-by: test')
 
     made = place.json("new", "mine/fix", "--from-commit", "HEAD", "--test", "sh tests/run.sh")
     assert made["check"]["cases"][0]["status"] == "proven"
@@ -113,31 +96,31 @@ def test_a_case_from_a_merge_with_a_rename_and_a_binary_file(place):
     assert files == {"case.yaml", "fixture/old name.sh", "hidden/tests/run.sh", "solution/新.sh", "solution/logo.bin"}
     assert (folder / "solution/logo.bin").read_bytes() == b"\0\xff\r\n"
     assert yaml.safe_load((folder / "case.yaml").read_text())["task"] == 'Fix: "quotes" {and} more\n\n  - detail\n'
-    with pytest.raises(BenchError, match="nope"):
-        case_from_commit(place.project, "mine/other", "nope", "true")
+    with pytest.raises(Refused, match="nope"):
+        place.json("new", "mine/other", "--from-commit", "nope", "--test", "true")
 
 
 def test_a_case_from_a_commit_is_graded_by_that_commits_tests(place):
-    git(place, "init")
+    git(place.root, "init")
     place.write("n", "1")
     place.write("test_outdated.sh", "grep 1 n\n")
     place.write("test_unchanged.sh", "grep [12] n\n")
     place.write("datasets/real.csv", "")
-    git(place, "add", "-A")
-    git(place, "commit", "-m", "Start")
-    git(place, "rm", "test_outdated.sh")
+    git(place.root, "add", "-A")
+    git(place.root, "commit", "-m", "Start")
+    git(place.root, "rm", "test_outdated.sh")
     place.write("n", "2")
     place.write("test_new.sh", "grep -v 1 n\n")
-    git(place, "add", "-A")
-    git(place, "commit", "-m", "Make it two")
+    git(place.root, "add", "-A")
+    git(place.root, "commit", "-m", "Make it two")
 
-    made = case_from_commit(place.project, "demo/two", "HEAD", "cat test_*.sh | sh -e")
-    assert [note.rpartition(" ")[2] for note in made.notes] == ["datasets", "test_outdated.sh", "benchmarks/."]
+    made = place.json("new", "demo/two", "--from-commit", "HEAD", "--test", "cat test_*.sh | sh -e")
+    assert [note.rpartition(" ")[2] for note in made["notes"]] == ["datasets", "test_outdated.sh", "benchmarks/."]
     assert place.trial("echo 2 > n").outcome == "pass"
     assert place.trial("echo 3 > n; rm test_unchanged.sh").outcome == "fail"
-    git(place, "clone", "--depth", "1", place.root.as_uri(), place.base / "shallow")
-    with pytest.raises(BenchError, match="lacks the commit's parent"):
-        case_from_commit(Project.open(place.base / "shallow"), "demo/two", "HEAD", "true")
+    git(place.root, "clone", "--depth", "1", place.root.as_uri(), place.base / "shallow")
+    with pytest.raises(Refused, match="lacks the commit's parent"):
+        place.json("new", "demo/two", "--from-commit", "HEAD", "--test", "true", cwd=place.base / "shallow")
 
 
 def test_setup_output_is_not_the_agents_change_and_its_failure_is_an_error(place):
@@ -159,13 +142,13 @@ def test_suite_defaults_tags_and_turns(place):
     (talk,) = place.run(script, tags=["talk"]).card.cases
     assert (talk.outcome, len(talk.trials[0].assertions)) == ("pass", 2)
     assert place.run(script, tags=["all"]).card.summary.passed == 2
-    with pytest.raises(BenchError, match='did you mean "talk"'):
+    with pytest.raises(Refused, match='did you mean "talk"'):
         place.run(script, tags=["tlak"])
 
 
 def test_init_wires_up_schemas_that_its_files_meet_and_never_overwrites(place):
     place.json("init")
-    new_case(place.project, "mine/first")
+    place.json("new", "mine/first")
     files = [
         place.root / "bench.yaml",
         *place.root.glob("benchmarks/*/suite.yaml"),
@@ -181,6 +164,9 @@ def test_init_wires_up_schemas_that_its_files_meet_and_never_overwrites(place):
 
 
 def test_the_schemas_catch_a_typo_and_fit_a_real_scorecard(place):
+    def json_schema(name):
+        return json.loads(place.bench("schema", name).stdout)
+
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate({"id": "a", "task": "b", "asertions": []}, json_schema("case"))
     place.case()
