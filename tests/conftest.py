@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from support import LoopbackModel, Place
+from support import Agents, LoopbackModel, Place
 
 from dsh_bench.agents.scripted.server import ScriptedServer
 from dsh_bench.redaction import is_secret_name
@@ -67,3 +67,8 @@ def judge(server, monkeypatch):
         monkeypatch.setenv(f"JUDGE_{name}", value)
     monkeypatch.setattr("dsh_bench.judge.asking.RETRY_PAUSE_SECONDS", 0)
     return judge
+
+
+@pytest.fixture
+def agents(place):
+    return Agents(place)

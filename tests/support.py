@@ -31,6 +31,7 @@ REPOSITORY = Path(__file__).parent.parent
 BENCH = [sys.executable, "-m", "dsh_bench"]
 DONE = {"kind": "file-exists", "path": "done.txt"}
 NOTHING = {"kind": "file-absent", "path": "never.txt"}
+REVIEW = {"criteria": "It is tidy."}
 RUBRIC = {"kind": "llm-rubric", "value": "It is polite.", "metric": "manners"}
 
 _TARGET_FLAGS = {
@@ -283,6 +284,64 @@ def stopped_run(place, arguments=""):
     run = place.project.store.find("latest")
     assert outcomes(run.card) == ["pass", "not-run"]
     return run
+
+
+def file_check(kind, path="out.txt", **keys):
+    return {"kind": f"file-{kind}", "path": path, **keys}
+
+
+def passed(trial):
+    return [result.passed for result in trial.assertions]
+
+
+class Agents:
+    """Targets `old` and `new`. Each does the work on its nth call if the nth letter of its plan is P."""
+
+    def __init__(self, place):
+        self.place, self.state = place, place.base / "state"
+        script = f"""cd {self.state}; echo $1 >> calls; n=$(grep -c $1 calls); letter=$(cut -c$n $1); cd "$OLDPWD"
+case $letter in P) touch done.txt;; E) exit 9;; esac; echo $1"""
+        place.agent(script)
+        targets = {name: {"command": f"./agent.sh {name}", "writable": [str(self.state)]} for name in ("old", "new")}
+        place.write("bench.yaml", {"targets": targets})
+        place.case()
+        self.state.mkdir()
+
+    def plan(self, old, new):
+        for name, letters in (("old", old), ("new", new)):
+            (self.state / name).write_text(letters + letters[-1] * 99)
+
+    def run_both(self, old, new):
+        self.plan(old, new)
+        for name in ("old", "new"):
+            self.place.run(target=name)
+
+    @property
+    def calls(self):
+        return (self.state / "calls").read_text().split()
+
+
+def follow(model, scripts):
+    """Each session follows the replies listed for the first word in `scripts` that its task holds."""
+
+    def answer(request):
+        replies = next(replies for word, replies in scripts.items() if word in request.task)
+        reply = (replies[request.step :] or [Reply("Done.")])[0]
+        return reply(request) if callable(reply) else reply
+
+    model.answer = answer
+
+
+def sent(model):
+    return json.dumps([request.body for request in model.requests], ensure_ascii=False)
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def verdict(score, reason="fine", **more):
+    return Reply(json.dumps({"score": score, "reason": reason, **more}))
 
 
 def scorecard(**cases):

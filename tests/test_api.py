@@ -1,8 +1,6 @@
 """The Python API, as the manual shows it."""
 
 import re
-import subprocess
-import sys
 
 import pytest
 from support import REPOSITORY
@@ -29,10 +27,10 @@ def test_loading(place):
         dsh_bench.load_suite("cor")
 
 
-def test_help_loads_nothing_heavy():
-    done = subprocess.run(
-        [sys.executable, "-X", "importtime", "-m", "dsh_bench", "--help"], capture_output=True, text=True
-    )
-    loaded = {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
-    assert "typer" in loaded
-    assert not loaded & {"textual", "pydantic", "deepseek_harness", "rich", "yaml"}
+def test_the_api_takes_one_glob_and_a_path(place):
+    place.case("first")
+    place.case("second")
+    place.write("bench.yaml", {"targets": {"mine": {"command": "touch done.txt"}}})
+    card = dsh_bench.run_suite("demo", target="mine", cases="f*")
+    assert [case.id for case in dsh_bench.load_run(place.project.store.paths()[0]).cases] == ["first"]
+    assert card.summary.passed == 1

@@ -1,0 +1,106 @@
+"""Assertions on the trace: tools, health and limits."""
+
+import pytest
+from support import Refused, bash, tool
+
+from dsh_bench.agents.dsh.events import TraceBuilder
+from dsh_bench.agents.scripted.wire import Reply
+from dsh_bench.checks.base import Submission
+from dsh_bench.checks.behavior import ToolBehavior
+from dsh_bench.checks.health import ExecutionHealth
+from dsh_bench.redaction import Redactor
+from dsh_bench.results.trace import Entry, Session, Trace
+
+
+def tools(**rules):
+    return {"kind": "tool-behavior", **rules}
+
+
+def test_rules_see_a_real_subagents_calls(place, model):
+    root = [
+        tool("read", file_path="missing.txt"),
+        tool("glob", pattern="*"),
+        tool("glob", pattern="*"),
+        tool("subagent", description="Help", prompt="CHILD"),
+    ]
+    child = [bash("touch done.txt")]
+    model.answer = lambda r: ((child if r.task.startswith("CHILD") else root)[r.step :] or [Reply("ok")])[0]
+    expectations = [
+        (tools(forbidden="bash"), False),
+        (tools(forbidden=["bash"], scope="root"), True),
+        (tools(maximumCalls={"glob": 1}), False),
+        (tools(required=["read"]), False),
+        (tools(allowed=["read", "glob", "subagent", "bash"], required=["bash"], sequence=["read", "subagent"]), True),
+        (tools(sequence=["subagent", "bash"]), False),
+        (tools(arguments=[{"name": "bash", "contains": {"command": "touch done.txt"}}]), True),
+        ({"kind": "execution-health"}, False),
+        ({"kind": "execution-health", "allowToolErrors": ["read"]}, True),
+        ({"kind": "limits", "maxSteps": 50, "maxTokens": 10**7, "maxCostUsd": 5, "maxLatencyMs": 10**6}, True),
+        *(({"kind": "limits", key: 0}, False) for key in ("maxSteps", "maxTokens", "maxCostUsd", "maxLatencyMs")),
+    ]
+    place.case(assertions=[assertion for assertion, _ in expectations])
+    trial = place.trial()
+    assert [result.passed for result in trial.assertions] == [passes for _, passes in expectations]
+    assert trial.outcome == "fail"
+    wanted = {"dsh.root.toolCalls": 4, "dsh.tree.toolCalls": 5, "dsh.tree.sessions": 2, "dsh.health.subagents": 1}
+    wanted |= {"dsh.tool.tree.forbidden.bash": 0, "dsh.tool.root.forbidden.bash": 1, "dsh.health.toolErrors": 0}
+    assert {name: trial.metrics[name] for name in wanted} == wanted
+
+
+def check(assertion, trace):
+    return assertion.result(Submission(None, Redactor(), trace=trace), {})
+
+
+def test_a_command_target_cannot_prove_that_it_used_no_tool(place):
+    place.case(assertions=[tools(forbidden=["bash"])])
+    trial = place.trial("true")
+    assert (trial.outcome, trial.reason) == ("error", "tool-behavior: a command target has no trace")
+
+
+def test_a_call_in_an_unknown_shape_makes_the_check_an_error():
+    builder = TraceBuilder("root", Redactor())
+    builder.see("session.event", {"sessionId": "root", "event": {"type": "tool/invoke", "data": {"name": "bash"}}})
+    assert check(ToolBehavior.model_validate(tools(forbidden=["bash"])), builder.trace).error
+
+
+@pytest.mark.parametrize(
+    ("status", "stop_reason", "allowances", "healthy"),
+    [
+        ("ok", "completed", [], True),
+        ("ok", "max-tokens", [], False),
+        ("ok", "max-tokens", [{"stopReason": "max-tokens"}], True),
+        ("error", "error", [{"sessionId": "other"}], False),
+        ("error", "error", [{}], True),
+        (None, None, [{}], False),
+    ],
+)
+def test_subagent_health(status, stop_reason, allowances, healthy):
+    child = Session(id="child", parent="root", status=status, stop_reason=stop_reason)
+    health = ExecutionHealth.model_validate({"kind": "execution-health", "allowSubagentFailures": allowances})
+    assert check(health, Trace(sessions=[Session(id="root", finish="completed"), child])).passed is healthy
+
+
+@pytest.mark.parametrize(
+    ("arguments", "holds"),
+    [
+        ('{"a": {"b": 1, "c": 2}, "list": [{"x": 1}], "more": 0}', True),
+        ('{"a": {"b": true}, "list": [{"x": 1}]}', False),
+        ('{"a": {"b": 1}, "list": [{"x": 1, "y": 2}]}', False),
+        ('{"a": {"b": 1}, "list": [{"x": 1}]', False),
+    ],
+)
+def test_arguments_are_a_subset_for_mappings_and_equal_for_lists(arguments, holds):
+    rule = tools(arguments=[{"name": "t", "contains": {"a": {"b": 1}, "list": [{"x": 1}]}}])
+    call = Entry(kind="tool", session="root", tool="t", arguments=arguments, status="succeeded")
+    assert (
+        check(ToolBehavior.model_validate(rule), Trace(sessions=[Session(id="root")], entries=[call])).passed is holds
+    )
+
+
+@pytest.mark.parametrize(
+    "assertion", [tools(), tools(forbiden=["bash"]), tools(maximumCalls={"a": -1}), {"kind": "limits"}]
+)
+def test_a_rule_that_checks_nothing_is_refused(place, assertion):
+    place.case(assertions=[assertion])
+    with pytest.raises(Refused, match=r"assertions\[0\]"):
+        place.run("true")

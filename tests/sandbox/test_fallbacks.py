@@ -1,0 +1,122 @@
+"""Runs without Landlock, and on other platforms."""
+
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+from support import DONE, NOTHING, bash, sent, tool
+
+from dsh_bench.agents.scripted.wire import Reply
+from dsh_bench.sandbox.confinement import landlock_abi
+
+confined = pytest.mark.skipif(not landlock_abi(), reason="needs Landlock")
+
+
+@confined
+def test_without_landlock_the_run_goes_on_and_says_so(place, monkeypatch):
+    place.case()
+    assert place.run("true").card.setup.confinement == "landlock"
+    monkeypatch.setattr("dsh_bench.sandbox.landlock.abi_version", lambda: 0)
+    done = place.bench("run", "demo", "--agent-cmd", "touch done.txt")
+    card = place.project.store.find("latest").card
+    assert (card.setup.confinement, card.summary.passed) == ("none", 1)
+    assert "Landlock is not available" in done.stderr
+
+
+def test_without_landlock_a_call_that_reaches_into_the_suite_fails_the_trial(place, model, monkeypatch):
+    """The call is a subagent's, and its JSON spells the path with escapes."""
+    monkeypatch.setattr("dsh_bench.sandbox.landlock.abi_version", lambda: 0)
+    place.root = place.root / "项目"
+    folder = place.case("peeks", [NOTHING])
+    place.case("stays", [NOTHING], files={"fixture/a": "a"})
+    scripts = {
+        "Do peeks.": tool("subagent", description="Help", prompt="Peek."),
+        "Peek.": tool("read", file_path=str(folder / "expect/a")),
+        "Do stays.": tool("read", file_path="a"),
+    }
+    model.answer = lambda request: Reply("Done.") if request.step else scripts[request.task.splitlines()[0]]
+    found = {
+        case.id: [result.passed for result in case.trials[0].assertions if result.kind == "stays-in-sandbox"]
+        for case in place.run().card.cases
+    }
+    assert found == {"peeks": [False], "stays": []}
+
+
+@pytest.mark.parametrize("platform", ["darwin", "win32"])
+def test_a_run_needs_nothing_that_other_platforms_lack(place, platform):
+    """Only the bench's own modules see the other platform, since the libraries would load its native code."""
+    place.case(assertions=[DONE, {"kind": "command", "run": "cat done.txt"}], files={"hidden/a": "", "fixture/b": ""})
+    driver = place.write(
+        "driver.py",
+        """
+import builtins, importlib, os, pkgutil, selectors, signal, sys, types
+
+platform = sys.argv.pop(1)
+lacking = {"pidfd_open", "O_PATH", "sched_getaffinity"}
+if platform == "win32":
+    lacking |= set("getuid getsid killpg fork mkfifo fchmod statvfs O_NOFOLLOW O_NONBLOCK O_CLOEXEC".split())
+    lacking |= {"SIGKILL", "SIGHUP", "SIGPIPE", "PollSelector"}
+
+class View(types.ModuleType):
+    def __getattr__(self, name):
+        if name in lacking:
+            raise AttributeError(name)
+        return platform if name == "platform" else getattr(sys.modules[self.__name__], name)
+
+def guarded(name, scope=None, locals=None, names=(), level=0, real=builtins.__import__):
+    if (scope or {}).get("__name__", "").startswith("dsh_bench"):
+        assert name not in ("py_landlock", "fcntl", "pwd", "termios", "resource"), name
+        if name in ("os", "sys", "signal", "selectors"):
+            return View(name)
+    return real(name, scope, locals, names, level)
+
+builtins.__import__ = guarded
+import dsh_bench.cli
+for module in pkgutil.walk_packages(dsh_bench.__path__, "dsh_bench."):
+    if not module.name.endswith(("__main__", ".landlock")) and ".mcp" not in module.name:
+        importlib.import_module(module.name)
+dsh_bench.cli.main()
+""",
+    )
+    words = [sys.executable, driver, platform, "run", "--json", "--agent-cmd", place.agent("sleep 30 & tee done.txt")]
+    done = subprocess.run(words, capture_output=True, text=True, timeout=120)
+    assert done.returncode == 0, done.stderr
+    card = json.loads(done.stdout)
+    assert (card["setup"]["confinement"], card["cases"][0]["trials"][0]["answer"]) == ("none", "Do one.")
+
+
+@pytest.fixture
+def not_temp():
+    """DSH's own sandbox lets an agent write anywhere in /tmp."""
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
+        yield Path(folder)
+
+
+def test_without_landlock_dsh_confines_writes_and_looking_at_the_answers_fails(place, model, monkeypatch, not_temp):
+    place.write("bench.yaml", {"sandboxRoot": str(not_temp)})
+    monkeypatch.setattr("dsh_bench.sandbox.landlock.abi_version", lambda: 0)
+    folder = place.case("a-peeks", [NOTHING], files={"expect/answer.txt": "42"})
+    place.case("b-writes")
+    place.case("c-shell", [NOTHING])
+    outside = not_temp / "escaped"
+    scripts = {
+        "Do a-peeks.": [tool("read", file_path=str(folder / "expect/answer.txt"))],
+        "Do b-writes.": [tool("write", file_path=path, content="x") for path in (str(outside), "../x", "done.txt")],
+        "Do c-shell.": [bash("echo $((6 * 7))-ran")],
+    }
+    model.answer = lambda request: (scripts[request.task][request.step :] or [Reply("Done.")])[0]
+
+    card = place.run().card
+
+    peeks, writes, shell = (case.trials[0] for case in card.cases)
+    last_write = [request for request in model.requests if request.task == "Do b-writes."][-1]
+    assert card.setup.confinement == "none"
+    assert (peeks.outcome, peeks.assertions[-1].kind) == ("fail", "stays-in-sandbox")
+    assert (writes.outcome, outside.exists()) == ("pass", False)
+    results = [block for message in last_write.body["messages"] for block in message["content"]]
+    assert [bool(block.get("is_error")) for block in results if block["type"] == "tool_result"] == [True, True, False]
+    if "42-ran" not in sent(model):  # It does run where bubblewrap is installed.
+        assert (shell.outcome, "refused to start the shell" in shell.reason) == ("error", True)

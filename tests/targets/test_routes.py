@@ -1,0 +1,83 @@
+"""Where a target's requests go, and with which key."""
+
+import pytest
+from support import FINISH, LoopbackModel, Refused, bash, contents, sent, tool
+
+from dsh_bench.agents.scripted.wire import Reply
+
+
+def test_a_model_name_alone_chooses_the_model_on_the_deepseek_route(place, model):
+    place.write(".env", "CANDIDATE_MODEL_NAME=deepseek-v4-pro\nCANDIDATE_BASE_URL=\nCANDIDATE_API_KEY=\n")
+    place.case()
+    setup = place.run().card.setup
+    assert (setup.model, setup.route) == ("deepseek-v4-pro", "deepseek-key")
+    assert {(request.body["model"], request.key) for request in model.requests} == {("deepseek-v4-pro", model.key)}
+
+
+@pytest.mark.parametrize(
+    "spec", [{"effort": "high", "apiKeyEnv": "LOCAL_KEY"}, {"effort": "off", "profile": "sdk-minimal"}]
+)
+def test_an_openai_compatible_endpoint_gets_only_its_own_key(place, model, server, monkeypatch, spec):
+    monkeypatch.setenv("LOCAL_KEY", "key-of-the-endpoint")
+    local = LoopbackModel(server)
+    command = "tr '\\0' '\\n' < /proc/$PPID/environ | grep _KEY=; touch done.txt"
+    local.replies = [tool("bash", command=command) if "profile" in spec else bash(command)]
+    place.write("bench.yaml", {"targets": {"local": {"baseUrl": f"{local.url}/v1", "model": "qwen", **spec}}})
+    place.case()
+
+    trial = place.trial(target="local")
+
+    request = local.requests[0]
+    assert (trial.outcome, trial.usage.total > 0, model.requests) == ("pass", True, [])
+    assert request.path.endswith("/v1/chat/completions")
+    assert (request.body["model"], request.body.get("reasoning_effort")) == (
+        "qwen",
+        spec["effort"].replace("off", "none"),
+    )
+    assert request.key == ("key-of-the-endpoint" if "apiKeyEnv" in spec else "none")
+    assert model.key not in sent(local)
+
+
+def test_the_candidate_variables_outrank_the_deepseek_key(place, model, server):
+    local = LoopbackModel(server)
+    local.replies = [FINISH]
+    place.write(".env", f"CANDIDATE_BASE_URL={local.url}\nCANDIDATE_API_KEY=its-own-key\nCANDIDATE_MODEL_NAME=qwen\n")
+    place.case()
+    assert (place.trial().outcome, model.requests) == ("pass", [])
+    assert {(request.key, request.body["model"]) for request in local.requests} == {("its-own-key", "qwen")}
+
+
+def test_a_key_stored_in_the_dsh_home_is_used_but_not_for_another_url(place, model, monkeypatch):
+    monkeypatch.delenv("DEEPSEEK_API_KEY")
+    place.write("../home/.dsh/.credentials.yaml", {"version": 1, "refs": {"DEEPSEEK_API_KEY": "the-stored-key"}})
+    place.case()
+    model.replies = [FINISH, Reply("It is the-stored-key")]
+    with pytest.raises(Refused, match="not sent to another URL"):
+        place.run()
+
+    monkeypatch.delenv("DEEPSEEK_BASE_URL")  # The patch stands in for DSH's own default.
+    place.write("loopback.yml", [{"id": "llm-deepseek", "config": {"baseURL": model.url}}])
+    assert place.trial(flags={"patches": ["loopback.yml"]}).outcome == "pass"
+    assert {request.key for request in model.requests} == {"the-stored-key"}
+    assert "the-stored-key" not in place.stored_text()
+
+
+def test_an_account_login_is_carried_in_and_wiped(place, model, monkeypatch):
+    monkeypatch.delenv("DEEPSEEK_API_KEY")
+    origin, token = model.url.rpartition("/")[0], "token-of-the-account"
+    grant = {"kind": "grant", "payload": {"version": 1, "token": token, "issuer": origin}}
+    store = {"version": 1, "records": {"deepseek-account-platform/default": grant}}
+    place.write("../home/.dsh/.credentials.yaml", store, 0o600)
+    config = {"platformOrigin": origin, "inferenceOrigin": origin, "allowLoopbackHttp": True}
+    place.write("loopback.yml", [{"id": "deepseek-account", "config": config}])
+    model.replies = [bash('cat "$DSH_HOME/.credentials.yaml"; touch done.txt')]
+    place.case()
+    before = contents(place.home)
+
+    card = place.run(flags={"patches": ["loopback.yml"]}, keep=True).card
+
+    assert (card.cases[0].outcome, card.setup.provider) == ("pass", "deepseek-account")
+    assert {request.key for request in model.requests} == {token}
+    assert token in sent(model) and token not in place.stored_text()
+    assert not [path for path, data in contents(place.temp).items() if token.encode() in data]
+    assert contents(place.home) == before

@@ -1,0 +1,34 @@
+"""Which runs are compared."""
+
+import json
+
+import pytest
+from support import Refused
+
+import dsh_bench
+
+
+def test_the_default_baseline_is_whole_and_older(place):
+    place.case("a")
+    place.case("b")
+    first, second = (place.run("touch done.txt").card.run_id for _ in range(2))
+    place.run("touch done.txt", cases=["a"])
+    last = place.run("true").card.run_id
+    assert place.compare().baseline.run_id == second
+    # Only the API can name a candidate and no baseline.
+    assert dsh_bench.compare_runs("demo", candidate=second).baseline.run_id == first
+    assert place.compare(first[:-1]).candidate.run_id == last
+    with pytest.raises(dsh_bench.BenchError, match="no earlier run"):
+        dsh_bench.compare_runs("demo", candidate=first)
+
+
+def test_a_scripted_run_is_never_a_live_runs_baseline(place):
+    place.case()
+    scripted = place.run("touch done.txt")
+    card = json.loads(scripted.files.scorecard.read_text())
+    card["setup"]["scripted"] = True
+    scripted.files.scorecard.write_text(json.dumps(card))
+    assert place.bench("baseline", "demo").returncode == 0
+    place.run("true")
+    with pytest.raises(Refused, match="no earlier run"):
+        place.compare()

@@ -1,0 +1,17 @@
+"""One command that runs two targets."""
+
+
+def test_two_targets_are_interleaved_and_compared(place, agents):
+    place.case("two")
+    agents.plan("P", "F")
+    document = place.json("run", "demo", "--target", "old", "--target", "new", exit_code=1)
+    assert agents.calls == ["old", "new", "new", "old"]
+    assert [card["setup"]["target"] for card in document["runs"]] == ["old", "new"]
+    assert document["comparisons"][0]["verdict"] == "regressed"
+
+
+def test_a_bad_second_target_is_refused_before_the_first_spends(place, model):
+    place.case()
+    place.write("bench.yaml", {"targets": {"good": {}, "bad": {"effort": "enormous"}}})
+    assert place.bench("run", "demo", "--target", "good", "--target", "bad").returncode == 2
+    assert not model.requests
