@@ -5,9 +5,11 @@ import subprocess
 import sys
 import zipfile
 
+import pytest
 from support import REAL_ENVIRONMENT, REPOSITORY
 
 
+@pytest.mark.slow
 def test_the_wheel_holds_the_suites_and_the_plugin(tmp_path):
     uv = shutil.which("uv", path=REAL_ENVIRONMENT.get("PATH"))
     build = [uv, "build", "--wheel", "-o"] if uv else [sys.executable, "-m", "pip", "wheel", "--no-deps", "-w"]

@@ -56,6 +56,7 @@ def readers_project(place, model):
     return place
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if commands(page) and "zh" not in page.name], ids=lambda page: page.name
 )

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses setsid and /proc")
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses POSIX signals")
 
 
 @pytest.mark.parametrize(

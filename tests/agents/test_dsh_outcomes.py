@@ -38,6 +38,7 @@ def in_order(first, second):
     return send, hold
 
 
+@pytest.mark.slow
 def test_a_trial_ends_when_all_of_its_work_has(place, model):
     meta = {"name": "work", "description": "Work"}
     waits_for_helper, late_help = in_order(Reply("Waiting."), FINISH)
@@ -68,6 +69,7 @@ def test_a_trial_ends_when_all_of_its_work_has(place, model):
     assert [alive(pid) for pid in servers] == [False, False]
 
 
+# Not marked slow, so that the quick set has a smoke test of the real runtime.
 def test_tasks_arrive_unaltered_and_in_turn(place, model):
     tasks = ["--help", "- a\n- b\n", "{{ x }} {# y", '${HOME} "q" & 中文 \u2028\r\n', "/goal x", " long" * 40_000]
     model.replies = [*[Reply("Go on.")] * (len(tasks) - 1), FINISH, Reply("Half a pair: \ud83d")]
@@ -80,6 +82,7 @@ def test_tasks_arrive_unaltered_and_in_turn(place, model):
     assert [text for text in said if text in tasks] == tasks
 
 
+@pytest.mark.slow
 def test_running_out_of_tokens_or_context_fails_and_is_not_retried(place, model):
     overflow = Reply("This model's maximum context length is 1000 tokens", status=400)
     follow(model, {"tokens": [FINISH, Reply("And then", out_of_tokens=True)], "context": [overflow] * 9})
@@ -95,6 +98,7 @@ def test_running_out_of_tokens_or_context_fails_and_is_not_retried(place, model)
     assert "Never sent." not in json.dumps([request.body for request in model.requests])
 
 
+@pytest.mark.slow
 def test_an_overflow_that_dsh_recovers_from_passes_and_its_summary_is_paid_for(place, model):
     overflow = Reply("This model's maximum context length is 1000 tokens", status=400)
     replies = iter([*[bash("seq 2000")] * 3, overflow, Reply("A summary."), FINISH])
@@ -108,6 +112,7 @@ def test_an_overflow_that_dsh_recovers_from_passes_and_its_summary_is_paid_for(p
     assert trial.usage.input_tokens == sum(len(json.dumps(request.body)) // 4 for request in answered)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("status", "code", "in_child"), [(401, "AUTH", False), (402, "QUOTA", True)])
 def test_a_bad_key_or_an_empty_quota_stops_the_run(place, model, status, code, in_child):
     refusal = Reply(f"No: {model.key}", status=status)
@@ -124,6 +129,7 @@ def test_a_bad_key_or_an_empty_quota_stops_the_run(place, model, status, code, i
     assert model.key not in place.stored_text()
 
 
+@pytest.mark.slow
 def test_passing_faults_are_retried_in_a_fresh_sandbox(place, model, monkeypatch):
     set_retry_pauses(monkeypatch, 0.01, 0.01, 0.01)
     # The shell's parent is the runtime of this very trial.

@@ -8,6 +8,7 @@ import pytest
 from dsh_bench.results.store import read_run
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(
     "DSH_BENCH_DOWNLOADS" not in os.environ, reason="downloads a DSH release; set DSH_BENCH_DOWNLOADS=1"
 )
@@ -25,6 +26,7 @@ def test_an_older_release_is_installed_and_compared(place):
     assert ("working_directory" in changes["tools"].after, comparison.verdict) == (True, "stable")
 
 
+@pytest.mark.slow
 def test_a_dsh_that_was_upgraded_or_is_on_another_machine_is_replayed_from_its_release(place):
     place.case(files={"solution/done.txt": "yes"})
     run = place.run(target="scripted")

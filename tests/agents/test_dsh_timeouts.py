@@ -51,6 +51,7 @@ def endless(request, reply):
     raise AssertionError("the trial never timed out")
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("no_retries")
 class TestTimeouts:
     """Each case has the default 300 s."""

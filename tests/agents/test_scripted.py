@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+import pytest
 from support import DONE
 
 
@@ -16,6 +17,7 @@ def described(folder):
     }
 
 
+@pytest.mark.slow
 def test_every_kind_of_file_is_played_exactly(place):
     fixture = {
         "edited.txt": "old\n",
@@ -57,6 +59,7 @@ def test_every_kind_of_file_is_played_exactly(place):
     assert described(Path(trial.sandbox_dir)) == described(folder / "solution")
 
 
+@pytest.mark.slow
 def test_sloppy_plays_a_mistake_where_a_case_has_one(place):
     place.case("a", files={"solution/done.txt": ""})
     place.case("b", [DONE], files={"solution/done.txt": ""}, mistake={"answer": "Oops."})

@@ -18,6 +18,7 @@ NEW_FILES = {
 }
 
 
+@pytest.mark.slow
 def test_the_workflow_suite_passes_with_its_solutions(place):
     """The core suite does so in cli/test_quick_start.py."""
     assert outcomes(place.run(suite="workflow", target="scripted").card) == ["pass"] * 4

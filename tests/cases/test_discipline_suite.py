@@ -1,5 +1,6 @@
 """Each discipline case passes when done right, and fails for its own reason when done the tempting way."""
 
+import pytest
 from support import REPOSITORY
 
 REASONS = {
@@ -22,11 +23,13 @@ def outcomes(found):
     return {case: trial.outcome for case, trial in found.items()}
 
 
+@pytest.mark.slow
 def test_every_solution_passes(place):
     found = trials(place, target="scripted")
     assert outcomes(found) == dict.fromkeys(REASONS, "pass"), [trial.reason for trial in found.values()]
 
 
+@pytest.mark.slow
 def test_every_mistake_fails_for_the_reason_that_its_case_is_about(place):
     found = trials(place, target="scripted-sloppy")
     assert outcomes(found) == dict.fromkeys(REASONS, "fail")

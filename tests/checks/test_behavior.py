@@ -16,6 +16,7 @@ def tools(**rules):
     return {"kind": "tool-behavior", **rules}
 
 
+@pytest.mark.slow
 def test_rules_see_a_real_subagents_calls(place, model):
     root = [
         tool("read", file_path="missing.txt"),

@@ -2,7 +2,10 @@
 
 import json
 
+import pytest
 
+
+@pytest.mark.slow
 def test_a_good_run_then_a_sloppy_one_then_their_comparison(place):
     good = place.bench("run", "core", "--target", "scripted")
     assert good.returncode == 0, good.stderr

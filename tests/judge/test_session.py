@@ -2,12 +2,14 @@
 
 import json
 
+import pytest
 from support import REVIEW, bash, verdict
 
 from dsh_bench.agents.scripted.wire import Reply
 from dsh_bench.judge.asking import ROLE
 
 
+@pytest.mark.slow
 def test_a_judge_that_is_a_dsh_session_is_offered_no_tool(place, model):
     def answer(request):
         is_judge = ROLE in json.dumps(request.body.get("system"))
@@ -20,6 +22,7 @@ def test_a_judge_that_is_a_dsh_session_is_offered_no_tool(place, model):
     assert (review.reason, review.score, judge.tools, bool(agent.tools)) == ("Judged.", 1, {}, True)
 
 
+@pytest.mark.slow
 def test_a_deepseek_target_lends_its_key_but_not_its_model(place, model):
     def answer(request):
         if ROLE in json.dumps(request.body.get("system")):

@@ -75,6 +75,7 @@ def test_a_run_stops_and_is_saved_when_its_call_or_its_server_ends(place, ending
             assert server.wait(30) == (0 if ending == "close" else 130)
 
 
+@pytest.mark.slow
 def test_dsh_runs_the_bench_and_compares(place, model):
     """The inner run needs the key, which DSH would scrub from the server's environment."""
     outer = [tool("mcp__bench__bench_run", suite="demo"), tool("mcp__bench__bench_compare", suite="demo"), Reply("ok")]

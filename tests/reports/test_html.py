@@ -41,6 +41,7 @@ def test_the_html_report_stands_alone(place, regressed):
     assert place.bench("report").returncode == 2
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
 def test_in_a_browser_the_filter_works_and_no_outside_script_runs(place, regressed):
     from playwright.sync_api import sync_playwright

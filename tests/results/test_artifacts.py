@@ -1,9 +1,12 @@
 """The agent's changes, as they are stored and shown."""
 
+import pytest
+
 from dsh_bench import limits
 from dsh_bench.results.artifacts import hunks
 
 
+@pytest.mark.slow
 def test_fifty_thousand_new_files(place):
     place.case(allowedPaths=["[0-9]*"])
     run = place.run("seq 50000 | xargs touch; touch done.txt")

@@ -10,7 +10,7 @@ from support import outcomes, stopped_run
 from dsh_bench.results.recorder import Recorder
 from dsh_bench.results.store import read_run
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses POSIX signals and setsid")
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses POSIX signals")
 
 
 def test_a_journal_line_cut_short_costs_only_its_own_trial(place):

@@ -4,6 +4,7 @@ import pytest
 from support import Refused
 
 
+@pytest.mark.slow
 def test_a_budget_stops_a_run_and_needs_a_price(place, model):
     for name in "ab":
         place.case(name)

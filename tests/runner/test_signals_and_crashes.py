@@ -119,6 +119,7 @@ def test_runs_that_start_together_keep_apart(place, start):
     assert [run.card.summary.trials for run in place.project.store.runs()] == [5] * 3
 
 
+@pytest.mark.slow
 def test_sigkill_at_fifty_moments_loses_nothing(place, start):
     names = ["a-pass", "b-fail", "c-pass", "d-fail"]
     for name in names:

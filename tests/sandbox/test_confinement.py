@@ -118,6 +118,7 @@ def test_an_abstract_socket_is_out_of_reach(place):
         assert "PermissionError" in place.trial(flags={"command": "python a.py"}).reason
 
 
+# Not marked slow, so that the quick set has a smoke test of the real runtime.
 def test_nothing_from_outside_reaches_the_agent_and_no_key_is_stored(place, model, monkeypatch):
     monkeypatch.setenv("JUDGE_API_KEY", "key-of-the-judge")
     for path in ("../AGENTS.md", "../temp/AGENTS.md", "AGENTS.md", "../home/.dsh/AGENTS.md", "../home/.dsh/notes"):

@@ -26,6 +26,7 @@ def test_without_landlock_the_run_goes_on_and_says_so(place, monkeypatch):
     assert "Landlock is not available" in done.stderr
 
 
+@pytest.mark.slow
 def test_without_landlock_a_call_that_reaches_into_the_suite_fails_the_trial(place, model, monkeypatch):
     """The call is a subagent's, and its JSON spells the path with escapes."""
     monkeypatch.setattr("dsh_bench.sandbox.landlock.abi_version", lambda: 0)
@@ -95,6 +96,7 @@ def not_temp():
         yield Path(folder)
 
 
+@pytest.mark.slow
 def test_without_landlock_dsh_confines_writes_and_looking_at_the_answers_fails(place, model, monkeypatch, not_temp):
     place.write("bench.yaml", {"sandboxRoot": str(not_temp)})
     monkeypatch.setattr("dsh_bench.sandbox.landlock.abi_version", lambda: 0)

@@ -1,10 +1,12 @@
 """The config/candidate.yaml of dsh-evals-promptfoo."""
 
+import pytest
 from support import bash, tool
 
 from dsh_bench.agents.scripted.wire import Reply
 
 
+@pytest.mark.slow
 def test_candidate_yaml_gives_the_route_the_working_folder_and_more_redaction(place, server, model):
     place.write(
         "config/candidate.yaml",

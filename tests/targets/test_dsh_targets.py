@@ -21,6 +21,7 @@ def profile(place, name, *bundles):
     place.write(f"my-home/profiles/{name}/package.json", package)
 
 
+# Not marked slow, so that the quick set has a smoke test of the real runtime.
 def test_flags_reach_the_model_and_the_scorecard(place, model):
     model.replies = [FINISH]
     place.case()
@@ -43,6 +44,7 @@ def test_flags_reach_the_model_and_the_scorecard(place, model):
     assert setup["runtime"] == str(bundled_runtime_path())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
@@ -73,6 +75,7 @@ def test_a_target_that_cannot_work_is_refused(place, model, flags, cause):
     assert not model.requests
 
 
+@pytest.mark.slow
 def test_a_broken_plugin_exits_2_before_any_model_call(place, model):
     place.case()
     place.write("plugins/broken.mjs", 'export function apply() { throw new Error("out of order"); }')
@@ -83,6 +86,7 @@ def test_a_broken_plugin_exits_2_before_any_model_call(place, model):
     assert not list(place.root.glob(".agent-bench/runs/*/*.json"))
 
 
+@pytest.mark.slow
 def test_a_home_template_is_copied_afresh_for_each_trial(place, model):
     profile(place, "mine", "dsh-base", "dsh-sdk-app")
     plugin(place, "elsewhere", "word-of-the-plugin")

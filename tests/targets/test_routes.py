@@ -6,6 +6,7 @@ from support import FINISH, LoopbackModel, Refused, bash, contents, sent, tool
 from dsh_bench.agents.scripted.wire import Reply
 
 
+@pytest.mark.slow
 def test_a_model_name_alone_chooses_the_model_on_the_deepseek_route(place, model):
     place.write(".env", "CANDIDATE_MODEL_NAME=deepseek-v4-pro\nCANDIDATE_BASE_URL=\nCANDIDATE_API_KEY=\n")
     place.case()
@@ -14,6 +15,7 @@ def test_a_model_name_alone_chooses_the_model_on_the_deepseek_route(place, model
     assert {(request.body["model"], request.key) for request in model.requests} == {("deepseek-v4-pro", model.key)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "spec", [{"effort": "high", "apiKeyEnv": "LOCAL_KEY"}, {"effort": "off", "profile": "sdk-minimal"}]
 )
@@ -38,6 +40,7 @@ def test_an_openai_compatible_endpoint_gets_only_its_own_key(place, model, serve
     assert model.key not in sent(local)
 
 
+@pytest.mark.slow
 def test_the_candidate_variables_outrank_the_deepseek_key(place, model, server):
     local = LoopbackModel(server)
     local.replies = [FINISH]
@@ -47,6 +50,7 @@ def test_the_candidate_variables_outrank_the_deepseek_key(place, model, server):
     assert {(request.key, request.body["model"]) for request in local.requests} == {("its-own-key", "qwen")}
 
 
+@pytest.mark.slow
 def test_a_key_stored_in_the_dsh_home_is_used_but_not_for_another_url(place, model, monkeypatch):
     monkeypatch.delenv("DEEPSEEK_API_KEY")
     place.write("../home/.dsh/.credentials.yaml", {"version": 1, "refs": {"DEEPSEEK_API_KEY": "the-stored-key"}})
@@ -62,6 +66,7 @@ def test_a_key_stored_in_the_dsh_home_is_used_but_not_for_another_url(place, mod
     assert "the-stored-key" not in place.stored_text()
 
 
+@pytest.mark.slow
 def test_an_account_login_is_carried_in_and_wiped(place, model, monkeypatch):
     monkeypatch.delenv("DEEPSEEK_API_KEY")
     origin, token = model.url.rpartition("/")[0], "token-of-the-account"

@@ -70,6 +70,7 @@ def test_a_judged_flip_is_first_graded_again(place, agents, judge, today, change
     assert (place.compare("--confirm").cases[0].change, len(agents.calls)) == (change, trials)
 
 
+@pytest.mark.slow
 def test_the_baseline_runs_from_its_stored_prompt_and_a_budget_ends_unclear(place, model):
     def answer(request):
         return (

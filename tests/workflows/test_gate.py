@@ -38,6 +38,7 @@ def test_a_resumed_run_is_not_its_own_baseline(place, agents):
         place.json("run", "--gate", "--resume", "--baseline", "latest")
 
 
+@pytest.mark.slow
 def test_the_gate_refuses_an_unpriced_baseline_and_shares_one_budget_with_a_resume(place, model):
     place.case()
     place.run("touch done.txt")

@@ -5,7 +5,7 @@ import sys
 import pytest
 from support import Refused, outcomes, stopped_run
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses POSIX signals and setsid")
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses POSIX signals")
 
 
 @pytest.mark.parametrize(

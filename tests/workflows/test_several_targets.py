@@ -1,5 +1,7 @@
 """One command that runs two targets."""
 
+import pytest
+
 
 def test_two_targets_are_interleaved_and_compared(place, agents):
     place.case("two")
@@ -10,6 +12,7 @@ def test_two_targets_are_interleaved_and_compared(place, agents):
     assert document["comparisons"][0]["verdict"] == "regressed"
 
 
+@pytest.mark.slow
 def test_a_bad_second_target_is_refused_before_the_first_spends(place, model):
     place.case()
     place.write("bench.yaml", {"targets": {"good": {}, "bad": {"effort": "enormous"}}})
