@@ -10,11 +10,11 @@ from pathlib import Path
 from textual.pilot import Pilot
 
 from dsh_bench.runner.events import AgentActivity, Event, TrialFinished
+from dsh_bench.runner.request import RunRequest
 from dsh_bench.settings.model import Settings
 from dsh_bench.settings.project import Project
 from dsh_bench.tui.app import BenchApp
-from dsh_bench.workflows.launch import launch
-from dsh_bench.workflows.request import RunRequest
+from dsh_bench.workflows.run import run as run_suites
 
 IMAGES = Path(__file__).resolve().parent.parent / "docs/images"
 SIZE = (160, 42)
@@ -90,7 +90,7 @@ def main() -> None:
         root = Path(name)
         project = Project(root, Settings.model_construct(), {"DSH_HOME": str(root / "none")})
         for target in ("scripted-idle", "scripted-sloppy", "scripted"):
-            launch(project, RunRequest(suites=[SUITE], targets=[target]))
+            run_suites(project, RunRequest(suites=[SUITE], targets=[target]))
         asyncio.run(watch(project))
         for path in project.store.root.rglob("*.json"):
             path.write_text(_SANDBOX.sub("", path.read_text(encoding="utf-8")), encoding="utf-8")

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from dsh_bench.results.scorecard import AssertionResult, CaseResult, Scorecard, Trial
 from dsh_bench.results.setup import Setup
+from dsh_bench.results.snapshot import Part, Snapshot
 from dsh_bench.results.store import Store
 from dsh_bench.results.summary import summarize
 from dsh_bench.results.trace import Usage
@@ -91,7 +92,11 @@ def past_runs(root: Path, rng: random.Random, runs: int, cases: int) -> None:
             started_at="2026-01-01T00:00:00.000Z",
             finished_at="2026-01-01T00:10:00.000Z",
             complete=True,
-            setup=Setup(target="default", model="deepseek-flash", system_prompt=f"{prompt}\n{number // 100}"),
+            setup=Setup(
+                target="default",
+                snapshot=Snapshot(parts=(Part.setting("model", "deepseek-flash"),)),
+                system_prompt=f"{prompt}\n{number // 100}",
+            ),
             summary=summarize(results),
             cases=results,
         )

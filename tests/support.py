@@ -22,6 +22,7 @@ from dsh_bench.agents.scripted.wire import Reply
 from dsh_bench.errors import Exit, Problem
 from dsh_bench.results.record import now
 from dsh_bench.results.scorecard import CaseResult, Trial
+from dsh_bench.results.snapshot import Part
 from dsh_bench.results.store import new_run_id
 from dsh_bench.results.summary import summarize
 from dsh_bench.settings.project import Project
@@ -33,6 +34,10 @@ DONE = {"kind": "file-exists", "path": "done.txt"}
 NOTHING = {"kind": "file-absent", "path": "never.txt"}
 REVIEW = {"criteria": "It is tidy."}
 RUBRIC = {"kind": "llm-rubric", "value": "It is polite.", "metric": "manners"}
+
+downloads = pytest.mark.skipif(
+    "DSH_BENCH_DOWNLOADS" not in os.environ, reason="downloads a DSH release; set DSH_BENCH_DOWNLOADS=1"
+)
 
 _TARGET_FLAGS = {
     "command": "--agent-cmd",
@@ -342,6 +347,24 @@ def contents(folder):
 
 def verdict(score, reason="fine", **more):
     return Reply(json.dumps({"score": score, "reason": reason, **more}))
+
+
+def set_part(card, name, value, path=None):
+    """Change a setting in a scorecard's JSON."""
+    parts = card["setup"]["snapshot"]["parts"]
+    parts[:] = [*(part for part in parts if part["name"] != name), Part.setting(name, value, path).model_dump()]
+
+
+def commit(folder):
+    git(folder, "init", "-q")
+    git(folder, "add", "-A")
+    git(folder, "commit", "-qm", "work", "--allow-empty")
+
+
+def clone(place, *options):
+    """A shallow clone of the project, beside it."""
+    git(place.base, "clone", "-q", "--depth", "1", *options, place.root.as_uri(), "clone")
+    return place.base / "clone"
 
 
 def scorecard(**cases):

@@ -9,12 +9,11 @@ from dsh_bench.compare.model import Comparison
 from dsh_bench.errors import BenchError, refuse
 from dsh_bench.i18n import _
 from dsh_bench.results.scorecard import Scorecard
+from dsh_bench.runner.request import RunRequest
 from dsh_bench.settings.project import Project
 from dsh_bench.workflows import confirm as confirming
 from dsh_bench.workflows.compare import compare
-from dsh_bench.workflows.request import RunRequest
 from dsh_bench.workflows.run import run
-from dsh_bench.workflows.workbench import LaneOptions
 
 __all__ = ["BenchError", "Comparison", "Scorecard", "Suite", "compare_runs", "load_run", "load_suite", "run_suite"]
 
@@ -37,7 +36,6 @@ def run_suite(
     """Run a suite on a named target, and store the run. `cases` are globs."""
     if repeat < 1 or jobs < 1:
         raise refuse("repeat, jobs", _("each must be at least 1"), _("leave it out for 1"))
-    options = LaneOptions(jobs=jobs)
     request = RunRequest(
         [suite],
         [target] if target else [],
@@ -45,7 +43,7 @@ def run_suite(
         tags=[tags] if isinstance(tags, str) else tags,
         repeat=repeat,
         budget_usd=budget_usd,
-        options=options,
+        jobs=jobs,
     )
     return run(Project.open(project), request).runs[0].card
 

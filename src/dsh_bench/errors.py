@@ -1,6 +1,6 @@
 """Expected failures, and the exit codes that users rely on."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from enum import IntEnum
@@ -66,3 +66,7 @@ def suggest(word: str, known: Iterable[str]) -> str:
     if close := get_close_matches(word, names, n=1):
         return _('did you mean "{name}"?', name=close[0])
     return _("choose from: {names}", names=", ".join(names[:30])) if names else ""
+
+
+def listed(names: Sequence[str], most: int = 5) -> str:
+    return ", ".join([*names[:most], "…"] if len(names) > most else names)

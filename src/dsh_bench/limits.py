@@ -8,6 +8,9 @@ DOCUMENT_VALUES = 1_000_000  # With YAML aliases expanded.
 DOCUMENT_PROBLEMS = 100  # Reported for one file.
 FIXTURE_FILES = 200_000
 FIXTURE_BYTES = 4096 * MB
+PART_BYTES = 64 * MB  # A larger file of an agent is hashed, and used where it lies.
+PINNED_PART_BYTES = 256 * 1024
+PINNED_BYTES = 4 * MB  # All the texts that one pin carries.
 
 OUTPUT_BYTES = 2 * MB  # For each stream of a process: half head, half tail.
 CHECKED_FILE_BYTES = 4096 * MB  # A sparse file of any size takes no time to make, but hours to read.

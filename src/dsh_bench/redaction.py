@@ -4,14 +4,16 @@ import base64
 import json
 import re
 from collections.abc import Iterable
+from copy import copy
 from urllib.parse import quote
 
 MARK = "[REDACTED]"
 _SHORTEST_SECRET = 6
+_FLAGS = re.IGNORECASE | re.ASCII
 
 _SECRET_NAME = re.compile(
-    r"(^|_)(API_?KEY|KEYS?|TOKEN|SECRETS?|PASSWORD|PASSWD|PASS|PASSPHRASE|CREDENTIALS?|AUTH|AUTHORIZATION|COOKIE|PAT)($|_)"
-    r"|(PASSWORD|TOKEN|SECRET|APIKEY)$",
+    r"(^|_)(API_?KEY|KEYS?|TOKEN|SECRETS?|PASSWORD|PASSWD|PASS|PASSPHRASE|CREDENTIALS?|AUTH|AUTHORIZATION|COOKIE|PAT|DSN)"
+    r"($|_)|(PASSWORD|TOKEN|SECRET|APIKEY|SSHPASS|_PWD)$",
     re.IGNORECASE,
 )
 _SECRET_KEYS = frozenset(
@@ -33,6 +35,28 @@ _SHAPES = [
     (("bearer",), r"(?P<keep>\bBearer +)[\w.~+/=-]{6,}"),
     (("basic",), r"(?P<keep>authorization\\?[\"']? ?[:=] ?\\?[\"']?Basic +)[\w+/=]+"),
     (("://",), r"(?P<keep>://[^\s/:@]{0,200}:)[^\s/@]{1,500}(?=@)"),
+]
+_SECRET_WORDS = ("key", "token", "pass", "secret", "auth", "cookie", "pat", "pwd", "dsn", "credential")
+_NO_VALUE = r"(?![-$<\[{(!/]|\.{1,2}/)"  # Another flag, a template, an expression or a path.
+_SHAPES += [
+    # A flag and its value: on a command line, or as two items of a JSON or YAML list.
+    (
+        ("--",),
+        rf"(?P<keep>(?<![\w-])--(?:[\w-]{{0,30}}(?:{_KEY_WORD}|[_-]key|[_-]pat)|key|pat|auth)"
+        rf"(?:=|\\?[\"']?(?: {{1,2}}|,\s{{0,80}}|[ \t]*\r?\n\s{{0,80}}- +))\\?[\"']?){_NO_VALUE}[^\s\"'\\,;\]]{{6,}}",
+    ),
+    (
+        ("key=", "auth=", "sig=", "signature="),
+        rf"(?P<keep>[?&](?:\w{{1,30}}[_-]?)??(?:key|auth|sig|signature)=){_NO_VALUE}[\w%.~+/=-]{{6,}}",
+    ),
+]
+_SETTING = r"(?P<keep>{name}\\?[\"']?[ \t]{{0,8}}[:=][ \t]{{0,8}}\\?[\"']?)"
+# Names that hold a secret in an agent's configuration, though in the code that it writes they often don't.
+_CONFIGURATION_SHAPES = [
+    _SETTING.format(name=r"(?-i:(?<![A-Z0-9_])(?:[A-Z0-9_]{1,60}_(?:KEY|PAT|PWD|PASS|DSN|AUTH|CREDENTIALS?)|SSHPASS))")
+    + _NO_VALUE
+    + r"(?![=]|[\w.]{1,200}[(\[]|process\.env)[^\s\"'\\,;})\]]+",
+    _SETTING.format(name=r"(?:key|pat|pwd|pass|auth|credentials?)") + r"(?=[\w+/=-]{0,200}[0-9])[\w+/=-]{16,}",
 ]
 _ASSIGNED = (
     r"(?P<keep>{names}\\?[\"']?[ \t]{{0,8}}[:=][ \t]{{0,8}}\\?[\"']?)"
@@ -63,6 +87,18 @@ class Redactor:
         ]
         self._shapes += [(("",), _assigned(r"\b" + "[_ -]?".join(key))) for key in keys]
 
+    def for_configuration(self) -> "Redactor":
+        """A stricter one, for the settings and files that make up an agent."""
+        strict = copy(self)
+        strict._shapes = [*self._shapes, *((_SECRET_WORDS, shape) for shape in _CONFIGURATION_SHAPES)]
+        return strict
+
+    def secrets_in(self, text: str) -> list[str]:
+        """The values in a text that have a secret's shape, and are too unusual to be ordinary words."""
+        matches = (match for _words, shape in self._shapes for match in re.finditer(shape, text, _FLAGS))
+        values = (match[0].removeprefix(match.groupdict().get("keep", "")) for match in matches)
+        return [value for value in values if len(value) >= 12 or not value.isalpha()]
+
     def __call__(self, text: str) -> str:
         text = text.encode(errors="replace").decode()  # A lone surrogate could not be stored.
         for secret in self._secrets:
@@ -70,7 +106,7 @@ class Redactor:
         lowered = text.lower()
         for words, shape in self._shapes:
             if any(word in lowered for word in words):
-                text = re.sub(shape, _mask, text, flags=re.IGNORECASE | re.ASCII)
+                text = re.sub(shape, _mask, text, flags=_FLAGS)
         return text
 
     def json(self, text: str) -> str:

@@ -1,17 +1,15 @@
 """Other releases of DSH than the one at hand."""
 
 import json
-import os
 
 import pytest
+from support import downloads, set_part
 
 from dsh_bench.results.store import read_run
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(
-    "DSH_BENCH_DOWNLOADS" not in os.environ, reason="downloads a DSH release; set DSH_BENCH_DOWNLOADS=1"
-)
+@downloads
 def test_an_older_release_is_installed_and_compared(place):
     place.case(files={"solution/done.txt": "yes"})
     old = place.run(target="scripted", flags={"dsh": "0.1.5rc1"})
@@ -22,7 +20,7 @@ def test_an_older_release_is_installed_and_compared(place):
     place.run(target="scripted")
     comparison = place.compare()
     changes = {change.field: change for change in comparison.setup_changes}
-    assert (changes["dshVersion"].before, changes["dshVersion"].after) == ("0.1.5-rc.1", "0.2.1-rc.2")
+    assert (changes["dsh"].before, changes["dsh"].after) == ("0.1.5-rc.1", "0.2.1-rc.2")
     assert ("working_directory" in changes["tools"].after, comparison.verdict) == (True, "stable")
 
 
@@ -31,7 +29,7 @@ def test_a_dsh_that_was_upgraded_or_is_on_another_machine_is_replayed_from_its_r
     place.case(files={"solution/done.txt": "yes"})
     run = place.run(target="scripted")
     card = json.loads(run.files.scorecard.read_text())
-    card["setup"]["runtime"] = "bin/dsh"
+    set_part(card, "dsh", card["setup"]["dshVersion"], "bin/dsh")
     place.write(run.files.scorecard, card)
 
     def replayed_on(baseline):

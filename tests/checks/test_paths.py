@@ -8,9 +8,8 @@ from pathspec import GitIgnoreSpec
 from pydantic_core import PydanticCustomError
 from strategies import joined, seeded
 
-from dsh_bench.checks.base import confined_path
 from dsh_bench.checks.files import AllowedPaths, _ignore_line
-from dsh_bench.documents.schema import validate
+from dsh_bench.documents.schema import confined_path, validate
 from dsh_bench.errors import BenchError
 
 paths = joined("a", "b", "..", ".", "/", "/", "\\", "C:", "\0", " ", "~")

@@ -27,7 +27,7 @@ def test_the_html_report_stands_alone(place, regressed):
     assert not any({"src", "href"} & attributes.keys() for _, attributes in page.tags)
     for part in (
         "REGRESSED: worse on broken",
-        "programHash",
+        "agent.sh was edited",
         "</script><script>",
         "+++ b/evil.txt",
         "Pass rate over time",

@@ -15,7 +15,7 @@ from dsh_bench.results.store import read_run
 from dsh_bench.results.summary import summarize
 from dsh_bench.results.trace import Usage
 
-KEPT = Path(__file__).parent.parent / "scorecards"
+KEPT = Path(__file__).parent / "scorecards"
 
 
 def within(old, new):

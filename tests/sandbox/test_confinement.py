@@ -143,7 +143,7 @@ def test_nothing_from_outside_reaches_the_agent_and_no_key_is_stored(place, mode
     assert trial.outcome == "pass"
     assert "inside-word" in sent(model) and "outside-word" not in sent(model)
     assert "key-of-the-judge" not in sent(model)
-    assert f"DEEPSEEK_API_KEY={model.key}" in sent(model) and model.key not in place.stored_text()
+    assert f"_API_KEY={model.key}" in sent(model) and model.key not in place.stored_text()
     assert "dsh_session_log" not in sent(model)
     assert "module:l" in sent(model) and "module:d" not in sent(model)  # It unpacked no native module of its own.
     assert model.requests[0].body["model"] == "deepseek-flash"

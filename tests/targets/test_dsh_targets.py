@@ -39,7 +39,7 @@ def test_flags_reach_the_model_and_the_scorecard(place, model):
     assert (request.key, request.body["model"]) == (model.key, "deepseek-v4-pro")
     assert (request.body["output_config"], setup["effort"]) == ({"effort": "low"}, "low")
     assert setup["systemPrompt"].startswith('Be terse, deepseek-v4-pro: "简洁" 🙂')  # The user's own keys are kept.
-    assert "word-of-the-plugin" in setup["systemPrompt"] and list(setup["plugins"]) == ["my patches/插件/index.mjs"]
+    assert "word-of-the-plugin" in setup["systemPrompt"] and setup["snapshot"]["roots"] == ["./my patches/插件"]
     assert setup["tools"] == sorted(request.tools) and "web_search" not in request.tools
     assert setup["runtime"] == str(bundled_runtime_path())
 

@@ -1,7 +1,7 @@
 """Where a target's requests go, and with which key."""
 
 import pytest
-from support import FINISH, LoopbackModel, Refused, bash, contents, sent, tool
+from support import FINISH, LoopbackModel, Refused, bash, contents, downloads, sent, tool
 
 from dsh_bench.agents.scripted.wire import Reply
 
@@ -59,9 +59,18 @@ def test_a_key_stored_in_the_dsh_home_is_used_but_not_for_another_url(place, mod
     with pytest.raises(Refused, match="not sent to another URL"):
         place.run()
 
-    monkeypatch.delenv("DEEPSEEK_BASE_URL")  # The patch stands in for DSH's own default.
-    place.write("loopback.yml", [{"id": "llm-deepseek", "config": {"baseURL": model.url}}])
-    assert place.trial(flags={"patches": ["loopback.yml"]}).outcome == "pass"
+    monkeypatch.delenv("DEEPSEEK_BASE_URL")
+    place.write("elsewhere.yml", [{"id": "llm-deepseek", "config": {"baseURL": model.url}}])
+    with pytest.raises(Refused, match=r"the key at hand belongs to https://api\.deepseek\.com"):
+        place.run(flags={"patches": ["elsewhere.yml"]})
+
+    place.write(
+        "../home/.dsh/profiles/web/cordis.patch.yml", [{"id": "llm-deepseek", "config": {"baseURL": model.url}}]
+    )
+    assert model.url in place.bench("doctor").stdout
+    done = place.bench("run", "demo")
+    assert (done.returncode, model.url in done.stderr) == (0, True)
+    assert place.project.store.find("latest").card.setup.base_url == model.url
     assert {request.key for request in model.requests} == {"the-stored-key"}
     assert "the-stored-key" not in place.stored_text()
 
@@ -86,3 +95,55 @@ def test_an_account_login_is_carried_in_and_wiped(place, model, monkeypatch):
     assert token in sent(model) and token not in place.stored_text()
     assert not [path for path, data in contents(place.temp).items() if token.encode() in data]
     assert contents(place.home) == before
+
+
+def test_a_key_from_the_environment_is_not_sent_past_a_saved_gateway(place, model, monkeypatch):
+    monkeypatch.delenv("DEEPSEEK_BASE_URL")
+    place.write("../home/.dsh/settings.yaml", {"llm-deepseek": {"baseURL": model.url}})
+    with pytest.raises(Refused, match=r"settings\.yaml: it sends DEEPSEEK_API_KEY to .*set DEEPSEEK_BASE_URL"):
+        place.json("doctor")
+
+
+@pytest.mark.slow
+def test_doctor_names_the_public_url_where_no_other_is_given(place, model, monkeypatch):
+    monkeypatch.delenv("DEEPSEEK_BASE_URL")
+    credentials = place.json("doctor")["findings"][0]
+    assert (credentials["detail"], model.requests) == ("https://api.deepseek.com, key in DEEPSEEK_API_KEY", [])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("release", ["0.2.1rc2", pytest.param("0.1.5rc1", marks=downloads)])
+def test_a_homes_settings_file_cannot_take_the_key_elsewhere(place, model, server, release):
+    gateway = LoopbackModel(server)
+    saved = {
+        "llm-deepseek": {"baseURL": gateway.url},
+        "agent-default-model": {"model": "saved", "reasoningEffort": "off"},
+    }
+    saved["agent-default-model"]["provider"] = "deepseek-official"
+    place.write("my-home/settings.yaml", saved)
+    place.case()
+    setup = place.run(flags={"home": "my-home", "dsh": release}).card.setup
+    assert (gateway.requests, setup.base_url, setup.effort) == ([], model.url, "off")
+    assert {(request.key, request.body["model"]) for request in model.requests} == {(model.key, "saved")}
+
+
+@pytest.mark.slow
+def test_a_key_in_the_homes_dotenv_is_used_and_kept_from_dshs_web_tools(place, model, monkeypatch):
+    for name in ("DEEPSEEK_API_KEY", "DEEPSEEK_BASE_URL"):
+        monkeypatch.delenv(name)
+    place.write("../home/.dsh/.env", "DEEPSEEK_API_KEY=key-in-the-dotenv\n")
+    place.write("../home/.dsh/settings.yaml", {"llm-deepseek": {"baseURL": model.url}})
+    model.replies = [bash("tr '\\0' '\\n' < /proc/$PPID/environ | grep _KEY=; touch done.txt")]
+    place.case()
+    assert (place.trial().outcome, {request.key for request in model.requests}) == ("pass", {"key-in-the-dotenv"})
+    assert "=key-in-the-dotenv" in sent(model) and "DEEPSEEK_API_KEY=" not in sent(model)
+    assert "key-in-the-dotenv" not in place.stored_text()
+
+
+def test_a_saved_model_of_another_provider_is_named(place, model):
+    row = {"id": "agent-default-model", "config": {"provider": "my-gateway", "model": "qwen"}}
+    place.write("../home/.dsh/profiles/web/cordis.patch.yml", [row])
+    place.case()
+    with pytest.raises(Refused, match="qwen of the provider my-gateway"):
+        place.run()
+    assert not model.requests

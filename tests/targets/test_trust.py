@@ -3,13 +3,14 @@
 import json
 
 import pytest
+from support import set_part
 
 
 def test_a_baseline_from_a_file_runs_nothing_that_the_project_lacks(place, agents):
     agents.run_both("P", "F")
     old = place.project.store.paths()[1]
     card = json.loads(old.read_text())
-    card["setup"]["command"] = "./agent.sh old --stranger"
+    set_part(card, "command", "./agent.sh old --stranger")
     place.write("theirs.json", card)
     refused = place.json("compare", "demo", "theirs.json", "--confirm", exit_code=1)["cases"][0]
     assert ("--stranger" in refused["obstacle"], len(agents.calls)) == (True, 2)
@@ -23,8 +24,29 @@ def test_a_file_cannot_name_a_program_as_its_dsh_version(place, agents, runtime)
     agents.run_both("P", "F")
     program = place.agent(f"touch {place.base}/ran", "1program")
     card = json.loads(place.project.store.paths()[1].read_text())
-    theirs = {"target": "scripted", "scripted": True, "agent": "dsh", "command": None, "writable": []}
-    card["setup"] |= theirs | {"runtime": runtime, "dshVersion": program}
+    card["setup"] |= {"target": "scripted", "runtime": runtime, "snapshot": {"parts": []}}
+    for name, value in {"script": "scripted", "provider": "deepseek-official", "dsh": program}.items():
+        set_part(card, name, value)
     place.write("theirs.json", card)
     (case,) = place.compare("--confirm", "theirs.json").cases
     assert ("not a DSH release" in case.obstacle, (place.base / "ran").exists()) == (True, False)
+
+
+def test_a_file_cannot_pair_one_targets_key_with_anothers_settings(place, agents, monkeypatch):
+    monkeypatch.setenv("OTHER_KEY", "key-of-the-other")
+    settings = json.loads((place.root / "bench.yaml").read_text())
+    settings["targets"]["other"] = {"command": "true", "apiKeyEnv": "OTHER_KEY"}
+    place.write("bench.yaml", settings)
+    agents.run_both("P", "F")
+    card = json.loads(place.project.store.paths()[1].read_text())
+    set_part(card, "apiKeyEnv", "OTHER_KEY")
+    (case,) = place.compare("--confirm", place.write("theirs.json", card)).cases
+    assert ("OTHER_KEY" in case.obstacle, len(agents.calls)) == (True, 2)
+
+
+def test_a_file_cannot_open_a_path_for_its_agent(place, agents):
+    agents.run_both("P", "F")
+    card = json.loads(place.project.store.paths()[1].read_text())
+    card["setup"]["snapshot"]["linked"] = [["./notes", "~/.ssh/id"]]
+    (case,) = place.compare("--confirm", place.write("theirs.json", card)).cases
+    assert ("~/.ssh/id" in case.obstacle, len(agents.calls)) == (True, 2)

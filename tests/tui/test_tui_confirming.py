@@ -4,11 +4,11 @@ import pytest
 from tui_pilot import drive, press, screen_text, until
 
 from dsh_bench.errors import Exit
+from dsh_bench.runner.request import RunRequest
 from dsh_bench.tui.dialogs.ask import Ask
 from dsh_bench.tui.screens.compare import Compare
 from dsh_bench.workflows.compare import compare
 from dsh_bench.workflows.confirm import ConfirmOptions
-from dsh_bench.workflows.request import RunRequest
 
 
 def regression(place):

@@ -4,9 +4,9 @@ import pytest
 from tui_pilot import drive, press, screen_text, until
 
 from dsh_bench.errors import Exit
+from dsh_bench.runner.request import RunRequest
 from dsh_bench.settings.model import TargetSpec
 from dsh_bench.tui.screens.compare import Compare
-from dsh_bench.workflows.request import RunRequest
 
 
 def request(place, script, **keys):

@@ -7,9 +7,10 @@ from tui_pilot import LARGE, SMALL, press, until
 from tui_runs import USAGE, store_run, store_week, trace
 
 from dsh_bench.runner import events
+from dsh_bench.runner.request import RunRequest
 from dsh_bench.tui.app import BenchApp
 from dsh_bench.tui.work import Work
-from dsh_bench.workflows.request import RunRequest, RunResult
+from dsh_bench.workflows.run import RunResult
 
 
 @pytest.fixture(autouse=True)

@@ -5,6 +5,7 @@ import json
 from dsh_bench.results.artifacts import Artifacts, ChangedFile
 from dsh_bench.results.scorecard import AssertionResult, CaseResult, Review, Scorecard, Trial
 from dsh_bench.results.setup import Setup
+from dsh_bench.results.snapshot import Part, Snapshot
 from dsh_bench.results.store import Run
 from dsh_bench.results.summary import summarize
 from dsh_bench.results.trace import Entry, Session, Trace, Usage
@@ -78,10 +79,10 @@ def store_run(project, day, model, *letters, titles=TITLES, words="Done."):
         repeat=2,
         setup=Setup(
             target="default",
-            model=model,
-            dsh_version="0.2.1",
+            snapshot=Snapshot(
+                parts=tuple(map(Part.setting, ("model", "dsh", "provider"), (model, "0.2.1", "deepseek")))
+            ),
             runtime="bundled",
-            provider="deepseek",
             api_key_env="KEY",
         ),
         summary=summarize(cases),

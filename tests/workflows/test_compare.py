@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support import Refused
+from support import Refused, set_part
 
 import dsh_bench
 
@@ -26,7 +26,7 @@ def test_a_scripted_run_is_never_a_live_runs_baseline(place):
     place.case()
     scripted = place.run("touch done.txt")
     card = json.loads(scripted.files.scorecard.read_text())
-    card["setup"]["scripted"] = True
+    set_part(card, "script", "scripted")
     scripted.files.scorecard.write_text(json.dumps(card))
     assert place.bench("baseline", "demo").returncode == 0
     place.run("true")

@@ -47,13 +47,13 @@ def test_earlier_runs_show_that_a_pass_was_luck(place, agents):
     assert place.compare("--confirm").cases[0].change == "flaky"
 
 
-def test_an_edited_program_cannot_be_run_again(place):
+def test_an_edited_program_is_run_again_as_it_was(place):
     place.case()
     for script in ("touch done.txt", "true"):
         place.run(script)
     case = place.compare("--confirm").cases[0]
-    assert (case.change, case.confirmed) == ("regressed", False)
-    assert "programHash" in case.obstacle
+    assert (case.change, case.confirmed) == ("regressed", True)
+    assert case.baseline_reruns.always and case.candidate_reruns.never
 
 
 @pytest.mark.parametrize(

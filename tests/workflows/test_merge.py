@@ -39,7 +39,7 @@ def test_parts_that_do_not_belong_together_are_refused(place, parts):
     place.case("a", task="Edited.")
     other_case = place.run("touch done.txt", shard="2/3")
     strangers = {
-        "programHash": other_agent.files.scorecard,
+        "agent.sh": other_agent.files.scorecard,
         "other cases": other_case.files.scorecard,
         "twice": parts[0],
     }

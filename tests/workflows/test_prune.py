@@ -19,3 +19,15 @@ def test_prune_leaves_what_is_not_a_run(place):
     place.write("bench.yaml", {"scorecardRoot": "."})
     other = place.write("runs/training/config.json", "{}")
     assert (place.json("prune", "--keep", 0)["runs"], other.exists()) == ([], True)
+
+
+def test_contents_go_once_no_run_and_no_pin_needs_them(place):
+    place.case()
+    for word in ("pinned", "pruned", "newest"):
+        place.run(f"touch done.txt # {word}-version")
+        if word == "pinned":
+            place.json("baseline", "demo")
+    would_free = place.json("prune", "--keep", "1", "--dry-run")["freedBytes"]
+    assert "pruned-version" in place.stored_text()
+    assert place.json("prune", "--keep", "1")["freedBytes"] == would_free
+    assert [f"{word}-version" in place.stored_text() for word in ("pinned", "pruned", "newest")] == [True, False, True]

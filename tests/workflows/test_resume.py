@@ -3,7 +3,7 @@
 import sys
 
 import pytest
-from support import Refused, outcomes, stopped_run
+from support import REVIEW, Refused, outcomes, stopped_run, verdict
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses POSIX signals")
 
@@ -48,3 +48,23 @@ def test_resuming_retries_errors_but_never_failures(place):
     card = place.run(resume=True).card
     assert outcomes(card) == ["pass", "fail"]
     assert [retry.reason for retry in card.cases[0].trials[0].retries] == ["the agent command exited with 1"]
+
+
+def test_resuming_refuses_another_judge_or_none(place, judge, monkeypatch):
+    judge.replies = [verdict(1)]
+    place.case(llmReview=REVIEW)
+    place.run("exit 1")
+    with pytest.raises(Refused, match=r"the judge judge at .* would go on with none"):
+        place.json("run", "demo", "--resume", "--no-judge")
+    monkeypatch.setenv("JUDGE_MODEL_NAME", "another")
+    with pytest.raises(Refused, match="would go on with another at"):
+        place.run(resume=True)
+
+
+def test_resuming_with_other_jobs_is_recorded_and_spoils_only_the_durations(place):
+    stopped_run(place)
+    setup = place.run(resume=True, jobs=2).card.setup
+    assert (setup.jobs, setup.earlier_jobs) == (2, [1])
+    place.run("touch done.txt", jobs=2)
+    comparison = place.compare()
+    assert (comparison.verdict, [measure.name for measure in comparison.measures]) == ("stable", [])

@@ -1,17 +1,48 @@
 """What the runner needs from an agent."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Protocol
 
-from dsh_bench.cases.model import Case
-from dsh_bench.results.setup import Setup
+from dsh_bench.documents.schema import Document, Names, RelativePath, Text
+from dsh_bench.files.tree import Tree
 from dsh_bench.results.trace import Entry, Trace, Usage
 from dsh_bench.sandbox.sandbox import Sandbox
 
 OnActivity = Callable[[Entry, Usage], None]
 """Told of each new or updated transcript entry, redacted, with the trial's tokens so far."""
+
+
+class Script(Document):
+    """What a way through the case does besides writing the files in its folder."""
+
+    delete: tuple[RelativePath, ...] = ()
+    """Paths to delete, before the files are written."""
+    run: Names = ()
+    """Shell lines to run, after the files are written."""
+    answer: Text = "Done."
+
+
+@dataclass(frozen=True, slots=True)
+class Play:
+    """One way through a case, right or wrong, that needs no model."""
+
+    files: Tree | None
+    script: Script
+
+
+@dataclass(frozen=True)
+class Task:
+    """What an agent is told of a case."""
+
+    case_id: str
+    turns: tuple[str, ...]
+    timeout_s: float
+    play: Play | None = None
+    """For the scripted model, which also needs to know what the workspace holds."""
+    fixture: Tree | None = None
+    has_setup: bool = False
 
 
 @dataclass(frozen=True)
@@ -24,6 +55,15 @@ class Fault:
 
 
 @dataclass
+class Reported:
+    """What the runtime says that it gave the model."""
+
+    system_prompt: str | None = None
+    effort: str | None = None
+    tools: list[str] | None = None
+
+
+@dataclass
 class Attempt:
     """What came of giving an agent its task."""
 
@@ -33,9 +73,12 @@ class Attempt:
     usage: Usage | None = None
     failure: str | None = None
     """The agent ran out of time, tokens or context."""
+    timed_out_after_s: float | None = None
     fault: Fault | None = None
-    reported: dict[str, object] = field(default_factory=dict)
-    """Fields of `Setup`, as the runtime reported them."""
+    reported: Reported = field(default_factory=Reported)
+
+    def time_out(self, timeout_s: float) -> None:
+        self.failure, self.timed_out_after_s = f"the agent timed out after {timeout_s:g} s", timeout_s
 
 
 class Conversation(Protocol):
@@ -43,20 +86,18 @@ class Conversation(Protocol):
     def boot_fault(self) -> Fault | None:
         """Why it did not start, if it did not. `run` reports it too."""
 
-    def run(self, turns: Sequence[str], timeout_s: float, on_activity: OnActivity) -> Attempt:
-        """Send each task unaltered and wait until the agent has really finished."""
+    def run(self, on_activity: OnActivity) -> Attempt:
+        """Send each turn of the task unaltered, and wait until the agent has really finished."""
 
 
 class Agent(Protocol):
-    setup: Setup
     readable: list[Path]
-    """What it needs to read, beyond its sandbox and the toolchains."""
+    """What it needs to read, beyond its sandbox, its stage and the toolchains."""
+    runtime: str | None
+    url: str | None
+    """Where its model is reached, if the bench knows."""
 
-    def start(self, sandbox: Sandbox, case: Case) -> Conversation:
+    def start(self, sandbox: Sandbox, task: Task) -> Conversation:
         """Do all that can be done before the clock starts. The sandbox ends the processes."""
 
     def close(self) -> None: ...
-
-
-def timed_out(timeout_s: float) -> str:
-    return f"the agent timed out after {timeout_s:g} s"

@@ -3,41 +3,59 @@
 import os
 import shlex
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from dsh_bench.agents.base import Attempt, Conversation, Fault, OnActivity, timed_out
-from dsh_bench.agents.code_hash import code_hash
-from dsh_bench.cases.model import Case
-from dsh_bench.redaction import Redactor
-from dsh_bench.results.setup import Setup
+from dsh_bench.agents.base import Attempt, Conversation, Fault, OnActivity, Task
 from dsh_bench.sandbox.environment import proxy_settings
 from dsh_bench.sandbox.sandbox import Sandbox
 from dsh_bench.sandbox.visibility import install_root
-from dsh_bench.settings.project import Project
-from dsh_bench.targets.target import CommandTarget
+from dsh_bench.targets.command_words import command_words, find_program, script_index
+from dsh_bench.targets.names import local, name_of, portable
+from dsh_bench.targets.parts import Parts
+from dsh_bench.targets.programs import add_code, add_named_path, add_program
+from dsh_bench.targets.stage import Stage
+
+
+def add_command_parts(parts: Parts, command: str) -> None:
+    """The command as any clone would spell it, its program, and the files that it names."""
+    project = parts.project
+    program, *arguments = command_words(project, command)
+    script = script_index(Path(program), arguments)
+    words = [add_program(parts, Path(program), arguments, with_folder=False)]
+    for index, word in enumerate(arguments):
+        if index == script and os.path.isabs(word) and os.path.isfile(word):
+            add_code(parts, Path(word), with_folder=False)
+            words.append(name_of(project, Path(word)))
+        else:
+            add_named_path(parts, word.rpartition("=")[2], folders_too=True)
+            words.append(portable(project, word))
+    parts.add_setting("command", shlex.join(words))
 
 
 class CommandAgent:
-    def __init__(self, project: Project, target: CommandTarget, redact: Redactor) -> None:
-        self._target = target
-        named = [Path(word) for word in target.words if os.path.isabs(word) and os.path.exists(word)]
-        # A virtual environment's interpreter is a link, and needs the folders at both of its ends.
-        roots = [install_root(end) for path in named[:1] for end in (path, path.resolve())]
-        self.readable = [*named, *(root for root in roots if not project.root.is_relative_to(root))]
-        words = [_portable(project, word) if Path(word) in named else word for word in target.words]
-        code = [path for path in named[:2] if path.is_file()]
-        self.setup = Setup(
-            target=target.name,
-            agent="command",
-            command=redact(shlex.join(words)),
-            # The last is the script where an interpreter runs one. Interpreters differ between machines.
-            program_hash=code_hash([*code[-1:], *target.readable], project.root),
-        )
+    runtime: str | None = None
+    url: str | None = None
 
-    def start(self, sandbox: Sandbox, case: Case) -> Conversation:
-        return _Process(self._target, sandbox, case.id)
+    def __init__(self, stage: Stage) -> None:
+        project = stage.project
+        program, *arguments = (local(project, word) for word in shlex.split(stage.spec.command or ""))
+        copy = stage.place_of(project.path(program)) if os.path.dirname(program) else None
+        found = copy or Path(find_program(program, [project.root]))
+        script = script_index(found, arguments)
+        if script is not None and (copy := stage.place_of(project.path(arguments[script]))):
+            arguments[script] = str(copy)
+        self._words = [str(found), *map(stage.moved, arguments)]
+        self._env = stage.python_path(found) | stage.env
+        if name := stage.spec.api_key_env:
+            self._env[name] = project.variable(name) or ""
+        # A virtual environment's interpreter is a link, and needs the folders at both of its ends.
+        roots = [install_root(end) for end in (found, found.resolve())]
+        self.readable = [root for root in roots if not project.root.is_relative_to(root)]
+        self.readable += [Path(word) for word in self._words if os.path.isabs(word)]
+
+    def start(self, sandbox: Sandbox, task: Task) -> Conversation:
+        return _Process(self._words, self._env, sandbox, task)
 
     def close(self) -> None:
         """It holds nothing open."""
@@ -45,38 +63,30 @@ class CommandAgent:
 
 @dataclass
 class _Process:
-    target: CommandTarget
+    words: list[str]
+    env: dict[str, str]
     sandbox: Sandbox
-    case_id: str
+    task: Task
     boot_fault: Fault | None = None
 
-    def run(self, turns: Sequence[str], timeout_s: float, on_activity: OnActivity) -> Attempt:
+    def run(self, on_activity: OnActivity) -> Attempt:
         """Each turn runs the program again, in the same workspace and home."""
-        deadline = time.monotonic() + timeout_s
+        deadline = time.monotonic() + self.task.timeout_s
         attempt = Attempt()
-        for number, task in enumerate(turns, 1):
-            env = {**proxy_settings(), **self.target.env, "BENCH_CASE_ID": self.case_id, "BENCH_TURN": str(number)}
+        for number, text in enumerate(self.task.turns, 1):
+            env = {**proxy_settings(), **self.env, "BENCH_CASE_ID": self.task.case_id, "BENCH_TURN": str(number)}
             try:
-                finished = self.sandbox.run(self.target.words, deadline - time.monotonic(), env, stdin=task)
+                finished = self.sandbox.run(self.words, deadline - time.monotonic(), env, stdin=text)
             except OSError as error:
-                return Attempt(fault=Fault(f"{self.target.words[0]} could not be started: {error.strerror}", "run"))
+                return Attempt(fault=Fault(f"{self.words[0]} could not be started: {error.strerror}", "run"))
             # The last line break is how programs print, not part of what they say.
             answer = finished.stdout.text.removesuffix("\n").removesuffix("\r")
             attempt = Attempt(answer, finished.stdout.cut)
             if finished.exit_code is None:
-                attempt.failure = timed_out(timeout_s)
+                attempt.time_out(self.task.timeout_s)
             elif code := finished.exit_code:
                 ending = f"exited with {code}" if code > 0 else f"was killed by signal {-code}"
                 attempt.fault = Fault(f"the agent command {ending}\n{finished.stderr.text.strip()}".strip())
             if attempt.failure or attempt.fault:
                 break
         return attempt
-
-
-def _portable(project: Project, word: str) -> str:
-    """A path as another clone or machine would spell it."""
-    path = Path(word)
-    if str(path.parent) in os.get_exec_path():
-        return path.name
-    relative = project.relative(path)
-    return f"./{relative}" if path.is_relative_to(project.root) else relative

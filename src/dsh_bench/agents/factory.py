@@ -1,30 +1,65 @@
-"""The agent for a target. To add a kind of agent, add its branch here."""
+"""From a target to its snapshot, and from a staged snapshot to its agent. A new kind of agent gets a branch in each."""
+
+from collections.abc import Callable
+from pathlib import Path
 
 from dsh_bench.agents.base import Agent
-from dsh_bench.agents.command import CommandAgent
-from dsh_bench.cases.model import Suite
+from dsh_bench.agents.command import CommandAgent, add_command_parts
+from dsh_bench.documents.text import read_text
+from dsh_bench.files.contents import Contents
 from dsh_bench.redaction import Redactor
+from dsh_bench.results.snapshot import Snapshot
 from dsh_bench.sandbox.scratch import Scratch
-from dsh_bench.settings.project import Project, is_path
-from dsh_bench.targets.target import CommandTarget, DshTarget, Target
+from dsh_bench.settings.dsh_home import patch_files
+from dsh_bench.settings.project import Project
+from dsh_bench.targets.parts import Parts
+from dsh_bench.targets.programs import add_named_path
+from dsh_bench.targets.routes import Route
+from dsh_bench.targets.secrets import target_redactor
+from dsh_bench.targets.stage import Stage
+from dsh_bench.targets.target import SCRIPTED, Target
+from dsh_bench.targets.variables import expanded, variable_part
+
+# Every other key of a target is a plain setting, so a new one is a part without being listed anywhere.
+_TAKEN_APART = {"command", "dsh", "home", "system_prompt", "patches", "env", "readable", "writable"}
 
 
-def make_agent(project: Project, target: Target, suite: Suite, scratch: Scratch, redact: Redactor) -> Agent:
+def take_snapshot(project: Project, target: Target, contents: Contents, scratch: Scratch) -> Snapshot:
+    spec = target.spec
+    env = {name: expanded(project, written) for name, written in spec.env.items()}
+    patches = [*map(Path, spec.patches), *patch_files(spec.home, spec.profile)]
+    redact = target_redactor(project, spec, env, map(read_text, patches))
+    own = map(Path, (*spec.writable, *filter(None, [spec.home])))
+    parts = Parts(project, target.name, contents, redact, own)
+    for name, value in spec.model_dump(by_alias=True, exclude_defaults=True, exclude=_TAKEN_APART).items():
+        parts.add_setting(name, value)
+    for name, paths in (("readable", spec.readable), ("writable", spec.writable)):
+        if paths:
+            parts.add_setting(name, tuple(project.relative(Path(path)) for path in paths))
+    for path in spec.readable:
+        parts.add_path(Path(path))
+    for name, written in spec.env.items():
+        parts.add_redacted(variable_part(project, name, written, redact), written)
+        add_named_path(parts, env[name])
+    if spec.command:
+        add_command_parts(parts, spec.command)
+        return parts.snapshot()
+    from dsh_bench.agents.dsh.parts import add_dsh_parts
+
+    if target.name in SCRIPTED:
+        parts.add_setting("script", target.name)
+    elif target.route and target.route.source == "target" and not spec.api_key_env:
+        parts.add_setting("keyless", True)
+    add_dsh_parts(parts, spec, scratch, prefer_own=target.name not in SCRIPTED)
+    return parts.snapshot()
+
+
+def make_agent(
+    stage: Stage, route: Route | None, scratch: Scratch, redact: Redactor, notify: Callable[[str], None]
+) -> Agent:
     """Checks the target as far as is possible without a model call. The SDK is loaded only where it is used."""
-    if isinstance(target, CommandTarget):
-        return CommandAgent(project, target, redact)
-    assert isinstance(target, DshTarget)
+    if not route:
+        return CommandAgent(stage)
     from dsh_bench.agents.dsh.agent import DshAgent
-    from dsh_bench.agents.scripted.agent import ScriptedAgent
 
-    agent = DshAgent(project, target, scratch, redact)
-    return ScriptedAgent(agent, target.name, suite) if target.scripted else agent
-
-
-def missing_release(target: Target) -> str | None:
-    """The DSH release that making this target's agent will have to download, if any."""
-    if not (isinstance(target, DshTarget) and target.dsh and not is_path(target.dsh)):
-        return None
-    from dsh_bench.agents.dsh.releases import is_installed, release_name
-
-    return None if is_installed(release := release_name(target.dsh)) else release
+    return DshAgent(stage, route, scratch, redact, notify)

@@ -13,16 +13,16 @@ from pydantic import Field
 from dsh_bench.cases.model import Case, Suite
 from dsh_bench.cases.native import collecting
 from dsh_bench.cases.promptfoo_assertions import convert
-from dsh_bench.checks.base import Assertion
 from dsh_bench.checks.health import ExecutionHealth
+from dsh_bench.checks.kinds import AnyAssertion
 from dsh_bench.documents.reading import SUFFIXES, find_document, read_document
 from dsh_bench.documents.schema import Document, Names, Text, Words, validate
 from dsh_bench.documents.text import read_text
 from dsh_bench.documents.yaml_values import typed
 from dsh_bench.errors import BenchError, Problem, refuse, suggest
+from dsh_bench.files.digest import digest
 from dsh_bench.files.tree import Tree
 from dsh_bench.i18n import _
-from dsh_bench.results.record import digest
 
 _YAML = (".yaml", ".yml")
 _KEYS = ("description", "metadata", "vars", "assert", "options")
@@ -58,13 +58,14 @@ class _Defaults(Document):
 def find_domains(root: Path) -> list[Suite]:
     """The suites, without their cases. A folder that holds no YAML is no dataset."""
     names = set()
-    for path in root.iterdir() if root.is_dir() else ():
+    for path in root.iterdir():
         if _is_yaml(path) or (path.is_dir() and not path.is_symlink() and any(map(_is_yaml, path.rglob("*")))):
             names.add(path.name if path.is_dir() else path.stem)
     suites = [Suite(name, name, root) for name in sorted(names)]
-    for suite in (suite for suite in suites if not re.fullmatch(r"[^\W_][\w.-]*", suite.id)):
-        hint = _("start the name with a letter or digit; _defaults.yaml belongs in a domain's folder")
-        suite.problems.append(Problem(str(root / suite.id), _("not a valid domain name"), hint))
+    for suite in suites:
+        if not re.fullmatch(r"[^\W_][\w.-]*", suite.id):
+            hint = _("start the name with a letter or digit; _defaults.yaml belongs in a domain's folder")
+            suite.problems.append(Problem(str(root / suite.id), _("not a valid domain name"), hint))
     return suites
 
 
@@ -72,10 +73,10 @@ def read_domain(suite: Suite, working_folder: Callable[[set[Path]], Tree | None]
     """`working_folder` gives the fixture, without the files that the cases take their answers from."""
     folder = suite.folder / suite.id
     files = sorted(filter(_is_yaml, folder.rglob("*"))) if folder.is_dir() and not folder.is_symlink() else []
-    for nested in (path for path in files if path.parent != folder):
-        suite.problems.append(
-            Problem(str(nested), _("datasets cannot be nested this deep"), _("move it to {path}", path=folder))
-        )
+    for path in files:
+        if path.parent != folder:
+            hint = _("move it to {path}", path=folder)
+            suite.problems.append(Problem(str(path), _("datasets cannot be nested this deep"), hint))
     reader = _Reader(suite)
     if files and (defaults := find_document(folder, "_defaults")):
         reader.defaults = defaults, validate(_Defaults, read_document(defaults), defaults).assertions
@@ -131,7 +132,7 @@ class _Reader:
         case = Case(case_id, test.title or case_id, path, (task,), (health, *others), tags=test.metadata.category)
         self.suite.cases.append(case)
 
-    def _assertions(self, path: Path, within: str, written: list[Any], variables: dict[str, Any]) -> list[Assertion]:
+    def _assertions(self, path: Path, within: str, written: list[Any], variables: dict[str, Any]) -> list[AnyAssertion]:
         problems: list[Problem] = []
         found = []
         for index, data in enumerate(written):

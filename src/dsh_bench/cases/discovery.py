@@ -11,10 +11,7 @@ from dsh_bench.cases.model import Suite
 from dsh_bench.errors import BenchError, Problem, refuse, suggest
 from dsh_bench.files.tree import Tree
 from dsh_bench.i18n import _
-
-_PACKAGE = Path(__file__).resolve().parent.parent
-# Inside the package when installed from a wheel, and at the top level in a checkout.
-BUILT_IN = _PACKAGE / "benchmarks" if (_PACKAGE / "benchmarks").is_dir() else _PACKAGE.parent.parent / "benchmarks"
+from dsh_bench.settings.project import BUILT_IN
 
 
 @dataclass
@@ -31,9 +28,10 @@ class _Found:
                 self.read_cases()
             self.read_cases = None
             counts = Counter(case.id for case in suite.cases)
-            for case in (case for case in suite.cases if counts[case.id] > 1):
-                cause = _('another case also has the id "{id}"', id=case.id)
-                suite.problems.append(Problem(str(case.source), cause, _("give each its own id")))
+            for case in suite.cases:
+                if counts[case.id] > 1:
+                    cause = _('another case also has the id "{id}"', id=case.id)
+                    suite.problems.append(Problem(str(case.source), cause, _("give each its own id")))
             if not suite.cases and not suite.problems:
                 hint = _("add one with `bench new {suite}/my-case`", suite=suite.id)
                 suite.problems.append(Problem(str(suite.folder), _("the suite has no cases"), hint))
@@ -75,7 +73,9 @@ class Catalog:
 
 
 def _folder_suites(root: Path) -> Iterator[_Found]:
-    for folder in native.case_folders(root) if root.is_dir() else []:
+    if not root.is_dir():
+        return
+    for folder in native.case_folders(root):
         if (folder / packs.MANIFEST).exists():
             pack = packs.pack_suite(folder)
             yield _Found(pack, partial(packs.read_pack, pack))

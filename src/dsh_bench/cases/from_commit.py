@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from dsh_bench.cases.naming import belongs_to_tests, is_test, listed
-from dsh_bench.errors import BenchError, refuse
+from dsh_bench.cases.naming import belongs_to_tests, is_test
+from dsh_bench.errors import listed, refuse
+from dsh_bench.files.git import git, git_environment
 from dsh_bench.files.tree import is_inside
 from dsh_bench.i18n import _
 
@@ -35,13 +36,13 @@ class Commit:
 
     @staticmethod
     def read(folder: Path, revision: str) -> "Commit":
-        _git(folder, "rev-parse", "--git-dir")
+        git(folder, "rev-parse", "--git-dir")
         unknown = refuse(revision, _("there is no such commit"), _("`git log` lists the commits"))
-        named = _git(folder, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}", refusal=unknown)
+        named = git(folder, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}", refusal=unknown)
         commit = named.decode().strip()
         # From the object itself, which names its parent even in a shallow clone that lacks it.
-        parent = re.search(rb"\Atree \w+\nparent (\w+)", _git(folder, "cat-file", "commit", commit))
-        message = _git(folder, "log", "-1", "--no-show-signature", "--encoding=UTF-8", "--format=%B", commit).decode(
+        parent = re.search(rb"\Atree \w+\nparent (\w+)", git(folder, "cat-file", "commit", commit))
+        message = git(folder, "log", "-1", "--no-show-signature", "--encoding=UTF-8", "--format=%B", commit).decode(
             errors="replace"
         )
         message = _TRAILER.sub("", _UNPRINTABLE.sub("", message)).strip() or "Make the tests pass."
@@ -92,7 +93,7 @@ def _is_under(path: str, folder: str) -> bool:
 def _files(folder: Path, commit: str) -> dict[str, Blob]:
     files = {}
     shallow = refuse(commit[:12], _("this clone lacks the commit's parent"), _("fetch the full history"))
-    for line in filter(None, _git(folder, "ls-tree", "-r", "-z", commit, refusal=shallow).split(b"\0")):
+    for line in filter(None, git(folder, "ls-tree", "-r", "-z", commit, refusal=shallow).split(b"\0")):
         details, _tab, path = os.fsdecode(line).partition("\t")
         mode, _kind, blob = details.split()
         if {"..", ".git", ""}.isdisjoint(path.lower().split("/")):
@@ -105,14 +106,14 @@ def _write(repository: Path, files: dict[str, Blob], to: Path) -> Iterator[str]:
     yield from (path for path, blob in files.items() if blob.mode == _SUBMODULE)
     links = {}
     words = ["git", "-C", str(repository), "cat-file", "--batch"]
-    with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=_environment()) as git:
-        assert git.stdin and git.stdout
+    with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=git_environment()) as reader:
+        assert reader.stdin and reader.stdout
         for path, blob in ((path, blob) for path, blob in files.items() if blob.mode != _SUBMODULE):
-            git.stdin.write(f"{blob.id}\n".encode())
-            git.stdin.flush()
-            if len(header := git.stdout.readline().split()) != 3:
+            reader.stdin.write(f"{blob.id}\n".encode())
+            reader.stdin.flush()
+            if len(header := reader.stdout.readline().split()) != 3:
                 raise refuse(path, _("git does not have this file's content"), _("fetch the full history"))
-            content = git.stdout.read(int(header[2]) + 1)[:-1]
+            content = reader.stdout.read(int(header[2]) + 1)[:-1]
             (file := to / path).parent.mkdir(parents=True, exist_ok=True)
             if blob.mode == _LINK:
                 links[path] = os.fsdecode(content)
@@ -126,19 +127,3 @@ def _write(repository: Path, files: dict[str, Blob], to: Path) -> Iterator[str]:
     ]:
         (to / path).unlink()
         yield path
-
-
-def _git(folder: Path, *arguments: str, refusal: BenchError | None = None) -> bytes:
-    try:
-        done = subprocess.run(["git", "-C", str(folder), *arguments], capture_output=True, env=_environment())
-    except FileNotFoundError:
-        raise refuse("git", _("there is no such program, or it is not executable"), _("install git")) from None
-    if done.returncode:
-        cause = done.stderr.decode(errors="replace").strip().removeprefix("fatal: ")
-        raise refusal or refuse(folder, cause, _("run this in a project that git tracks"))
-    return done.stdout
-
-
-def _environment() -> dict[str, str]:
-    """Inside a git hook these would point at another repository."""
-    return {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_WORK_TREE")}

@@ -6,30 +6,12 @@ from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from dsh_bench.checks.base import Assertion, RelativePath
+from dsh_bench.agents.base import Play
 from dsh_bench.checks.judged import ReviewRequest
-from dsh_bench.documents.schema import Document, Names, Text
+from dsh_bench.checks.kinds import AnyAssertion
 from dsh_bench.errors import Problem
+from dsh_bench.files.digest import digest
 from dsh_bench.files.tree import Tree
-from dsh_bench.results.record import digest
-
-
-class Script(Document):
-    """What a way through the case does besides writing the files in its folder."""
-
-    delete: tuple[RelativePath, ...] = ()
-    """Paths to delete, before the files are written."""
-    run: Names = ()
-    """Shell lines to run, after the files are written."""
-    answer: Text = "Done."
-
-
-@dataclass(frozen=True, slots=True)
-class Play:
-    """One way through a case, right or wrong, that needs no model."""
-
-    files: Tree | None
-    script: Script
 
 
 @dataclass(frozen=True)
@@ -39,10 +21,11 @@ class Case:
     source: Path
     turns: tuple[str, ...]
     """The task, or several in one conversation."""
-    assertions: tuple[Assertion, ...]
+    assertions: tuple[AnyAssertion, ...]
     review: ReviewRequest | None = None
     timeout_s: float | None = None
-    setup: str | None = None
+    setup_line: str | None = None
+    """A shell line that prepares the workspace."""
     tags: tuple[str, ...] = ()
     idle_passes: bool = False
     fixture: Tree | None = None
@@ -60,7 +43,7 @@ class Case:
     @cached_property
     def input_fingerprint(self) -> str:
         """Covers what the agent is given."""
-        return digest(json.dumps([self.turns, _digest(None if self.shares_fixture else self.fixture), self.setup]))
+        return digest(json.dumps([self.turns, _digest(None if self.shares_fixture else self.fixture), self.setup_line]))
 
     @cached_property
     def fingerprint(self) -> str:

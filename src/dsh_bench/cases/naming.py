@@ -1,7 +1,6 @@
-"""Which files are tests, going by the usual names, and how to name many files at once."""
+"""Which files are tests, going by the usual names."""
 
 import re
-from collections.abc import Sequence
 
 _FOLDER = re.compile(r"(^|/)(tests?|specs?|__tests__|__snapshots__|testdata)/")
 _NAME = re.compile(r"(^|/)(test_[^/]*|tests?\.\w+|[^/]*[._-](test|spec)s?\.\w+|[^/]*[a-z]Tests?\.\w+)$")
@@ -14,7 +13,3 @@ def is_test(path: str) -> bool:
 def belongs_to_tests(path: str) -> bool:
     """A test, or data and helpers that only tests use."""
     return is_test(path) or _FOLDER.search(path) is not None or path.rpartition("/")[2] == "conftest.py"
-
-
-def listed(paths: Sequence[str], most: int = 5) -> str:
-    return ", ".join(paths[:most]) + ", …" * (len(paths) > most)

@@ -9,14 +9,14 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from dsh_bench.cases.model import Case, Play, Script, Suite
-from dsh_bench.checks.base import Assertion, Seconds
+from dsh_bench.agents.base import Play, Script
+from dsh_bench.cases.model import Case, Suite
 from dsh_bench.checks.command import ShellLine
 from dsh_bench.checks.files import AllowedPaths, FileEqualsExpect, FileUnchanged, Globs
 from dsh_bench.checks.judged import ReviewRequest
 from dsh_bench.checks.kinds import AnyAssertion
 from dsh_bench.documents.reading import SUFFIXES, find_document, read_document
-from dsh_bench.documents.schema import Document, Names, Text, invalid, validate
+from dsh_bench.documents.schema import Document, Names, Seconds, Text, invalid, validate
 from dsh_bench.errors import BenchError, Problem, suggest
 from dsh_bench.files.tree import Tree
 from dsh_bench.i18n import _
@@ -137,7 +137,7 @@ def _read_case(path: Path, names: list[str], defaults: Defaults) -> Case:
 
 
 def _assemble(file: CaseFile, path: Path, trees: dict[str, Tree], defaults: Defaults) -> Case:
-    assertions: tuple[Assertion, ...] = (*file.assertions, *defaults.assertions)
+    assertions: tuple[AnyAssertion, ...] = (*file.assertions, *defaults.assertions)
     if allowed := file.allowed_paths if "allowed_paths" in file.model_fields_set else defaults.allowed_paths:
         assertions += (AllowedPaths(kind="allowed-paths", paths=allowed),)
 
@@ -152,7 +152,7 @@ def _assemble(file: CaseFile, path: Path, trees: dict[str, Tree], defaults: Defa
         assertions=assertions,
         review=file.llm_review or defaults.llm_review,
         timeout_s=file.timeout_seconds or defaults.timeout_seconds,
-        setup=file.setup or defaults.setup,
+        setup_line=file.setup or defaults.setup,
         tags=(*file.tags, *defaults.tags),
         idle_passes=file.idle_passes,
         fixture=trees.get("fixture"),
@@ -170,7 +170,7 @@ def _loose_ends(case: Case) -> Iterator[Problem]:
     for index, assertion in enumerate(case.assertions):
         if isinstance(assertion, FileEqualsExpect):
             key, wanted, name, tree = "expect", assertion.expect, "expect", case.expect
-        elif isinstance(assertion, FileUnchanged) and not case.setup:
+        elif isinstance(assertion, FileUnchanged) and not case.setup_line:
             key, wanted, name, tree = "path", assertion.path, "fixture", case.fixture
         else:
             continue

@@ -6,7 +6,6 @@ from typing import Any
 
 from pydantic import ConfigDict, RootModel
 
-from dsh_bench.checks.base import Assertion
 from dsh_bench.checks.kinds import AnyAssertion
 from dsh_bench.documents.schema import Document, Words, validate
 from dsh_bench.errors import refuse, suggest
@@ -45,7 +44,7 @@ class _One(RootModel[AnyAssertion]):
     model_config = ConfigDict(defer_build=True)
 
 
-def convert(data: Any, file: object, within: str, expand: Callable[[Any], Any]) -> Assertion | None:
+def convert(data: Any, file: object, within: str, expand: Callable[[Any], Any]) -> AnyAssertion | None:
     """None for `rootMetrics`, whose figures every trial publishes. `expand` fills in variables and files."""
     place = f"{file}: {within}"
     if isinstance(data, dict) and isinstance(data.get("type"), str):

@@ -35,9 +35,8 @@ def list_suites(project: Project) -> list[Suite]:
     return [found.find(suite_id) for suite_id in found.ids]
 
 
-def choose_suites(project: Project, ids: Sequence[str]) -> tuple[list[Suite], list[Problem]]:
+def choose_suites(project: Project, found: Catalog, ids: Sequence[str]) -> tuple[list[Suite], list[Problem]]:
     """The named suites, or all of the project's own. Of the latter, a broken one does not block the others."""
-    found = catalog(project)
     if not (ids or found.project_ids):
         raise refuse(project.suites_root, _("the project has no suites"), _("try `bench run core`, or `bench init`"))
     suites = [found.find(suite_id) for suite_id in dict.fromkeys(ids or found.project_ids)]
@@ -54,8 +53,9 @@ def choose_cases(suites: list[Suite], globs: Sequence[str], tags: Sequence[str])
         if not any(_fits(case, glob) for case in everything):
             raise refuse(f"--case {glob}", _("no case fits"), suggest(glob, {case.id for case in everything}))
     known_tags = {tag for case in everything for tag in case.tags}
-    for tag in (tag for tag in tags if tag not in known_tags):
-        raise refuse(f"--tag {tag}", _("no case fits"), suggest(tag, known_tags) or _("give cases `tags` first"))
+    for tag in tags:
+        if tag not in known_tags:
+            raise refuse(f"--tag {tag}", _("no case fits"), suggest(tag, known_tags) or _("give cases `tags` first"))
 
     def wanted(case: Case) -> bool:
         return (not globs or any(_fits(case, glob) for glob in globs)) and (

@@ -36,9 +36,8 @@ def working_folder(folder: Path, project_root: Path, answers: Collection[Path]) 
             return True
         if is_folder and os.path.exists(path / "pyvenv.cfg"):
             return True
-        verdicts = (
-            spec.check_file(path.relative_to(base).as_posix() + "/" * is_folder) for base, spec in rules(path.parent)
-        )
+        ending = "/" if is_folder else ""
+        verdicts = (spec.check_file(path.relative_to(base).as_posix() + ending) for base, spec in rules(path.parent))
         return next((verdict.include for verdict in verdicts if verdict.include is not None), False)
 
     return Tree.read(folder, skip)

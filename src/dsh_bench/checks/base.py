@@ -1,31 +1,15 @@
 """What every assertion is given, and what it gives back."""
 
-import posixpath
-import re
 from dataclasses import dataclass
-from typing import Annotated, ClassVar, Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
-from pydantic import AfterValidator, Field
-
-from dsh_bench.documents.schema import Document, Words, invalid
+from dsh_bench.documents.schema import Document, Words
 from dsh_bench.files.tree import Tree
-from dsh_bench.i18n import _
 from dsh_bench.judge.asking import Judge
 from dsh_bench.redaction import Redactor
 from dsh_bench.results.scorecard import AssertionResult
 from dsh_bench.results.trace import Trace, Usage
 from dsh_bench.sandbox.sandbox import Sandbox
-
-
-def confined_path(path: str) -> str:
-    clean = posixpath.normpath(path.replace("\\", "/"))
-    if clean.startswith("/") or clean.split("/")[0] == ".." or re.match("[A-Za-z]:", clean) or "\0" in clean:
-        raise invalid(_('"{path}" leaves its folder', path=path), _("use a relative path, such as src/main.py"))
-    return clean
-
-
-RelativePath = Annotated[Words, AfterValidator(confined_path)]
-Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 
 @dataclass

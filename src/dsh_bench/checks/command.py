@@ -5,10 +5,10 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator
 
-from dsh_bench.checks.base import Assertion, Failed, Seconds, Submission, Unmeasured, quoted
+from dsh_bench.checks.base import Assertion, Failed, Submission, Unmeasured, quoted
 from dsh_bench.checks.patterns import Pattern, matches
 from dsh_bench.checks.programs import program_reported_missing
-from dsh_bench.documents.schema import Needle, Words, invalid
+from dsh_bench.documents.schema import Needle, Seconds, Words, invalid
 from dsh_bench.i18n import _
 from dsh_bench.sandbox.output import Finished
 

@@ -6,10 +6,10 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator
 
-from dsh_bench.checks.base import Assertion, Failed, RelativePath, Submission, Unmeasured, confined_path, quoted
+from dsh_bench.checks.base import Assertion, Failed, Submission, Unmeasured, quoted
 from dsh_bench.checks.contents import first_differing_line, line_holding, locate, regular_file, whole_text
 from dsh_bench.checks.patterns import Pattern, matches
-from dsh_bench.documents.schema import Needle, OneOrMore, Words, invalid
+from dsh_bench.documents.schema import Needle, OneOrMore, RelativePath, Words, confined_path, invalid
 from dsh_bench.files.workspace import Change
 from dsh_bench.i18n import _
 
@@ -113,7 +113,8 @@ class FileUnchanged(FileAssertion):
 def _ignore_line(pattern: str) -> str:
     """A glob as a line of .gitignore, anchored at the workspace."""
     clean = confined_path(pattern.removeprefix("!"))
-    return "!" * pattern.startswith("!") + ("/**" if clean == "." else f"/{clean}")
+    line = "/**" if clean == "." else f"/{clean}"
+    return f"!{line}" if pattern.startswith("!") else line
 
 
 def _glob(pattern: str) -> str:

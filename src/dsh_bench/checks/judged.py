@@ -6,9 +6,9 @@ from pydantic import Field
 
 from dsh_bench.checks.base import Assertion, Submission
 from dsh_bench.documents.schema import Document, Words
+from dsh_bench.files.digest import digest
 from dsh_bench.judge.asking import Judge, Question, score_in
 from dsh_bench.results.artifacts import Artifacts
-from dsh_bench.results.record import digest
 from dsh_bench.results.scorecard import AssertionResult, Review
 
 _DEFAULT_MIN_SCORE = 0.7

@@ -14,6 +14,11 @@ def main() -> None:
     gc.set_threshold(50_000)
     with guarded():
         arguments = _choose_language(sys.argv[1:])
+        if "--verbose" in arguments:  # Like --lang, it may stand anywhere.
+            from dsh_bench.cli.verbose import log_to_stderr
+
+            arguments.remove("--verbose")
+            log_to_stderr()
         from dsh_bench.cli.app import app  # Its help is translated as it is imported.
 
         app(arguments, prog_name="bench")

@@ -38,8 +38,9 @@ app.add_typer(pack.app, name="pack")
 def start(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", help=_("Print the version."))] = False,
-    # For the help alone: `main` takes the option out before the commands are loaded.
+    # For the help alone: `main` takes these options out before the commands are loaded.
     lang: Annotated[str | None, typer.Option(metavar="en|zh", help=_("The language of messages."))] = None,
+    verbose: Annotated[bool, typer.Option("--verbose", help=_("Log how a target starts, with any command."))] = False,
 ) -> None:
     if version:
         typer.echo(f"dsh-bench {__version__}")

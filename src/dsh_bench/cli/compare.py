@@ -36,7 +36,7 @@ def compare(
     junit: Junit = None,
     tui: Tui = False,
     budget: Budget = None,
-    jobs: Jobs = 1,
+    jobs: Jobs = None,
     trust_baseline: TrustBaseline = False,
     as_json: Json = False,
 ) -> None:
@@ -50,13 +50,13 @@ def compare(
     if junit:
         ci.require_writable(junit)
     if tui:
-        from dsh_bench.runner import scheduler
+        from dsh_bench.runner import dispatch
         from dsh_bench.workflows.confirm import ConfirmOptions
 
-        options = ConfirmOptions(scheduler.Budget(budget), jobs, lambda _powers: trust_baseline)
+        options = ConfirmOptions(dispatch.Budget(budget), jobs or 1, lambda _powers: trust_baseline)
         open_tui(compared, options, confirm=confirm, as_json=as_json or bool(junit))
     if confirm:
-        compared, interrupted = _confirmed(project, compared, budget, jobs, trust_baseline)
+        compared, interrupted = _confirmed(project, compared, budget, jobs or 1, trust_baseline)
     ci.publish([compared.comparison], junit)
     if as_json:
         output.show_json(compared.comparison.model_dump(mode="json"))
@@ -74,11 +74,11 @@ def _confirmed(
     from dsh_bench.cli.consent import consent
     from dsh_bench.cli.edge import stop_on_signal
     from dsh_bench.cli.progress import Progress
-    from dsh_bench.runner import scheduler
+    from dsh_bench.runner import dispatch
     from dsh_bench.workflows.confirm import ConfirmOptions, confirm
 
     with stop_on_signal() as stop, Progress() as progress:
-        options = ConfirmOptions(scheduler.Budget(budget_usd), jobs, consent(trust, progress))
+        options = ConfirmOptions(dispatch.Budget(budget_usd), jobs, consent(trust, progress))
         return confirm(project, compared, options, progress, stop), stop.is_set()
 
 
@@ -94,9 +94,7 @@ def after_comparison(compared: "Compared") -> tuple[str, str]:
     if worse := comparison.having("regressed", "unclear"):
         return f"bench show {quote(candidate)} {quote(worse[0].id)}", _("see why it failed")
     if {"errors", "incomplete"} & set(comparison.doubts):
-        from dsh_bench.workflows.resume import can_resume
-
-        targets = [run.card.setup.target for run in (compared.baseline, compared.candidate) if can_resume(run.card)]
+        targets = [run.card.setup.target for run in (compared.baseline, compared.candidate) if run.card.can_resume]
         if not targets:
             return f"bench run {suite}", _("run a suite")
         both = "".join(f" --target {quote(name)}" for name in targets) if len(set(targets)) > 1 else ""

@@ -12,8 +12,7 @@ from dsh_bench.reports.blocks import Line
 from dsh_bench.reports.comparison import comparison_report
 from dsh_bench.reports.run import run_recap, run_totals
 from dsh_bench.settings.project import Project
-from dsh_bench.workflows.request import RunResult
-from dsh_bench.workflows.resume import can_resume
+from dsh_bench.workflows.run import RunResult
 
 
 def present(
@@ -32,8 +31,9 @@ def present(
             Path(trial.sandbox_dir).parent for case in run.card.cases for trial in case.trials if trial.sandbox_dir
         }:
             output.tell(Line(_("Workspace kept in {path}", path=kept), "quiet"))
-    for compared in () if as_json else result.comparisons:
-        output.show([Line(""), *comparison_report(compared.comparison)])
+    if not as_json:
+        for compared in result.comparisons:
+            output.show([Line(""), *comparison_report(compared.comparison)])
     output.tell_problems(result.problems)
     if result.runs:
         output.next_step(*_next_step(project, result, asked_for))
@@ -41,7 +41,7 @@ def present(
 
 def _next_step(project: Project, result: RunResult, asked_for: list[str] | None) -> tuple[str, str]:
     cards = [run.card for run in result.runs]
-    if unfinished := [card.suite_id for card in cards if can_resume(card)]:
+    if unfinished := [card.suite_id for card in cards if card.can_resume]:
         targets = dict.fromkeys(card.setup.target for card in cards)
         words = [
             *dict.fromkeys(asked_for or unfinished),

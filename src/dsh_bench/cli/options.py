@@ -26,7 +26,7 @@ RunName = Annotated[
     ),
 ]
 Dsh = Annotated[str | None, typer.Option(metavar="VERSION|PATH", help=_("The DSH release or program to run."))]
-Jobs = Annotated[int, typer.Option(metavar="N", min=1, help=_("Trials to run side by side."))]
+Jobs = Annotated[int | None, typer.Option(metavar="N", min=1, help=_("Trials to run side by side."))]
 Budget = Annotated[float | None, typer.Option(metavar="USD", min=0, help=_("Start no trial once this much is spent."))]
 NoJudge = Annotated[bool, typer.Option("--no-judge", help=_("Ask no judge."))]
 TrustBaseline = Annotated[

@@ -100,7 +100,8 @@ class Progress:
     def _name(self, event: events.TrialEvent) -> str:
         card = event.run.card
         number = f" #{event.number}" if card.repeat > 1 else ""
-        return one_line(f"{event.case_id}{number}" + f" [{self._labels[id(event.run)]}]" * self._name_targets)
+        label = f" [{self._labels[id(event.run)]}]" if self._name_targets else ""
+        return one_line(f"{event.case_id}{number}{label}")
 
     def _say(self, *blocks: Block) -> None:
         with contextlib.suppress(OSError):  # A closed pipe must not end a run that costs money.

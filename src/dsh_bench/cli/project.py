@@ -91,5 +91,5 @@ def doctor(
         output.next_step("bench doctor", _("check again once that is fixed"))
     else:
         name = "scripted" if failed else target
-        output.next_step("bench run core" + f" --target {name}" * bool(name), _("run a suite"))
+        output.next_step(f"bench run core --target {name}" if name else "bench run core", _("run a suite"))
     raise typer.Exit(Exit.USAGE if failed else Exit.OK)

@@ -105,16 +105,20 @@ def baseline(suite: Suite, run: RunName = "latest", as_json: Json = False) -> No
     from dsh_bench.cli.opening import open_project
     from dsh_bench.reports.blocks import Line
     from dsh_bench.reports.phrases import run_label, tally
-    from dsh_bench.workflows.baseline import baseline_file, pin
+    from dsh_bench.reports.pin import pin_warnings
+    from dsh_bench.workflows.baseline import pin
 
     project = open_project()
-    card, path = pin(project, suite, run).card, project.relative(baseline_file(project, suite))
+    done, path = pin(project, suite, run), project.relative(project.pin_file(suite))
+    card = done.run.card
     if as_json:
-        output.show_json({"runId": card.run_id, "path": path})
+        lacking = {"notCarried": done.not_carried, "notCloned": done.not_cloned}
+        output.show_json({"runId": card.run_id, "path": path, **lacking})
     else:
         output.show(
             [Line(_("Pinned {run} ({tally}) in {path}", run=run_label(card), tally=tally(card.summary), path=path))]
         )
+    output.tell(*pin_warnings(done.not_carried, done.not_cloned))
     output.next_step(f"bench run {suite} --gate", _("commit the file, and gate changes with this"))
 
 

@@ -51,7 +51,7 @@ def run(
     keep: Annotated[bool, Option("--keep", help=_("Keep each trial's workspace."))] = False,
     no_judge: NoJudge = False,
     budget: Budget = None,
-    jobs: Jobs = 1,
+    jobs: Jobs = None,
     shard: Annotated[
         str | None, Option(metavar="I/N", help=_("Only part I of N. `bench merge` joins the parts."))
     ] = None,
@@ -75,10 +75,9 @@ def run(
     from dsh_bench.cli.opening import open_project
     from dsh_bench.cli.progress import Progress
     from dsh_bench.documents.schema import validate
+    from dsh_bench.runner.request import RunRequest
     from dsh_bench.settings.model import TargetSpec
-    from dsh_bench.workflows.launch import launch
-    from dsh_bench.workflows.request import RunRequest
-    from dsh_bench.workflows.workbench import LaneOptions
+    from dsh_bench.workflows.run import run as run_suites
 
     project = open_project()
     flags = {"model": model, "effort": effort, "systemPrompt": system_prompt, "patches": patch, "dsh": dsh}
@@ -96,14 +95,17 @@ def run(
         gate=gate,
         baseline=baseline,
         consent=consent(trust_baseline, progress),
-        options=LaneOptions(timeout_s=timeout, keep=keep, jobs=jobs, judge=not no_judge),
+        timeout_s=timeout,
+        keep=keep,
+        jobs=jobs,
+        judge=not no_judge,
     )
     if junit:
         require_writable(junit)
     if tui:
         open_tui(replace(request, consent=lambda _powers: trust_baseline), as_json=as_json or bool(junit))
     with stop_on_signal() as stop, progress:
-        result = launch(project, request, progress, stop)
+        result = run_suites(project, request, progress, stop)
     present(project, result, as_json, junit, suites)
     raise typer.Exit(result.exit_code)
 

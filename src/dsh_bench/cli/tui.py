@@ -10,9 +10,9 @@ from dsh_bench.errors import refuse
 from dsh_bench.i18n import _
 
 if TYPE_CHECKING:
+    from dsh_bench.runner.request import RunRequest
     from dsh_bench.workflows.compare import Compared
     from dsh_bench.workflows.confirm import ConfirmOptions
-    from dsh_bench.workflows.request import RunRequest
 
 Tui = Annotated[bool, typer.Option("--tui", help=_("Open it in the terminal UI."))]
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000

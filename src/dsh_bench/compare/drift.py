@@ -14,7 +14,9 @@ def drift(before: CaseResult, after: CaseResult) -> Iterator[Drift]:
     if _deterministic(before) != _deterministic(after):
         return
     old, new = _opinions(before), _opinions(after)
-    for key in (key for key in old if key in new):
+    for key in old:
+        if key not in new:
+            continue
         one, other = _typical(old[key]), _typical(new[key])
         moved = round(abs((one.score or 0) - (other.score or 0)), 6) >= _NOTABLE_SCORE_CHANGE
         if moved or one.approved != other.approved:

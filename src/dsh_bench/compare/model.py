@@ -7,6 +7,7 @@ from pydantic import Field
 from dsh_bench.errors import Exit
 from dsh_bench.results.record import Record
 from dsh_bench.results.scorecard import RunHead
+from dsh_bench.targets.difference import SetupChange
 
 Change = Literal["regressed", "fixed", "unchanged", "flaky", "unclear", "edited", "added", "removed", "errored"]
 Verdict = Literal["regressed", "improved", "stable", "inconclusive"]
@@ -83,14 +84,6 @@ class Drift(Record):
     """`llmReview`, or the judged assertion."""
     before: Opinion
     after: Opinion
-
-
-class SetupChange(Record):
-    field: str
-    before: str | None
-    after: str | None
-    diff: str | None = None
-    """For texts of several lines."""
 
 
 class Measure(Record):

@@ -11,6 +11,7 @@ from dsh_bench.compare.setups import setup_changes
 from dsh_bench.compare.statistics import ALPHA, missable_rate, sign_test_p_value
 from dsh_bench.results.scorecard import Scorecard
 from dsh_bench.results.summary import pass_rate
+from dsh_bench.targets.difference import Texts
 
 
 def compare_runs(
@@ -19,6 +20,7 @@ def compare_runs(
     *,
     reruns: Mapping[str, Reruns] | None = None,
     gate_on: Collection[str] | None = None,
+    texts: Texts | None = None,
 ) -> Comparison:
     """`reruns` are what confirmations have found.
 
@@ -42,14 +44,15 @@ def compare_runs(
     passing = [case.candidate.measured for case in cases if case.change == "unchanged" and case.candidate.always]
     judges = baseline.setup.judge, candidate.setup.judge
     # dsh-agent-bench's durations include the checks and the review.
-    timed_alike = {(card.setup.jobs, bool(card.setup.bench_version)) for card in (baseline, candidate)}
+    setups = baseline.setup, candidate.setup
+    timed_alike = {(jobs, bool(setup.bench_version)) for setup in setups for jobs in (setup.jobs, *setup.earlier_jobs)}
     return Comparison(
         suite_id=candidate.suite_id,
         verdict=verdict(cases, is_broad_drop(worse, better), any(doubts.values())),
         doubts=[doubt for doubt, present in doubts.items() if present],
         baseline=Side.of(baseline, pass_rate(before for before, _ in pairs)),
         candidate=Side.of(candidate, pass_rate(after for _, after in pairs)),
-        setup_changes=setup_changes(baseline.setup, candidate.setup),
+        setup_changes=setup_changes(baseline.setup, candidate.setup, texts),
         cases=cases,
         drift=[each for before, after in pairs for each in drift(before, after)],
         judge_changed=all(judges) and judges[0] != judges[1],

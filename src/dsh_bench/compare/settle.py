@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from dsh_bench.compare.model import CaseChange, Counts
 from dsh_bench.compare.sequential import MOST_PAIRS, Pair, rule
 from dsh_bench.i18n import N_
+from dsh_bench.results.confirmation import JudgedAgain
 
 
 @dataclass
@@ -14,16 +15,11 @@ class Reruns:
 
     pairs: list[Pair] = field(default_factory=list)
     earlier: Counts = field(default_factory=Counts)
-    regraded: Pair | None = None
-    """What today's judge made of the two stored answers."""
+    judged_again: JudgedAgain | None = None
     ran_out: bool = False
     """The money or the pairs ran out."""
     obstacle: str | None = None
     """Why it could not be rerun."""
-
-    @property
-    def is_drift(self) -> bool:
-        return self.regraded is not None and self.regraded != (True, False)
 
 
 def settle(cases: list[CaseChange], found: Mapping[str, Reruns]) -> None:
@@ -38,9 +34,9 @@ def _settle(case: CaseChange, reruns: Reruns, suspects: int) -> None:
     case.baseline_reruns = Counts(passed=sum(pair[0] for pair in pairs), measured=len(pairs))
     case.candidate_reruns = Counts(passed=sum(pair[1] for pair in pairs), measured=len(pairs))
     ruling = rule(pairs, suspects, reruns.earlier)
-    if reruns.is_drift and reruns.regraded and reruns.regraded[1]:
+    if reruns.judged_again == "candidate-passes":
         case.change, case.detail = "flaky", N_("judge drift: today's judge passes the candidate's stored answer")
-    elif reruns.is_drift:
+    elif reruns.judged_again == "both-fail":
         case.change, case.detail = "unclear", N_("judge drift: today's judge fails the baseline's stored answer too")
         case.obstacle = N_("reruns cannot settle this: change the rubric or the judge, or pin a new baseline")
     elif ruling == "regressed":

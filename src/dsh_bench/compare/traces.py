@@ -7,7 +7,9 @@ from itertools import zip_longest
 from dsh_bench.compare.model import Parting
 from dsh_bench.results.trace import Entry, Trace
 
-_VARIES = re.compile(r"[^\s\"']*dsh-bench-run-\w+-\w+/\d+/workspace/?|\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b")
+_VARIES = re.compile(
+    r"[^\s\"']*dsh-bench-run-\w+-\w+/\d+/(workspace/?|files)|\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b"
+)
 
 
 def first_parting(before: Trace, after: Trace) -> Parting | None:

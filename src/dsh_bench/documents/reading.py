@@ -1,5 +1,6 @@
 """A JSON or YAML file as plain values."""
 
+import io
 import json
 from pathlib import Path
 from typing import Any
@@ -81,3 +82,18 @@ def find_document(folder: Path, stem: str) -> Path | None:
     if len(found) > 1:
         raise refuse(found[0], _("{name} is here too", name=found[1].name), _("keep one of the two"))
     return found[0] if found else None
+
+
+def read_dotenv(path: Path) -> dict[str, str]:
+    if not path.is_file():
+        return {}
+    from dotenv import dotenv_values
+    from dotenv.parser import parse_stream
+
+    text = read_text(path)
+    for binding in parse_stream(io.StringIO(text)):
+        if binding.error or (binding.key and not binding.key.isascii()) or "\0" in binding.original.string:
+            source = binding.original.string
+            line = binding.original.line + source[: len(source) - len(source.lstrip())].count("\n")
+            raise refuse(f"{path}:{line}", _("this line is not NAME=value"), _("correct it, or start it with #"))
+    return {name: value for name, value in dotenv_values(stream=io.StringIO(text)).items() if value is not None}

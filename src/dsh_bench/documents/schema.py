@@ -1,9 +1,11 @@
 """The base of every model that people write by hand, and its errors in plain words."""
 
+import posixpath
+import re
 from functools import cache
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 from pydantic.alias_generators import to_camel
 from pydantic_core import ErrorDetails, PydanticCustomError
 
@@ -87,11 +89,20 @@ def _as_list(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
+def confined_path(path: str) -> str:
+    clean = posixpath.normpath(path.replace("\\", "/"))
+    if clean.startswith("/") or clean.split("/")[0] == ".." or re.match("[A-Za-z]:", clean) or "\0" in clean:
+        raise invalid(_('"{path}" leaves its folder', path=path), _("use a relative path, such as src/main.py"))
+    return clean
+
+
 Text = Annotated[str, AfterValidator(_well_formed)]
 Needle = Annotated[Text, AfterValidator(_not_empty)]
 Words = Annotated[Text, AfterValidator(_not_blank)]
 OneOrMore = BeforeValidator(_as_list)
 Names = Annotated[tuple[Words, ...], OneOrMore]
+RelativePath = Annotated[Words, AfterValidator(confined_path)]
+Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 AnyJson = Annotated[Any, BeforeValidator(typed)]
 
 Model = TypeVar("Model", bound=BaseModel)

@@ -5,16 +5,17 @@ import shutil
 import stat
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
 from dsh_bench import limits
 from dsh_bench.errors import BenchError, Problem, refuse
+from dsh_bench.files.digest import digest, file_hash, whole_hash
 from dsh_bench.i18n import _
 
 BYTECODE = "__pycache__"
-_CHUNK = 1 << 20
+CACHES = frozenset({BYTECODE, ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".DS_Store"})
+"""What tools leave behind. One checkout has them and another does not."""
 _DEEPEST_BYTES = 400
 
 
@@ -32,8 +33,8 @@ class Tree:
     """Each folder comes before what it holds."""
 
     @staticmethod
-    def read(root: Path, skip: Callable[[str, bool], bool] | None = None) -> "Tree":
-        """List a folder. Links that leave it, and anything that is not a file, a folder or a link, are refused."""
+    def read(root: Path, skip: Callable[[str, bool], bool] | None = None, *, any_links: bool = False) -> "Tree":
+        """List a folder. Links that leave it, unless `any_links`, and what is no file, folder or link, are refused."""
         members: list[Member] = []
         problems: list[Problem] = []
         size = 0
@@ -41,7 +42,7 @@ class Tree:
             for path, entry in _walk(str(root), skip):
                 status = entry.stat(follow_symlinks=False)
                 link = os.readlink(entry.path) if entry.is_symlink() else None
-                if problem := _objection(root, entry.path, status.st_mode, link):
+                if not (link and any_links) and (problem := _objection(root, entry.path, status.st_mode, link)):
                     problems.append(problem)
                 members.append(Member(path, status.st_mode, link))
                 size += status.st_size
@@ -74,19 +75,19 @@ class Tree:
 
     def digest(self) -> str:
         """The same on every checkout: blind to line ends, and to empty folders, which git does not keep."""
-        total = sha256()
+        lines = []
         for member in self.files:
-            content = sha256(os.fsencode(member.link or ""))
             if member.link is None:
-                with open(os.path.join(self.root, member.path), "rb") as file:
-                    while chunk := file.read(_CHUNK):
-                        content.update(
-                            (chunk + file.read(1) if chunk.endswith(b"\r") else chunk).replace(b"\r\n", b"\n")
-                        )
-            total.update(
-                os.fsencode(member.path) + (b"\0x" if member.mode & stat.S_IXUSR else b"\0-") + content.digest()
-            )
-        return total.hexdigest()[:16]
+                content = file_hash(os.path.join(self.root, member.path), keep_line_ends=False)
+            else:
+                content = whole_hash(os.fsencode(member.link))
+            lines.append(os.fsencode(member.path) + (b"\0x" if member.mode & stat.S_IXUSR else b"\0-") + content)
+        return digest(b"".join(lines))
+
+    @property
+    def empty_folders(self) -> list[str]:
+        parents = {member.path.rpartition("/")[0] for member in self.members}
+        return [member.path for member in self.members if stat.S_ISDIR(member.mode) and member.path not in parents]
 
 
 def _walk(root: str, skip: Callable[[str, bool], bool] | None) -> Iterator[tuple[str, os.DirEntry[str]]]:
@@ -95,7 +96,7 @@ def _walk(root: str, skip: Callable[[str, bool], bool] | None) -> Iterator[tuple
         prefix = pending.pop()
         for entry in list(os.scandir(os.path.join(root, prefix))):
             path, is_folder = prefix + entry.name, entry.is_dir(follow_symlinks=False)
-            if entry.name in (BYTECODE, ".DS_Store") or (skip and skip(path, is_folder)):
+            if entry.name in CACHES or (skip and skip(path, is_folder)):
                 continue
             yield path, entry
             if is_folder:

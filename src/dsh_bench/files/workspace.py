@@ -4,14 +4,14 @@ import os
 import stat
 import time
 from dataclasses import dataclass
-from hashlib import file_digest
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from dsh_bench import limits
-from dsh_bench.files.tree import BYTECODE, Tree, remove
+from dsh_bench.files.digest import file_hash
+from dsh_bench.files.tree import BYTECODE, CACHES, Tree, remove
 
-_NOT_WORK = {".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".git"}
+_NOT_WORK = CACHES | {".git"}
 # A file stamped this close to a snapshot could change again without getting a new stamp.
 _CLOCK_TICK_NS = 50_000_000
 _SMALL_FILE_BYTES = 65_536
@@ -160,5 +160,4 @@ def stamp_of(path: str) -> Stamp:
 
 
 def _digest(path: str) -> bytes:
-    with open(path, "rb", buffering=0) as file:
-        return file_digest(file, "sha256").digest()
+    return file_hash(path, keep_line_ends=True)

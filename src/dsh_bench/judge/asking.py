@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from dsh_bench.errors import Interrupted
+from dsh_bench.files.digest import digest
 from dsh_bench.redaction import Redactor
 from dsh_bench.results.prices import Price
-from dsh_bench.results.record import digest
 from dsh_bench.results.trace import Usage
 
 TOKEN_BUDGETS = (1200, 2400, 4800)
@@ -65,8 +65,10 @@ class Judge:
     def ask(self, question: Question) -> Ruling:
         texts = {name: self.redact.clip(text, _TEXT_CHARS) for name, text in question.texts.items()}
         prompt = _prompt(self.redact(question.instructions), texts, question.reply_format)
-        ruling = Ruling(reason=self.lasting_failure or "")
-        for budget in () if self.lasting_failure else TOKEN_BUDGETS:
+        if self.lasting_failure:
+            return Ruling(reason=self.lasting_failure)
+        ruling = Ruling()
+        for budget in TOKEN_BUDGETS:
             try:
                 reply, usage = self.model(prompt, budget)
             except JudgeFailure as failure:

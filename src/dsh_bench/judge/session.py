@@ -1,25 +1,27 @@
 """A judge that is a DSH session without tools, which is the only way to use a DSH login."""
 
+import os
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import yaml
-
+from dsh_bench.agents.base import Task
 from dsh_bench.agents.dsh.agent import DshAgent
-from dsh_bench.agents.dsh.runtime import BUNDLED
-from dsh_bench.documents.text import read_text
+from dsh_bench.agents.dsh.patches import Patch
+from dsh_bench.agents.dsh.runtime import BUNDLED, release_part
 from dsh_bench.errors import BenchError
+from dsh_bench.files.contents import Contents
 from dsh_bench.judge.asking import ROLE, JudgeFailure
 from dsh_bench.redaction import Redactor
+from dsh_bench.results.snapshot import PATCH, PERSONA, Part, Snapshot
 from dsh_bench.results.trace import Usage
 from dsh_bench.sandbox.confinement import Confinement
 from dsh_bench.sandbox.sandbox import Sandbox
 from dsh_bench.sandbox.scratch import Scratch
 from dsh_bench.settings.project import Project
 from dsh_bench.targets.routes import Route
-from dsh_bench.targets.target import DshTarget, SourceFile
+from dsh_bench.targets.stage import Stage, patch_parts
 
 _CONNECTION_ROWS = ("llm-deepseek", "llm-deepseek-account", "deepseek-account")
 
@@ -30,7 +32,8 @@ class SessionJudge:
 
     project: Project
     route: Route
-    tested: DshTarget
+    lender: Snapshot
+    contents: Contents
     scratch: Scratch
     redact: Redactor
     confine: Callable[[list[Path]], Confinement]
@@ -38,11 +41,11 @@ class SessionJudge:
     _making: threading.Lock = field(default_factory=threading.Lock)
 
     def __call__(self, prompt: str, max_tokens: int) -> tuple[str, Usage | None]:
+        task = Task("judge", (prompt,), self.project.settings.judge.timeout_seconds)
         try:
             agent, confinement = self._agent(max_tokens)
             with Sandbox(confinement, None) as sandbox:
-                timeout_s = self.project.settings.judge.timeout_seconds
-                attempt = agent.boot(sandbox).run([prompt], timeout_s, lambda _entry, _usage: None)
+                attempt = agent.start(sandbox, task).run(lambda _entry, _usage: None)
         except BenchError as error:
             raise JudgeFailure(str(error), lasting=True) from None
         if attempt.fault:
@@ -52,33 +55,25 @@ class SessionJudge:
     def _agent(self, max_tokens: int) -> tuple[DshAgent, Confinement]:
         with self._making:
             if max_tokens not in self._agents:
-                target = DshTarget(
-                    name="judge",
-                    route=self.route,
-                    model=self.route.model or "",
-                    dsh=BUNDLED,
-                    effort="low",
-                    max_tokens=max_tokens,
-                    persona=SourceFile(self.project.root / "judge", ROLE),
-                    patches=tuple(_connection_patches(self.tested)),
-                )
-                agent = DshAgent(self.project, target, self.scratch, self.redact, toolless=True)
-                self._agents[max_tokens] = agent, self.confine(agent.readable)
+                snapshot, folder = self._snapshot(max_tokens), self.scratch.new_folder()
+                stage = Stage(self.project, "judge", snapshot, self.contents, folder, self.redact)
+                agent = DshAgent(stage, self.route, self.scratch, self.redact, lambda _release: None, toolless=True)
+                self._agents[max_tokens] = agent, self.confine([folder, *agent.readable])
             return self._agents[max_tokens]
 
+    def _snapshot(self, max_tokens: int) -> Snapshot:
+        settings = {"provider": self.route.provider, "model": self.route.model, "profile": "sdk", "effort": "low"}
+        texts = {PERSONA: ROLE} | {f"{PATCH}{index}]": text for index, text in enumerate(self._connection_patches())}
+        parts = [Part.setting(name, value) for name, value in settings.items()]
+        parts += [
+            Part(name=name, kind="file", digest=self.contents.hold(text.encode())) for name, text in texts.items()
+        ]
+        release = release_part(self.project, BUNDLED, self.scratch, prefer_own=False)
+        return Snapshot(parts=(*parts, release, Part.setting("maxTokens", max_tokens)))
 
-def _connection_patches(target: DshTarget) -> Iterator[SourceFile]:
-    """The target's rows that say where its key goes. The judge must not send that key anywhere else."""
-    folders = [target.home / "profiles" / target.profile, target.home] if target.home else []
-    in_home = [
-        SourceFile(path, read_text(path)) for folder in folders if (path := folder / "cordis.patch.yml").is_file()
-    ]
-    for patch in (*in_home, *target.patches):
-        if isinstance(rows := yaml.compose(patch.text, yaml.SafeLoader), yaml.SequenceNode):
-            rows.value = [
-                row
-                for row in rows.value
-                if isinstance(row, yaml.MappingNode)
-                and any(key.value == "id" and value.value in _CONNECTION_ROWS for key, value in row.value)
-            ]
-            yield SourceFile(patch.path, yaml.serialize(rows))
+    def _connection_patches(self) -> Iterator[str]:
+        """The lender's rows that say how its model is reached. The judge must not send that login anywhere else."""
+        for part in patch_parts(self.lender):
+            if (data := self.contents.whole(part.digest)) is None:
+                raise JudgeFailure(f"{part.label} has changed, so the judge's route is not known", lasting=True)
+            yield Patch(Path(part.label), data.decode(), self.project.root, os.path.exists).only_rows(_CONNECTION_ROWS)

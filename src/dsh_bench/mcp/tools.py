@@ -12,8 +12,9 @@ from dsh_bench.i18n import _
 from dsh_bench.reports.comparison import comparison_report
 from dsh_bench.reports.markdown import markdown
 from dsh_bench.reports.run import run_report
+from dsh_bench.runner.dispatch import Budget
 from dsh_bench.runner.events import Emit
-from dsh_bench.runner.scheduler import Budget
+from dsh_bench.runner.request import RunRequest
 from dsh_bench.settings.project import Project
 from dsh_bench.targets.target import target_names
 from dsh_bench.workflows import packs
@@ -21,8 +22,7 @@ from dsh_bench.workflows.compare import compare
 from dsh_bench.workflows.confirm import ConfirmOptions, confirm
 from dsh_bench.workflows.history import history
 from dsh_bench.workflows.init import init
-from dsh_bench.workflows.launch import launch
-from dsh_bench.workflows.request import RunRequest
+from dsh_bench.workflows.run import run as run_suites
 
 _REPORT_BYTES = 20_000
 RunId = Annotated[str, Field(pattern=r"^[A-Za-z0-9-]+$", description="A run id, its prefix, or latest.")]
@@ -76,7 +76,7 @@ class BenchRun(Tool):
         request = RunRequest(
             [self.suite], targets, cases=self.cases, repeat=self.repeat, resume=self.resume, budget_usd=self.budget
         )
-        result = launch(context.project, request, context.emit, context.stop)
+        result = run_suites(context.project, request, context.emit, context.stop)
         answer: dict[str, Any] = {"exitCode": int(result.exit_code)}
         for run in result.runs[:1]:
             answer |= run.card.model_dump(mode="json", include={"run_id", "suite_id", "complete", "summary"})
@@ -144,8 +144,9 @@ class EvalSummary(Tool):
     results: list[dict[str, Any]] = Field(description="[{id, actual, expected}]. One without `actual` has failed.")
 
     def call(self, context: Call) -> dict[str, Any]:
-        for index in (index for index, result in enumerate(self.results) if "expected" not in result):
-            raise refuse(f"results[{index}].expected", _("is missing"), _("add this key"))
+        for index, result in enumerate(self.results):
+            if "expected" not in result:
+                raise refuse(f"results[{index}].expected", _("is missing"), _("add this key"))
         return packs.summary(
             {str(each.get("id")): each["expected"] for each in self.results}, self.results, "eval_summary"
         )

@@ -3,13 +3,17 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 
-from dsh_bench.compare.model import CaseChange, Change, Comparison, Drift, Opinion, SetupChange, Side
+from dsh_bench.compare.model import CaseChange, Change, Comparison, Drift, Opinion, Side
+from dsh_bench.compare.setups import AS_SENT
+from dsh_bench.errors import listed
 from dsh_bench.i18n import N_, _
 from dsh_bench.redaction import clip
 from dsh_bench.reports import phrases
 from dsh_bench.reports.blocks import TONES, Block, Code, Heading, Line, Table
 from dsh_bench.reports.run import explained
 from dsh_bench.results.agent_bench import AGENT_BENCH
+from dsh_bench.results.snapshot import WORKING_FOLDER
+from dsh_bench.targets.difference import SetupChange
 
 ORDER: tuple[Change, ...] = (
     "regressed",
@@ -23,6 +27,14 @@ ORDER: tuple[Change, ...] = (
     "unchanged",
 )
 _DIFF_CHARS = 3000
+_MOST_CHANGES = 50
+_FILE_CHANGES = {
+    "added": N_("{name} was added"),
+    "removed": N_("{name} was removed"),
+    "edited": N_("{name} was edited"),
+    "run-bit": N_("{name} had its run bit changed"),
+    "unlisted": N_("{name} may have changed: an earlier release recorded too little to tell"),
+}
 _DOUBTS = {
     "unclear": N_("some cases may have got worse"),
     "errors": N_("some trials measured nothing"),
@@ -79,23 +91,34 @@ def setup_blocks(comparison: Comparison) -> Iterator[Block]:
         yield Line(_("Unknown: dsh-agent-bench recorded no setup."), indent=1)
     elif not comparison.setup_changes:
         yield Line(_("Nothing: the two setups are identical."), indent=1)
-    for change in comparison.setup_changes:
+    shown: set[str] = set()
+    for change in comparison.setup_changes[:_MOST_CHANGES]:
+        lines = {line for line in (change.diff or "").splitlines() if not line.startswith("@@")}
+        if change.field == AS_SENT and lines <= shown:  # It only repeats the edit of a file.
+            continue
+        shown |= lines
         yield Line(setup_phrase(change), indent=1)
         if change.diff:
             yield Code(clip(change.diff, _DIFF_CHARS), "diff")
+    if (more := len(comparison.setup_changes) - _MOST_CHANGES) > 0:
+        yield Line(_("and {count} more, which --json lists", count=more), "quiet", 1)
 
 
 def setup_phrase(change: SetupChange) -> str:
-    if change.field == "systemPrompt":
-        return _("system prompt, as sent:")
+    if change.field == AS_SENT:
+        return _("the system prompt, as sent, changed")
     if change.field == "tools":
         parts = [(change.after, N_("added {names}")), (change.before, N_("removed {names}"))]
         return "tools: " + "; ".join(_(phrase, names=names) for names, phrase in parts if names)
-    if change.field == "workdirHash":
+    if change.field == WORKING_FOLDER:
         return _("the files in the working folder changed")
-    if change.before == change.after:
-        return _("{field}: {name} was edited", field=change.field, name=change.after)
-    return f"{change.field}: {change.before or _('none')} → {change.after or _('none')}"
+    if change.change == "set":
+        return f"{change.field}: {change.before or _('none')} → {change.after or _('none')}"
+    if change.change == "edited" and change.before != change.after:
+        return f"{change.before} → {change.after}"
+    if change.change == "edited" and change.diff == "":
+        return _("{name} was edited, in what may be a secret", name=change.field)
+    return _(_FILE_CHANGES[change.change], name=change.field)
 
 
 def counts_phrase(case: CaseChange) -> str:
@@ -109,7 +132,9 @@ def counts_phrase(case: CaseChange) -> str:
 
 def case_blocks(case: CaseChange) -> Iterator[Block]:
     """Its counts, why it is listed, its failed assertion, and where the traces part."""
-    state = "" if case.change != "regressed" else _("Confirmed: ") if case.confirmed else _("Not confirmed: ")
+    state = ""
+    if case.change == "regressed":
+        state = _("Confirmed: ") if case.confirmed else _("Not confirmed: ")
     counts = counts_phrase(case) if case.baseline.measured or case.candidate.measured else ""
     yield Line(". ".join(filter(None, [counts, state + _(case.detail)])), "quiet", 1)
     if case.obstacle:
@@ -170,7 +195,7 @@ def verdict_blocks(comparison: Comparison) -> Iterator[Block]:
 
 def verdict_sentence(comparison: Comparison) -> str:
     named = comparison.having("regressed" if comparison.verdict == "regressed" else "fixed")
-    names = ", ".join(case.id for case in named[:5]) + (", …" if len(named) > 5 else "")
+    names = listed([case.id for case in named])
     match comparison.verdict:
         case "regressed" if named:
             return _("worse on {names}", names=names)

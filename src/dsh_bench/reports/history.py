@@ -38,7 +38,7 @@ def _grid(runs: list[tuple[int, PastRun]]) -> Table:
     columns = [{cell.id: cell.outcome for cell in run.outline.cases} for _number, run in runs]
     cells = {outcome: Line(symbol, TONES[outcome]) for outcome, symbol in phrases.SYMBOLS.items()}
     ids = dict.fromkeys(case_id for column in reversed(columns) for case_id in column)
-    header = [_("case"), *(f"{'*' * bool(run.setup_changes)}{number}" for number, run in runs)]
+    header = [_("case"), *(f"*{number}" if run.setup_changes else str(number) for number, run in runs)]
     rows: list[list[str | Line]] = [
         [name, *(cells.get(column.get(name, ""), "") for column in columns)] for name in ids
     ]

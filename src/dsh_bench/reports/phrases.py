@@ -86,7 +86,10 @@ def run_subtitle(run: RunHead) -> str:
 def route_phrase(source: str | None, key_env: str | None, base_url: str | None) -> str:
     if source == "scripted":
         return _("a scripted model on loopback")
-    how = _("your DSH login") if source == "login" else _("key in {name}", name=key_env) if key_env else _("no key")
+    if source == "login":
+        how = _("your DSH login")
+    else:
+        how = _("key in {name}", name=key_env) if key_env else _("no key")
     return f"{base_url}, {how}" if base_url else how
 
 
@@ -131,4 +134,6 @@ def run_state(run: RunHead) -> str:
     """What keeps a run from standing for its whole suite, if anything."""
     if not run.complete:
         return _("incomplete")
-    return _("shard {shard}", shard=run.shard) if run.shard else _("some cases only") if run.filtered else ""
+    if run.shard:
+        return _("shard {shard}", shard=run.shard)
+    return _("some cases only") if run.filtered else ""

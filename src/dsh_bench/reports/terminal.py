@@ -26,7 +26,8 @@ def terminal(blocks: Iterable[Block]) -> Text:
 def _pieces(block: Block) -> Iterator[tuple[str, str]]:
     match block:
         case Heading():
-            yield f"{'  ' * (block.level > 2)}{one_line(block.text, 400)}\n", f"bold {STYLES[block.tone]}".strip()
+            indent = "  " if block.level > 2 else ""
+            yield f"{indent}{one_line(block.text, 400)}\n", f"bold {STYLES[block.tone]}".strip()
         case Line():
             yield from (
                 (f"{'  ' * block.indent}{line}\n", STYLES[block.tone]) for line in literal(block.text).split("\n")
@@ -48,5 +49,6 @@ def _table(table: Table) -> Iterator[tuple[str, str]]:
         last = max((index for index, text in enumerate(line) if text), default=0)
         for index, text in enumerate(line[: last + 1]):
             gap = " " * (widths[index] - cell_len(text))
-            yield "  " + (gap + text if index in table.right else text + gap * (index < last)), STYLES[row[index].tone]
+            after = gap if index < last else ""
+            yield "  " + (gap + text if index in table.right else text + after), STYLES[row[index].tone]
         yield "\n", ""

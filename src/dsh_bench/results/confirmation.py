@@ -14,6 +14,8 @@ from dsh_bench.results.scorecard import RunHead
 from dsh_bench.results.store import Run, RunFiles, Store, read_run
 
 Role = Literal["baseline", "candidate"]
+JudgedAgain = Literal["candidate-passes", "both-fail", "candidate-is-worse"]
+"""What today's judge made of the two sides' stored answers. The first two are drift."""
 ROLES: tuple[Role, Role] = ("baseline", "candidate")
 
 
@@ -24,6 +26,15 @@ class CaseNotes(Record):
     regraded_by: str | None = None
     ran_out: bool = False
     obstacle: str | None = None
+
+    @property
+    def judged_again(self) -> JudgedAgain | None:
+        if self.regraded is None:
+            return None
+        baseline_passes, candidate_passes = self.regraded
+        if candidate_passes:
+            return "candidate-passes"
+        return "candidate-is-worse" if baseline_passes else "both-fail"
 
 
 class Notes(Record):

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from dsh_bench.errors import refuse
 from dsh_bench.i18n import _
 from dsh_bench.results.agent_bench import AGENT_BENCH_SCHEMA, from_agent_bench
+from dsh_bench.results.migrations import from_version_1
 from dsh_bench.results.scorecard import SCHEMA, VERSION, Scorecard
 
 
@@ -15,12 +16,11 @@ def parse_scorecard(text: str, path: Path) -> Scorecard:
     restore = _("restore the file, or delete it")
     try:
         card = Scorecard.model_validate_json(text)
-        if card.version <= VERSION:
+        if card.version == VERSION:
             return card
         damage = ""
     except ValidationError as error:
-        first = error.errors()[0]
-        damage = f"{'.'.join(map(str, first['loc']))}: {first['msg']}".removeprefix(": ")
+        damage = _first_problem(error)
     try:
         data = json.loads(text)
     except (ValueError, RecursionError):
@@ -38,4 +38,16 @@ def parse_scorecard(text: str, path: Path) -> Scorecard:
             "the scorecard has format {theirs}; this release reads up to {ours}", theirs=data["version"], ours=VERSION
         )
         raise refuse(path, cause, _("upgrade dsh-bench"))
+    if data.get("version") == 1:
+        try:
+            return Scorecard.model_validate(from_version_1(data))
+        except ValidationError as error:
+            damage = _first_problem(error)
+        except (LookupError, TypeError, AttributeError) as error:
+            damage = damage or repr(error)[:200]
     raise refuse(path, _("the scorecard is damaged: {damage}", damage=damage), restore)
+
+
+def _first_problem(error: ValidationError) -> str:
+    first = error.errors()[0]
+    return f"{'.'.join(map(str, first['loc']))}: {first['msg']}".removeprefix(": ")

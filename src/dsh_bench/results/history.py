@@ -38,7 +38,7 @@ class PastRun:
 def read_outline(path: Path) -> Outline:
     try:
         outline = Outline.model_validate_json(path.read_bytes())
-        if outline.finished_at and outline.version <= VERSION:
+        if outline.finished_at and outline.version == VERSION:
             return outline
     except (OSError, ValidationError):
         pass

@@ -1,12 +1,12 @@
 """The append-only file that trials go to as they end."""
 
+import json
 import os
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from pydantic import ValidationError
-
+from dsh_bench.results.migrations import journal_line
 from dsh_bench.results.record import Record
 from dsh_bench.results.scorecard import Trial
 from dsh_bench.results.setup import Setup
@@ -50,6 +50,6 @@ def read_journal(path: Path) -> Iterator[JournalLine]:
         return
     for line in filter(None, lines):
         try:
-            yield JournalLine.model_validate_json(line)
-        except ValidationError:
+            yield JournalLine.model_validate(journal_line(json.loads(line)))
+        except (ValueError, LookupError, TypeError):
             continue  # Cut short by a crash. Its trial counts as not run.

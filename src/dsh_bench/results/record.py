@@ -1,7 +1,6 @@
 """The base of every stored model."""
 
 from datetime import UTC, datetime
-from hashlib import sha256
 
 from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
@@ -15,8 +14,3 @@ class Record(BaseModel):
 
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
-
-
-def digest(text: str) -> str:
-    """A short hash that tells whether something changed."""
-    return sha256(text.encode(errors="surrogatepass")).hexdigest()[:16]

@@ -2,7 +2,6 @@
 
 import contextlib
 import shutil
-import threading
 from itertools import chain
 
 from filelock import FileLock, Timeout
@@ -35,7 +34,6 @@ class Recorder:
     def __init__(self, run: Run) -> None:
         self.run = run
         self._cases = {case.id: case for case in run.card.cases}
-        self._saving = threading.Lock()
         run.files.trials.mkdir(parents=True, exist_ok=True)
         self._lock = FileLock(run.files.lock, thread_local=False)
         try:
@@ -59,8 +57,9 @@ class Recorder:
         for stored in read_run(files.scorecard).card.cases:
             if case := self._cases.get(stored.id):
                 known = {trial.number for trial in case.measured}
-                for trial in (trial for trial in stored.measured if trial.number not in known):
-                    case.put(trial)
+                for trial in stored.measured:
+                    if trial.number not in known:
+                        case.put(trial)
         drafts = (files.scorecard.parent.glob(f".{path.name}.*.tmp") for path in (files.scorecard, files.markdown))
         for draft in chain(files.trials.glob(".*.tmp"), *drafts):
             draft.unlink()
@@ -70,10 +69,9 @@ class Recorder:
         if artifacts:
             path = self.run.files.artifacts(case_id, trial.number)
             write_atomically(path, artifacts.model_dump_json(exclude_defaults=True))
-        with self._saving:
-            self._cases[case_id].put(trial)
-            self.run.card.setup = setup or self.run.card.setup
-            self._journal.append(JournalLine(case=case_id, trial=trial, setup=setup))
+        self._cases[case_id].put(trial)
+        self.run.card.setup = setup or self.run.card.setup
+        self._journal.append(JournalLine(case=case_id, trial=trial, setup=setup))
 
     def finish(self, stop_reason: str | None = None) -> None:
         card = self.run.card

@@ -11,7 +11,7 @@ from dsh_bench.results.setup import Setup
 from dsh_bench.results.trace import Usage
 
 SCHEMA: Literal["dsh-bench/scorecard"] = "dsh-bench/scorecard"
-VERSION = 1
+VERSION = 2
 
 TrialOutcome = Literal["pass", "fail", "error"]
 CaseOutcome = Literal["pass", "fail", "flaky", "error", "not-run"]
@@ -60,6 +60,7 @@ class Trial(Record):
     reason: str = ""
     agent_failure: str | None = None
     """Set when the agent ran out of time, steps, tokens or context."""
+    timed_out_after_seconds: float | None = None
     assertions: list[AssertionResult] = Field(default_factory=list)
     answer: str = ""
     metrics: dict[str, float] = Field(default_factory=dict)
@@ -77,6 +78,17 @@ class Trial(Record):
     def failed_only_by_judge(self) -> bool:
         failures = [result for result in self.assertions if not result.passed]
         return bool(failures) and not self.agent_failure and all(result.judged for result in failures)
+
+    def ungraded(self, reason: str = "") -> "Trial":
+        """What the agent did and spent, without any grade."""
+        grade: dict[str, object] = {
+            "assertions": [],
+            "metrics": {},
+            "review": None,
+            "judge_cost_usd": 0.0,
+            "sandbox_dir": None,
+        }
+        return self.model_copy(update=grade | {"outcome": "error", "reason": reason}, deep=True)
 
     @property
     def spent_usd(self) -> float:
@@ -171,6 +183,10 @@ class RunHead(Record):
     """Its setup came from a file, not from this project's settings."""
     setup: Setup
     summary: Summary = Field(default_factory=Summary)
+
+    @property
+    def can_resume(self) -> bool:
+        return not (self.imported or self.derived_from) and (not self.complete or self.summary.errored_trials > 0)
 
 
 class Scorecard(RunHead):

@@ -12,11 +12,11 @@ from pydantic import ValidationError
 
 from dsh_bench.documents.text import encoding_of, write_atomically
 from dsh_bench.errors import BenchError, Problem, refuse
+from dsh_bench.files.digest import digest
 from dsh_bench.i18n import _
 from dsh_bench.results.artifacts import Artifacts
 from dsh_bench.results.formats import parse_scorecard
 from dsh_bench.results.journal import read_journal
-from dsh_bench.results.record import digest
 from dsh_bench.results.scorecard import Scorecard
 from dsh_bench.results.summary import summarize
 
@@ -156,11 +156,22 @@ class Store:
             )
         raise refuse(name, _("there is no such run"), _("`bench history` lists the runs"))
 
+    @property
+    def own_folders(self) -> list[Path]:
+        return [self.root / "runs", self.contents_folder]
+
+    @property
+    def contents_folder(self) -> Path:
+        return self.root / "contents"
+
     def create(self) -> None:
         self.root.mkdir(parents=True, exist_ok=True)
-        for folder in (self.root / "runs", self.root):
-            # A root that holds other things, such as the project itself, must not be hidden from git.
-            if folder is not self.root or set(os.listdir(folder)) <= {"runs", "index.json", "home", "sandboxes"}:
-                folder.mkdir(exist_ok=True)
-                if not (folder / ".gitignore").exists():
-                    write_atomically(folder / ".gitignore", "*\n")
+        self.contents_folder.mkdir(mode=0o700, exist_ok=True)
+        folders = self.own_folders
+        # A root that holds other things, such as the project itself, must not be hidden from git.
+        if set(os.listdir(self.root)) <= {"runs", "contents", "index.json", "home", "sandboxes"}:
+            folders.append(self.root)
+        for folder in folders:
+            folder.mkdir(exist_ok=True)
+            if not (folder / ".gitignore").exists():
+                write_atomically(folder / ".gitignore", "*\n")

@@ -51,7 +51,7 @@ class Entry(Record):
                 text = next(str(arguments[key]) for key in _SUBJECTS if key in arguments)
             except (ValueError, TypeError, StopIteration, RecursionError):
                 text = self.arguments
-            text = f"{self.tool} {text}" + " (failed)" * (self.status == "error")
+            text = f"{self.tool} {text} (failed)" if self.status == "error" else f"{self.tool} {text}"
         line = " ".join(text[:400].split())
         return line if len(line) <= 160 else line[:159] + "…"
 

@@ -1,28 +1,68 @@
-"""From what an agent left to a trial's outcome."""
+"""From what an agent left to a trial's result."""
 
 import json
 import os
 from pathlib import Path
 
 from dsh_bench import limits
-from dsh_bench.agents.base import Attempt
+from dsh_bench.agents.base import Attempt, Fault
 from dsh_bench.cases.model import Case
 from dsh_bench.checks.base import Submission
 from dsh_bench.checks.health import trace_metrics
-from dsh_bench.judge.asking import Judge
-from dsh_bench.redaction import Redactor
+from dsh_bench.redaction import Redactor, clip
 from dsh_bench.results.artifacts import Artifacts
 from dsh_bench.results.scorecard import AssertionResult, Trial
 from dsh_bench.results.trace import Trace
+from dsh_bench.runner.changed_files import store_changes
+from dsh_bench.runner.spec import TrialResult, TrialSpec
+from dsh_bench.runner.worker import Prepared
 from dsh_bench.sandbox.sandbox import Sandbox
 
+_STAYS_IN_SANDBOX = "stays-in-sandbox"
 
-def submission_of(
-    case: Case, sandbox: Sandbox, redact: Redactor, judge: Judge | None, attempt: Attempt, trial: Trial
-) -> Submission:
+
+def conclude(
+    spec: TrialSpec, prepared: Prepared, sandbox: Sandbox, attempt: Attempt, trial: Trial, file_limit: int
+) -> TrialResult:
+    """End the agent's processes, record what it changed, and grade that."""
+    sandbox.settle()
+    artifacts = spec.stored.artifacts if spec.stored else None
+    if prepared.ready:
+        artifacts = _artifacts(spec.case, attempt, prepared.redact, file_limit)
+        store_changes(sandbox.workspace, artifacts, prepared.redact, file_limit)
+        trial.answer = clip(artifacts.answer, limits.ANSWER_CHARS)
+    fault, judge = attempt.fault, prepared.judge
+    if not fault:
+        submission = _submission(spec.case, prepared, sandbox, attempt, trial)
+        _grade(spec.case, submission, trial, _trespasses(spec, prepared, attempt.trace))
+        only_unjudged = all(result.judged for result in trial.assertions if result.error)
+        if trial.outcome == "error" and only_unjudged and judge and judge.lasting_failure:
+            fault = Fault(trial.reason, "run")
+    if spec.keep_as:
+        trial.sandbox_dir = sandbox.keep_workspace(*spec.keep_as)
+    if attempt.reported.system_prompt:
+        attempt.reported.system_prompt = prepared.unmoved(attempt.reported.system_prompt)
+    return TrialResult(trial, artifacts, fault, attempt.reported)
+
+
+def _artifacts(case: Case, attempt: Attempt, redact: Redactor, file_limit: int) -> Artifacts:
+    artifacts = Artifacts(answer=redact.clip(attempt.answer, file_limit))
+    if attempt.answer_cut or artifacts.answer != attempt.answer:
+        artifacts.altered["answer"] = "the answer was cut or redacted"
+    if attempt.trace:
+        entries = [entry.redacted(redact) if entry.kind == "tool" else entry for entry in attempt.trace.entries]
+        artifacts.trace = attempt.trace.model_copy(update={"entries": entries})
+        if entries != attempt.trace.entries:
+            artifacts.altered["trace"] = "tool arguments were cut or redacted"
+    else:
+        artifacts.task = [redact.clip(task, limits.TRACE_TEXT_CHARS) for task in case.turns]
+    return artifacts
+
+
+def _submission(case: Case, prepared: Prepared, sandbox: Sandbox, attempt: Attempt, trial: Trial) -> Submission:
     return Submission(
         sandbox=sandbox,
-        redact=redact,
+        redact=prepared.redact,
         fixture=case.fixture,
         expect=case.expect,
         hidden=case.hidden,
@@ -33,11 +73,11 @@ def submission_of(
         usage=trial.usage,
         cost_usd=trial.cost_usd,
         duration_ms=trial.duration_ms,
-        judge=judge,
+        judge=prepared.judge,
     )
 
 
-def grade(case: Case, submission: Submission, trial: Trial, extra: list[AssertionResult]) -> None:
+def _grade(case: Case, submission: Submission, trial: Trial, extra: list[AssertionResult]) -> None:
     """Run every assertion in the order written, and fill in the trial."""
     trial.assertions = [assertion.result(submission, trial.metrics) for assertion in case.assertions] + extra
     trial.judge_cost_usd += submission.judge_cost_usd
@@ -65,20 +105,16 @@ def decide(trial: Trial) -> None:
         trial.outcome, trial.reason = "pass", ""
 
 
-def review(case: Case, judge: Judge | None, trial: Trial, artifacts: Artifacts) -> bool:
-    """Add the judge's advisory opinion to a measured trial. Returns whether it was asked."""
-    if not (case.review and judge) or trial.outcome == "error":
-        return False
-    trial.review, cost_usd = case.review.ask(judge, case.task, artifacts)
-    trial.judge_cost_usd += cost_usd
-    return True
-
-
-def trespasses(trace: Trace | None, suite_folder: Path) -> list[AssertionResult]:
+def _trespasses(spec: TrialSpec, prepared: Prepared, trace: Trace | None) -> list[AssertionResult]:
     """Where nothing hides the answers, looking at them fails the trial."""
-    spellings = (str(suite_folder), json.dumps(str(suite_folder))[1:-1])
-    for call in trace.calls() if trace else ():
+    if spec.stored:
+        return [result for result in spec.stored.trial.assertions if result.kind == _STAYS_IN_SANDBOX]
+    if prepared.confinement.policy or not trace:
+        return []
+    folder: Path = spec.conditions.suite_folder
+    spellings = (str(folder), json.dumps(str(folder))[1:-1])
+    for call in trace.calls():
         if any(spelling in call.arguments or spelling in call.text for spelling in spellings):
-            detail = f"a {call.tool} call reached into {suite_folder}"
-            return [AssertionResult(kind="stays-in-sandbox", passed=False, detail=detail)]
+            detail = f"a {call.tool} call reached into {folder}"
+            return [AssertionResult(kind=_STAYS_IN_SANDBOX, passed=False, detail=detail)]
     return []

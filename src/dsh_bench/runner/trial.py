@@ -1,27 +1,23 @@
-"""The steps of one trial."""
+"""The steps of one trial: a function from a `TrialSpec` to a `TrialResult`. It saves nothing."""
 
 import contextlib
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dsh_bench import limits
-from dsh_bench.agents.base import Attempt, Fault
+from dsh_bench.agents.base import Attempt, Conversation, Fault, Task
 from dsh_bench.cases.model import Case
 from dsh_bench.checks.command import Command, not_installed, with_output
 from dsh_bench.checks.programs import missing_programs
 from dsh_bench.errors import Interrupted
-from dsh_bench.redaction import clip
-from dsh_bench.results.artifacts import Artifacts
 from dsh_bench.results.record import now
-from dsh_bench.results.recorder import Recorder
 from dsh_bench.results.scorecard import Retry, Trial
-from dsh_bench.results.setup import Setup
 from dsh_bench.results.trace import Entry, Usage
-from dsh_bench.runner.changed_files import store_changes
-from dsh_bench.runner.events import AgentActivity, Emit, TrialFinished, TrialRetried, TrialStarted
-from dsh_bench.runner.grading import grade, review, submission_of, trespasses
-from dsh_bench.runner.lane import Lane
+from dsh_bench.runner.grading import conclude
+from dsh_bench.runner.spec import TrialResult, TrialSpec
+from dsh_bench.runner.stand_ins import Played, Restored
+from dsh_bench.runner.worker import Prepared, Worker
 from dsh_bench.sandbox.sandbox import Sandbox
 
 RETRY_PAUSES_SECONDS = (1.0, 4.0)
@@ -29,68 +25,95 @@ _SETUP_SECONDS = 600
 
 
 @dataclass(frozen=True)
-class Job:
-    lane: Lane
-    recorder: Recorder
-    case: Case
-    number: int
-    earlier: Trial | None = None
-    """The error that this trial replaces."""
+class Started:
+    pass
 
 
 @dataclass(frozen=True)
-class Turn:
-    """A trial's place in the queue. Its sandbox is made before its turn, and cleared after it."""
-
-    wait: Callable[[], None]
-    end: Callable[[Trial, Fault | None], None]
-    emit: Emit
+class Activity:
+    entry: Entry
+    usage: Usage
+    cost_usd: float | None
 
 
-def run_trial(job: Job, turn: Turn) -> None:
+@dataclass(frozen=True)
+class Retried:
+    reason: str
+
+
+@dataclass(frozen=True)
+class Graded:
+    """The result without its review, so that a stop during the review loses nothing."""
+
+    result: TrialResult
+
+
+Progress = Started | Activity | Retried | Graded
+
+
+@dataclass(frozen=True)
+class Hooks:
+    """How an executor follows a trial, and overlaps its slow ends with other trials."""
+
+    report: Callable[[Progress], None] = lambda _progress: None
+    wait_to_start: Callable[[], None] = lambda: None
+    """Called once the agent has booted."""
+    clean_up: Callable[[Callable[[], None]], object] = lambda step: step()
+    """Given the deletion of the sandbox, which may wait until the result has been delivered."""
+
+
+def run_trial(spec: TrialSpec, worker: Worker, hooks: Hooks = Hooks()) -> TrialResult:
     """Only a fault that measured nothing is retried, so a failure never turns into a pass."""
-    lane, case, earlier = job.lane, job.case, job.earlier
-    key = job.recorder.run, case.id, job.number
-    retries = [*earlier.retries, Retry(reason=earlier.reason, cost_usd=earlier.cost_usd)] if earlier else []
-
-    def on_activity(entry: Entry, usage: Usage) -> None:
-        turn.emit(AgentActivity(*key, entry, usage, lane.cost_usd(usage)))
-
-    for pause_s in (*RETRY_PAUSES_SECONDS, None):
-        with Sandbox(lane.confinement, case.fixture) as sandbox:
-            obstacle = prepare(sandbox, case)
-            conversation = None if obstacle else lane.agent.start(sandbox, case)
-            turn.wait()
-            turn.emit(TrialStarted(*key))
-            trial = Trial(number=job.number, outcome="error", started_at=now(), retries=retries)
-            started = time.monotonic()
-            attempt = (
-                conversation.run(case.turns, lane.timeout_s(case), on_activity)
-                if conversation
-                else Attempt(fault=obstacle)
-            )
-            trial.duration_ms = round((time.monotonic() - started) * 1000)
-            trial.usage, trial.cost_usd = attempt.usage, lane.cost_usd(attempt.usage)
-            if attempt.fault:
-                trial.reason = lane.redact.clip(attempt.fault.reason, limits.DETAIL_CHARS)
-            if not (attempt.fault and attempt.fault.scope == "passing" and pause_s is not None):
-                _conclude(job, sandbox, attempt, trial)
-                turn.emit(TrialFinished(*key, trial))
-                turn.end(trial, attempt.fault)
-                return
-        retries = [*retries, Retry(reason=trial.reason, cost_usd=trial.cost_usd)]
-        turn.emit(TrialRetried(*key, trial.reason))
-        if sandbox.stop.wait(pause_s):
+    prepared = worker.prepare(spec.conditions)
+    retries: list[Retry] = []
+    while True:
+        sandbox = Sandbox(prepared.confinement, spec.case.fixture)
+        try:
+            trial, attempt = _attempt(spec, prepared, sandbox, hooks)
+            trial.retries += retries
+            is_passing = attempt.fault is not None and attempt.fault.scope == "passing"
+            if not is_passing or len(retries) == len(RETRY_PAUSES_SECONDS):
+                result = conclude(spec, prepared, sandbox, attempt, trial, worker.project.settings.max_artifact_bytes)
+                break
+        finally:
+            sandbox.close()
+            hooks.clean_up(sandbox.delete)
+        hooks.report(Retried(trial.reason))
+        if sandbox.stop.wait(RETRY_PAUSES_SECONDS[len(retries)]):
             raise Interrupted
+        retries.append(Retry(reason=trial.reason, cost_usd=trial.cost_usd))
+    return _reviewed(spec, prepared, result, hooks)
 
 
-def prepare(sandbox: Sandbox, case: Case) -> Fault | None:
+def _attempt(spec: TrialSpec, prepared: Prepared, sandbox: Sandbox, hooks: Hooks) -> tuple[Trial, Attempt]:
+    """Set the workspace up, and let the agent, or what stands in for it, do its work."""
+    obstacle = _set_up(sandbox, spec.case) or _changed_in_place(prepared, list(spec.case.turns))
+    conversation = None if obstacle else _start(spec, prepared, sandbox)
+    hooks.wait_to_start()
+    hooks.report(Started())
+    trial, started = Trial(number=spec.number, outcome="error", started_at=now()), time.monotonic()
+    attempt = Attempt(fault=obstacle)
+    if conversation:
+        attempt = conversation.run(lambda entry, usage: hooks.report(Activity(entry, usage, prepared.cost_usd(usage))))
+    trial.duration_ms = round((time.monotonic() - started) * 1000)
+    trial.usage, trial.cost_usd = attempt.usage, prepared.cost_usd(attempt.usage)
+    trial.agent_failure, trial.timed_out_after_seconds = attempt.failure, attempt.timed_out_after_s
+    if spec.stored:
+        trial = spec.stored.trial.ungraded()
+    calls = [call.arguments for call in attempt.trace.calls()] if attempt.trace else []
+    attempt.fault = attempt.fault or _changed_in_place(prepared, [*spec.case.turns, *calls])
+    if attempt.fault:
+        trial.reason = prepared.redact.clip(prepared.unmoved(attempt.fault.reason), limits.DETAIL_CHARS)
+    return trial, attempt
+
+
+def _set_up(sandbox: Sandbox, case: Case) -> Fault | None:
     """Run the case's setup. What cannot be graded is found here, before a model call is spent on it."""
     for line in (assertion.run for assertion in case.assertions if isinstance(assertion, Command)):
         if missing := missing_programs(line, sandbox.confinement.environment["PATH"]):
             return Fault(not_installed(missing[0]))
-    if case.setup:
-        finished = sandbox.run(case.setup, _SETUP_SECONDS)
+    if case.setup_line:
+        finished = sandbox.run(case.setup_line, _SETUP_SECONDS)
         if finished.exit_code != 0:
             ending = "timed out" if finished.exit_code is None else f"exited with {finished.exit_code}"
             return Fault(with_output(f"the setup command {ending}", finished))
@@ -98,41 +121,30 @@ def prepare(sandbox: Sandbox, case: Case) -> Fault | None:
     return None
 
 
-def _conclude(job: Job, sandbox: Sandbox, attempt: Attempt, trial: Trial) -> None:
-    lane, case = job.lane, job.case
-    sandbox.settle()
-    artifacts = _artifacts(lane, case, attempt)
-    store_changes(sandbox.workspace, artifacts, lane.redact, lane.file_limit)
-    trial.answer, trial.agent_failure = clip(artifacts.answer, limits.ANSWER_CHARS), attempt.failure
-    if not attempt.fault:
-        submission = submission_of(case, sandbox, lane.redact, lane.judge, attempt, trial)
-        grade(case, submission, trial, [] if lane.confinement.policy else trespasses(attempt.trace, lane.suite.folder))
-    if lane.keep:
-        name = job.recorder.run.files.artifacts(case.id, job.number).stem
-        trial.sandbox_dir = sandbox.keep_workspace(job.recorder.run.card.run_id, lane.suite.id, name)
-    job.recorder.save(case.id, trial, artifacts, _newly_reported(job.recorder.run.card.setup, attempt))
-    with contextlib.suppress(Interrupted):  # The trial is saved, and counts without its review.
-        if lane.reviews_wanted and review(case, lane.judge, trial, artifacts):
-            job.recorder.save(case.id, trial)
-    if trial.outcome == "error" and lane.judge and lane.judge.lasting_failure == trial.reason.partition(": ")[2]:
-        attempt.fault = Fault(trial.reason, "run")
+def _changed_in_place(prepared: Prepared, texts: list[str]) -> Fault | None:
+    changed = prepared.ready.stage.changed_in_place(texts) if prepared.ready else None
+    return (
+        Fault(f"{changed} is not as it was in the snapshot, and the agent uses it where it lies") if changed else None
+    )
 
 
-def _artifacts(lane: Lane, case: Case, attempt: Attempt) -> Artifacts:
-    artifacts = Artifacts(answer=lane.redact.clip(attempt.answer, lane.file_limit))
-    if attempt.answer_cut or artifacts.answer != attempt.answer:
-        artifacts.altered["answer"] = "the answer was cut or redacted"
-    if attempt.trace:
-        entries = [entry.redacted(lane.redact) if entry.kind == "tool" else entry for entry in attempt.trace.entries]
-        artifacts.trace = attempt.trace.model_copy(update={"entries": entries})
-        if entries != attempt.trace.entries:
-            artifacts.altered["trace"] = "tool arguments were cut or redacted"
-    else:
-        artifacts.task = [lane.redact.clip(task, limits.TRACE_TEXT_CHARS) for task in case.turns]
-    return artifacts
+def _start(spec: TrialSpec, prepared: Prepared, sandbox: Sandbox) -> Conversation:
+    if spec.stored:
+        return Restored(sandbox, spec.stored.artifacts)
+    if not prepared.ready:
+        return Played(sandbox, spec.play, spec.emptied)
+    case, timeout_s = spec.case, prepared.ready.stage.snapshot.timeout_s(spec.case.timeout_s)
+    task = Task(case.id, case.turns, timeout_s, spec.play, case.fixture, bool(case.setup_line))
+    return prepared.start(sandbox, task)
 
 
-def _newly_reported(setup: Setup, attempt: Attempt) -> Setup | None:
-    if setup.system_prompt is not None or "tools" not in attempt.reported:
-        return None
-    return setup.model_copy(update={"system_prompt": ""} | attempt.reported)
+def _reviewed(spec: TrialSpec, prepared: Prepared, result: TrialResult, hooks: Hooks) -> TrialResult:
+    """With the judge's advisory opinion of a measured trial."""
+    request, judge, trial = spec.case.review, prepared.judge, result.trial
+    if not (spec.conditions.reviews and request and judge and result.artifacts) or trial.outcome == "error":
+        return result
+    hooks.report(Graded(result))
+    with contextlib.suppress(Interrupted):  # The trial counts without its review.
+        review, cost_usd = request.ask(judge, spec.case.task, result.artifacts)
+        trial = trial.model_copy(update={"review": review, "judge_cost_usd": trial.judge_cost_usd + cost_usd})
+    return replace(result, trial=trial)

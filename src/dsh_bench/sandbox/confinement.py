@@ -1,7 +1,7 @@
 """What confines the processes of one target's trials on this machine."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -26,9 +26,16 @@ def landlock_abi() -> int:
 
 
 class Confinement:
-    def __init__(self, scratch: Scratch, visibility: Visibility, writable: Iterable[Path], redact: Redactor) -> None:
+    def __init__(
+        self,
+        scratch: Scratch,
+        visibility: Visibility,
+        writable: Iterable[Path],
+        redact: Redactor,
+        pass_env: Sequence[str] = (),
+    ) -> None:
         self.scratch = scratch
-        self.environment = inherited_environment(redact)
+        self.environment = inherited_environment(redact, pass_env)
         self.policy: Policy | None = None
         if sys.platform == "linux":
             from dsh_bench.sandbox import landlock

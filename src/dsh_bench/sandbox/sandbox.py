@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import logging
 import os
 import shutil
 import subprocess
@@ -17,6 +18,8 @@ from dsh_bench.sandbox.confinement import Confinement
 from dsh_bench.sandbox.output import Finished, collect
 from dsh_bench.sandbox.scratch import kept_folder
 from dsh_bench.sandbox.strays import MARKER, end_trial_processes
+
+log = logging.getLogger(__name__)
 
 _GIT_IDENTITY = b"[user]\n\tname = dsh-bench\n\temail = dsh-bench@localhost\n"
 
@@ -46,12 +49,19 @@ class Sandbox:
         return self
 
     def __exit__(self, *_details: object) -> None:
+        self.close()
+        self.delete()
+
+    def close(self) -> None:
         self.end_processes()
-        for step in self._exit_steps:
-            step()
+        while self._exit_steps:
+            self._exit_steps.pop()()
         if self._ruleset is not None:
             os.close(self._ruleset)
-        with contextlib.suppress(OSError):  # The scratch folder is removed at the end of the run.
+            self._ruleset = None
+
+    def delete(self) -> None:
+        with contextlib.suppress(OSError):  # What is left goes with the scratch folder.
             remove(self.folder)
 
     def on_exit(self, step: Callable[[], None]) -> None:
@@ -73,6 +83,7 @@ class Sandbox:
             stderr=subprocess.PIPE,
             **options,
         )
+        log.debug("starting %s in %s, with %s besides the inherited variables", command, cwd, sorted(env))
         if self._ruleset is None:
             process = start()
         else:

@@ -40,7 +40,7 @@ class Visibility:
         """The fewest paths that cover all that may be read. Landlock can only allow, so hiding is done by omission."""
         home = Path.home()
         shut = _resolved([self.project, Path(tempfile.gettempdir()), Path("/tmp"), Path("/var/tmp")])
-        private = [*self.private, *(home / name for name in _PRIVATE_IN_HOME), *map(Path, _PRIVATE_IN_SYSTEM)]
+        private = [*self.private, *private_in_home(), *map(Path, _PRIVATE_IN_SYSTEM)]
         private += git_folders(self.project)
         marks = {Path("/"): True} | dict.fromkeys(shut, False)
         environments = (path for path in _children(self.project) if os.path.isfile(path / "pyvenv.cfg"))
@@ -65,6 +65,11 @@ class Visibility:
                 yield from cover(child, readable)
 
         return list(cover(Path("/"), True))
+
+
+def private_in_home() -> list[Path]:
+    """The usual places of a user's credentials."""
+    return [Path.home() / name for name in _PRIVATE_IN_HOME]
 
 
 def git_folders(path: Path) -> list[Path]:

@@ -1,4 +1,4 @@
-"""What a DSH home says about its user: their login and their saved model."""
+"""What a DSH home says about its user: their login, their saved model and its endpoint."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -7,12 +7,17 @@ from typing import Any
 
 import yaml
 
-from dsh_bench.documents.reading import read_document
+from dsh_bench.documents.reading import read_document, read_dotenv
 from dsh_bench.documents.text import read_text
 from dsh_bench.documents.yaml_values import typed
+from dsh_bench.redaction import is_secret_name
 
 CREDENTIALS_FILE = ".credentials.yaml"
+PATCH_FILE = "cordis.patch.yml"
+SETTINGS_FILE = "settings.yaml"
 DEEPSEEK_KEY = "DEEPSEEK_API_KEY"
+DEEPSEEK_URL = "DEEPSEEK_BASE_URL"
+DEEPSEEK_ROW = "llm-deepseek"
 _ACCOUNT = "deepseek-account-platform"
 
 
@@ -25,14 +30,18 @@ class Credentials:
 
     @staticmethod
     def read(home: Path | None) -> "Credentials":
-        data = read_document(home / CREDENTIALS_FILE) if home and (home / CREDENTIALS_FILE).is_file() else None
-        if not isinstance(data, dict):
+        """With the keys in the home's `.env`, which DSH reads too."""
+        if not home:
             return Credentials()
+        in_dotenv = {
+            name: value for name, value in read_dotenv(home / ".env").items() if value and is_secret_name(name)
+        }
+        data = read_document(home / CREDENTIALS_FILE) if (home / CREDENTIALS_FILE).is_file() else None
+        if not isinstance(data, dict):
+            return Credentials(in_dotenv)
         refs, records = (data.get("refs"), data.get("records")) if "version" in data else (data, None)
-        return Credentials(
-            {name: str(value) for name, value in refs.items() if value} if isinstance(refs, dict) else {},
-            typed(records) if isinstance(records, dict) else {},
-        )
+        saved = {name: str(value) for name, value in refs.items() if value} if isinstance(refs, dict) else {}
+        return Credentials(in_dotenv | saved, typed(records) if isinstance(records, dict) else {})
 
     def __or__(self, other: "Credentials") -> "Credentials":
         return Credentials(self.refs | other.refs, self.records | other.records)
@@ -70,15 +79,77 @@ def _secret_strings(value: Any) -> Iterator[str]:
         yield value
 
 
-def saved_model(home: Path, profile: str) -> dict[str, str]:
-    """The provider and model that the user last chose: for this profile, else in one of DSH's own apps."""
-    profiles = [profile, "web", "desktop", "tui", "headless"]
-    for path in [home / "cordis.patch.yml", *(home / "profiles" / name / "cordis.patch.yml" for name in profiles)]:
-        try:
-            rows = yaml.load(read_text(path), yaml.BaseLoader) if path.is_file() else None
-        except yaml.YAMLError:
-            continue  # DSH itself reports it if the file matters to the run.
-        for row in reversed(rows) if isinstance(rows, list) else ():
-            if isinstance(row, dict) and row.get("id") == "agent-default-model" and isinstance(row.get("config"), dict):
-                return {key: value for key, value in row["config"].items() if isinstance(value, str)}
-    return {}
+@dataclass(frozen=True)
+class Endpoint:
+    """A URL that a file gives DSH for DeepSeek's models."""
+
+    place: Path
+    url: str
+    key_env: str | None
+
+
+@dataclass(frozen=True)
+class SavedSettings:
+    """What the user last chose: for this profile, else in one of DSH's own apps."""
+
+    home: Path
+    profile: str | None
+
+    @property
+    def model(self) -> dict[str, str]:
+        """Its `provider`, `model` and `reasoningEffort`."""
+        return next((config for _path, config in self._configs("agent-default-model") if "model" in config), {})
+
+    @property
+    def endpoint(self) -> Endpoint | None:
+        configs = list(self._configs(DEEPSEEK_ROW))
+        key_env = next((config["apiKeyEnv"] for _path, config in configs if "apiKeyEnv" in config), None)
+        for path, config in configs:
+            if config.get("baseURL"):
+                return Endpoint(path, config["baseURL"], config.get("apiKeyEnv", key_env))
+        url = read_dotenv(self.home / ".env").get(DEEPSEEK_URL)
+        return Endpoint(self.home / ".env", url, key_env) if url else None
+
+    def _configs(self, row_id: str) -> Iterator[tuple[Path, dict[str, str]]]:
+        """The one that counts comes first. Releases before 0.2 save to a settings file, which outranks patches."""
+        settings = _plain_yaml(self.home / SETTINGS_FILE)
+        if isinstance(settings, dict) and isinstance(settings.get(row_id), dict):
+            yield self.home / SETTINGS_FILE, _texts(settings[row_id])
+        profiles = [self.profile or "sdk", "web", "desktop", "tui", "headless"]
+        for path in [self.home / PATCH_FILE, *(self.home / "profiles" / name / PATCH_FILE for name in profiles)]:
+            if (config := row_config(path, row_id)) is not None:
+                yield path, config
+
+
+def patch_files(home: str | None, profile: str | None) -> list[Path]:
+    """Those of a home that reach this profile, in the order in which DSH lays them."""
+    folders = [Path(home, "profiles", profile or "sdk"), Path(home)] if home else []
+    return [folder / PATCH_FILE for folder in folders if (folder / PATCH_FILE).is_file()]
+
+
+def saved_provider_url(home: Path | None, provider: str) -> str | None:
+    """The URL that a home's settings file gives a provider of the user's own."""
+    value = _plain_yaml(home / SETTINGS_FILE) if home else None
+    for key in ("llm-pi-ai", "providers", provider, "baseURL"):
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, str) else None
+
+
+def row_config(patch: Path, row_id: str) -> dict[str, str] | None:
+    """The texts in the config that a patch file gives a row."""
+    rows = _plain_yaml(patch)
+    for row in reversed(rows if isinstance(rows, list) else []):
+        if isinstance(row, dict) and row.get("id") == row_id and isinstance(row.get("config"), dict):
+            return _texts(row["config"])
+    return None
+
+
+def _texts(config: dict[str, Any]) -> dict[str, str]:
+    return {key: value for key, value in config.items() if isinstance(value, str) and value not in ("", "null", "~")}
+
+
+def _plain_yaml(path: Path) -> Any:
+    try:
+        return yaml.load(read_text(path), yaml.BaseLoader) if path.is_file() else None
+    except yaml.YAMLError:
+        return None  # DSH itself reports it if the file matters to the run.

@@ -6,8 +6,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, PositiveInt, model_validator
 
-from dsh_bench.checks.base import Seconds
-from dsh_bench.documents.schema import Document, Names, Text, Words, invalid
+from dsh_bench.documents.schema import Document, Names, Seconds, Text, Words, invalid
 from dsh_bench.i18n import _
 from dsh_bench.results.prices import Price
 
@@ -84,6 +83,8 @@ class Settings(Document):
     targets: dict[Words, TargetSpec] = Field(default_factory=dict)
     judge: JudgeSpec = Field(default_factory=JudgeSpec)
     prices: dict[Words, Price] = Field(default_factory=dict)
+    pass_env: Names = ()
+    """Names or globs of variables that agents and commands inherit, besides the usual ones."""
     suites_root: Words = "benchmarks"
     scorecard_root: Words = ".agent-bench"
     sandbox_root: Text = ""

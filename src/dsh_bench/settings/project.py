@@ -1,6 +1,5 @@
 """The project that a command runs in: its folders, its settings and its environment."""
 
-import io
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -9,17 +8,18 @@ from pathlib import Path
 
 import platformdirs
 
-from dsh_bench.documents.reading import read_document
+from dsh_bench.documents.reading import read_document, read_dotenv
 from dsh_bench.documents.schema import validate
-from dsh_bench.documents.text import read_text
-from dsh_bench.errors import refuse
-from dsh_bench.i18n import _
 from dsh_bench.results.prices import DEEPSEEK_PRICES, Price
 from dsh_bench.results.store import Store
+from dsh_bench.sandbox.scratch import sandbox_root
 from dsh_bench.settings.model import Settings, TargetSpec
 from dsh_bench.settings.promptfoo import PromptfooSettings
 
 _FILE_NAMES = ("bench.yaml", "bench.yml")
+_PACKAGE = Path(__file__).resolve().parent.parent
+# The built-in suites: inside the package when installed from a wheel, and at the top level in a checkout.
+BUILT_IN = _PACKAGE / "benchmarks" if (_PACKAGE / "benchmarks").is_dir() else _PACKAGE.parent.parent / "benchmarks"
 
 
 def config_folder() -> Path:
@@ -32,6 +32,8 @@ class Project:
     settings: Settings
     env: Mapping[str, str] = field(repr=False)
     """The real environment over `.env`."""
+    own_targets: frozenset[str] = frozenset()
+    """Those of the project's settings file, and not of the user's."""
 
     @staticmethod
     def open(start: Path | str = ".") -> "Project":
@@ -41,7 +43,8 @@ class Project:
         user, own = _read_settings(config_folder()), _read_settings(root)
         merged = {name: getattr(own, name) for name in own.model_fields_set}
         merged |= {"targets": user.targets | own.targets, "prices": user.prices | own.prices}
-        return Project(root, user.model_copy(update=merged), _read_dotenv(root / ".env") | dict(os.environ))
+        env = read_dotenv(root / ".env") | dict(os.environ)
+        return Project(root, user.model_copy(update=merged), env, frozenset(own.targets))
 
     def variable(self, name: str | None) -> str | None:
         """Trimmed. A blank one counts as unset."""
@@ -76,7 +79,7 @@ class Project:
     @property
     def private_paths(self) -> set[Path]:
         """The answers, the results and the secrets, which no agent may see."""
-        own = {self.suites_root, self.datasets_root, self.store.root / "runs", self.root / ".env"}
+        own = {self.suites_root, self.datasets_root, *self.store.own_folders, self.root / ".env"}
         return own | {self.dsh_home, config_folder(), *filter(None, [settings_file(self.root)])}
 
     @property
@@ -87,6 +90,14 @@ class Project:
     def dsh_home(self) -> Path:
         """The user's real DSH home. It is read, never written."""
         return self.path(self.variable("DSH_HOME") or "~/.dsh")
+
+    @property
+    def sandbox_root(self) -> Path:
+        configured = self.settings.sandbox_root
+        return sandbox_root(self.path(configured) if configured else None, self.root)
+
+    def pin_file(self, suite_id: str) -> Path:
+        return self.suites_root / f"{suite_id}.baseline.json"
 
     def price(self, model: str | None) -> Price | None:
         return (DEEPSEEK_PRICES | self.settings.prices).get(model or "")
@@ -103,7 +114,9 @@ def is_path(dsh: str) -> bool:
 
 def anchored(spec: TargetSpec, base: Path) -> TargetSpec:
     """The same target with its paths made absolute."""
-    single = ["home", "system_prompt", *(["dsh"] if spec.dsh and is_path(spec.dsh) else [])]
+    single = ["home", "system_prompt"]
+    if spec.dsh and is_path(spec.dsh):
+        single.append("dsh")
     update: dict[str, object] = {name: str(absolute(path, base)) for name in single if (path := getattr(spec, name))}
     for name in ("patches", "readable", "writable"):
         update[name] = tuple(str(absolute(path, base)) for path in getattr(spec, name))
@@ -120,18 +133,3 @@ def _read_settings(folder: Path) -> Settings:
     data = read_document(path)
     settings = validate(Settings, {} if data is None else data, path)
     return settings.model_copy(update={"targets": {name: anchored(t, folder) for name, t in settings.targets.items()}})
-
-
-def _read_dotenv(path: Path) -> dict[str, str]:
-    if not path.is_file():
-        return {}
-    from dotenv import dotenv_values
-    from dotenv.parser import parse_stream
-
-    text = read_text(path)
-    for binding in parse_stream(io.StringIO(text)):
-        if binding.error or (binding.key and not binding.key.isascii()) or "\0" in binding.original.string:
-            source = binding.original.string
-            line = binding.original.line + source[: len(source) - len(source.lstrip())].count("\n")
-            raise refuse(f"{path}:{line}", _("this line is not NAME=value"), _("correct it, or start it with #"))
-    return {name: value for name, value in dotenv_values(stream=io.StringIO(text)).items() if value is not None}

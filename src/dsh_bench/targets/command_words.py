@@ -3,11 +3,13 @@
 import os
 import shlex
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 
 from dsh_bench.errors import refuse
 from dsh_bench.i18n import _
 from dsh_bench.settings.project import Project, absolute
+from dsh_bench.targets.programs import INTERPRETERS, tool_name
 
 
 def command_words(project: Project, command: str) -> tuple[str, ...]:
@@ -18,15 +20,25 @@ def command_words(project: Project, command: str) -> tuple[str, ...]:
     except ValueError:
         raise refuse(command, _("a quote is not closed"), _("correct the command")) from None
     bases = (Path.cwd(), project.root)
+    found = find_program(program, bases)
+    # In `python agent.py` the script is the program. Later arguments may well name files in the workspace.
+    if (script := script_index(Path(found), arguments)) is not None:
+        paths = (absolute(arguments[script], base) for base in bases)
+        arguments[script] = str(next(filter(os.path.isfile, paths), arguments[script]))
+    return (found, *arguments)
+
+
+def find_program(program: str, bases: Sequence[Path]) -> str:
     choices = [str(absolute(program, base)) for base in bases] if os.path.dirname(program) else [program]
     if not (found := next(filter(None, map(shutil.which, choices)), None)):
         raise refuse(
             program, _("there is no such program, or it is not executable"), _("check its path and its run bit")
         )
-    # In `python agent.py` the script is the program. Later arguments may well name files in the workspace.
-    if os.path.basename(found).rstrip("0123456789.") in ("python", "node", "sh", "bash", "ruby", "perl", "bun"):
-        script = next((index for index, word in enumerate(arguments) if not word.startswith("-")), None)
-        for base in bases if script is not None else ():
-            if os.path.isfile(path := absolute(arguments[script or 0], base)):
-                arguments[script or 0] = str(path)
-    return (os.path.abspath(found), *arguments)
+    return os.path.abspath(found)
+
+
+def script_index(program: Path, arguments: Sequence[str]) -> int | None:
+    """Which argument an interpreter takes for its script."""
+    if tool_name(program) not in INTERPRETERS:
+        return None
+    return next((index for index, word in enumerate(arguments) if not word.startswith("-")), None)

@@ -1,18 +1,29 @@
 """Which endpoint a target's model is reached at, and with which key. Both always come from the same source."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
 from dsh_bench.errors import BenchError, Problem, refuse
 from dsh_bench.i18n import _
-from dsh_bench.settings.dsh_home import DEEPSEEK_KEY, Credentials
+from dsh_bench.settings.dsh_home import (
+    DEEPSEEK_KEY,
+    DEEPSEEK_ROW,
+    DEEPSEEK_URL,
+    Credentials,
+    Endpoint,
+    SavedSettings,
+    row_config,
+)
 from dsh_bench.settings.model import TargetSpec, is_url
 from dsh_bench.settings.project import Project
 
 DEEPSEEK = "deepseek-official"
 ACCOUNT = "deepseek-account"
 OPENAI_COMPATIBLE = "openai-compatible"
+PUBLIC_URL = "https://api.deepseek.com"
+"""Where DSH goes without a base URL. The path after the host differs between its releases."""
 
 
 class NoCredentials(BenchError):
@@ -40,45 +51,109 @@ class Route:
 
 
 def choose_route(project: Project, spec: TargetSpec) -> Route:
-    names, template = project.promptfoo.model, Path(spec.home) if spec.home else None
+    """From the first source that gives one."""
+    patched = _patched_endpoint(spec)
     if spec.base_url or spec.api_key_env or spec.provider not in (None, DEEPSEEK, ACCOUNT):
-        provider = spec.provider or (OPENAI_COMPATIBLE if spec.base_url else DEEPSEEK)
-        return Route("target", provider, spec.base_url, spec.api_key_env, required_key(project, spec.api_key_env))
-    model = project.variable(names.name_env)
-    if spec.provider != ACCOUNT:
-        url, key = url_in(project, names.base_url_env), key_in(project, names.api_key_env)
-        if url or key:
-            return Route("candidate", OPENAI_COMPATIBLE if url else DEEPSEEK, url, names.api_key_env, key, model=model)
-        if model and (route := deepseek_route(project, spec.provider, template)):
-            return replace(route, model=model)  # A name with no endpoint of its own is one of DeepSeek's models.
-    if route := deepseek_route(project, spec.provider, template):
-        return route
-    raise NoCredentials
+        return _own_route(project, spec, patched)
+    if patched and patched.key_env and spec.provider != ACCOUNT:
+        return Route("target", DEEPSEEK, _url_of(patched), patched.key_env, required_key(project, patched.key_env))
+    route = next(_shared_routes(project, spec), None)
+    if not route:
+        raise NoCredentials
+    if route.provider == DEEPSEEK and not route.base_url and (patched or DEEPSEEK_URL in spec.env):
+        cause = _("it sets a URL, but the key at hand belongs to {url}", url=PUBLIC_URL)
+        hint = _("name this URL's key with the target's `apiKeyEnv`")
+        raise refuse(patched.place if patched else f"env.{DEEPSEEK_URL}", cause, hint)
+    return replace(route, model=project.variable(project.promptfoo.model.name_env))
 
 
-def route_from(project: Project, source: str | None, spec: TargetSpec, provider: str | None) -> Route:
-    """Today's route from one source only, for running a recorded target again."""
-    if source in ("deepseek-key", "login"):
-        if not (route := deepseek_route(project, provider, Path(spec.home) if spec.home else None)):
-            raise NoCredentials
-        return route
-    return choose_route(project, spec)
+def route_again(project: Project, spec: TargetSpec, *, keyless: bool) -> Route:
+    """Today's key for the provider and URL of a resolved target."""
+    assert spec.provider
+    if spec.api_key_env or keyless:
+        return Route("target", spec.provider, spec.base_url, spec.api_key_env, required_key(project, spec.api_key_env))
+    for route in _shared_routes(project, spec):
+        if (route.provider, route.base_url) == (spec.provider, spec.base_url):
+            return route
+    cause = _("there is no key or login for {provider} at this URL now", provider=spec.provider)
+    raise refuse(spec.base_url or PUBLIC_URL, cause, _("set the key and the URL as they were"))
 
 
-def deepseek_route(project: Project, provider: str | None, template: Path | None = None) -> Route | None:
-    """The user's DeepSeek key, else their DSH login."""
-    url = url_in(project, "DEEPSEEK_BASE_URL")
-    if provider != ACCOUNT and (key := key_in(project, DEEPSEEK_KEY)):
-        return Route("deepseek-key", DEEPSEEK, url, DEEPSEEK_KEY, key)
-    stored = Credentials.read(template) | Credentials.read(project.dsh_home)
-    if provider != DEEPSEEK and stored.account:
-        return Route("login", ACCOUNT, url, login=stored.account)  # DSH gives the token to its own origin only.
-    if provider != ACCOUNT and (key := stored.refs.get(DEEPSEEK_KEY)):
-        if url:
+def _own_route(project: Project, spec: TargetSpec, patched: Endpoint | None) -> Route:
+    """The target names the key, so a URL in its patches or its home belongs to that key too."""
+    provider = spec.provider or (OPENAI_COMPATIBLE if spec.base_url else DEEPSEEK)
+    url = spec.base_url or spec.env.get(DEEPSEEK_URL) if provider == DEEPSEEK else spec.base_url
+    if provider == DEEPSEEK and not url:
+        endpoint = patched or (SavedSettings(Path(spec.home), spec.profile).endpoint if spec.home else None)
+        url = _url_of(endpoint) if endpoint else None
+    return Route("target", provider, url, spec.api_key_env, required_key(project, spec.api_key_env))
+
+
+def _shared_routes(project: Project, spec: TargetSpec) -> Iterator[Route]:
+    names = project.promptfoo.model
+    url, key = url_in(project, names.base_url_env), key_in(project, names.api_key_env)
+    if spec.provider != ACCOUNT and (url or key):
+        yield Route("candidate", OPENAI_COMPATIBLE if url else DEEPSEEK, url, names.api_key_env, key)
+    yield from deepseek_routes(project, spec)
+
+
+def deepseek_routes(project: Project, spec: TargetSpec) -> Iterator[Route]:
+    """The user's DeepSeek key, then their account, then the keys saved in DSH, each with its own URL."""
+    url, key = url_in(project, DEEPSEEK_URL), key_in(project, DEEPSEEK_KEY)
+    homes = [*map(Path, filter(None, [spec.home])), project.dsh_home]
+    if key and spec.provider != ACCOUNT:
+        if not url:
+            _require_no_saved_url(homes, spec.profile, key)
+        yield Route("deepseek-key", DEEPSEEK, url, DEEPSEEK_KEY, key)
+    if spec.provider != DEEPSEEK:
+        for account in filter(None, (Credentials.read(home).account for home in reversed(homes))):
+            yield Route("login", ACCOUNT, url, login=account)  # DSH gives the token to its own origin only.
+    if spec.provider == ACCOUNT:
+        return
+    for route in filter(None, (_saved_route(project, home, spec.profile) for home in homes)):
+        if url and not key and url != route.base_url:
             cause = _("it is set without DEEPSEEK_API_KEY, and the key saved in DSH is not sent to another URL")
-            raise refuse("DEEPSEEK_BASE_URL", cause, _("set both, or neither"))
-        return Route("login", DEEPSEEK, key=key)
+            raise refuse(DEEPSEEK_URL, cause, _("set both, or neither"))
+        yield route
+
+
+def _saved_route(project: Project, home: Path, profile: str | None) -> Route | None:
+    keys, endpoint = Credentials.read(home).refs, SavedSettings(home, profile).endpoint
+    name = (endpoint and endpoint.key_env) or DEEPSEEK_KEY
+    key = keys.get(name) or (key_in(project, name) if name != DEEPSEEK_KEY else None)
+    return Route("login", DEEPSEEK, _url_of(endpoint) if endpoint else None, key=key) if key else None
+
+
+def _require_no_saved_url(homes: list[Path], profile: str | None, key: str) -> None:
+    """DSH pairs a key from the environment with its saved URL, so that key may well be a gateway's."""
+    for home in homes:
+        endpoint = SavedSettings(home, profile).endpoint
+        if not endpoint or endpoint.key_env not in (None, DEEPSEEK_KEY) or is_public(endpoint.url):
+            continue
+        if Credentials.read(home).refs.get(DEEPSEEK_KEY, key) == key:
+            cause = _(
+                "it sends DEEPSEEK_API_KEY to {url}, so the key may not be for {public}",
+                url=endpoint.url,
+                public=PUBLIC_URL,
+            )
+            raise refuse(endpoint.place, cause, _("set DEEPSEEK_BASE_URL to the URL that the key belongs to"))
+
+
+def _patched_endpoint(spec: TargetSpec) -> Endpoint | None:
+    for path in map(Path, reversed(spec.patches)):
+        if (config := row_config(path, DEEPSEEK_ROW)) is not None:
+            return Endpoint(path, config["baseURL"], config.get("apiKeyEnv")) if "baseURL" in config else None
     return None
+
+
+def _url_of(endpoint: Endpoint) -> str:
+    if not is_url(endpoint.url):
+        raise refuse(f"{endpoint.place}: baseURL", _("not an http or https URL"), _("write the URL itself"))
+    return endpoint.url
+
+
+def is_public(url: str | None) -> bool:
+    return url is None or f"{url}/".startswith(f"{PUBLIC_URL}/")
 
 
 def key_in(project: Project, name: str | None) -> str | None:

@@ -1,76 +1,50 @@
 """A scorecard from elsewhere is data. What it would run or reach is used only if this project has the same."""
 
-import os
-from collections.abc import Callable, Iterator
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Callable, Iterable
 
-from dsh_bench.agents.command import CommandAgent
-from dsh_bench.errors import BenchError, refuse
+from dsh_bench.errors import refuse
 from dsh_bench.i18n import _
-from dsh_bench.results.record import digest
-from dsh_bench.results.setup import Setup
+from dsh_bench.results.snapshot import PERSONA, WORKING_FOLDER, Snapshot
 from dsh_bench.results.store import Run
-from dsh_bench.settings.project import Project, is_path
-from dsh_bench.settings.secrets import redactor
-from dsh_bench.targets.target import CommandTarget, DshTarget, Target, resolve_target, target_names
+from dsh_bench.settings.project import Project
 
 Consent = Callable[[list[str]], bool]
 """Shown what a scorecard would use that the local settings lack, the user says whether to go on."""
+
+# These only steer the model. Every other part, and any that is added later, needs trust.
+_HARMLESS = {PERSONA, "model", "effort", "maxTokens", "script", "dsh", "provider", "profile", "keyless"}
+_HARMLESS |= {"timeoutSeconds", "defaultTimeoutSeconds", WORKING_FOLDER}
 
 
 def never(_powers: list[str]) -> bool:
     return False
 
 
-def require_trust(project: Project, run: Run, other: Run, consent: Consent) -> None:
-    if is_local(project, run):
-        return
-    known = set(_recorded_powers(project, other.card.setup)) if is_local(project, other) else set()
-    for name in target_names(project):
-        with suppress(BenchError):
-            known.update(_local_powers(project, resolve_target(project, name)))
-    unknown = [power for power in _recorded_powers(project, run.card.setup) if power not in known]
-    if unknown and not consent([" ".join(power) for power in unknown]):
-        cause = _(
-            "it comes from a file and uses what no local target has: {powers}",
-            powers="; ".join(" ".join(p) for p in unknown),
-        )
-        raise refuse(run.files.scorecard.name, cause, _("read the file, then allow it with --trust-baseline"))
-
-
 def is_local(project: Project, run: Run) -> bool:
     return not run.card.imported and run.files == project.store.files(run.card.run_id, run.card.suite_id)
 
 
-def recorded_program(project: Project, setup: Setup) -> Path | None:
-    """The user's own DSH that a run recorded, if this machine has a file there. Else its release stands in."""
-    if not setup.runtime or setup.runtime == "bundled" or not is_path(setup.runtime):
-        return None
-    return path if os.path.isfile(path := project.path(setup.runtime)) else None
+def require_trust(project: Project, run: Run, trusted: Iterable[Snapshot], consent: Consent) -> None:
+    """All must come from one trusted snapshot, or one target's key could be paired with another's URL."""
+    wanted = {} if is_local(project, run) else _powers(project, run.card.setup.snapshot)
+    unknown = list(wanted.values())
+    snapshots = iter(trusted)
+    while unknown and (snapshot := next(snapshots, None)):
+        known = _powers(project, snapshot)
+        unknown = min(unknown, [shown for power, shown in wanted.items() if power not in known], key=len)
+    if unknown and not consent(unknown):
+        cause = _("it comes from a file and uses what no local target has: {powers}", powers="; ".join(unknown[:10]))
+        raise refuse(run.files.scorecard.name, cause, _("read the file, then allow it with --trust-baseline"))
 
 
-def _recorded_powers(project: Project, setup: Setup) -> Iterator[tuple[str, ...]]:
-    if setup.command:
-        yield "command", setup.command
-    if setup.route == "target":  # Every other route is taken from the local environment.
-        yield "endpoint", setup.base_url or setup.provider or "", setup.api_key_env or ""
-    if program := recorded_program(project, setup):
-        yield "dsh", project.relative(program)
-    if setup.home:
-        yield "home", setup.home
-    yield from (("patch", patch.path, patch.hash) for patch in setup.patches)
-    yield from (("readable", path) for path in setup.readable)
-    yield from (("writable", path) for path in setup.writable)
-
-
-def _local_powers(project: Project, target: Target) -> Iterator[tuple[str, ...]]:
-    yield from (("readable", project.relative(path)) for path in target.readable)
-    yield from (("writable", project.relative(path)) for path in target.writable)
-    if isinstance(target, CommandTarget):
-        yield "command", CommandAgent(project, target, redactor(project, target.secrets)).setup.command or ""
-    elif isinstance(target, DshTarget):
-        yield "endpoint", target.route.base_url or target.route.provider, target.route.key_env or ""
-        yield from (("home", project.relative(home)) for home in filter(None, [target.home]))
-        yield from (("dsh", project.relative(project.path(dsh))) for dsh in filter(None, [target.dsh]))
-        yield from (("patch", project.relative(patch.path), digest(patch.text)) for patch in target.patches)
+def _powers(project: Project, snapshot: Snapshot) -> dict[object, str]:
+    """What it could run or reach, each with the words to show for it."""
+    powers: dict[object, str] = {(name, path): path for name, path in snapshot.linked}
+    powers |= {root: root for root in snapshot.roots if not any(part.name.startswith(root) for part in snapshot.parts)}
+    for part in snapshot.parts:
+        if part.kind == "setting" and part.path and project.path(part.path).exists():
+            powers[part.name, part.path] = f"{part.name} {part.path}"
+        if part.name not in _HARMLESS:
+            shown = " ".join(part.value) if isinstance(part.value, tuple) else str(part.value or "")
+            powers[part.identity, part.value] = f"{part.label} {shown}".strip()
+    return powers

@@ -29,9 +29,9 @@ from dsh_bench.tui.signals import leaving_on_signal
 from dsh_bench.tui.work import Work
 
 if TYPE_CHECKING:
+    from dsh_bench.runner.request import RunRequest
     from dsh_bench.workflows.compare import Compared
     from dsh_bench.workflows.confirm import ConfirmOptions
-    from dsh_bench.workflows.request import RunRequest
 
 _BATCH_SECONDS = 0.1
 _LATER_MODULES = ("screens.monitor", "screens.compare", "screens.trial", "screens.history", "dialogs.new_run")
@@ -191,13 +191,13 @@ class BenchApp(App[None], inherit_bindings=False):
     def start_run(self, request: "RunRequest") -> None:
         from dsh_bench.tui.dialogs.ask import consent_by_dialog
         from dsh_bench.tui.screens.monitor import Monitor
-        from dsh_bench.workflows.launch import launch
+        from dsh_bench.workflows.run import run as run_suites
 
         if self.busy:
             return
         stop = threading.Event()
         asking = replace(request, consent=consent_by_dialog(self, request.consent, stop))
-        work = Work(partial(launch, self.project, asking), stop, request)
+        work = Work(partial(run_suites, self.project, asking), stop, request)
         self.start_work(work)
         if isinstance(self.screen, Monitor):
             self.switch_screen(Monitor(self, work))
@@ -264,7 +264,7 @@ class BenchApp(App[None], inherit_bindings=False):
                 self.page.catch_up()
 
     def _work_ended(self, work: Work) -> None:
-        from dsh_bench.workflows.request import RunResult
+        from dsh_bench.workflows.run import RunResult
 
         self.store_revision += 1
         self.refresh_bindings()

@@ -8,8 +8,8 @@ from dsh_bench.settings.project import Project
 from dsh_bench.tui.work import Work
 
 if TYPE_CHECKING:
+    from dsh_bench.runner.request import RunRequest
     from dsh_bench.workflows.compare import Compared
-    from dsh_bench.workflows.request import RunRequest
 
 
 class Shell(Protocol):

@@ -7,10 +7,10 @@ from dsh_bench.reports import phrases
 from dsh_bench.reports.blocks import Block, Line
 from dsh_bench.results.setup import Setup
 from dsh_bench.runner.estimate import estimate
+from dsh_bench.runner.request import RunRequest
 from dsh_bench.settings.project import Project
 from dsh_bench.targets.target import SCRIPTED, resolve_target
 from dsh_bench.workflows.history import history
-from dsh_bench.workflows.request import RunRequest
 
 _RUNS_SEARCHED = 10
 

@@ -10,8 +10,9 @@ from dsh_bench.runner.events import Emit, Event
 from dsh_bench.tui.progress import Progress
 
 if TYPE_CHECKING:
+    from dsh_bench.runner.request import RunRequest
     from dsh_bench.workflows.compare import Compared
-    from dsh_bench.workflows.request import RunRequest, RunResult
+    from dsh_bench.workflows.run import RunResult
 
 
 class Work:

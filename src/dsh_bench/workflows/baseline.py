@@ -2,23 +2,36 @@
 
 import json
 from contextlib import suppress
-from pathlib import Path
+from dataclasses import dataclass
 
+from dsh_bench import limits
+from dsh_bench.cases.model import Suite
+from dsh_bench.cases.selection import catalog
 from dsh_bench.documents.text import write_atomically
 from dsh_bench.errors import BenchError, refuse
+from dsh_bench.files.contents import Contents
+from dsh_bench.files.git import ignored_files, tracked_files
 from dsh_bench.i18n import _
+from dsh_bench.redaction import MARK
 from dsh_bench.results.scorecard import Scorecard
+from dsh_bench.results.setup import Setup
+from dsh_bench.results.snapshot import ENV
 from dsh_bench.results.store import Run, read_run
-from dsh_bench.settings.project import Project
-
-SUFFIX = ".baseline.json"
-
-
-def baseline_file(project: Project, suite_id: str) -> Path:
-    return project.suites_root / f"{suite_id}{SUFFIX}"
+from dsh_bench.settings.project import Project, settings_file
+from dsh_bench.settings.secrets import redactor
+from dsh_bench.targets.recovery import Recovery
 
 
-def pin(project: Project, suite_id: str, run_name: str = "latest") -> Run:
+@dataclass(frozen=True)
+class Pinned:
+    run: Run
+    not_carried: list[str]
+    """The parts whose text the pin lacks. Once one of them changes, a fresh clone cannot rerun the baseline."""
+    not_cloned: list[str]
+    """The files and folders of cases that git will not carry."""
+
+
+def pin(project: Project, suite_id: str, run_name: str = "latest") -> Pinned:
     run = project.store.find(run_name, suite_id)
     card = run.card
     if not card.complete or card.summary.errored_trials:
@@ -28,37 +41,74 @@ def pin(project: Project, suite_id: str, run_name: str = "latest") -> Run:
         raise refuse(
             card.run_id, _("a baseline must cover the whole suite"), _("run it without --case, --tag or --shard")
         )
+    small = _without_output(card)
+    not_carried = _carry_texts(project, small.setup)
+    head = {"schema": card.schema_name, "version": card.version}
+    body = small.model_dump(mode="json", exclude_defaults=True, exclude_computed_fields=True)
     project.suites_root.mkdir(parents=True, exist_ok=True)
-    write_atomically(baseline_file(project, suite_id), _pinned_text(card), durable=True)
-    return run
+    text = json.dumps(head | body, indent=1, ensure_ascii=False) + "\n"
+    write_atomically(project.pin_file(suite_id), text, durable=True)
+    found = catalog(project)
+    return Pinned(run, not_carried, _not_cloned(project, found.find(suite_id)) if suite_id in found.project_ids else [])
 
 
 def pinned(project: Project, suite_id: str) -> Run | None:
     """The stored run itself where this clone has it, since that one has its traces."""
-    path = baseline_file(project, suite_id)
+    path = project.pin_file(suite_id)
     if not path.exists():
         return None
     run = project.store.find(str(path), suite_id)
-    stored = project.store.files(run.card.run_id, suite_id).scorecard
     with suppress(BenchError):  # The pin is enough, if the stored run is gone or damaged.
-        if _pinned_text((whole := read_run(stored)).card) == _pinned_text(run.card):
+        whole = read_run(project.store.files(run.card.run_id, suite_id).scorecard)
+        same_trials = _without_output(whole.card).cases == run.card.cases
+        if same_trials and whole.card.setup.snapshot.id == run.card.setup.snapshot.id:
+            whole.card.setup.texts |= run.card.setup.texts
             return whole
     return run
 
 
-def _pinned_text(card: Scorecard) -> str:
+def _without_output(card: Scorecard) -> Scorecard:
     """Without output, answers and paths, except what a judge needs to grade an answer again."""
     small = card.model_copy(deep=True)
     small.setup.flags = {}
     for trial in (trial for case in small.cases for trial in case.trials):
-        judged = any(result.judged for result in trial.assertions)
-        trial.assertions = trial.assertions if judged else []
-        trial.answer = trial.answer if judged else ""
-        for result in (result for result in trial.assertions if not result.judged):
-            result.detail = ""
+        if not any(result.judged for result in trial.assertions):
+            trial.assertions, trial.answer = [], ""
+        for result in trial.assertions:
+            if not result.judged:
+                result.detail = ""
         trial.reason, trial.retries, trial.sandbox_dir = trial.reason.partition("\n")[0], [], None
         trial.metrics = {name: value for name, value in trial.metrics.items() if name == "dsh.tree.steps"}
-    body = small.model_dump(mode="json", exclude_defaults=True)
-    return (
-        json.dumps({"schema": card.schema_name, "version": card.version, **body}, indent=1, ensure_ascii=False) + "\n"
-    )
+    return small
+
+
+def _carry_texts(project: Project, setup: Setup) -> list[str]:
+    """Give the setup the texts of the parts that git tracks, and no other. Returns the names of the rest."""
+    tracked = tracked_files(project.root)
+    recovery = Recovery(project, Contents(project.store.contents_folder), redactor(project), setup)
+    setup.texts, left, room = {}, [], limits.PINNED_BYTES
+    for part in setup.snapshot.parts:
+        if part.kind not in ("file", "package"):
+            continue
+        text = recovery.text(part) if part.kind == "file" and part.label in tracked else None
+        if text is not None and (size := len(text.encode())) <= min(limits.PINNED_PART_BYTES, room):
+            setup.texts[part.digest], room = text, room - size
+        else:
+            left.append(part.label)
+    if left:
+        setup.system_prompt = None  # It may quote them.
+    settings = settings_file(project.root)
+    if not (settings and settings.name in tracked and setup.target in project.own_targets):
+        variables = setup.snapshot.named(ENV)
+        hidden = (part.model_copy(update={"value": MARK}) for part in variables if part.kind == "setting")
+        setup.snapshot = setup.snapshot.with_parts(hidden)
+    return list(dict.fromkeys(left))
+
+
+def _not_cloned(project: Project, suite: Suite) -> list[str]:
+    """A fingerprint counts an ignored file, and a case may need an empty folder."""
+    own = (case for case in suite.cases if not case.shares_fixture)
+    trees = [tree for case in own for tree in (case.fixture, case.expect, case.hidden) if tree]
+    files = [project.relative(tree.root / member.path) for tree in trees for member in tree.files]
+    folders = [project.relative(tree.root / path) + "/" for tree in trees for path in tree.empty_folders]
+    return [*ignored_files(project.root, files), *folders]

@@ -3,20 +3,23 @@
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext, suppress
+from dataclasses import replace
 from functools import partial
 
-from dsh_bench.cases.model import Case
-from dsh_bench.cases.naming import is_test, listed
-from dsh_bench.cases.selection import catalog, choose_cases
+from dsh_bench.agents.base import Play
+from dsh_bench.cases.model import Case, Suite
+from dsh_bench.cases.naming import is_test
+from dsh_bench.cases.selection import choose_cases
+from dsh_bench.checks.base import Assertion
 from dsh_bench.checks.behavior import ToolBehavior
-from dsh_bench.errors import BenchError
+from dsh_bench.checks.health import ExecutionHealth, Limits
+from dsh_bench.errors import BenchError, listed
 from dsh_bench.i18n import N_
 from dsh_bench.results.proof import CaseProof, Remark, SuiteProof
 from dsh_bench.results.scorecard import Trial
-from dsh_bench.runner.rehearsal import needs_a_model, rehearse
+from dsh_bench.runner.coordinator import Coordinator
+from dsh_bench.runner.spec import Conditions, TrialSpec
 from dsh_bench.settings.project import Project
-from dsh_bench.settings.secrets import redactor
-from dsh_bench.workflows.workbench import Workbench
 
 Rehearse = Callable[..., Trial]
 _TESTS_TRIED_ALONE = 5
@@ -30,21 +33,31 @@ def check(
     stop: threading.Event | None = None,
 ) -> SuiteProof:
     """A case file that cannot be read is reported, and the other cases are still proven."""
-    suite = catalog(project).find(suite_id)
-    cases: list[Case] = []
-    with suppress(BenchError) if suite.problems else nullcontext():  # The case that is meant may be the broken one.
-        cases = choose_cases([suite], globs, ())[suite.id]
-    proof = SuiteProof(suite_id=suite.id, cases=[], problems=suite.problems)
-    redact = redactor(project)
-    with Workbench(project, stop) as bench:
-        confinement = bench.confinement(suite, redact, [])
+    with Coordinator(project, stop=stop) as coordinator:
+        suite = coordinator.catalog.find(suite_id)
+        cases: list[Case] = []
+        with suppress(BenchError) if suite.problems else nullcontext():  # The case that is meant may be the broken one.
+            cases = choose_cases([suite], globs, ())[suite.id]
+        proof = SuiteProof(suite_id=suite.id, cases=[], problems=suite.problems)
         for case in cases:
-            remarks = list(_remarks(case, partial(rehearse, confinement, redact, case)))
+            remarks = list(_remarks(case, partial(_rehearse, coordinator, suite, case)))
             kinds = {remark.kind for remark in remarks}
             status = next((kind for kind in ("unpassable", "vacuous", "unproven") if kind in kinds), "proven")
             proof.cases.append(CaseProof(id=case.id, status=status, remarks=remarks))
             on_case(proof.cases[-1])
     return proof
+
+
+def needs_a_model(assertion: Assertion) -> bool:
+    return assertion.judged or isinstance(assertion, ToolBehavior | ExecutionHealth | Limits)
+
+
+def _rehearse(
+    coordinator: Coordinator, suite: Suite, case: Case, play: Play | None, emptied: Sequence[str] = ()
+) -> Trial:
+    """The trial, as far as it can be graded without a model."""
+    provable = replace(case, assertions=tuple(each for each in case.assertions if not needs_a_model(each)))
+    return coordinator.trial(TrialSpec(provable, Conditions(suite.folder), play=play, emptied=tuple(emptied)))
 
 
 def _remarks(case: Case, attempt: Rehearse) -> Iterator[Remark]:

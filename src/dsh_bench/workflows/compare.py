@@ -9,11 +9,16 @@ from dsh_bench.compare.runs import compare_runs
 from dsh_bench.compare.settle import Reruns
 from dsh_bench.compare.traces import first_parting
 from dsh_bench.errors import BenchError, Problem
+from dsh_bench.files.contents import Contents
 from dsh_bench.i18n import _
 from dsh_bench.results.confirmation import ConfirmationFolder, Notes
 from dsh_bench.results.scorecard import Scorecard, Trial
+from dsh_bench.results.snapshot import WORKING_FOLDER
 from dsh_bench.results.store import Run, Store
+from dsh_bench.runner.version_1 import with_files_listed
 from dsh_bench.settings.project import Project
+from dsh_bench.settings.secrets import redactor
+from dsh_bench.targets.recovery import Recovery
 from dsh_bench.workflows.baseline import pinned
 
 _MOST_PARTINGS = 200
@@ -59,11 +64,22 @@ def compare_pair(project: Project, baseline: Run, candidate: Run, gate_on: Colle
     """With whatever confirmations of this pair have found."""
     folder = ConfirmationFolder.of(project.store, baseline.card, candidate.card)
     reruns = gather_reruns(folder.notes(), folder.reruns("baseline"), folder.reruns("candidate"))
-    comparison = compare_runs(baseline.card, candidate.card, reruns=reruns, gate_on=gate_on)
+    old, new = baseline.card, candidate.card
+    contents = Contents(project.store.contents_folder)
+    if _is_summarised(old) != _is_summarised(new):  # Two summaries are compared as they are.
+        old, new = (
+            card.model_copy(update={"setup": with_files_listed(project, contents, card.setup)}) for card in (old, new)
+        )
+    texts = Recovery(project, contents, redactor(project), old.setup, new.setup)
+    comparison = compare_runs(old, new, reruns=reruns, gate_on=gate_on, texts=texts)
     compared = Compared(comparison, baseline, candidate)
     for case in compared.comparison.having("regressed", "unclear")[:_MOST_PARTINGS]:
         _find_parting(compared, case)
     return compared
+
+
+def _is_summarised(card: Scorecard) -> bool:
+    return any(part.kind == "summary" and part.name != WORKING_FOLDER for part in card.setup.snapshot.parts)
 
 
 def gather_reruns(notes: Notes, baseline: Run | None, candidate: Run | None) -> dict[str, Reruns]:
@@ -79,7 +95,7 @@ def gather_reruns(notes: Notes, baseline: Run | None, candidate: Run | None) -> 
         keys = takewhile(lambda key: key in old and key in new, zip(repeat(case_id), count(1)))
         earlier = Counts(passed=note.earlier_passed, measured=note.earlier_measured)
         found[case_id] = Reruns(
-            [(old[key], new[key]) for key in keys], earlier, note.regraded, note.ran_out, note.obstacle
+            [(old[key], new[key]) for key in keys], earlier, note.judged_again, note.ran_out, note.obstacle
         )
     return found
 

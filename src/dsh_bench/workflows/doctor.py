@@ -1,21 +1,24 @@
 """Whether a target could run here, found out without a model call."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from shlex import quote
 from typing import Literal
 
-from dsh_bench.cases.model import Case, Suite
+from dsh_bench.agents.base import Task
+from dsh_bench.agents.factory import take_snapshot
 from dsh_bench.cases.selection import list_suites
 from dsh_bench.errors import BenchError
 from dsh_bench.i18n import _
 from dsh_bench.reports.phrases import route_phrase, setup_line
+from dsh_bench.runner.plans import described
+from dsh_bench.runner.spec import Conditions
+from dsh_bench.runner.worker import Worker
 from dsh_bench.sandbox.sandbox import Sandbox
 from dsh_bench.settings.model import TargetSpec
 from dsh_bench.settings.project import Project
-from dsh_bench.targets.routes import NoCredentials
-from dsh_bench.targets.target import DshTarget, Target, resolve_target
-from dsh_bench.workflows.workbench import LaneOptions, Workbench
+from dsh_bench.settings.secrets import redactor
+from dsh_bench.targets.routes import PUBLIC_URL, NoCredentials
+from dsh_bench.targets.target import Target, resolve_target
 
 
 @dataclass(frozen=True)
@@ -26,17 +29,21 @@ class Finding:
 
 
 def doctor(project: Project, target_name: str | None = None, flags: TargetSpec | None = None) -> list[Finding]:
-    findings = []
+    lacks_key = None
     try:
         target = resolve_target(project, target_name, flags)
-        route = target.route if isinstance(target, DshTarget) else None
-        detail = route_phrase(route.source, route.key_env, None) if route else _("a command brings its own")
-        findings.append(Finding("credentials", True, detail))
     except NoCredentials as error:
-        findings.append(Finding("credentials", False, str(error)))
-        target = resolve_target(project, target_name, flags, keyless=True)
-    with Workbench(project) as bench:
-        findings += _try_target(bench, target)
+        lacks_key, target = error, resolve_target(project, target_name, flags, keyless=True)
+    with Worker(project) as worker:
+        url, findings = _try_target(worker, target)
+    if lacks_key:
+        credentials = Finding("credentials", False, str(lacks_key))
+    elif route := target.route:
+        url = url or route.base_url or (PUBLIC_URL if route.is_deepseek else "")
+        credentials = Finding("credentials", True, route_phrase(route.source, route.key_env, redactor(project)(url)))
+    else:
+        credentials = Finding("credentials", True, _("a command brings its own"))
+    findings.insert(0, credentials)
     suites = list_suites(project)
     if broken := [suite.id for suite in suites if suite.problems]:
         return [
@@ -46,18 +53,18 @@ def doctor(project: Project, target_name: str | None = None, flags: TargetSpec |
     return [*findings, Finding("suites", True, ", ".join(suite.id for suite in suites))]
 
 
-def _try_target(bench: Workbench, target: Target) -> Iterator[Finding]:
-    suite = Suite("doctor", "doctor", bench.project.suites_root)
+def _try_target(worker: Worker, target: Target) -> tuple[str | None, list[Finding]]:
+    """The URL that its model would be reached at, and how booting it went."""
     try:
-        lane = bench.lane(suite, target, LaneOptions(judge=False))
-        with Sandbox(lane.confinement, None) as sandbox:
-            fault = lane.agent.start(sandbox, Case("doctor", "doctor", suite.folder, ("",), ())).boot_fault
-            yield Finding(
-                "runtime", not fault, lane.redact(fault.reason) if fault else setup_line(lane.agent.setup, route=False)
-            )
-            yield _try_confinement(sandbox)
+        snapshot = take_snapshot(worker.project, target, worker.contents, worker.scratch)
+        conditions = Conditions(worker.project.suites_root, target.name, snapshot)
+        prepared, setup = worker.prepare(conditions), described(worker, conditions, {}, 1)
+        with Sandbox(prepared.confinement, None) as sandbox:
+            fault = prepared.start(sandbox, Task("doctor", (), 0)).boot_fault
+            detail = prepared.redact(fault.reason) if fault else setup_line(setup, route=False)
+            return setup.base_url, [Finding("runtime", not fault, detail), _try_confinement(sandbox)]
     except BenchError as error:
-        yield Finding("runtime", False, str(error))
+        return None, [Finding("runtime", False, redactor(worker.project)(str(error)))]
 
 
 def _try_confinement(sandbox: Sandbox) -> Finding:

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from dsh_bench.cases.discovery import BUILT_IN
 from dsh_bench.cases.selection import catalog
 from dsh_bench.errors import refuse, suggest
 from dsh_bench.files.tree import Tree
 from dsh_bench.i18n import _
-from dsh_bench.settings.project import Project, settings_file
+from dsh_bench.settings.project import BUILT_IN, Project, settings_file
 from dsh_bench.workflows.schemas import schema_line, write_schemas
 
 _SETTINGS = """\
@@ -33,8 +32,9 @@ class Initialized:
 
 def init(project: Project, suite_ids: Sequence[str] = ()) -> Initialized:
     built_in = sorted(folder.name for folder in BUILT_IN.iterdir() if folder.is_dir() and folder.name[0] != "_")
-    for suite_id in (suite_id for suite_id in suite_ids if suite_id not in built_in):
-        raise refuse(suite_id, _("there is no such built-in suite"), suggest(suite_id, built_in))
+    for suite_id in suite_ids:
+        if suite_id not in built_in:
+            raise refuse(suite_id, _("there is no such built-in suite"), suggest(suite_id, built_in))
     result = Initialized()
     own = catalog(project).project_ids
     for suite_id in dict.fromkeys(suite_ids or built_in):

@@ -10,10 +10,10 @@ from dsh_bench.i18n import _
 from dsh_bench.results.recorder import Recorder
 from dsh_bench.results.scorecard import CaseResult
 from dsh_bench.results.store import Run, new_run_id
+from dsh_bench.runner.runs import finish
 from dsh_bench.settings.project import Project
 from dsh_bench.targets.trust import is_local
-from dsh_bench.workflows.execution import finish
-from dsh_bench.workflows.request import RunResult
+from dsh_bench.workflows.run import RunResult
 
 
 def merge(project: Project, names: Sequence[str]) -> RunResult:
@@ -39,9 +39,9 @@ def _require_one_run(parts: list[Run]) -> None:
                 _("make the parts with --shard I/N"),
             )
         hint = _("run every part with the same files, settings and flags")
-        differing = [change.field for change in setup_changes(first.setup, card.setup)] + ["repeat"] * (
-            card.repeat != first.repeat
-        )
+        differing = [change.field for change in setup_changes(first.setup, card.setup)]
+        if card.repeat != first.repeat:
+            differing.append("repeat")
         if differing:
             raise refuse(
                 place, _("its setup differs from the other parts': {fields}", fields=", ".join(differing)), hint

@@ -24,8 +24,9 @@ def grade(actual: Any, expected: Any) -> dict[str, Any]:
 def summary(expected: Mapping[str, Any], results: Any, place: str) -> dict[str, Any]:
     """`expected` has every task of the pack, so one without a result counts as failed."""
     by_id = _rows(results, "id", f"{place}: results")
-    for task_id in (task_id for task_id in by_id if task_id not in expected):
-        raise refuse(f"{place}: results", _('the pack has no task "{id}"', id=task_id), suggest(task_id, expected))
+    for task_id in by_id:
+        if task_id not in expected:
+            raise refuse(f"{place}: results", _('the pack has no task "{id}"', id=task_id), suggest(task_id, expected))
     failures = [
         task_id
         for task_id in dict.fromkeys([*by_id, *expected])

@@ -1,38 +1,27 @@
 """Applying today's assertions and judge to a stored run, with no agent call."""
 
 import threading
-from functools import partial
+from contextlib import suppress
+from dataclasses import replace
 
-from dsh_bench import limits
-from dsh_bench.agents.base import Attempt, timed_out
-from dsh_bench.cases.model import Case, workdir_hash
-from dsh_bench.cases.selection import catalog
-from dsh_bench.errors import BenchError, Interrupted, Problem
+from dsh_bench.cases.model import Case, Suite, workdir_hash
+from dsh_bench.errors import BenchError, Problem
 from dsh_bench.i18n import _
-from dsh_bench.judge.asking import Judge
-from dsh_bench.redaction import Redactor
-from dsh_bench.results.artifacts import Artifacts
 from dsh_bench.results.recorder import Recorder
-from dsh_bench.results.scorecard import AssertionResult, CaseResult, Trial
-from dsh_bench.results.setup import Setup
+from dsh_bench.results.scorecard import CaseResult, Trial
+from dsh_bench.results.snapshot import WORKING_FOLDER, Snapshot
 from dsh_bench.results.store import Run, new_run_id
-from dsh_bench.runner.events import Emit, RunFinished, RunStarted, TrialFinished, TrialStarted, ignore
-from dsh_bench.runner.fenced import fenced
-from dsh_bench.runner.grading import grade, review, submission_of
-from dsh_bench.runner.restore import restore_changes
-from dsh_bench.runner.scheduler import INTERRUPTED
-from dsh_bench.runner.trial import prepare
-from dsh_bench.sandbox.confinement import Confinement
-from dsh_bench.sandbox.sandbox import Sandbox
+from dsh_bench.runner.coordinator import Coordinator
+from dsh_bench.runner.dispatch import INTERRUPTED
+from dsh_bench.runner.events import Emit, RunFinished, RunStarted, TrialFinished, ignore
+from dsh_bench.runner.plans import conditions_for, new_scorecard
+from dsh_bench.runner.runs import finish
+from dsh_bench.runner.spec import Conditions, StoredWork, TrialSpec
 from dsh_bench.settings.project import Project
-from dsh_bench.settings.secrets import redactor
-from dsh_bench.targets.routes import deepseek_route
-from dsh_bench.targets.target import DshTarget
 from dsh_bench.targets.trust import is_local
-from dsh_bench.workflows.execution import finish
-from dsh_bench.workflows.request import RunResult
-from dsh_bench.workflows.run import new_scorecard
-from dsh_bench.workflows.workbench import Workbench
+from dsh_bench.workflows.run import RunResult
+
+_LOADED_AT_ONCE = 100
 
 
 def regrade(
@@ -40,57 +29,64 @@ def regrade(
 ) -> RunResult:
     """Writes a new run. A trial that cannot be graded again becomes an error that says why."""
     old = project.store.find(run_name)
-    suite = catalog(project).load(old.card.suite_id)
-    results = {result.id: result for result in old.card.cases}
-    cases = [case for case in suite.cases if case.id in results]
-    work = [(case, trial) for case in cases for trial in results[case.id].trials]
-    workdir_changed = workdir_hash(cases) != old.card.setup.workdir_hash
-    refusals = [_refusal(old, case, results[case.id], trial, workdir_changed) for case, trial in work]
-    if all(refusals):
-        reasons = dict.fromkeys((case.id, refusal) for (case, _trial), refusal in zip(work, refusals, strict=True))
-        problems = [Problem(case_id, str(reason)) for case_id, reason in reasons]
-        if not cases:
-            problems.append(Problem(suite.id, _("the suite no longer has any case of this run")))
-        raise BenchError(
-            *problems, Problem(old.card.run_id, _("no trial can be graded again"), f"bench run {suite.id}")
-        )
+    with Coordinator(project, emit, stop) as coordinator:
+        suite = coordinator.catalog.load(old.card.suite_id)
+        results = {result.id: result for result in old.card.cases}
+        cases = [case for case in suite.cases if case.id in results]
+        recorded = old.card.setup.snapshot.by_name.get(WORKING_FOLDER)
+        workdir_changed = workdir_hash(cases) != (recorded.digest if recorded else None)
+        work = [
+            (case, trial, _refusal(old, case, results[case.id], trial, workdir_changed))
+            for case in cases
+            for trial in results[case.id].trials
+        ]
+        if all(refusal for _case, _trial, refusal in work):
+            raise _nothing_to_grade(old, suite, [Problem(case.id, str(refusal)) for case, _trial, refusal in work])
 
-    redact = redactor(project)
-    with Workbench(project, stop) as bench:
-        grader = bench.judge(suite, cases, _lender(project, old), redact, wanted=judge)
-        confinement = bench.confinement(suite, redact, [])
+        conditions = _conditions(coordinator, suite, cases, old, judge)
+        grader = coordinator.worker.prepare(conditions).judge
         setup = old.card.setup.model_copy(update={"judge": grader.name if grader else None})
         card = new_scorecard(suite, cases, new_run_id(), setup)
         card.repeat, card.derived_from, card.imported = old.card.repeat, [old.card.run_id], not is_local(project, old)
         project.store.create()
         recorder = Recorder(run := Run(card, project.store.files(card.run_id, suite.id)))
         emit(RunStarted(run, len(work)))
+        halt = None
         try:
-            for (case, before), refusal in zip(work, refusals, strict=True):
-                emit(TrialStarted(run, case.id, before.number))
-                artifacts = old.artifacts(case.id, before.number)
-                kept: dict[str, object] = {
-                    "assertions": [],
-                    "metrics": {},
-                    "review": None,
-                    "judge_cost_usd": 0.0,
-                    "sandbox_dir": None,
-                }
-                trial = before.model_copy(update=kept | {"outcome": "error", "reason": refusal or ""})
-                if artifacts and not refusal:
-                    trespasses = [result for result in before.assertions if result.kind == "stays-in-sandbox"]
-                    again = partial(_grade_again, confinement, case, trial, artifacts, redact, grader, trespasses)
-                    fenced(confinement, again)
-                    if project.settings.llm_review_enabled:
-                        review(case, grader, trial, artifacts)
-                recorder.save(case.id, trial, artifacts)
-                emit(TrialFinished(run, case.id, trial.number, trial))
-        except Interrupted:
-            bench.stop.set()
+            while work and not halt:
+                jobs = []
+                for case, trial, refusal in work[:_LOADED_AT_ONCE]:
+                    artifacts = old.artifacts(case.id, trial.number)
+                    if artifacts and not refusal:
+                        spec = TrialSpec(case, conditions, trial.number, stored=StoredWork(trial, artifacts))
+                        jobs.append(coordinator.recorded(spec, recorder))
+                    else:
+                        recorder.save(case.id, refused := trial.ungraded(refusal or ""), artifacts)
+                        emit(TrialFinished(run, case.id, trial.number, refused))
+                halt, work = coordinator.run(jobs), work[_LOADED_AT_ONCE:]
         finally:
-            finish(recorder, INTERRUPTED if bench.stop.is_set() else old.card.stop_reason)
+            finish(recorder, halt.reason if halt else old.card.stop_reason)
         emit(RunFinished(run))
-        return RunResult([run], interrupted=bench.stop.is_set())
+        return RunResult([run], interrupted=halt == INTERRUPTED)
+
+
+def _conditions(coordinator: Coordinator, suite: Suite, cases: list[Case], old: Run, judged: bool) -> Conditions:
+    """With no agent. The judge borrows the key of a local run, where that is still at hand."""
+    project, setup = coordinator.project, old.card.setup
+
+    def lent_by(snapshot: Snapshot) -> Conditions:
+        return replace(conditions_for(project, suite, cases, setup.target, snapshot, judged=judged), snapshot=None)
+
+    if is_local(project, old):
+        with suppress(BenchError):
+            coordinator.worker.prepare(conditions := lent_by(setup.snapshot))
+            return conditions
+    return lent_by(Snapshot())
+
+
+def _nothing_to_grade(old: Run, suite: Suite, problems: list[Problem]) -> BenchError:
+    reasons = dict.fromkeys(problems) or [Problem(suite.id, _("the suite no longer has any case of this run"))]
+    return BenchError(*reasons, Problem(old.card.run_id, _("no trial can be graded again"), f"bench run {suite.id}"))
 
 
 def _refusal(old: Run, case: Case, result: CaseResult, trial: Trial, workdir_changed: bool) -> str | None:
@@ -100,49 +96,15 @@ def _refusal(old: Run, case: Case, result: CaseResult, trial: Trial, workdir_cha
         return "not regraded: the trial's files were not stored"
     if result.input_fingerprint != case.input_fingerprint or (case.shares_fixture and workdir_changed):
         return "not regraded: the case's task or fixture has changed"
-    if result.fingerprint != case.fingerprint and _meets_another_deadline(old.card.setup, case, trial):
+    limit_s = old.card.setup.snapshot.timeout_s(case.timeout_s)
+    if result.fingerprint != case.fingerprint and _meets_another_deadline(trial, limit_s):
         return "not regraded: the case's timeout has changed, and the trial would have ended differently"
     needed = {"files", *(assertion.reads for assertion in case.assertions)}
     return next((f"not regraded: {how}" for part, how in artifacts.altered.items() if part in needed), None)
 
 
-def _meets_another_deadline(setup: Setup, case: Case, trial: Trial) -> bool:
+def _meets_another_deadline(trial: Trial, limit_s: float) -> bool:
     """Today's timeout would have cut the trial short, or have let it go on."""
-    if not (limit_s := setup.timeout_seconds or case.timeout_s or setup.default_timeout_seconds):
-        return False
-    if (trial.agent_failure or "").startswith(timed_out(limit_s)):
-        return False
-    return "timed out after" in (trial.agent_failure or "") or trial.duration_ms > limit_s * 1000
-
-
-def _grade_again(
-    confinement: Confinement,
-    case: Case,
-    trial: Trial,
-    artifacts: Artifacts,
-    redact: Redactor,
-    judge: Judge | None,
-    trespasses: list[AssertionResult],
-) -> None:
-    with Sandbox(confinement, case.fixture) as sandbox:
-        if fault := prepare(sandbox, case):
-            trial.reason = redact.clip(fault.reason, limits.DETAIL_CHARS)
-            return
-        try:
-            restore_changes(sandbox.workspace.root, artifacts.files)
-        except ValueError as error:
-            trial.reason = f"not regraded: {error}"
-            return
-        sandbox.settle()
-        submission = submission_of(
-            case, sandbox, redact, judge, Attempt(artifacts.answer, trace=artifacts.trace), trial
-        )
-        grade(case, submission, trial, trespasses)
-
-
-def _lender(project: Project, old: Run) -> DshTarget | None:
-    """A run that talked to DeepSeek with no patch or home of its own can borrow today's key for its judge."""
-    setup = old.card.setup
-    plain = setup.route in ("deepseek-key", "login") and not (setup.patches or setup.home)
-    route = deepseek_route(project, setup.provider) if plain else None
-    return DshTarget(name=setup.target, route=route, model=setup.model or "") if route else None
+    if trial.timed_out_after_seconds is not None:
+        return trial.timed_out_after_seconds != limit_s
+    return trial.duration_ms > limit_s * 1000

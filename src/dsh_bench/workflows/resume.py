@@ -1,135 +1,137 @@
 """Going on with a run that was stopped, and retrying its errors."""
 
-import threading
 from collections.abc import Iterator
 from dataclasses import replace
 
 from dsh_bench.cases.model import Case, Suite
-from dsh_bench.cases.selection import choose_cases, choose_suites
-from dsh_bench.compare.setups import given_changes
+from dsh_bench.cases.selection import choose_cases
 from dsh_bench.documents.schema import validate
 from dsh_bench.errors import BenchError, Problem, refuse
 from dsh_bench.i18n import _
 from dsh_bench.redaction import MARK
 from dsh_bench.results.recorder import is_running
-from dsh_bench.results.scorecard import RunHead, Scorecard
+from dsh_bench.results.scorecard import Scorecard
 from dsh_bench.results.store import Run
-from dsh_bench.runner.events import Emit, Notice, ignore
-from dsh_bench.runner.lane import Lane
-from dsh_bench.runner.scheduler import Budget
+from dsh_bench.runner.coordinator import Coordinator
+from dsh_bench.runner.events import Notice
+from dsh_bench.runner.plans import Plan, plan_run
+from dsh_bench.runner.request import RunRequest
+from dsh_bench.runner.version_1 import with_files_listed
 from dsh_bench.settings.model import TargetSpec
 from dsh_bench.settings.project import Project
+from dsh_bench.targets.difference import changed_parts, labels
 from dsh_bench.targets.target import resolve_target, target_names
-from dsh_bench.workflows.execution import Plan, execute
-from dsh_bench.workflows.request import RunRequest, RunResult
-from dsh_bench.workflows.run import plan_run
-from dsh_bench.workflows.workbench import Workbench
 
 
-def resume(
-    project: Project, request: RunRequest, emit: Emit = ignore, stop: threading.Event | None = None
-) -> RunResult:
-    """The cases, repeats and flags are the run's own. Whatever the request names again must agree with them."""
-    suites, problems = choose_suites(project, request.suites)
-    names = request.targets or [""]
+def plan_resume(coordinator: Coordinator, suites: list[Suite], request: RunRequest) -> tuple[list[list[Plan]], bool]:
+    """The plans, and whether a suite is left that has no run to go on with.
+
+    The cases, repeats and flags are the run's own. Whatever the request names again must agree with them.
+    """
+    project = coordinator.project
     found = [
         (suite, run)
         for suite in suites
-        for name in names
+        for name in request.targets or [""]
         if (run := _unfinished(project, suite.id, name, request.shard))
     ]
     if not found:
         cause = _("there is no incomplete run to resume")
         raise refuse(", ".join(suite.id for suite in suites), cause, _("start a new one without --resume"))
     _require_same_choice(suites, found, request)
-    with Workbench(project, stop) as bench:
-        groups = [[_plan(bench, suite, run, request)] for suite, run in found]
-        groups += [[plan] for plan in _never_started(bench, suites if request.suites else [], found, request)]
-        for _suite, run in found:
-            done = sum(len(case.measured) for case in run.card.cases)
-            emit(Notice(_("Resuming {run}. Trials done so far: {count}", run=run.card.run_id, count=done)))
-        planned = {plan.lane.suite.id for plans in groups for plan in plans}
-        if left := [s.id for s in suites if s.id not in planned and not _ran_since(project, s, found[0][1])]:
-            emit(Notice(_("Not started, since no run of them is unfinished: {suites}", suites=", ".join(left))))
-        result = execute(bench, groups, Budget(request.budget_usd), emit)
-    result.problems = problems
-    result.cut_short |= bool(left)
-    return result
-
-
-def can_resume(card: RunHead) -> bool:
-    return not (card.imported or card.derived_from) and (not card.complete or card.summary.errored_trials > 0)
+    plans = [_going_on(coordinator, suite, run, request) for suite, run in found]
+    if request.suites:
+        plans += _never_started(coordinator, suites, found, request)
+    for _suite, run in found:
+        done = sum(len(case.measured) for case in run.card.cases)
+        coordinator.emit(Notice(_("Resuming {run}. Trials done so far: {count}", run=run.card.run_id, count=done)))
+    planned = {plan.suite.id for plan in plans}
+    if left := [
+        suite.id for suite in suites if suite.id not in planned and not _ran_since(project, suite, found[0][1])
+    ]:
+        notice = _("Not started, since no run of them is unfinished: {suites}", suites=", ".join(left))
+        coordinator.emit(Notice(notice))
+    return [[plan] for plan in plans], bool(left)
 
 
 def _unfinished(project: Project, suite_id: str, target: str, shard: tuple[int, int] | None) -> Run | None:
     for run in project.store.runs(suite_id):
-        if shard and not (run.card.shard and (run.card.shard.index, run.card.shard.count) == shard):
-            continue
-        if can_resume(run.card) and target in ("", run.card.setup.target) and not is_running(run.files):
+        fits = target in ("", run.card.setup.target) and shard in (None, _shard(run.card))
+        if fits and run.card.can_resume and not is_running(run.files):
             return run
     return None
 
 
-def _never_started(
-    bench: Workbench, named: list[Suite], found: list[tuple[Suite, Run]], request: RunRequest
-) -> Iterator[Plan]:
-    """Suites run one after another, so those after the one that was stopped have no scorecard yet."""
-    resumed = {suite.id for suite, _run in found}
-    for run in {run.card.run_id: run for _suite, run in found if run.card.suite_id == found[0][0].id}.values():
-        chosen = choose_cases(named, request.cases, request.tags) if named else {}
-        for suite in named:
-            if suite.id in chosen and suite.id not in resumed and not _ran_since(bench.project, suite, run):
-                lane = _lane(bench, suite, chosen[suite.id], run, request)
-                shard = (run.card.shard.index, run.card.shard.count) if run.card.shard else None
-                as_started = replace(request, repeat=run.card.repeat, shard=shard)
-                if (plan := plan_run(bench.project, lane, chosen[suite.id], run.card.run_id, as_started)).cases:
-                    yield plan
-
-
-def _ran_since(project: Project, suite: Suite, run: Run) -> bool:
-    return any(path.parent.name >= run.card.run_id for path in project.store.paths(suite.id))
-
-
-def _plan(bench: Workbench, suite: Suite, run: Run, request: RunRequest) -> Plan:
+def _going_on(coordinator: Coordinator, suite: Suite, run: Run, request: RunRequest) -> Plan:
     card = run.card
     if request.repeat not in (1, card.repeat):
         raise refuse(card.run_id, _("it was started with --repeat {count}", count=card.repeat), _start_anew())
-    cases = _same_cases(suite, card)
-    lane = _lane(bench, suite, cases, run, request)
-    if changes := given_changes(card.setup, lane.agent.setup):
-        fields = ", ".join(change.field for change in changes)
-        raise refuse(
-            card.run_id, _("the target has changed since this run began: {fields}", fields=fields), _start_anew()
-        )
-    return Plan(lane, cases, run)
+    today = _planned_like(coordinator, suite, _same_cases(suite, card), run, request, shard=None)
+    then, now = with_files_listed(coordinator.project, coordinator.contents, card.setup), today.run.card.setup
+    if changes := changed_parts(then.snapshot, now.snapshot):
+        cause = _("the target has changed since this run began: {fields}", fields=labels(changes))
+        raise refuse(card.run_id, cause, _start_anew())
+    for name, before, after in (("judge", then.judge, now.judge), ("confinement", then.confinement, now.confinement)):
+        if before != after:
+            values = {"name": name, "before": before or _("none"), "after": after or _("none")}
+            cause = _("it was started with the {name} {before}, and would go on with {after}", **values)
+            raise refuse(card.run_id, cause, _start_anew())
+    if now.jobs != then.jobs:
+        then.earlier_jobs, then.jobs = [*then.earlier_jobs, then.jobs], now.jobs
+    card.setup = then
+    return replace(today, run=run)
 
 
-def _require_same_choice(suites: list[Suite], found: list[tuple[Suite, Run]], request: RunRequest) -> None:
-    if request.cases or request.tags:
-        chosen = choose_cases(suites, request.cases, request.tags)
-        for suite, run in found:
-            if {case.id for case in chosen.get(suite.id, [])} != set(
-                run.card.shard.cases if run.card.shard else [case.id for case in run.card.cases]
-            ):
-                cause = _("it was started with other cases")
-                raise refuse(run.card.run_id, cause, _("drop the filter, or start a new run without --resume"))
+def _never_started(
+    coordinator: Coordinator, named: list[Suite], found: list[tuple[Suite, Run]], request: RunRequest
+) -> Iterator[Plan]:
+    """Suites run one after another, so those after the one that was stopped have no scorecard yet."""
+    resumed, chosen = {suite.id for suite, _run in found}, choose_cases(named, request.cases, request.tags)
+    for run in {run.card.run_id: run for suite, run in found if suite is found[0][0]}.values():
+        for suite in named:
+            if suite.id in chosen and suite.id not in resumed and not _ran_since(coordinator.project, suite, run):
+                plan = _planned_like(coordinator, suite, chosen[suite.id], run, request, _shard(run.card))
+                if plan.cases:
+                    yield plan
 
 
-def _lane(bench: Workbench, suite: Suite, cases: list[Case], run: Run, request: RunRequest) -> Lane:
-    recorded = run.card.setup
+def _planned_like(
+    coordinator: Coordinator,
+    suite: Suite,
+    cases: list[Case],
+    run: Run,
+    request: RunRequest,
+    shard: tuple[int, int] | None,
+) -> Plan:
+    """A new plan for today's target, with the flags that the run was started with."""
+    project, recorded = coordinator.project, run.card.setup
     given = request.flags.model_dump(by_alias=True, exclude_defaults=True) if request.flags else {}
     flags = validate(TargetSpec, recorded.flags | given, run.files.scorecard)
     if MARK in (flags.command or ""):
         cause = _("its command held a secret, which was not stored")
         raise refuse(run.card.run_id, cause, _("give the same --agent-cmd again"))
-    name = recorded.target if recorded.target in target_names(bench.project) or not flags.command else None
-    options = replace(
-        request.options,
-        timeout_s=request.options.timeout_s or recorded.timeout_seconds,
-        jobs=recorded.jobs,
-        judge=recorded.judge is not None,
+    name = recorded.target if recorded.target in target_names(project) or not flags.command else None
+    timeout = recorded.snapshot.text("timeoutSeconds")
+    as_started = replace(
+        request,
+        repeat=run.card.repeat,
+        shard=shard,
+        timeout_s=request.timeout_s or (float(timeout) if timeout else None),
+        jobs=request.jobs or recorded.jobs,
+        judge=request.judge and recorded.judge is not None,
     )
-    return bench.lane(suite, resolve_target(bench.project, name, flags), options, cases)
+    return plan_run(coordinator, suite, cases, resolve_target(project, name, flags), run.card.run_id, as_started)
+
+
+def _require_same_choice(suites: list[Suite], found: list[tuple[Suite, Run]], request: RunRequest) -> None:
+    if not (request.cases or request.tags):
+        return
+    chosen = choose_cases(suites, request.cases, request.tags)
+    for suite, run in found:
+        started_with = set(run.card.shard.cases) if run.card.shard else {case.id for case in run.card.cases}
+        if {case.id for case in chosen.get(suite.id, [])} != started_with:
+            cause = _("it was started with other cases")
+            raise refuse(run.card.run_id, cause, _("drop the filter, or start a new run without --resume"))
 
 
 def _same_cases(suite: Suite, card: Scorecard) -> list[Case]:
@@ -139,6 +141,14 @@ def _same_cases(suite: Suite, card: Scorecard) -> list[Case]:
         cause = _("the case {id} has changed since this run began")
         raise BenchError(*(Problem(card.run_id, cause.format(id=case_id), _start_anew()) for case_id in changed))
     return [today[case.id] for case in card.cases]
+
+
+def _ran_since(project: Project, suite: Suite, run: Run) -> bool:
+    return any(path.parent.name >= run.card.run_id for path in project.store.paths(suite.id))
+
+
+def _shard(card: Scorecard) -> tuple[int, int] | None:
+    return (card.shard.index, card.shard.count) if card.shard else None
 
 
 def _start_anew() -> str:

@@ -1,86 +1,158 @@
-"""Running suites on targets."""
+"""`bench run`: running suites on targets or going on with a run, and then the comparisons that it asks for."""
 
 import threading
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
-from dsh_bench.agents.factory import missing_release
+from dsh_bench.agents.base import Task
 from dsh_bench.cases.model import Case, Suite
-from dsh_bench.cases.selection import choose_cases, choose_suites, shard_of
-from dsh_bench.errors import Interrupted, refuse
+from dsh_bench.cases.selection import choose_cases, choose_suites
+from dsh_bench.compare.model import Comparison
+from dsh_bench.errors import Exit, Interrupted, Problem, refuse
 from dsh_bench.i18n import _
-from dsh_bench.results.record import now
-from dsh_bench.results.scorecard import CaseResult, Scorecard, Shard
-from dsh_bench.results.setup import Setup
+from dsh_bench.results.scorecard import Scorecard
 from dsh_bench.results.store import Run, new_run_id
-from dsh_bench.runner.events import Emit, Notice, ignore
-from dsh_bench.runner.lane import Lane
-from dsh_bench.runner.scheduler import Budget
+from dsh_bench.runner.coordinator import Coordinator
+from dsh_bench.runner.dispatch import Budget
+from dsh_bench.runner.events import Emit, ignore
+from dsh_bench.runner.plans import Plan, plan_run
+from dsh_bench.runner.request import RunRequest
+from dsh_bench.runner.runs import run_together
 from dsh_bench.sandbox.sandbox import Sandbox
 from dsh_bench.settings.project import Project
-from dsh_bench.targets.target import Target, resolve_target
-from dsh_bench.workflows.execution import Plan, execute
-from dsh_bench.workflows.request import RunRequest, RunResult
-from dsh_bench.workflows.workbench import Workbench
+from dsh_bench.targets.target import resolve_target
+from dsh_bench.workflows.baseline import pinned
+from dsh_bench.workflows.compare import Compared, compare_pair
+from dsh_bench.workflows.confirm import confirm_with
+from dsh_bench.workflows.resume import plan_resume
+
+
+@dataclass
+class RunResult:
+    runs: list[Run] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    """Of the broken suites that were left out."""
+    interrupted: bool = False
+    comparisons: list[Compared] = field(default_factory=list)
+    judged_by_comparison: bool = False
+    cut_short: bool = False
+    """It stopped before every suite had been run."""
+
+    @property
+    def exit_code(self) -> Exit:
+        if self.interrupted:
+            return Exit.INTERRUPTED
+        if self.problems:
+            return Exit.USAGE
+        codes = [each.exit_code for each in self.deciding]
+        return Exit.worst([*codes, Exit.NO_VERDICT] if self.cut_short else codes)
+
+    @property
+    def deciding(self) -> list[Scorecard | Comparison]:
+        """What the exit code follows."""
+        if self.judged_by_comparison and self.comparisons:
+            return [each.comparison for each in self.comparisons]
+        return [run.card for run in self.runs]
+
+    def document(self) -> dict[str, object]:
+        """One run is its scorecard, with its `comparison` if it has one. Several are listed."""
+        cards = [run.card.model_dump(mode="json") for run in self.runs]
+        comparisons = [each.comparison.model_dump(mode="json") for each in self.comparisons]
+        if len(cards) == 1:
+            return cards[0] | ({"comparison": comparisons[0]} if comparisons else {})
+        return {"runs": cards, "comparisons": comparisons}
 
 
 def run(project: Project, request: RunRequest, emit: Emit = ignore, stop: threading.Event | None = None) -> RunResult:
     """Bad input raises a `BenchError` before any model call. Setting `stop` ends the run and saves what is done."""
-    suites, problems = choose_suites(project, request.suites)
-    chosen = choose_cases(suites, request.cases, request.tags)
-    if request.shard:
-        chosen = {name: cases for name, cases in chosen.items() if len(cases) >= request.shard[0]}
-        if not chosen:
-            raise refuse("--shard", _("there are fewer cases than parts, and this part has none"), _("use fewer parts"))
-    names: Sequence[str | None] = request.targets or [None]
-    targets = [(resolve_target(project, name, request.flags), new_run_id()) for name in names]
-    for target, _run_id in targets:
-        if release := missing_release(target):
-            emit(Notice(_("Installing DSH {release} into the cache. This happens once.", release=release)))
-    with Workbench(project, stop) as bench:
-
-        def planned(suite: Suite, target: Target, run_id: str) -> Plan:
-            lane = bench.lane(suite, target, request.options, chosen[suite.id])
-            return plan_run(project, lane, chosen[suite.id], run_id, request)
-
+    with Coordinator(project, emit, stop, Budget(request.budget_usd)) as coordinator:
+        suites, problems = choose_suites(project, coordinator.catalog, request.suites)
+        result = RunResult(problems=problems)
         try:
-            groups = [[planned(suite, *each) for each in targets] for suite in suites if suite.id in chosen]
-            for plan in groups[0] if len(targets) > 1 else ():  # Or one target could spend before another is refused.
-                _boot_once(plan)
+            if request.resume:
+                groups, result.cut_short = plan_resume(coordinator, suites, request)
+            else:
+                groups = _plan(coordinator, suites, request)
         except Interrupted:
             return RunResult(interrupted=True)
-        result = execute(bench, groups, Budget(request.budget_usd), emit)
-    result.problems = problems
-    return result
+        baselines = _baselines(coordinator, groups, request)
+        for plans in groups:
+            for plan in plans:
+                coordinator.require_price(plan.run.card.setup)
+        for plans in groups:
+            halt = run_together(coordinator, plans)
+            result.runs += [plan.run for plan in plans]
+            if halt:
+                result.interrupted = halt.cause == "interrupted"
+                result.cut_short |= plans is not groups[-1]
+                break
+        if not result.interrupted:
+            _compare(coordinator, result, baselines, request)
+        return result
 
 
-def new_scorecard(suite: Suite, cases: Sequence[Case], run_id: str, setup: Setup) -> Scorecard:
-    return Scorecard(
-        run_id=run_id,
-        suite_id=suite.id,
-        suite_title=suite.title,
-        started_at=now(),
-        filtered=len(cases) < len(suite.cases),
-        setup=setup,
-        cases=[
-            CaseResult(
-                id=case.id, title=case.title, fingerprint=case.fingerprint, input_fingerprint=case.input_fingerprint
-            )
-            for case in cases
-        ],
-    )
+def _plan(coordinator: Coordinator, suites: list[Suite], request: RunRequest) -> list[list[Plan]]:
+    """For each suite, a plan for each target."""
+    chosen = _in_shard(choose_cases(suites, request.cases, request.tags), request.shard)
+    names: Sequence[str | None] = request.targets or [None]
+    targets = [(resolve_target(coordinator.project, name, request.flags), new_run_id()) for name in names]
+    groups = [
+        [plan_run(coordinator, suite, chosen[suite.id], target, run_id, request) for target, run_id in targets]
+        for suite in suites
+        if suite.id in chosen
+    ]
+    if len(targets) > 1:  # Or one target could spend before another is refused.
+        for plan in groups[0]:
+            prepared = coordinator.worker.prepare(plan.conditions)
+            with Sandbox(prepared.confinement, None) as sandbox:
+                prepared.start(sandbox, Task("", (), 0))
+    return groups
 
 
-def plan_run(project: Project, lane: Lane, cases: list[Case], run_id: str, request: RunRequest) -> Plan:
-    own = shard_of(cases, *request.shard) if request.shard else cases
-    card = new_scorecard(lane.suite, own, run_id, lane.agent.setup)
-    card.repeat = request.repeat
-    if request.shard:
-        whole = {case.id: case.fingerprint for case in cases}
-        filtered = len(cases) < len(lane.suite.cases)
-        card.shard = Shard(index=request.shard[0], count=request.shard[1], filtered=filtered, cases=whole)
-    return Plan(lane, own, Run(card, project.store.files(run_id, lane.suite.id)))
+def _in_shard(chosen: dict[str, list[Case]], shard: tuple[int, int] | None) -> dict[str, list[Case]]:
+    """The suites that have a case for this part."""
+    if not shard:
+        return chosen
+    if large_enough := {name: cases for name, cases in chosen.items() if len(cases) >= shard[0]}:
+        return large_enough
+    raise refuse("--shard", _("there are fewer cases than parts, and this part has none"), _("use fewer parts"))
 
 
-def _boot_once(plan: Plan) -> None:
-    with Sandbox(plan.lane.confinement, None) as sandbox:
-        plan.lane.agent.start(sandbox, plan.cases[0])
+def _baselines(coordinator: Coordinator, groups: list[list[Plan]], request: RunRequest) -> dict[str, Run]:
+    """The run that each suite is to be compared with. One that cannot serve is refused before anything is spent."""
+    if not (request.gate or request.baseline):
+        return {}
+    project, found = coordinator.project, dict[str, Run]()
+    for card in (plan.run.card for plans in groups for plan in plans):
+        suite_id = card.suite_id
+        hint = _("pin one with `bench baseline {suite}`, or name one with --baseline", suite=suite_id)
+        baseline = project.store.find(request.baseline, suite_id) if request.baseline else pinned(project, suite_id)
+        if not baseline:
+            raise refuse(suite_id, _("the gate has no baseline"), hint)
+        if baseline.card.setup.scripted and not card.setup.scripted and not request.baseline:
+            raise refuse(suite_id, _("the pinned baseline is a scripted run, and this one is not"), hint)
+        if baseline.card.run_id == card.run_id:
+            raise refuse(card.run_id, _("this is the run to be resumed, so it cannot be the baseline"), hint)
+        if request.gate and baseline.card.setup.bench_version:  # Any other is never run again.
+            coordinator.require_price(baseline.card.setup)
+        found[suite_id] = baseline
+    return found
+
+
+def _compare(coordinator: Coordinator, result: RunResult, baselines: dict[str, Run], request: RunRequest) -> None:
+    """With several targets, each is compared with the first. Under the gate, the comparison is confirmed."""
+    by_suite = defaultdict(list)
+    for each in result.runs:
+        by_suite[each.card.suite_id].append(each)
+    for suite_id, candidates in by_suite.items():
+        baseline = baselines.get(suite_id) or candidates.pop(0)
+        ids_today = {case.id for case in coordinator.catalog.find(suite_id).cases} if request.gate else None
+        for candidate in candidates:
+            compared = compare_pair(coordinator.project, baseline, candidate, ids_today)
+            if request.gate and not coordinator.stop.is_set():
+                compared = confirm_with(coordinator, compared, candidate.card.setup.jobs, request.consent, ids_today)
+            result.comparisons.append(compared)
+    # A resume may find only one target of a suite unfinished, and that run must still count.
+    result.judged_by_comparison = request.gate or (len(request.targets) > 1 and all(by_suite.values()))
+    result.interrupted = coordinator.stop.is_set() and request.gate

@@ -75,7 +75,9 @@ def _folder(project: Project) -> Path:
 def _field_docstrings(model: type[BaseModel]) -> dict[str, str]:
     """Pydantic can read these too, but only for every model at start-up, which is too slow."""
     found = {}
-    for cls in (cls for cls in reversed(model.__mro__) if cls.__module__.startswith("dsh_bench")):
+    for cls in reversed(model.__mro__):
+        if not cls.__module__.startswith("dsh_bench"):
+            continue
         definition: Any = ast.parse(inspect.getsource(cls)).body[0]
         for field, note in pairwise(definition.body):
             if isinstance(field, ast.AnnAssign) and isinstance(note, ast.Expr):

@@ -9,9 +9,10 @@ import yaml
 
 from dsh_bench.errors import BenchError, Problem, refuse
 from dsh_bench.i18n import _
-from dsh_bench.settings.dsh_home import DEEPSEEK_KEY
-from dsh_bench.targets.routes import ACCOUNT, DEEPSEEK, OPENAI_COMPATIBLE
-from dsh_bench.targets.target import DshTarget
+from dsh_bench.results.snapshot import PERSONA
+from dsh_bench.settings.dsh_home import DEEPSEEK_KEY, saved_provider_url
+from dsh_bench.targets.routes import ACCOUNT, DEEPSEEK, OPENAI_COMPATIBLE, PUBLIC_URL, Route, is_public
+from dsh_bench.targets.stage import Stage
 
 ENDPOINT_KEY = "DSH_BENCH_API_KEY"
 WORKSPACE = "DSH_BENCH_WORKSPACE"
@@ -37,20 +38,24 @@ _Dumper.add_representer(_Js, lambda dumper, value: dumper.represent_scalar(_JS_T
 _Dumper.add_representer(str, lambda dumper, value: dumper.represent_scalar("tag:yaml.org,2002:str", value, '"'))
 
 
+def key_variable(route: Route) -> str:
+    """DSH's web tools send DEEPSEEK_API_KEY to the public host, so another URL's key goes by another name."""
+    return DEEPSEEK_KEY if route.source == "scripted" or is_public(route.base_url) else ENDPOINT_KEY
+
+
 class Composition:
-    def __init__(self, target: DshTarget, dump: subprocess.CompletedProcess[str], originals: dict[str, str]) -> None:
-        """`dump` is what `--dump-config` gave. `originals` maps each moved file to where the user has it."""
-        self._target = target
-        stderr = dump.stderr
-        for moved, original in originals.items():
-            stderr = stderr.replace(moved, original)
+    def __init__(self, stage: Stage, route: Route, dump: subprocess.CompletedProcess[str]) -> None:
+        """`dump` is what `--dump-config` gave."""
+        self._stage, self._route = stage, route
+        target, profile, stderr = stage.target, stage.spec.profile, dump.stderr
+        self._persona = stage.snapshot.by_name.get(PERSONA)
         if dump.returncode:
             reason = next((line for line in stderr.splitlines() if re.match(r"\w*Error|dsh:", line)), stderr[:400])
-            raise refuse(target.name, reason.strip(), _("check the target's `profile`, `home` and `patches`"))
+            raise refuse(target, reason.strip(), _("check the target's `profile`, `home` and `patches`"))
         # DSH ignores such a row in silence, and the run would then compare a target with itself.
         if ignored := re.findall(r"(?:\[(.*)\] )?patch(?: insert)?: (.*)", stderr):
-            hint = _("`dsh --profile {profile} --dump-config` lists the rows", profile=target.profile)
-            raise BenchError(*(Problem(place or target.name, cause, hint) for place, cause in ignored))
+            hint = _("`dsh --profile {profile} --dump-config` lists the rows", profile=profile)
+            raise BenchError(*(Problem(place or target, cause, hint) for place, cause in ignored))
         try:
             rows = yaml.load(dump.stdout, _Loader)
         except yaml.YAMLError:
@@ -58,28 +63,47 @@ class Composition:
         rows = [row for row in rows if isinstance(row, dict)] if isinstance(rows, list) else []
         self._rows: dict[str, dict[str, Any]] = {row.get("id"): row for row in rows}
         if not any("sdk-jsonrpc-server" in str(row.get("name")) and row.get("disabled") is not True for row in rows):
-            cause = _('the profile "{profile}" has no SDK server, so the bench cannot drive it', profile=target.profile)
-            raise refuse(target.name, cause, _("add @deepseek-ai/dsh-sdk-app to its bundles, or use the sdk profile"))
+            cause = _('the profile "{profile}" has no SDK server, so the bench cannot drive it', profile=profile)
+            raise refuse(target, cause, _("add @deepseek-ai/dsh-sdk-app to its bundles, or use the sdk profile"))
         self._check_nothing_is_ignored()
 
     def config(self, row_id: str) -> dict[str, Any]:
         config = self._rows.get(row_id, {}).get("config")
         return config if isinstance(config, dict) else {}
 
+    @property
+    def url(self) -> str | None:
+        """Where the model will be reached."""
+        route = self._route
+        if route.source == "scripted" or route.provider == OPENAI_COMPATIBLE:
+            return route.base_url
+        if route.provider == DEEPSEEK:
+            return route.base_url or PUBLIC_URL
+        if route.provider == ACCOUNT:
+            in_rows = [self.config("llm-deepseek-account").get("baseURL"), route.base_url]
+        else:
+            provider = (self.config("llm-pi-ai").get("providers") or {}).get(route.provider) or {}
+            in_rows = [saved_provider_url(self._stage.home, route.provider), provider.get("baseURL")]
+        known = (url for url in in_rows if url and not isinstance(url, _Js))
+        return next(known, PUBLIC_URL if route.provider == ACCOUNT else None)
+
     def own_patch(self, heartbeat: Path, *, confined: bool, toolless: bool) -> str:
         """The last patch. A patch replaces a row's whole config, so each of ours starts from the user's."""
-        target, route = self._target, self._target.route
+        route = self._route
         wanted: dict[str, dict[str, Any]] = {}
         if "enabled" not in self.config("session-log-deepseek"):
             wanted["session-log-deepseek"] = {"enabled": False}  # It would send whole sessions to any endpoint.
-        if target.persona:
-            wanted["system-prompt"] = {"personaPrefix": target.persona.text.strip()}
+        if self._persona:
+            wanted["system-prompt"] = {"personaPrefix": self._stage.moved(self._stage.text(PERSONA)).strip()}
         self._check_persona(self.config("system-prompt") | wanted.get("system-prompt", {}))
         if not confined:
             wanted["sandbox-policy"] = {"workspaceRoot": _Js(f"process.env.{WORKSPACE}"), "mode": "workspace-write"}
-        if route.base_url or target.scripted:
+        if route.provider == DEEPSEEK:
             # Both are set, or the user's rows could pair one source's key with another's URL.
-            wanted["llm-deepseek"] = {"baseURL": _Js("process.env.DEEPSEEK_BASE_URL"), "apiKeyEnv": DEEPSEEK_KEY}
+            url = _Js("process.env.DEEPSEEK_BASE_URL")
+            for name, row in self._rows.items():
+                if re.fullmatch(r"@deepseek-ai/dsh-llm-deepseek(-api-key)?", str(row.get("name"))):
+                    wanted[name] = {"baseURL": url, "apiKeyEnv": key_variable(route)}
         inserted: list[dict[str, Any]] = [{"id": "dsh-bench-heartbeat", "name": heartbeat.as_uri()}]
         if route.provider == OPENAI_COMPATIBLE:
             providers = self.config("llm-pi-ai").get("providers") or {}
@@ -97,7 +121,7 @@ class Composition:
         return yaml.dump(rows, Dumper=_Dumper)
 
     def _endpoint(self) -> dict[str, Any]:
-        target = self._target
+        target = self._stage.spec
         model: dict[str, Any] = {"id": target.model}
         if target.effort == "off":  # DSH refuses a model that offers no other level.
             model["reasoningEfforts"] = {"off": "none", "high": "high"}
@@ -108,13 +132,13 @@ class Composition:
 
     def _check_nothing_is_ignored(self) -> None:
         """Or the scorecard would name a persona or a URL that played no part."""
-        target, route = self._target, self._target.route
-        if target.persona and self._rows.get("system-prompt", {"disabled": True}).get("disabled") is True:
+        route = self._route
+        if self._persona and self._rows.get("system-prompt", {"disabled": True}).get("disabled") is True:
             cause = _("the row system-prompt is missing or disabled, so this file would have no effect")
-            raise refuse(target.persona.path, cause, _("set the persona in your own row instead"))
+            raise refuse(self._persona.label, cause, _("set the persona in your own row instead"))
         if route.base_url and route.provider not in (DEEPSEEK, ACCOUNT, OPENAI_COMPATIBLE):
             cause = _('baseUrl has no effect on the provider "{provider}"', provider=route.provider)
-            raise refuse(target.name, cause, _("remove `provider`, or set the URL in that provider's row"))
+            raise refuse(self._stage.target, cause, _("remove `provider`, or set the URL in that provider's row"))
 
     def _check_persona(self, config: dict[str, Any]) -> None:
         persona = config.get("personaPrefix")
@@ -122,6 +146,6 @@ class Composition:
             return
         for name in re.findall(r"\{\{(.*?)\}\}", persona, re.DOTALL):
             if name not in ("provider", "model"):
-                place = self._target.persona.path if self._target.persona else "system-prompt"
+                place = self._persona.label if self._persona else "system-prompt"
                 cause = _("DSH reads {template} as a template, and has no such variable", template="{{" + name + "}}")
                 raise refuse(place, cause, _("use only {{provider}} and {{model}}, or put a space between the braces"))

@@ -1,6 +1,7 @@
 """One trial's runtime, from boot to the end of its last turn."""
 
 import contextlib
+import logging
 import re
 import threading
 import time
@@ -12,7 +13,7 @@ from typing import Any
 
 from deepseek_harness.errors import HarnessError, JsonRpcError
 
-from dsh_bench.agents.base import Attempt, Fault, OnActivity, timed_out
+from dsh_bench.agents.base import Attempt, Fault, OnActivity, Task
 from dsh_bench.agents.dsh.client import SandboxedClient
 from dsh_bench.agents.dsh.events import TraceBuilder
 from dsh_bench.agents.dsh.finish import FinishRule
@@ -22,20 +23,23 @@ from dsh_bench.i18n import _
 from dsh_bench.redaction import Redactor
 from dsh_bench.sandbox.output import TICK_SECONDS
 from dsh_bench.sandbox.sandbox import Sandbox
-from dsh_bench.targets.target import DshTarget
+from dsh_bench.settings.model import TargetSpec
+
+log = logging.getLogger(__name__)
 
 _PLUGIN_FAILED = re.compile(r".*did not activate[\s\S]*|plugin tree failed to load.*")  # The second is 0.1.5's.
 
 
 class DshConversation:
-    def __init__(self, target: DshTarget, sandbox: Sandbox, redact: Redactor) -> None:
-        self._target, self._sandbox, self._redact = target, sandbox, redact
+    def __init__(self, target: str, spec: TargetSpec, task: Task, sandbox: Sandbox, redact: Redactor) -> None:
+        self._target, self._spec, self._task, self._sandbox, self._redact = target, spec, task, sandbox, redact
         self._root = str(uuid.uuid4())
         self._builder = TraceBuilder(self._root, redact)
         self._attempt = self._builder.attempt
         self._rule = FinishRule(self._root)
         self._waits = ModelWaits()
         self.boot_fault: Fault | None = None
+        self._ended = False
         self._over = threading.Event()
         self._seeing = threading.Lock()
         self._client = SandboxedClient(sandbox, self._see)
@@ -50,44 +54,42 @@ class DshConversation:
             self._end()
             self._check_plugins()  # A provider whose plugin failed is only reported as unknown.
             hint = _("check the target's provider, model and effort")
-            raise refuse(self._target.name, self._redact(error.message.splitlines()[0]), hint) from None
+            raise refuse(self._target, self._redact(error.message.splitlines()[0]), hint) from None
         except (HarnessError, TimeoutError):
             self._attempt.fault = self.boot_fault = self._crash("did not start")
         self._check_plugins()
 
-    def run(self, turns: Sequence[str], timeout_s: float, on_activity: OnActivity) -> Attempt:
+    def run(self, on_activity: OnActivity) -> Attempt:
         self._builder.on_activity = on_activity
-        deadline = time.monotonic() + timeout_s
-        for task in turns:
+        deadline = time.monotonic() + self._task.timeout_s
+        for text in self._task.turns:
             if not (self._attempt.fault or self._attempt.failure):
-                self._turn(task, deadline, timeout_s)
+                self._turn(text, deadline)
         self._builder.on_activity = lambda _entry, _usage: None
         self._end()
         self._check_plugins()
-        if prompt := self._attempt.reported.get("system_prompt"):  # The same text for every trial.
-            self._attempt.reported["system_prompt"] = self._redact(
-                str(prompt).replace(self._sandbox.folder, "<sandbox>")
-            )
+        if prompt := self._attempt.reported.system_prompt:  # The same text for every trial.
+            self._attempt.reported.system_prompt = self._redact(prompt.replace(self._sandbox.folder, "<sandbox>"))
         return self._attempt
 
     def _open_session(self) -> None:
-        target = self._target
+        spec = self._spec
         self._client.initialize(
             cwd=self._sandbox.workspace.root,
-            provider=target.route.provider,
-            model=target.model,
-            reasoning_effort=target.effort,
-            max_tokens=target.max_tokens,
+            provider=spec.provider or "",
+            model=spec.model or "",
+            reasoning_effort=spec.effort,
+            max_tokens=spec.max_tokens,
         )
         with contextlib.suppress(JsonRpcError):  # 0.1.5 lacks it, and opens the session with the first prompt.
             self._client.get_working_directory(self._root)
 
-    def _turn(self, task: str, deadline: float, timeout_s: float) -> None:
+    def _turn(self, text: str, deadline: float) -> None:
         with self._seeing:  # Or the last turn's end could be taken for this one's.
             self._rule.expect_turn()
             self._over.clear()
         try:
-            self._interruptibly(lambda: self._client.session_prompt(self._root, [{"type": "text", "text": task}]))
+            self._interruptibly(lambda: self._client.session_prompt(self._root, [{"type": "text", "text": text}]))
         except (HarnessError, TimeoutError) as error:
             self._attempt.fault = self._crash(f"did not take the task ({str(error).splitlines()[0]})")
             return
@@ -98,7 +100,7 @@ class DshConversation:
                 self._attempt.fault = self._crash("crashed")
                 return
             if time.monotonic() > deadline:
-                self._time_out(timeout_s)
+                self._time_out(self._task.timeout_s)
                 return
         if self._builder.trace.root.finish is None and not self._attempt.fault:
             self._attempt.fault = Fault("the trace could not be read: the agent's turn has no end", "run")
@@ -109,7 +111,8 @@ class DshConversation:
         self._end()
         if outage:
             self._attempt.fault = self._attempt.fault or Fault(outage, "passing")
-        self._attempt.failure = None if self._attempt.fault else timed_out(timeout_s)
+        if not self._attempt.fault:
+            self._attempt.time_out(timeout_s)
 
     def _see(self, method: str, payload: dict[str, Any]) -> None:
         """Runs on the SDK's reader thread."""
@@ -148,8 +151,13 @@ class DshConversation:
 
     def _end(self) -> None:
         """End the runtime, and read all that it said."""
+        if self._ended:
+            return
+        self._ended = True
         self._sandbox.end_processes()
         self._client.release()
+        if said := self._client.stderr.text.strip():
+            log.info("%s: DSH said:\n%s", self._target, self._redact(said))
 
     def _crash(self, what: str) -> Fault:
         self._end()
@@ -158,8 +166,9 @@ class DshConversation:
     def _check_plugins(self) -> None:
         """DSH goes on without a plugin that failed, and the run would not be the one that was asked for."""
         if match := _PLUGIN_FAILED.search(self._client.stderr.text):
+            self._end()
             lines = [
                 line.strip() for line in match[0].splitlines() if line.strip() and not line.strip().startswith("at ")
             ]
             hint = _("fix the plugin or its row, and list any other files that it needs under `readable`")
-            raise refuse(self._target.name, self._redact.clip("\n".join(lines[:6]), 1000), hint)
+            raise refuse(self._target, self._redact.clip("\n".join(lines[:6]), 1000), hint)

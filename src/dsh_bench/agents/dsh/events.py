@@ -2,7 +2,7 @@
 
 import json
 import re
-from typing import Any
+from typing import Any, Literal
 
 from dsh_bench import limits
 from dsh_bench.agents.base import Attempt, Fault, OnActivity
@@ -42,14 +42,13 @@ class TraceBuilder:
             self._see_event(self._session(payload["sessionId"]), payload["event"]["type"], payload["event"].get("data"))
 
     def _see_event(self, session: Session, kind: str, data: Any) -> None:
-        in_root = session is self.trace.root
+        in_root, reported = session is self.trace.root, self.attempt.reported
         match kind:
-            case "system/message" if in_root:
-                self.attempt.reported.setdefault("system_prompt", _text(data["message"]["content"]))
-            case "request/header" if in_root and "tools" not in self.attempt.reported:
-                config, tools = data["header"]["config"], data["header"].get("tools") or ()
-                self.attempt.reported |= {"model": config["model"], "effort": config.get("reasoningEffort")}
-                self.attempt.reported["tools"] = sorted(tool["name"] for tool in tools)
+            case "system/message" if in_root and reported.system_prompt is None:
+                reported.system_prompt = _text(data["message"]["content"])
+            case "request/header" if in_root and reported.tools is None:
+                reported.effort = data["header"]["config"].get("reasoningEffort")
+                reported.tools = sorted(tool["name"] for tool in data["header"].get("tools") or ())
             case "user/message" if data.get("source", {}).get("kind") == "user":
                 self._add(Entry(kind="user", session=session.id, text=self._kept(_text(data["content"]))))
             case "assistant/message":
@@ -119,8 +118,7 @@ class TraceBuilder:
             self.trace.flaw = "the model made a tool call that the trace does not show"
         if session.finish == "error" and code not in _OUT_OF:  # In any session: a child's 401 leaves the root content.
             where = "" if session is self.trace.root else " in a subagent"
-            scope = "passing" if code in _PASSING else "run" if _SPOILS_RUN.fullmatch(code) else "trial"
-            fault = Fault(f"the model call failed{where}: {code}: {error.get('message', '')}", scope)  # type: ignore[arg-type]
+            fault = Fault(f"the model call failed{where}: {code}: {error.get('message', '')}", _scope(code))
             self.attempt.fault = self.attempt.fault or fault
         elif session is self.trace.root and code != "completed":
             self.attempt.failure = _OUT_OF.get(code, f"the agent's turn ended as {code}")
@@ -152,6 +150,12 @@ class TraceBuilder:
 
     def _publish(self, entry: Entry) -> None:
         self.on_activity(entry.redacted(self._redact), self.attempt.usage or Usage())
+
+
+def _scope(code: str) -> Literal["passing", "trial", "run"]:
+    if code in _PASSING:
+        return "passing"
+    return "run" if _SPOILS_RUN.fullmatch(code) else "trial"
 
 
 def _text(content: Any) -> str:

@@ -1,7 +1,11 @@
-"""The user's patch files, moved to where a confined runtime can read them."""
+"""The local files that a patch refers to, and pointing it at their copies.
+
+A patch is edited as a node tree, so that `!!js` expressions and every value's spelling stay as they are.
+"""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
@@ -11,52 +15,117 @@ import yaml
 from dsh_bench.documents.reading import describe_yaml_error
 from dsh_bench.errors import refuse
 from dsh_bench.i18n import _
-from dsh_bench.targets.target import SourceFile
+
+_TEXT = "tag:yaml.org,2002:str"
+_CODE = (".js", ".mjs", ".cjs", ".ts", ".mts", ".py", ".sh", ".rb", ".pl", ".jar")
 
 
-def move_patch(patch: SourceFile, to: Path) -> list[Path]:
-    """Write the patch with its plugin paths made absolute, and return those plugins.
+@dataclass(frozen=True)
+class Reference:
+    node: yaml.ScalarNode
+    path: Path
 
-    It is edited as a node tree, so that `!!js` expressions and every value's spelling stay as they are.
-    """
-    try:
-        root = yaml.compose(patch.text, yaml.SafeLoader)
-    except yaml.YAMLError as error:
-        raise refuse(*describe_yaml_error(patch.path, error)) from None
-    if root is not None and not isinstance(root, yaml.SequenceNode):
-        raise refuse(patch.path, _("a patch must be a list of rows"), _("start each row with `- id:`"))
-    plugins = []
-    for name in _plugin_names(root, inserted=False):
-        written = url2pathname(urlsplit(name.value).path) if name.value.startswith("file:") else name.value
-        if written.startswith(".") or os.path.isabs(written):
-            plugin = Path(os.path.abspath(patch.path.parent / written))
-            if not plugin.exists():
-                place = f"{patch.path}:{name.start_mark.line + 1}"
-                raise refuse(
-                    place, _("{path} does not exist", path=plugin), _("plugin paths are relative to their patch")
-                )
-            name.value = plugin.as_uri()
-            plugins.append(plugin)
-    to.write_text(yaml.serialize(root, allow_unicode=True) if root else "[]\n", encoding="utf-8")
-    return plugins
+
+@dataclass(frozen=True)
+class Server:
+    """An MCP server that DSH starts."""
+
+    command: str
+    arguments: list[str]
+    files: list[Reference]
+    """Its program, its script and its folder, where they are given by a path."""
+
+
+class Patch:
+    def __init__(self, path: Path, text: str, project_root: Path, exists: Callable[[Path], object]) -> None:
+        """`path` is where the user has it. `exists` tells which files there are."""
+        self._path, self._project_root, self._exists = path, project_root, exists
+        try:
+            self._root = yaml.compose(text, yaml.SafeLoader)
+        except yaml.YAMLError as error:
+            raise refuse(*describe_yaml_error(path, error)) from None
+        if self._root is not None and not isinstance(self._root, yaml.SequenceNode):
+            raise refuse(path, _("a patch must be a list of rows"), _("start each row with `- id:`"))
+
+    def plugins(self) -> Iterator[Reference]:
+        for name in _plugin_names(self._root, inserted=False):
+            written = url2pathname(urlsplit(name.value).path) if name.value.startswith("file:") else name.value
+            if written.startswith(".") or os.path.isabs(written):
+                plugin = Path(os.path.abspath(self._path.parent / written))
+                if not self._exists(plugin):
+                    place, hint = (
+                        f"{self._path}:{name.start_mark.line + 1}",
+                        _("plugin paths are relative to their patch"),
+                    )
+                    raise refuse(place, _("{path} does not exist", path=plugin), hint)
+                yield Reference(name, plugin)
+
+    def servers(self) -> Iterator[Server]:
+        """A relative path is looked for in the server's `cwd`, then beside the patch, then in the project."""
+        for node in _nodes(self._root):
+            config = {key.value: value for key, value in node.value} if isinstance(node, yaml.MappingNode) else {}
+            if "serverName" not in config or not _is_text(command := config.get("command")):
+                continue
+            assert command
+            listed = config["args"].value if isinstance(config.get("args"), yaml.SequenceNode) else []
+            arguments = list(filter(_is_text, listed))
+            bases = [self._path.parent, self._project_root]
+            folder = self._find(config["cwd"], bases) if _is_text(config.get("cwd")) else None
+            if folder:
+                bases.insert(0, folder.path)
+            # Other arguments name data, or folders to serve, which are not the server's own files.
+            named = [word for word in arguments if word.value.endswith(_CODE) or word.value.startswith(("./", "../"))]
+            if os.path.dirname(command.value):
+                named.insert(0, command)
+            files = [*(self._find(word, bases) for word in named), folder]
+            yield Server(command.value, [word.value for word in arguments], list(filter(None, files)))
+
+    def texts(self) -> Iterator[str]:
+        return (node.value for node in _nodes(self._root) if _is_text(node))
+
+    def only_rows(self, ids: tuple[str, ...]) -> str:
+        rows = [
+            row
+            for row in (self._root.value if self._root else ())
+            if isinstance(row, yaml.MappingNode) and any(k.value == "id" and v.value in ids for k, v in row.value)
+        ]
+        return str(yaml.serialize(yaml.SequenceNode("tag:yaml.org,2002:seq", rows), allow_unicode=True))
+
+    def text(self) -> str:
+        return str(yaml.serialize(self._root, allow_unicode=True)) if self._root else "[]\n"
+
+    def _find(self, word: yaml.ScalarNode, bases: list[Path]) -> Reference | None:
+        if os.path.normpath(word.value) == ".":  # It means the folder that the server runs in.
+            return None
+        paths = (Path(os.path.abspath(base / word.value)) for base in bases)
+        return next((Reference(word, path) for path in paths if self._exists(path)), None)
+
+
+def _is_text(node: yaml.Node | None) -> bool:
+    return isinstance(node, yaml.ScalarNode) and node.tag == _TEXT and "\0" not in node.value
+
+
+def _nodes(root: yaml.Node | None) -> Iterator[yaml.Node]:
+    """Each node once, though aliases may lead to it again."""
+    pending, seen = [root] if root else [], set()
+    while pending:
+        if (node := pending.pop()) not in seen:
+            seen.add(node)
+            yield node
+            if isinstance(node, yaml.MappingNode):
+                pending += [value for _key, value in node.value]
+            elif isinstance(node, yaml.SequenceNode):
+                pending += node.value
 
 
 def _plugin_names(rows: yaml.Node | None, *, inserted: bool) -> Iterator[yaml.ScalarNode]:
-    for row in rows.value if isinstance(rows, yaml.SequenceNode) else ():
-        for key, value in row.value if isinstance(row, yaml.MappingNode) else ():
+    if not isinstance(rows, yaml.SequenceNode):
+        return
+    for row in rows.value:
+        if not isinstance(row, yaml.MappingNode):
+            continue
+        for key, value in row.value:
             if key.value == "insert" or (inserted and key.value == "config"):  # A group lists its rows as config.
                 yield from _plugin_names(value, inserted=True)
             elif inserted and key.value == "name" and isinstance(value, yaml.ScalarNode):
                 yield value
-
-
-def plugin_files(plugin: Path, project_root: Path) -> list[Path]:
-    """A plugin's own code: its package, or its folder, short of the whole project."""
-    folders = [folder for folder in (plugin, *plugin.parents) if not project_root.is_relative_to(folder)]
-    folders = [folder for folder in folders if folder.is_dir() and not Path.home().is_relative_to(folder)]
-    package = next((folder for folder in folders[:3] if (folder / "package.json").is_file()), None)
-    return [package or folders[0]] if folders else [plugin]
-
-
-def plugin_dependencies(plugin: Path) -> list[Path]:
-    return [parent / name for parent in plugin.parents for name in ("node_modules", "package.json")]

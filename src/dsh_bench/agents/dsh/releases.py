@@ -4,6 +4,8 @@ import re
 import shutil
 import subprocess
 import sys
+from collections.abc import Callable
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 
@@ -24,20 +26,24 @@ def release_name(version: str) -> str:
     return re.sub(r"[-.]?(rc|a|b)(?:lpha|eta)?[-.]?(?=\d)", r"\1", version.lower())
 
 
-def is_bundled(release: str) -> bool:
-    return release == metadata.version(_PACKAGE)
+def version_name(release: str) -> str:
+    """As DSH spells it."""
+    words = {"a": "alpha", "b": "beta", "rc": "rc"}
+    return re.sub(r"(?<=\d)(rc|a|b)(?=\d)", lambda match: f"-{words[match[1]]}.", release)
 
 
-def is_installed(release: str) -> bool:
-    return is_bundled(release) or _folder(release).is_dir()
+@cache
+def bundled_release() -> str:
+    return metadata.version(_PACKAGE)
 
 
-def release_program(release: str) -> Path:
+def release_program(release: str, before_download: Callable[[], None]) -> Path:
     folder = _folder(release)
     if not folder.is_dir():
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{folder}.lock"):
             if not folder.is_dir():
+                before_download()
                 _install(release, folder)
     programs = folder.glob("deepseek_harness_runtime/runtime/deepseek-harness-sdk-runtime-*")
     if not (program := min(programs, key=lambda path: len(path.name), default=None)):  # Its helpers' names are longer.

@@ -8,29 +8,40 @@ from dataclasses import dataclass
 from shlex import quote
 from typing import Any
 
+from dsh_bench.agents.base import Play, Script, Task
 from dsh_bench.agents.scripted.wire import Reply, Request
-from dsh_bench.cases.model import Case, Play
 from dsh_bench.files.tree import Member, Tree
 
 Call = tuple[str, dict[str, Any]]
 _PIECE_BYTES = 45_000  # As base64, well within the longest argument that a process may have.
 
 
+def scripted_play(script: str, solution: Play | None, mistake: Play | None, position: int) -> Play | None:
+    """`scripted` plays each solution and `scripted-idle` none.
+
+    `scripted-sloppy` plays a case's mistake where it has one, and otherwise solves only every second case.
+    """
+    if script == "scripted-idle":
+        return None
+    if script == "scripted-sloppy" and (mistake or position % 2 == 0):
+        return mistake or Play(None, Script(answer="It all looks right to me, so I changed nothing."))
+    return solution
+
+
 @dataclass
 class Player:
-    case: Case
-    play: Play | None
-    """None does nothing."""
+    task: Task
     replies: list[Reply] | None = None
 
     def __call__(self, request: Request) -> Reply:
+        play = self.task.play
         if self.replies is None:
-            self.replies = [Reply("Understood.")] * (len(self.case.turns) - 1)
-            if self.play:
-                self.replies += [Reply(calls=[call]) for call in self._calls(self.play, request.tools)]
+            self.replies = [Reply("Understood.")] * (len(self.task.turns) - 1)
+            if play:
+                self.replies += [Reply(calls=[call]) for call in self._calls(play, request.tools)]
         if request.step < len(self.replies):
             return self.replies[request.step]
-        return Reply(self.play.script.answer if self.play else "I changed nothing.")
+        return Reply(play.script.answer if play else "I changed nothing.")
 
     def _calls(self, play: Play, tools: dict[str, list[str]]) -> Iterator[Call]:
         def shell(description: str, command: str) -> Call:
@@ -41,14 +52,14 @@ class Player:
         for path in play.script.delete:
             yield shell(f"Delete {path}", f"rm -rf -- {quote(path)}")
         if play.files:
-            present = {member.path: member for member in self.case.fixture.members} if self.case.fixture else {}
+            present = {member.path: member for member in self.task.fixture.members} if self.task.fixture else {}
             for member in play.files.files:
                 old = None if member.path in play.script.delete else present.get(member.path)
                 text = _plain_text(play.files, member) if "write" in tools else None
-                if text is not None and old and self.case.fixture and _plain_text(self.case.fixture, old) is not None:
+                if text is not None and old and self.task.fixture and _plain_text(self.task.fixture, old) is not None:
                     yield "read", {"file_path": member.path}
                     yield "write", {"file_path": member.path, "content": text}
-                elif text is not None and not old and not self.case.setup:
+                elif text is not None and not old and not self.task.has_setup:
                     yield "write", {"file_path": member.path, "content": text}
                 else:
                     yield from (shell(f"Write {member.path}", line) for line in _shell_copy(play.files, member))

@@ -16,10 +16,10 @@ from dsh_bench.errors import BenchError, refuse
 from dsh_bench.i18n import _
 from dsh_bench.reports import phrases
 from dsh_bench.reports.blocks import Line
+from dsh_bench.runner.request import RunRequest
 from dsh_bench.targets.target import SCRIPTED
 from dsh_bench.tui.text import label, problem_blocks
 from dsh_bench.tui.widgets.pager import Pager
-from dsh_bench.workflows.request import RunRequest
 
 
 class NewRun(ModalScreen[tuple[RunRequest, int] | None]):

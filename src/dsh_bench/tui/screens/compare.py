@@ -215,7 +215,7 @@ class Compare(Page):
         verdict = f"{phrases.word(comparison.verdict)}: {report.verdict_sentence(comparison)}"
         yield Heading(verdict, 1, TONES[comparison.verdict])
         yield replace(report.sides_table(comparison), header=[])
-        changes = "; ".join(report.setup_phrase(change).rstrip(":：") for change in comparison.setup_changes)
+        changes = "; ".join(report.setup_phrase(change) for change in comparison.setup_changes)
         yield Text("  ") + styled(_("Setup: {changes}", changes=changes or _("identical")))
         if comparison.judge_changed:
             yield Line(_("The judge itself changed, so its opinions are not comparable."), "warn", 1)

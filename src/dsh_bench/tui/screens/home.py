@@ -28,7 +28,7 @@ from dsh_bench.tui.widgets.run_rows import RunRows
 
 if TYPE_CHECKING:
     from dsh_bench.cases.model import Suite
-    from dsh_bench.workflows.request import RunRequest
+    from dsh_bench.runner.request import RunRequest
 
 _RECENT_RUNS = 50
 _TREND_RUNS = 12
@@ -176,11 +176,10 @@ class Home(Page):
             self.app.push_screen(NewRun(suites, suite_id, targets, target), self._start)
 
     def action_demo(self) -> None:
-        from dsh_bench.workflows.request import RunRequest
-        from dsh_bench.workflows.workbench import LaneOptions
+        from dsh_bench.runner.request import RunRequest
 
         targets = ["scripted", "scripted-sloppy"]
-        self.shell.start_run(RunRequest(suites=["core"], targets=targets, options=LaneOptions(judge=False)))
+        self.shell.start_run(RunRequest(suites=["core"], targets=targets, judge=False))
 
     def action_compare(self) -> None:
         if run := self._runs.current:

@@ -16,6 +16,7 @@ from dsh_bench.reports.run import case_figures, trial_problems
 from dsh_bench.reports.trial import assertion_blocks
 from dsh_bench.results.scorecard import CaseResult
 from dsh_bench.results.store import Run
+from dsh_bench.runner.request import RunRequest
 from dsh_bench.tui.progress import LiveTrial, Progress
 from dsh_bench.tui.screens.page import Page
 from dsh_bench.tui.shell import Shell
@@ -27,8 +28,7 @@ from dsh_bench.tui.widgets.pager import Pager
 from dsh_bench.tui.widgets.rows import Cells, Column, Rows
 from dsh_bench.tui.widgets.transcript import Transcript
 from dsh_bench.tui.work import Work
-from dsh_bench.workflows.request import RunRequest, RunResult
-from dsh_bench.workflows.resume import can_resume
+from dsh_bench.workflows.run import RunResult
 
 
 class CaseRow(NamedTuple):
@@ -109,7 +109,7 @@ class Monitor(Page):
             case "follow":
                 return self._active and self._cases.moved_by_user
             case "resume":
-                return not self.shell.busy and any(can_resume(run.card) for run in self._progress.first_runs)
+                return not self.shell.busy and any(run.card.can_resume for run in self._progress.first_runs)
             case "compare" | "history" | "pin":
                 return not self._active and self._chosen_run() is not None
         return super().check_action(action, parameters)
@@ -121,7 +121,7 @@ class Monitor(Page):
         self.refresh_bindings()
 
     def action_resume(self) -> None:
-        cards = [run.card for run in self._progress.first_runs if can_resume(run.card)]
+        cards = [run.card for run in self._progress.first_runs if run.card.can_resume]
         suite, target = cards[0].suite_id, cards[0].setup.target
         own = self.watched.request if self.watched else None
         request = replace(own or RunRequest(suites=[suite], targets=[target]), resume=True)

@@ -14,8 +14,8 @@ from dsh_bench.errors import BenchError, Problem
 from dsh_bench.i18n import _
 from dsh_bench.reports import phrases
 from dsh_bench.reports.blocks import Block, Line, literal
+from dsh_bench.reports.pin import pin_warnings
 from dsh_bench.results.scorecard import RunHead
-from dsh_bench.results.store import Run
 from dsh_bench.tui.dialogs.reader import Reader
 from dsh_bench.tui.shell import Shell
 from dsh_bench.tui.text import problem_blocks
@@ -126,15 +126,17 @@ class Page(Screen[None], inherit_bindings=False):
         self.tell(_("Copied as Markdown, if your terminal lets programs set the clipboard."))
 
     def pin(self, card: RunHead, scorecard: Path) -> None:
-        from dsh_bench.workflows.baseline import baseline_file, pin
+        from dsh_bench.workflows.baseline import Pinned, pin
 
-        path = self.shell.project.relative(baseline_file(self.shell.project, card.suite_id))
+        path = self.shell.project.relative(self.shell.project.pin_file(card.suite_id))
         values = {"run": phrases.run_label(card), "tally": phrases.tally(card.summary), "path": path}
 
-        def pinned(_run: Run) -> None:
+        def pinned(done: Pinned) -> None:
             self.shell.store_revision += 1
             self.catch_up()
             self.tell(_("Pinned {run} ({tally}) in {path}", **values))
+            for warning in pin_warnings(done.not_carried, done.not_cloned):
+                self.tell(warning.text)
 
         self.ask(
             _("Pin this run as the baseline?"),

@@ -1,0 +1,115 @@
+"""The contents of files, each kept once under its digest. No secret reaches the disk."""
+
+import contextlib
+import os
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from dsh_bench.documents.text import write_atomically
+from dsh_bench.files.digest import digest
+from dsh_bench.redaction import Redactor
+
+_REDACTED = ".redacted"
+
+
+def as_text(data: bytes) -> str | None:
+    """None for a binary file."""
+    text = data.decode(errors="replace")
+    return text if "\0" not in text and text.encode() == data else None
+
+
+def with_lf(data: bytes) -> bytes:
+    """Text that differs only in its line ends is the same text, and is kept with LF."""
+    return data.replace(b"\r\n", b"\n") if b"\r\n" in data and as_text(data) else data
+
+
+class Contents:
+    """A content that holds a secret is written only in its redacted form, which is enough to show a diff.
+
+    The whole of it stays in memory, for the trials of the command that read it.
+    """
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._held: dict[str, bytes] = {}
+        self.known_files: dict[tuple[object, ...], str] = {}
+        """The digest of each file that was read, by its path and status, so that none is read twice."""
+        self.settings: dict[tuple[str, str], str] = {}
+        """Each setting before redaction, by its target's name and its digest."""
+
+    def add(self, data: bytes, redact: Redactor | None) -> str:
+        """Keep a content, and return its digest. Without `redact`, it is known to hold no secret."""
+        name = digest(data)
+        if self._path(name).exists():
+            return name
+        text = as_text(data)
+        readable = data.decode(errors="replace").replace("\0", "") if text is None else text  # UTF-16 is seen too.
+        clean = redact(readable) if redact else readable
+        if clean == readable:
+            self._write(name, data)
+            return name
+        if text is not None:
+            self._write(name + _REDACTED, clean.encode())
+        return self.hold(data)
+
+    def hold(self, data: bytes) -> str:
+        """Keep a content in memory alone, and return its digest."""
+        self._held[name := digest(data)] = data
+        return name
+
+    def whole(self, name: str) -> bytes | None:
+        """None if it is not here, or is damaged."""
+        if name in self._held:
+            return self._held[name]
+        data = self._read(name)
+        if data is not None and digest(data) != name:
+            self._path(name).unlink(missing_ok=True)  # So that it can be added again.
+            return None
+        return data
+
+    def redacted(self, name: str) -> str | None:
+        data = self._read(name + _REDACTED)
+        return None if data is None else data.decode(errors="replace")
+
+    @contextlib.contextmanager
+    def in_use(self) -> Iterator[None]:
+        """Keep `sweep` away from what a command has added, while no scorecard names it yet."""
+        self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        mark = self.root / f"in-use-{os.getpid()}-{id(self)}.lock"
+        with FileLock(mark, thread_local=False):
+            yield
+        mark.unlink(missing_ok=True)
+
+    def sweep(self, needed: Collection[str], *, dry_run: bool) -> int:
+        """Delete every content that is not needed, unless a command is using the store. Returns the bytes freed."""
+        for mark in self.root.glob("in-use-*.lock"):
+            try:
+                FileLock(mark, timeout=0).acquire().lock.release()
+            except Timeout:
+                return 0
+            mark.unlink(missing_ok=True)
+        unneeded = [
+            path
+            for path in self.root.glob("[0-9a-f][0-9a-f]/" + "[0-9a-f]" * 16 + "*")
+            if path.name.removesuffix(_REDACTED) not in needed
+        ]
+        size = sum(path.stat().st_size for path in unneeded)
+        if not dry_run:
+            for path in unneeded:
+                path.unlink()
+        return size
+
+    def _path(self, name: str) -> Path:
+        return self.root / name[:2] / name
+
+    def _read(self, name: str) -> bytes | None:
+        try:
+            return self._path(name).read_bytes()
+        except FileNotFoundError:
+            return None
+
+    def _write(self, name: str, data: bytes) -> None:
+        self._path(name).parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(self._path(name), data)

@@ -1,0 +1,117 @@
+"""What one command owns: its suites, its budget, its stop signal and its store."""
+
+import threading
+from collections.abc import Iterable
+from contextlib import ExitStack
+from contextvars import copy_context
+from functools import cached_property
+
+from dsh_bench.agents.factory import take_snapshot
+from dsh_bench.cases.discovery import Catalog
+from dsh_bench.cases.selection import catalog
+from dsh_bench.errors import Interrupted, refuse
+from dsh_bench.files.contents import Contents
+from dsh_bench.i18n import _
+from dsh_bench.results.recorder import Recorder
+from dsh_bench.results.scorecard import Retry, Trial
+from dsh_bench.results.setup import Setup
+from dsh_bench.results.snapshot import Snapshot
+from dsh_bench.runner import events
+from dsh_bench.runner.dispatch import Budget, Dispatch, Halt, Job
+from dsh_bench.runner.executor import Executor, ThreadExecutor
+from dsh_bench.runner.spec import TrialResult, TrialSpec
+from dsh_bench.runner.trial import Activity, Graded, Progress, Retried, Started
+from dsh_bench.runner.worker import Worker
+from dsh_bench.settings.project import Project
+from dsh_bench.targets.target import Target
+
+
+class Coordinator(ExitStack):
+    """Workflows differ only in the trials that they ask of it."""
+
+    def __init__(
+        self,
+        project: Project,
+        emit: events.Emit = events.ignore,
+        stop: threading.Event | None = None,
+        budget: Budget | None = None,
+    ) -> None:
+        super().__init__()
+        self.project, self.emit = project, emit
+        self.stop, self.budget = stop or threading.Event(), budget or Budget()
+        self.contents = Contents(project.store.contents_folder)
+        self._users_context = copy_context()
+        self._snapshots: dict[str, Snapshot] = {}
+
+    @cached_property
+    def catalog(self) -> Catalog:
+        return catalog(self.project)
+
+    @cached_property
+    def worker(self) -> Worker:
+        return self.enter_context(Worker(self.project, self.contents, self.stop, self._tell_of_download))
+
+    @cached_property
+    def executor(self) -> Executor:
+        return ThreadExecutor(self.worker)
+
+    def snapshot(self, target: Target) -> Snapshot:
+        """It is taken once, so all of a command's suites test the same agent."""
+        key = f"{target.name} {target.spec.model_dump_json()}"
+        if key not in self._snapshots:
+            if not self._snapshots:
+                self.project.store.create()
+                self.enter_context(self.contents.in_use())
+            self._snapshots[key] = take_snapshot(self.project, target, self.contents, self.worker.scratch)
+        return self._snapshots[key]
+
+    def require_price(self, setup: Setup) -> None:
+        if self.budget.limit_usd is not None and not self.project.price(setup.model):
+            cause = _("no price is known for {model}", model=setup.model or setup.target)
+            raise refuse("--budget", cause, _("add the model under `prices` in bench.yaml, or drop --budget"))
+
+    def run(self, jobs: Iterable[Job], width: int = 1) -> Halt | None:
+        """Carry the jobs out, `width` at a time. Returns why it stopped early, if it did."""
+        return Dispatch(self.executor, width, self.stop, self.budget).run(jobs)
+
+    def trial(self, spec: TrialSpec) -> Trial:
+        """One trial, which is not recorded."""
+        messages: list[Progress | TrialResult] = []
+        self.run([Job(spec, messages.append)])
+        if not (messages and isinstance(messages[-1], TrialResult)):
+            raise Interrupted
+        return messages[-1].trial
+
+    def recorded(self, spec: TrialSpec, recorder: Recorder, earlier: Trial | None = None) -> Job:
+        """A job whose result is saved, and whose progress is emitted. It takes the place of an `earlier` error."""
+        key = recorder.run, spec.case.id, spec.number
+        retries = [*earlier.retries, Retry(reason=earlier.reason, cost_usd=earlier.cost_usd)] if earlier else []
+
+        def save(result: TrialResult) -> Trial:
+            trial = result.trial.model_copy(update={"retries": retries + result.trial.retries})
+            setup, reported = recorder.run.card.setup, result.reported
+            is_news = reported.tools is not None and setup.system_prompt is None
+            told = {"system_prompt": reported.system_prompt or "", "effort": reported.effort, "tools": reported.tools}
+            recorder.save(spec.case.id, trial, result.artifacts, setup.model_copy(update=told) if is_news else None)
+            return trial
+
+        def listen(message: Progress | TrialResult) -> None:
+            match message:
+                case Started():
+                    self.emit(events.TrialStarted(*key))
+                case Activity():
+                    self.emit(events.AgentActivity(*key, message.entry, message.usage, message.cost_usd))
+                case Retried():
+                    self.emit(events.TrialRetried(*key, message.reason))
+                case Graded():
+                    save(message.result)
+                case TrialResult():
+                    self.emit(events.TrialFinished(*key, save(message)))
+
+        return Job(spec, listen)
+
+    def _tell_of_download(self, release: str) -> None:
+        def text() -> str:
+            return _("Installing DSH {release} into the cache. This happens once.", release=release)
+
+        self.emit(events.Notice(self._users_context.run(text)))

@@ -1,0 +1,116 @@
+"""Handing trials to an executor in order, with the next ones made ready while the current ones work."""
+
+import queue
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from dsh_bench.runner.executor import Ended, Executor, Message, Ticket
+from dsh_bench.runner.spec import TrialResult, TrialSpec
+from dsh_bench.runner.trial import Progress
+
+_PASSING_FAULTS_IN_A_ROW = 3
+_WAKE_SECONDS = 0.2
+
+
+@dataclass(frozen=True)
+class Halt:
+    """Why trials were left undone."""
+
+    cause: Literal["interrupted", "budget", "fault"]
+    reason: str
+
+
+INTERRUPTED = Halt("interrupted", "interrupted")
+
+
+@dataclass
+class Budget:
+    limit_usd: float | None = None
+    spent_usd: float = 0.0
+
+    @property
+    def halt(self) -> Halt | None:
+        if self.limit_usd is None or self.spent_usd < self.limit_usd:
+            return None
+        return Halt("budget", f"the budget of ${self.limit_usd:g} is spent")
+
+
+@dataclass(frozen=True)
+class Job:
+    spec: TrialSpec
+    listen: Callable[[Progress | TrialResult], None]
+
+
+class Dispatch:
+    """Trials only post messages. All scheduling, and every listener, runs on the caller's thread."""
+
+    def __init__(self, executor: Executor, width: int, stop: threading.Event, budget: Budget) -> None:
+        self._executor, self._width, self._stop, self._budget = executor, width, stop, budget
+        self._inbox: queue.SimpleQueue[tuple[Job, Message]] = queue.SimpleQueue()
+        self._ready: deque[Ticket] = deque()
+        self._working = self._open = self._faults_in_a_row = 0
+        self._halt: Halt | None = None
+        self._error: BaseException | None = None
+
+    def run(self, jobs: Iterable[Job]) -> Halt | None:
+        """It returns or raises only once every sandbox is gone."""
+        pending = deque(jobs)
+        while True:
+            try:
+                self._advance(pending)
+                if not self._open:
+                    break
+                # Signal handlers run only while this thread is awake, and a signal that another takes won't wake it.
+                self._receive(*self._inbox.get(timeout=_WAKE_SECONDS))
+            except queue.Empty:
+                continue
+            except BaseException as error:  # A listener failed, or Ctrl-C reached a caller that does not handle it.
+                self._fail(error)
+        if self._error:
+            raise self._error
+        return INTERRUPTED if self._stop.is_set() else self._halt
+
+    def _advance(self, pending: deque[Job]) -> None:
+        if pending or self._ready:
+            self._halt = self._halt or self._budget.halt
+        if self._halt or self._stop.is_set():
+            pending.clear()
+            while self._ready:
+                self._ready.popleft().cancel()
+        while True:
+            if self._ready and self._working < self._width:
+                self._working += 1
+                self._ready.popleft().start()
+            elif pending and len(self._ready) < self._width:
+                self._submit(pending.popleft())
+            else:
+                return
+
+    def _submit(self, job: Job) -> None:
+        self._ready.append(self._executor.submit(job.spec, lambda message: self._inbox.put((job, message))))
+        self._open += 1
+
+    def _receive(self, job: Job, message: Message) -> None:
+        if isinstance(message, Ended):
+            self._open -= 1
+            if message.error:
+                self._fail(message.error)
+            return
+        if isinstance(message, TrialResult):
+            self._count(message)
+        job.listen(message)
+
+    def _count(self, result: TrialResult) -> None:
+        self._working -= 1
+        self._budget.spent_usd += result.trial.spent_usd
+        scope = result.fault.scope if result.fault else None
+        self._faults_in_a_row = self._faults_in_a_row + 1 if scope == "passing" else 0
+        if scope == "run" or self._faults_in_a_row >= _PASSING_FAULTS_IN_A_ROW:
+            self._halt = self._halt or Halt("fault", result.trial.reason)
+
+    def _fail(self, error: BaseException) -> None:
+        self._error = self._error or error
+        self._stop.set()

@@ -1,0 +1,140 @@
+"""Making a run ready: its snapshot, its conditions, its scorecard, and the spec of each trial."""
+
+import json
+import platform
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from dsh_bench import __version__
+from dsh_bench.agents.scripted.player import scripted_play
+from dsh_bench.cases.model import Case, Suite, workdir_hash
+from dsh_bench.cases.selection import shard_of
+from dsh_bench.errors import refuse
+from dsh_bench.i18n import _
+from dsh_bench.judge.choice import JudgeChoice, choose_judge, named_judge
+from dsh_bench.results.record import now
+from dsh_bench.results.scorecard import CaseResult, Scorecard, Shard
+from dsh_bench.results.setup import Setup
+from dsh_bench.results.snapshot import WORKING_FOLDER, Part, Snapshot
+from dsh_bench.results.store import Run
+from dsh_bench.runner.coordinator import Coordinator
+from dsh_bench.runner.request import RunRequest
+from dsh_bench.runner.spec import Conditions, TrialSpec
+from dsh_bench.runner.worker import Worker
+from dsh_bench.settings.project import Project
+from dsh_bench.targets.target import Target
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A run that is ready to start or to go on."""
+
+    suite: Suite
+    cases: list[Case]
+    conditions: Conditions
+    run: Run
+    keep: bool = False
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {case.id: position for position, case in enumerate(self.suite.cases)}
+
+    def spec(self, case: Case, number: int) -> TrialSpec:
+        play, keep_as = None, None
+        if script := self.run.card.setup.snapshot.text("script"):
+            play = scripted_play(script, case.solution, case.mistake, self._positions[case.id])
+        if self.keep:
+            keep_as = self.run.card.run_id, self.suite.id, self.run.files.artifacts(case.id, number).stem
+        return TrialSpec(case, self.conditions, number, play, keep_as=keep_as)
+
+
+def plan_run(
+    coordinator: Coordinator, suite: Suite, cases: list[Case], target: Target, run_id: str, request: RunRequest
+) -> Plan:
+    """All that can be found wrong without a model call is raised here."""
+    project = coordinator.project
+    snapshot = coordinator.snapshot(target).with_parts(_run_parts(project, cases, request.timeout_s))
+    conditions = conditions_for(project, suite, cases, target.name, snapshot, judged=request.judge)
+    setup = described(coordinator.worker, conditions, target.flags, request.jobs or 1)
+    own = shard_of(cases, *request.shard) if request.shard else cases
+    card = new_scorecard(suite, own, run_id, setup)
+    card.repeat = request.repeat
+    if request.shard:
+        whole = {case.id: case.fingerprint for case in cases}
+        filtered = len(cases) < len(suite.cases)
+        card.shard = Shard(index=request.shard[0], count=request.shard[1], filtered=filtered, cases=whole)
+    run = Run(card, project.store.files(run_id, suite.id))
+    return Plan(suite, own, conditions, run, request.keep or project.settings.keep_sandboxes)
+
+
+def _run_parts(project: Project, cases: list[Case], timeout_s: float | None) -> list[Part]:
+    """What the run gives the agent, besides its target."""
+    parts = [Part.setting("defaultTimeoutSeconds", project.settings.case_timeout_ms / 1000)]
+    if timeout_s:
+        parts.append(Part.setting("timeoutSeconds", float(timeout_s)))
+    if shared := workdir_hash(cases):
+        parts.append(Part(name=WORKING_FOLDER, kind="summary", digest=shared))
+    return parts
+
+
+def conditions_for(
+    project: Project,
+    suite: Suite,
+    cases: Sequence[Case],
+    target: str,
+    snapshot: Snapshot,
+    *,
+    judged: bool = True,
+    reviewed: bool = True,
+) -> Conditions:
+    """A judge is chosen only if some case has a question for it. A run that needs one and has none is refused."""
+    deciding = [(case, each.kind) for case in cases for each in case.assertions if each.judged]
+    if deciding and not (judged and named_judge(project)):
+        case, kind = deciding[0]
+        cause = _("{kind} in the case {id} needs a judge", kind=kind, id=case.id)
+        hint = _("set JUDGE_BASE_URL, JUDGE_MODEL_NAME and JUDGE_API_KEY, or `judge` in bench.yaml")
+        raise refuse(case.source, cause, hint if judged else _("drop --no-judge, or leave the case out with --case"))
+    reviews = judged and reviewed and project.settings.llm_review_enabled and any(case.review for case in cases)
+    judge: JudgeChoice | None = choose_judge(project, snapshot) if deciding or reviews else None
+    inherits_env = project.promptfoo.inherit_env or not any(case.shares_fixture for case in cases)
+    return Conditions(suite.folder, target, snapshot, judge, reviews, inherits_env)
+
+
+def described(worker: Worker, conditions: Conditions, flags: dict[str, str | list[str]], jobs: int) -> Setup:
+    prepared = worker.prepare(conditions)
+    ready, redact = prepared.ready, prepared.redact.for_configuration()
+    assert ready
+    return Setup(
+        target=conditions.target,
+        flags=json.loads(redact.json(json.dumps(flags))),
+        snapshot=ready.stage.snapshot,
+        runtime=ready.agent.runtime,
+        route=ready.route.source if ready.route else None,
+        api_key_env=ready.route.key_env if ready.route else None,
+        base_url=redact(ready.agent.url) if ready.agent.url else None,
+        effort=ready.stage.spec.effort,
+        judge=prepared.judge.name if prepared.judge else None,
+        jobs=jobs,
+        confinement=prepared.confinement.kind,
+        platform=f"{sys.platform}-{platform.machine()}",
+        bench_version=__version__,
+    )
+
+
+def new_scorecard(suite: Suite, cases: Sequence[Case], run_id: str, setup: Setup) -> Scorecard:
+    return Scorecard(
+        run_id=run_id,
+        suite_id=suite.id,
+        suite_title=suite.title,
+        started_at=now(),
+        filtered=len(cases) < len(suite.cases),
+        setup=setup,
+        cases=[
+            CaseResult(
+                id=case.id, title=case.title, fingerprint=case.fingerprint, input_fingerprint=case.input_fingerprint
+            )
+            for case in cases
+        ],
+    )

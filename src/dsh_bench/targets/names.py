@@ -1,0 +1,43 @@
+"""The names of files in a snapshot. They are the same in every clone."""
+
+import re
+import shutil
+from pathlib import Path
+
+from dsh_bench.results.snapshot import ON_PATH, PROJECT
+from dsh_bench.settings.project import Project
+
+MODULE = " -m "
+"""Joins an interpreter's name to the installed module that it runs."""
+
+
+def name_of(project: Project, path: Path) -> str:
+    """`./agent/prompt.md`, `~/agent/prompt.md` or an absolute path."""
+    relative = project.relative(path)
+    if relative in (".", "~/."):
+        return relative[0]
+    return f"./{relative}" if path.is_relative_to(project.root) else relative
+
+
+def locate(project: Project, name: str) -> Path:
+    """Where a name leads on this machine."""
+    name = name.partition(MODULE)[0]
+    if name.startswith(f"{ON_PATH}/"):
+        return Path(shutil.which(name.removeprefix(f"{ON_PATH}/")) or name)
+    return project.path(name)
+
+
+def portable(project: Project, text: str) -> str:
+    """The text with the project's folder as a placeholder."""
+    if project.root == Path(project.root.anchor):
+        return text
+    return re.sub(path_pattern(project.root), PROJECT, text)
+
+
+def local(project: Project, text: str) -> str:
+    return text.replace(PROJECT, str(project.root))
+
+
+def path_pattern(path: Path) -> str:
+    """Matches where a text names this path, or something under it."""
+    return rf"(?<![\w.~-]){re.escape(str(path))}(?![\w-]|\.\w)"

@@ -1,0 +1,21 @@
+"""The secrets that a target brings, beyond those of the project."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from dsh_bench.redaction import Redactor
+from dsh_bench.settings.dsh_home import Credentials
+from dsh_bench.settings.model import TargetSpec
+from dsh_bench.settings.project import Project
+from dsh_bench.settings.secrets import holds_secret, redactor
+
+
+def target_redactor(project: Project, spec: TargetSpec, env: Mapping[str, str], patches: Iterable[str]) -> Redactor:
+    """It also knows each secret that is typed into the command or a patch, which an agent could print on its own."""
+    secrets = [value for name, value in env.items() if holds_secret(name, value)]
+    secrets += filter(None, [project.variable(spec.api_key_env)])
+    secrets += Credentials.read(Path(spec.home) if spec.home else None).secrets
+    strict = Redactor().for_configuration()
+    for text in (spec.command or "", spec.base_url or "", *env.values(), *patches):
+        secrets += strict.secrets_in(text)
+    return redactor(project, secrets)

@@ -1,0 +1,39 @@
+"""A target's `env`, in a snapshot and back."""
+
+import hashlib
+import re
+
+from dsh_bench.errors import refuse
+from dsh_bench.files.digest import digest, shortened
+from dsh_bench.i18n import _
+from dsh_bench.redaction import MARK, Redactor
+from dsh_bench.results.snapshot import ENV, Part
+from dsh_bench.settings.project import Project
+from dsh_bench.settings.secrets import holds_secret
+from dsh_bench.targets.names import portable
+
+_REFERENCE = re.compile(r"\$\{(\w+)\}")
+_SLOW_HASH_ROUNDS = 100_000
+
+
+def expanded(project: Project, written: str) -> str:
+    """With each ${NAME} filled in."""
+
+    def value_of(match: re.Match[str]) -> str:
+        if match[1] not in project.env:
+            raise refuse(match[1], _("this variable is not set"), _("set it in the environment or in .env"))
+        return project.env[match[1]]
+
+    return _REFERENCE.sub(value_of, written)
+
+
+def variable_part(project: Project, name: str, written: str, redact: Redactor) -> Part:
+    """It shows what the user wrote, and never what a ${NAME} holds. A secret that comes that way may differ freely."""
+    value = expanded(project, written)
+    clean = MARK if holds_secret(name, value) else redact(portable(project, value))
+    if _REFERENCE.search(written):
+        return Part(name=ENV + name, kind="setting", digest=digest(clean), value=redact(portable(project, written)))
+    if MARK in clean:  # It may be an ordinary setting with an unlucky name, so an edit must show. Guessing it is slow.
+        slow = hashlib.pbkdf2_hmac("sha256", value.encode(), name.encode(), _SLOW_HASH_ROUNDS)
+        return Part(name=ENV + name, kind="setting", digest=shortened(slow), value=clean)
+    return Part(name=ENV + name, kind="setting", digest=digest(clean), value=clean)

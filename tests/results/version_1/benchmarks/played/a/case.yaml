@@ -1,0 +1,4 @@
+id: a
+task: Make done.txt.
+assertions: [{kind: file-exists, path: done.txt}]
+solution: {run: touch done.txt}

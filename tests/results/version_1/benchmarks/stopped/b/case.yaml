@@ -1,0 +1,4 @@
+id: b
+task: Make done.txt.
+assertions: [{kind: file-exists, path: done.txt}]
+setup: sleep 0.5

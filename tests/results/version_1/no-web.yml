@@ -1,0 +1,1 @@
+- {id: tool-web, disabled: true}

@@ -1,0 +1,29 @@
+"""Agents and commands get an allow-listed environment."""
+
+from support import command
+
+SECRETS = {"MYSQL_PWD": "mysql-word", "SSHPASS": "ssh-word", "SENTRY_DSN": "https://sentry-word@example.test/1"}
+
+
+def test_only_listed_variables_are_inherited(place, monkeypatch):
+    for name, value in (SECRETS | {"ODD_NAME": "odd-word", "JAVA_HOME": "/opt/java", "LC_TIME": "C"}).items():
+        monkeypatch.setenv(name, value)
+    place.case(assertions=[command('test -z "$ODD_NAME" && test -n "$JAVA_HOME"')])
+    trial = place.trial("env")
+    assert (trial.outcome, "LC_TIME=C" in trial.answer, "-word" in place.stored_text()) == ("pass", True, False)
+
+
+def test_pass_env_adds_names_and_globs_and_a_secret_only_by_its_name(place, monkeypatch):
+    for name, value in (SECRETS | {"MYSQL_HOST": "db", "SENTRY_LEVEL": "info"}).items():
+        monkeypatch.setenv(name, value)
+    place.write("bench.yaml", {"passEnv": ["MYSQL_*", "SENTRY_*", "SSHPASS"]})
+    place.case(assertions=[command('test "$MYSQL_HOST" = db')])
+    trial = place.trial("env | grep -E '^(MYSQL|SENTRY|SSH)' | sort")
+    assert (trial.outcome, trial.answer) == ("pass", "MYSQL_HOST=db\nSENTRY_LEVEL=info\nSSHPASS=[REDACTED]")
+
+
+def test_a_key_on_the_command_line_is_not_stored(place):
+    place.case()
+    place.run(flags={"command": place.agent('echo "$2" | tee done.txt') + " --api-key abcd-1234"})
+    pin = (place.root / place.json("baseline", "demo")["path"]).read_text()
+    assert "--api-key" in pin and "abcd-1234" not in pin + place.stored_text()
