@@ -44,6 +44,8 @@ def test_a_newer_version_gets_a_clear_message(place, change):
         read_run(place.write("newer.json", newer))
 
 
+for record in (AssertionResult, CaseResult, Trial, Usage):
+    record.model_rebuild()  # Hypothesis reads the signature, which is only made on first use.
 texts, amounts = st.text(max_size=10), st.floats(0, 1e9)
 trials = st.builds(
     Trial,
