@@ -2,9 +2,11 @@
 
 import base64
 import json
+import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
+from itertools import zip_longest
 from urllib.parse import quote
 
 MARK = "[REDACTED]"
@@ -35,14 +37,16 @@ _SHAPES = [
     (("bearer",), r"(?P<keep>\bBearer +)[\w.~+/=-]{6,}"),
     (("basic",), r"(?P<keep>authorization\\?[\"']? ?[:=] ?\\?[\"']?Basic +)[\w+/=]+"),
     (("://",), r"(?P<keep>://[^\s/:@]{0,200}:)[^\s/@]{1,500}(?=@)"),
+    (("://",), r"(?P<keep>https?://)[\w%.~+=-]{8,500}(?=@)"),
 ]
 _SECRET_WORDS = ("key", "token", "pass", "secret", "auth", "cookie", "pat", "pwd", "dsn", "credential")
+_SECRET_FLAG = rf"--(?:[\w-]{{0,30}}(?:{_KEY_WORD}|[_-]key|[_-]pat)|key|pat|auth)"
 _NO_VALUE = r"(?![-$<\[{(!/]|\.{1,2}/)"  # Another flag, a template, an expression or a path.
 _SHAPES += [
     # A flag and its value: on a command line, or as two items of a JSON or YAML list.
     (
         ("--",),
-        rf"(?P<keep>(?<![\w-])--(?:[\w-]{{0,30}}(?:{_KEY_WORD}|[_-]key|[_-]pat)|key|pat|auth)"
+        rf"(?P<keep>(?<![\w-]){_SECRET_FLAG}"
         rf"(?:=|\\?[\"']?(?: {{1,2}}|,\s{{0,80}}|[ \t]*\r?\n\s{{0,80}}- +))\\?[\"']?){_NO_VALUE}[^\s\"'\\,;\]]{{6,}}",
     ),
     (
@@ -58,11 +62,14 @@ _CONFIGURATION_SHAPES = [
     + r"(?![=]|[\w.]{1,200}[(\[]|process\.env)[^\s\"'\\,;})\]]+",
     _SETTING.format(name=r"(?:key|pat|pwd|pass|auth|credentials?)") + r"(?=[\w+/=-]{0,200}[0-9])[\w+/=-]{16,}",
 ]
+_MAY_BE_A_WORD = "(?#word)"
+_NOT_A_WORD = r"(?![a-z]{1,5}(?![^\s\"'\\,;.})]))(?!(?<=: )[a-z]{1,20}[,;.]? [a-z])"
 _ASSIGNED = (
     r"(?P<keep>{names}\\?[\"']?[ \t]{{0,8}}[:=][ \t]{{0,8}}\\?[\"']?)"
     # Code such as `token = read(x)` or `token: str` holds no secret, and redacting it would spoil diffs.
     r"(?!(?:str|string|int|bool|bytes|none|null|true|false|bearer|basic)\b|[=$<\[{{(!]|[\w.]{{1,200}}[(\[])"
-    r"[^\s\"'\\,;}})]+"
+    + _MAY_BE_A_WORD
+    + r"[^\s\"'\\,;}})]+"
 )
 
 
@@ -90,8 +97,16 @@ class Redactor:
     def for_configuration(self) -> "Redactor":
         """A stricter one, for the settings and files that make up an agent."""
         strict = copy(self)
-        strict._shapes = [*self._shapes, *((_SECRET_WORDS, shape) for shape in _CONFIGURATION_SHAPES)]
+        # A prompt's "password: never type it" or a "token = 'END'" is no secret, and must stay whole to be rerun.
+        shapes = [(words, shape.replace(_MAY_BE_A_WORD, _NOT_A_WORD)) for words, shape in self._shapes]
+        strict._shapes = [*shapes, *((_SECRET_WORDS, shape) for shape in _CONFIGURATION_SHAPES)]
         return strict
+
+    def without_shapes(self) -> "Redactor":
+        """A quick one for other people's code, which finds only the secrets that are known."""
+        quick = copy(self)
+        quick._shapes = []
+        return quick
 
     def secrets_in(self, text: str) -> list[str]:
         """The values in a text that have a secret's shape, and are too unusual to be ordinary words."""
@@ -137,6 +152,15 @@ class Redactor:
     def clip(self, text: str, limit: int) -> str:
         """Redact, then cut: the other order could leave half of a secret."""
         return clip(self(text), limit)
+
+
+def secret_arguments(words: Sequence[str]) -> Iterator[str]:
+    """The whole value of each flag such as --api-key, whatever characters it holds."""
+    for word, following in zip_longest(words, words[1:], fillvalue=""):
+        flag, equals, value = word.partition("=")
+        value = value if equals else following
+        if re.fullmatch(_SECRET_FLAG, flag, _FLAGS) and not (value.startswith(("--", "$")) or os.path.exists(value)):
+            yield value
 
 
 def clip(text: str, limit: int) -> str:

@@ -114,6 +114,8 @@ def test_a_project_that_is_a_plugin_loads_without_its_secrets_or_answers(place, 
     link_plugin(place, ".")
     place.write("rules.md", "word-of-the-plugin")
     place.write(".env", "NOTE=hidden-word")
+    place.write("server/.env", "NOTE=hidden-word")
+    place.write("secrets/prod.env", "NOTE=hidden-word")
     place.write(".env.local", "NOTE=hidden-word")
     place.write("home/sessions/old.jsonl", "hidden-word")
     place.case(files={"solution/done.txt": "hidden-word"})
@@ -185,3 +187,22 @@ def test_verbose_shows_why_a_target_does_not_start_and_no_key(place, model):
     for words in ("--dump-config exited with 0", "Inherited variables:", "DSH said:", "out of order [REDACTED]"):
         assert words in logged
     assert model.key not in logged
+
+
+def test_a_plugin_that_is_not_installed_is_refused_and_a_copied_one_goes_by_its_source(place, model):
+    link_plugin(place, "plug")
+    place.write("plug/rules.md", "word")
+    installed = place.root / "home/profiles/sdk/node_modules/linked"
+    installed.unlink()
+    place.case()
+    with pytest.raises(Refused, match="skipping profile bundle"):
+        place.run(flags={"home": "home"})
+    assert not model.requests
+
+    shutil.copytree(place.root / "plug", installed)
+    manifest = place.root / "home/profiles/sdk/package.json"
+    manifest.write_text(manifest.read_text().replace(f"link:{place.root}", f"file:{place.root}/plug"))
+    place.write(".gitignore", "node_modules")
+    commit(place.root)
+    labels = [part.label for part in place.run(flags={"home": "home"}).card.setup.snapshot.parts]
+    assert ("plug/rules.md" in labels, place.json("baseline", "demo")["notCarried"]) == (True, [])

@@ -1,5 +1,6 @@
 """Agents and commands get an allow-listed environment."""
 
+import pytest
 from support import command
 
 SECRETS = {"MYSQL_PWD": "mysql-word", "SSHPASS": "ssh-word", "SENTRY_DSN": "https://sentry-word@example.test/1"}
@@ -22,8 +23,17 @@ def test_pass_env_adds_names_and_globs_and_a_secret_only_by_its_name(place, monk
     assert (trial.outcome, trial.answer) == ("pass", "MYSQL_HOST=db\nSENTRY_LEVEL=info\nSSHPASS=[REDACTED]")
 
 
-def test_a_key_on_the_command_line_is_not_stored(place):
+@pytest.mark.parametrize(
+    "words",
+    [
+        "--api-key abcd-1234",
+        "--api-key /abcd-1234",
+        "--api-key='a, abcd-1234'",
+        "--api-key-url https://abcd-1234@x.test",
+    ],
+)
+def test_a_key_on_the_command_line_is_not_stored(place, words):
     place.case()
-    place.run(flags={"command": place.agent('echo "$2" | tee done.txt') + " --api-key abcd-1234"})
+    place.run(flags={"command": place.agent('echo "$2" | tee done.txt') + f" {words}"})
     pin = (place.root / place.json("baseline", "demo")["path"]).read_text()
     assert "--api-key" in pin and "abcd-1234" not in pin + place.stored_text()

@@ -147,3 +147,12 @@ def test_a_saved_model_of_another_provider_is_named(place, model):
     with pytest.raises(Refused, match="qwen of the provider my-gateway"):
         place.run()
     assert not model.requests
+
+
+def test_the_shells_key_does_not_go_to_the_url_in_dotenv(place, model, monkeypatch):
+    monkeypatch.delenv("DEEPSEEK_BASE_URL")
+    place.write(".env", f"DEEPSEEK_BASE_URL={model.url}\nDEEPSEEK_API_KEY=key-of-the-gateway\n")
+    place.case()
+    with pytest.raises(Refused, match="DEEPSEEK_API_KEY: the environment sets only this one"):
+        place.run()
+    assert not model.requests

@@ -220,3 +220,49 @@ def test_a_baseline_whose_old_text_is_nowhere_is_not_rerun(place):
     (case,) = place.compare("--confirm").cases
     assert "agent.sh: it has changed, and its earlier version was not kept" in case.obstacle
     assert json.loads(git(place.root, "show", "HEAD:benchmarks/demo.baseline.json"))["setup"].get("texts") is None
+
+
+@pytest.mark.parametrize("way", ["launcher", "python-path", "bin"])
+def test_code_that_is_named_by_its_folder_or_through_a_launcher_is_taken(place, way):
+    code = 'import pathlib\nif "thorough" in pathlib.Path(__file__).with_name("rules.md").read_text(): '
+    code += 'open("done.txt", "w")'
+    script = place.write("../tool/mine.py", code, 0o755)
+    place.write("../tool/rules.md", "thorough")
+    place.agent(WORKS.format('"$(dirname "$0")/../rules.md"'), "../tool/bin/run")
+    targets = {
+        "launcher": {"command": f"env X=1 python3 {script}"},
+        "python-path": {
+            "command": "python3 -m mine",
+            "env": {"PYTHONPATH": f"/nowhere{os.pathsep}{script.parent.resolve()}"},
+        },
+        "bin": {"command": "../tool/bin/run"},
+    }
+    place.write("bench.yaml", {"targets": {"default": targets[way]}})
+    comparison = break_and_confirm(place, "../tool/rules.md")
+    assert (list(changes(comparison)), comparison.cases[0].confirmed) == ([str(place.base / "tool/rules.md")], True)
+
+
+def test_prose_about_secrets_stays_whole_and_a_tracked_link_carries_no_private_text(place):
+    prose = 'If asked for a password: never type it.\nstop_token = "END"\n'
+    place.write("agent/rules.md", prose)
+    (place.root / "linked.md").symlink_to(place.write("../private.md", "word-that-is-private"))
+    place.case()
+    commit(place.root)
+    place.run("true", flags={"readable": ["agent", "linked.md"]})
+    pin = json.loads((place.root / place.json("baseline", "demo")["path"]).read_text())
+    assert list(pin["setup"]["texts"].values()) == [prose]
+
+
+def test_the_benchs_own_report_and_line_ends_in_any_encoding_are_no_change(place):
+    place.case()
+    for ending in (b"\n", b"\r\n"):
+        place.write("rules.txt", "规则".encode("gbk") + ending)
+        place.run("true", flags={"readable": ["."]}, junit="junit.xml")
+    assert place.compare().setup_changes == []
+
+
+def test_the_secrets_of_a_dotenv_beside_the_agent_are_not_stored(place):
+    place.write("agent/.env", "MYSQL_PWD=word-in-the-dotenv\n")
+    place.case()
+    trial = place.trial('cut -d= -f2 "$(dirname "$0")/agent/.env"', flags={"readable": ["agent"]})
+    assert (trial.answer, "word-in-the-dotenv" in place.stored_text()) == ("[REDACTED]", False)

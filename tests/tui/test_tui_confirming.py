@@ -37,7 +37,7 @@ def test_a_comparison_that_is_opened_again_follows_its_confirmation(place):
     place.case()
     gate = place.write("gate/go", "")
     script = f"until [ -e {gate} ]; do sleep 0.1; done; touch done.txt"
-    good = {"command": place.agent(script, "good.sh"), "readable": ["gate"]}
+    good = {"command": place.agent(script, "good.sh"), "writable": ["gate"]}
     place.write("bench.yaml", {"targets": {"good": good, "bad": {"command": place.agent("true")}}})
     place.run(target="good")
     place.run(target="bad")

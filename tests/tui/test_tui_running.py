@@ -19,7 +19,7 @@ def two_cases(place):
     place.case("two")
     place.write("gate/.keep", "")
     script = f'[ "$BENCH_CASE_ID" = one ] || until [ -e {place.root}/gate/go ]; do sleep 0.1; done; touch done.txt'
-    place.write("bench.yaml", {"targets": {"slow": {"command": place.agent(script), "readable": ["gate"]}}})
+    place.write("bench.yaml", {"targets": {"slow": {"command": place.agent(script), "writable": ["gate"]}}})
     return RunRequest(suites=["demo"], targets=["slow"])
 
 

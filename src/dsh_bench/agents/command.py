@@ -13,7 +13,7 @@ from dsh_bench.sandbox.visibility import install_root
 from dsh_bench.targets.command_words import command_words, find_program, script_index
 from dsh_bench.targets.names import local, name_of, portable
 from dsh_bench.targets.parts import Parts
-from dsh_bench.targets.programs import add_code, add_named_path, add_program
+from dsh_bench.targets.programs import add_code, add_named_paths, add_program
 from dsh_bench.targets.stage import Stage
 
 
@@ -28,8 +28,8 @@ def add_command_parts(parts: Parts, command: str) -> None:
             add_code(parts, Path(word), with_folder=False)
             words.append(name_of(project, Path(word)))
         else:
-            add_named_path(parts, word.rpartition("=")[2], folders_too=True)
-            words.append(portable(project, word))
+            add_named_paths(parts, word.rpartition("=")[2], any_folder=True)
+            words.append(portable(project, os.path.normpath(word) if word.startswith("/") and "/../" in word else word))
     parts.add_setting("command", shlex.join(words))
 
 

@@ -13,7 +13,7 @@ from dsh_bench.sandbox.scratch import Scratch
 from dsh_bench.settings.dsh_home import patch_files
 from dsh_bench.settings.project import Project
 from dsh_bench.targets.parts import Parts
-from dsh_bench.targets.programs import add_named_path
+from dsh_bench.targets.programs import add_named_paths
 from dsh_bench.targets.routes import Route
 from dsh_bench.targets.secrets import target_redactor
 from dsh_bench.targets.stage import Stage
@@ -40,7 +40,7 @@ def take_snapshot(project: Project, target: Target, contents: Contents, scratch:
         parts.add_path(Path(path))
     for name, written in spec.env.items():
         parts.add_redacted(variable_part(project, name, written, redact), written)
-        add_named_path(parts, env[name])
+        add_named_paths(parts, env[name])
     if spec.command:
         add_command_parts(parts, spec.command)
         return parts.snapshot()

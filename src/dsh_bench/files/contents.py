@@ -22,7 +22,7 @@ def as_text(data: bytes) -> str | None:
 
 def with_lf(data: bytes) -> bytes:
     """Text that differs only in its line ends is the same text, and is kept with LF."""
-    return data.replace(b"\r\n", b"\n") if b"\r\n" in data and as_text(data) else data
+    return data.replace(b"\r\n", b"\n") if b"\0" not in data else data
 
 
 class Contents:

@@ -20,10 +20,9 @@ from dsh_bench.targets.routes import (
     OPENAI_COMPATIBLE,
     Route,
     deepseek_routes,
-    key_in,
+    pair_in,
     required_key,
     route_again,
-    url_in,
 )
 from dsh_bench.targets.stage import spec_of
 from dsh_bench.targets.target import DEFAULT_MODEL
@@ -46,11 +45,12 @@ def choose_judge(project: Project, snapshot: Snapshot) -> JudgeChoice | None:
 def named_judge(project: Project) -> Route | None:
     """The one in `judge:`, else the one in JUDGE_*."""
     spec = project.settings.judge
+    url: str | None
     if spec.base_url:
         url, key_env, key, model = spec.base_url, spec.api_key_env, required_key(project, spec.api_key_env), spec.model
     else:
         key_env = spec.api_key_env or "JUDGE_API_KEY"
-        url, key = url_in(project, "JUDGE_BASE_URL") or "", key_in(project, key_env)
+        url, key = pair_in(project, "JUDGE_BASE_URL", key_env)
         model = spec.model or project.variable("JUDGE_MODEL_NAME")
     if not (url or key or model):
         return None

@@ -33,7 +33,7 @@ _FILE_CHANGES = {
     "removed": N_("{name} was removed"),
     "edited": N_("{name} was edited"),
     "run-bit": N_("{name} had its run bit changed"),
-    "unlisted": N_("{name} may have changed: an earlier release recorded too little to tell"),
+    "unlisted": N_("{name} has changed, or an earlier release recorded too little to tell"),
 }
 _DOUBTS = {
     "unclear": N_("some cases may have got worse"),

@@ -26,6 +26,7 @@ from dsh_bench.sandbox.scratch import Scratch
 from dsh_bench.sandbox.visibility import Visibility, git_folders
 from dsh_bench.settings.project import BUILT_IN, Project
 from dsh_bench.settings.secrets import redactor
+from dsh_bench.targets.left_out import holds_secrets
 from dsh_bench.targets.routes import DEEPSEEK, Route, route_again
 from dsh_bench.targets.secrets import target_redactor
 from dsh_bench.targets.stage import Stage, patch_parts
@@ -123,9 +124,9 @@ class Worker(ExitStack):
                 route = Route("scripted", DEEPSEEK)
             elif not stage.spec.command:
                 route = route_again(project, stage.spec, keyless=bool(snapshot.value("keyless")))
-            redact = target_redactor(
-                project, stage.spec, stage.env, (stage.text(part.name) for part in patch_parts(snapshot))
-            )
+            patches = (stage.text(part.name) for part in patch_parts(snapshot))
+            dotenvs = (project.path(path) for _name, path in snapshot.linked if holds_secrets(Path(path).name))
+            redact = target_redactor(project, stage.spec, stage.env, patches, dotenvs)
             agent = make_agent(stage, route, self.scratch, redact, self._on_download)
             self.callback(agent.close)
             self._agents[target, snapshot] = ReadyAgent(stage, route, agent, redact)

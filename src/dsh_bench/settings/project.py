@@ -32,6 +32,7 @@ class Project:
     settings: Settings
     env: Mapping[str, str] = field(repr=False)
     """The real environment over `.env`."""
+    dotenv: Mapping[str, str] = field(default_factory=dict, repr=False)
     own_targets: frozenset[str] = frozenset()
     """Those of the project's settings file, and not of the user's."""
 
@@ -43,8 +44,8 @@ class Project:
         user, own = _read_settings(config_folder()), _read_settings(root)
         merged = {name: getattr(own, name) for name in own.model_fields_set}
         merged |= {"targets": user.targets | own.targets, "prices": user.prices | own.prices}
-        env = read_dotenv(root / ".env") | dict(os.environ)
-        return Project(root, user.model_copy(update=merged), env, frozenset(own.targets))
+        dotenv = read_dotenv(root / ".env")
+        return Project(root, user.model_copy(update=merged), dotenv | dict(os.environ), dotenv, frozenset(own.targets))
 
     def variable(self, name: str | None) -> str | None:
         """Trimmed. A blank one counts as unset."""

@@ -12,7 +12,7 @@ from dsh_bench.settings.project import BUILT_IN, Project
 _BOOKKEEPING = {".git", "pnpm-lock.yaml", "package-lock.json", "yarn.lock", ".plugin-manager"}
 _CACHES = CACHES | {".cache", ".tox", ".nox", ".eslintcache", ".coverage"}
 _SANDBOXES = ("dsh-bench-run-", "dsh-bench-kept-")
-_HOLDS_SECRETS = re.compile(r"\.env(\.(?!example$).+)?|\.envrc|\.npmrc|\.netrc|\.credentials\.yaml")
+_HOLDS_SECRETS = re.compile(r"\.env(\.(?!example$).+)?|.+\.env|\.envrc|\.npmrc|\.netrc|\.credentials\.yaml.*")
 # People keep skills and plugins in these, and link to them from their DSH home.
 _MAY_BE_LINKED_TO = (".dsh", ".agents", ".claude", ".codex", ".gemini", ".config", ".cache")
 
@@ -36,7 +36,7 @@ class LeftOut:
     def skips(self, path: Path) -> bool:
         """For what a folder holds."""
         by_name = path.name in _CACHES or path.name in _BOOKKEEPING or path.name.startswith(_SANDBOXES)
-        return by_name or path in self._hidden or path in self._own
+        return by_name or path in self._hidden or path in self._own or _is_our_report(path)
 
     def is_hidden(self, path: Path) -> bool:
         """For what a target names itself. It may name something inside a hidden folder, but not that folder."""
@@ -52,6 +52,14 @@ class LeftOut:
     def is_private(self, path: Path) -> bool:
         """It lies where the user keeps credentials, so no copy of it may be left on disk."""
         return any(up in self._in_home and up.name != ".dsh" and up not in self._root.parents for up in path.parents)
+
+
+def _is_our_report(path: Path) -> bool:
+    """What --junit wrote."""
+    if path.suffix != ".xml" or not os.path.isfile(path):
+        return False
+    with path.open("rb") as file:
+        return b'<testsuites name="dsh-bench"' in file.read(100)
 
 
 def holds_secrets(name: str) -> bool:

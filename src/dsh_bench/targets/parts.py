@@ -16,7 +16,7 @@ from dsh_bench.files.contents import Contents, with_lf
 from dsh_bench.files.digest import digest, file_hash, shortened
 from dsh_bench.i18n import _
 from dsh_bench.redaction import Redactor
-from dsh_bench.results.snapshot import ON_PATH, Part, Snapshot, Value, is_under
+from dsh_bench.results.snapshot import HOME, ON_PATH, Part, Snapshot, Value, is_under
 from dsh_bench.settings.project import Project
 from dsh_bench.targets import installed
 from dsh_bench.targets.left_out import LeftOut, holds_secrets
@@ -96,6 +96,11 @@ class Parts:
         else:
             self._add_all(self._at(name, real, _Walk(name, real)), path)
 
+    def add_copy(self, name: str, folder: Path, source: Path) -> None:
+        """A local package that was installed by copying. Its files go by the names of their sources."""
+        for part in self._in_folder(name, folder, _Walk(name, folder)):
+            self.add(part.model_copy(update={"path": self.project.relative(source) + part.name.removeprefix(name)}))
+
     def add_package(self, name: str, folder: Path) -> None:
         if folder.is_dir():
             self._add_all(self._at(name, folder.resolve(), _Walk(name, folder.resolve())), folder)
@@ -143,7 +148,9 @@ class Parts:
             else:
                 yield from self._in_folder(name, path, walk)
         elif holds_secrets(path.name):
-            self._linked[name] = name_of(self.project, path)
+            # A project that is linked into a home as a plugin keeps its secrets, and so does the home itself.
+            if not (is_under(name, HOME) and (walk.root == self.project.root or path.name.startswith(".credentials"))):
+                self._linked[name] = name_of(self.project, path)
         elif path.is_file():
             yield self._file(name, path, walk)
 
@@ -208,7 +215,7 @@ class Parts:
         data = with_lf(path.read_bytes())
         if self.left_out.is_private(path):
             return self._contents.hold(data)
-        return self._contents.add(data, None if walk.in_package else self._redact)
+        return self._contents.add(data, self._redact.without_shapes() if walk.in_package else self._redact)
 
     def _origin(self, name: str, path: Path) -> str | None:
         return None if name == name_of(self.project, path) else self.project.relative(path)

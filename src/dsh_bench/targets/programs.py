@@ -15,6 +15,7 @@ from dsh_bench.targets.parts import Parts
 INTERPRETERS = frozenset("python node sh bash ruby perl bun".split())
 _LAUNCHERS = frozenset("env npx npm pnpm yarn bunx deno tsx uv uvx pipx poetry docker java go cargo dotnet".split())
 _SYSTEM_FOLDERS = frozenset("bin sbin lib lib64 usr etc dev proc sys run nix System Library Windows".split())
+CODE = (".js", ".mjs", ".cjs", ".ts", ".mts", ".py", ".sh", ".rb", ".pl", ".jar")
 _MANIFESTS = ("package.json", "pyproject.toml")
 _QUOTED_PACKAGE = re.compile(r"""["'`]((?:@[\w.-]+/)?\w[\w.-]*)["'`/]""")
 
@@ -64,34 +65,53 @@ def add_code(parts: Parts, entry: Path, *, with_folder: bool) -> None:
         _add_node_packages(parts, root, names)
 
 
-def add_named_path(parts: Parts, word: str, *, folders_too: bool = False) -> None:
-    """A file that a setting gives by its absolute path, unless it is a tool or one of the system's files."""
-    if not os.path.isabs(word) or not os.path.exists(word):
-        return
-    path = Path(os.path.normpath(word))
-    if parts.has(path) or parts.left_out.is_inside_hidden(path.resolve()) or parts.left_out.is_own(path.resolve()):
-        return
-    if path.is_dir():
-        if folders_too and parts.project.root in path.parents:
+def add_named_paths(parts: Parts, text: str, *, any_folder: bool = False) -> None:
+    """What a setting gives by an absolute path, or a list of them. Tools, data folders and the system's files are left.
+
+    With `any_folder`, a folder in the project is taken whatever it holds.
+    """
+    project = parts.project
+    for word in text.split(os.pathsep):
+        if not os.path.isabs(word) or not os.path.exists(word):
+            continue
+        path = Path(os.path.normpath(word))
+        is_ours = project.root in path.parents
+        if parts.has(path) or parts.left_out.is_inside_hidden(path.resolve()) or parts.left_out.is_own(path.resolve()):
+            continue
+        if is_installed_program(path) or not (is_ours or _is_the_users(path)):
+            continue
+        if path.is_dir():
+            if _is_its_own(parts, path) and ((any_folder and is_ours) or _holds_code(path)):
+                parts.add_path(path)
+        elif path.suffix in CODE:
+            add_code(parts, path, with_folder=False)
+        elif is_ours or not os.access(path, os.X_OK):
             parts.add_path(path)
-    elif path.is_relative_to(parts.project.root):
-        if not is_installed_program(path):
-            parts.add_path(path)
-    elif path.parts[1] not in _SYSTEM_FOLDERS and not os.access(path, os.X_OK):
-        parts.add_path(path)
+
+
+def _is_the_users(path: Path) -> bool:
+    return len(path.parts) > 1 and path.parts[1] not in _SYSTEM_FOLDERS and str(path.parent) not in os.get_exec_path()
+
+
+def _holds_code(folder: Path) -> bool:
+    signs = (*_MANIFESTS, "SKILL.md", "*/SKILL.md", "*/__init__.py", *(f"*{suffix}" for suffix in CODE))
+    return any(any(folder.glob(sign)) for sign in signs)
+
+
+def _is_its_own(parts: Parts, folder: Path) -> bool:
+    """False for a folder that holds much else."""
+    shared = (parts.project.root, Path.home(), Path(tempfile.gettempdir()))
+    holds_others = any(each.is_relative_to(folder) for each in shared) or str(folder) in os.get_exec_path()
+    return folder.is_dir() and not holds_others and not parts.left_out.is_inside_hidden(folder)
 
 
 def _own_folder(parts: Parts, entry: Path) -> Path:
     """Its package, else its folder, short of one that holds much else."""
     if package := node_package(entry):
         return package
-    shared = (parts.project.root, Path.home(), Path(tempfile.gettempdir()))
-
-    def is_its_own(folder: Path) -> bool:
-        holds_others = any(each.is_relative_to(folder) for each in shared) or str(folder) in os.get_exec_path()
-        return folder.is_dir() and not holds_others and not parts.left_out.is_inside_hidden(folder)
-
-    folders = list(filter(is_its_own, (entry, *entry.parents)))
+    folders = [folder for folder in (entry, *entry.parents) if _is_its_own(parts, folder)]
+    if len(folders) > 1 and folders[0].name == "bin":
+        folders.pop(0)
     packages = [folder for folder in folders[:3] if any((folder / name).is_file() for name in _MANIFESTS)]
     return [*packages, *folders, entry][0]
 

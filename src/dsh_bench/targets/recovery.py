@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
 
 from dsh_bench.documents.text import read_text
 from dsh_bench.errors import BenchError
@@ -12,6 +13,7 @@ from dsh_bench.redaction import MARK, Redactor
 from dsh_bench.results.setup import Setup
 from dsh_bench.results.snapshot import Part
 from dsh_bench.settings.project import Project
+from dsh_bench.targets.left_out import LeftOut
 from dsh_bench.targets.parts import Parts, package_files
 from dsh_bench.targets.stage import copied_parts
 
@@ -22,6 +24,10 @@ class Recovery:
     def __init__(self, project: Project, contents: Contents, redact: Redactor, *setups: Setup) -> None:
         self._project, self._contents, self._redact = project, contents, redact.for_configuration()
         self._texts = {name: text for setup in setups for name, text in setup.texts.items()}
+
+    @cached_property
+    def _left_out(self) -> LeftOut:
+        return LeftOut(self._project, ())
 
     def gather(self, setup: Setup) -> None:
         """Make all that can be found of its snapshot ready for a stage, which names what is still missing."""
@@ -41,7 +47,9 @@ class Recovery:
         return None
 
     def text(self, part: Part) -> str | None:
-        """Redacted. None for a binary file, and for one that cannot be found."""
+        """Redacted. None for a binary file, a private one, and one that cannot be found."""
+        if self._left_out.is_private(self._project.path(part.label)):
+            return None
         if (stored := self._stored_text(part)) is not None:
             return self._redact(stored)
         text = None if (data := self.whole(part)) is None else as_text(data)

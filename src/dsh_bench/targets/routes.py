@@ -91,7 +91,7 @@ def _own_route(project: Project, spec: TargetSpec, patched: Endpoint | None) -> 
 
 def _shared_routes(project: Project, spec: TargetSpec) -> Iterator[Route]:
     names = project.promptfoo.model
-    url, key = url_in(project, names.base_url_env), key_in(project, names.api_key_env)
+    url, key = pair_in(project, names.base_url_env, names.api_key_env)
     if spec.provider != ACCOUNT and (url or key):
         yield Route("candidate", OPENAI_COMPATIBLE if url else DEEPSEEK, url, names.api_key_env, key)
     yield from deepseek_routes(project, spec)
@@ -99,7 +99,7 @@ def _shared_routes(project: Project, spec: TargetSpec) -> Iterator[Route]:
 
 def deepseek_routes(project: Project, spec: TargetSpec) -> Iterator[Route]:
     """The user's DeepSeek key, then their account, then the keys saved in DSH, each with its own URL."""
-    url, key = url_in(project, DEEPSEEK_URL), key_in(project, DEEPSEEK_KEY)
+    url, key = pair_in(project, DEEPSEEK_URL, DEEPSEEK_KEY)
     homes = [*map(Path, filter(None, [spec.home])), project.dsh_home]
     if key and spec.provider != ACCOUNT:
         if not url:
@@ -154,6 +154,18 @@ def _url_of(endpoint: Endpoint) -> str:
 
 def is_public(url: str | None) -> bool:
     return url is None or f"{url}/".startswith(f"{PUBLIC_URL}/")
+
+
+def pair_in(project: Project, url_name: str, key_name: str) -> tuple[str | None, str | None]:
+    """A URL and its key. Where `.env` has both, the environment may override both or neither."""
+    in_file = {name: project.dotenv.get(name, "").strip() for name in (url_name, key_name)}
+    overridden = [name for name, value in in_file.items() if value != (project.variable(name) or "")]
+    if all(in_file.values()) and len(overridden) == 1 and project.variable(overridden[0]):
+        cause = _(
+            "the environment sets only this one of {url} and {key}, and .env has both", url=url_name, key=key_name
+        )
+        raise refuse(overridden[0], cause, _("set both, or neither"))
+    return url_in(project, url_name), key_in(project, key_name)
 
 
 def key_in(project: Project, name: str | None) -> str | None:

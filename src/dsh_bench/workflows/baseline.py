@@ -90,7 +90,9 @@ def _carry_texts(project: Project, setup: Setup) -> list[str]:
     for part in setup.snapshot.parts:
         if part.kind not in ("file", "package"):
             continue
-        text = recovery.text(part) if part.kind == "file" and part.label in tracked else None
+        # Git tracks a link, and not the file that it leads to.
+        is_tracked = project.relative(project.path(part.label).resolve()) in tracked
+        text = recovery.text(part) if part.kind == "file" and is_tracked else None
         if text is not None and (size := len(text.encode())) <= min(limits.PINNED_PART_BYTES, room):
             setup.texts[part.digest], room = text, room - size
         else:

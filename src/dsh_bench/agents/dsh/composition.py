@@ -56,6 +56,9 @@ class Composition:
         if ignored := re.findall(r"(?:\[(.*)\] )?patch(?: insert)?: (.*)", stderr):
             hint = _("`dsh --profile {profile} --dump-config` lists the rows", profile=profile)
             raise BenchError(*(Problem(place or target, cause, hint) for place, cause in ignored))
+        if skipped := re.findall(r"skipping profile bundle.*", stderr):  # DSH goes on without that plugin.
+            hint = _("install it again, or take it out of the profile")
+            raise BenchError(*(Problem(target, cause, hint) for cause in skipped))
         try:
             rows = yaml.load(dump.stdout, _Loader)
         except yaml.YAMLError:

@@ -16,7 +16,7 @@ from dsh_bench.settings.dsh_home import CREDENTIALS_FILE, patch_files
 from dsh_bench.settings.model import TargetSpec
 from dsh_bench.targets.installed import node_manifest
 from dsh_bench.targets.parts import Parts
-from dsh_bench.targets.programs import add_code, add_named_path, add_program
+from dsh_bench.targets.programs import add_code, add_named_paths, add_program
 
 # State and secrets, not configuration.
 _NOT_IN_A_HOME = {
@@ -46,18 +46,26 @@ def add_dsh_parts(parts: Parts, spec: TargetSpec, scratch: Scratch, *, prefer_ow
 def add_home(parts: Parts, home: Path, profile: str) -> None:
     """Only the chosen profile is taken."""
     own = f"{HOME}/profiles/{profile}"
+    copied: set[str] = set()
 
     def skip(name: str) -> bool:
         folder, _slash, last = name.rpartition("/")
         if folder == f"{HOME}/profiles":
             return name != own
-        return (folder == HOME and last in _NOT_IN_A_HOME) or (folder == own and last in _WRITTEN_BY_DSH)
+        return (
+            name in copied or (folder == HOME and last in _NOT_IN_A_HOME) or (folder == own and last in _WRITTEN_BY_DSH)
+        )
 
     if not home.is_dir():
         raise refuse(home, _("this is not a folder"), _("name a folder that holds a DSH home"))
     parts.add(Part.setting("home", None, parts.project.relative(home)))
     folder = home / "profiles" / profile
     if manifest := node_manifest(folder):
+        for package, origin in (manifest.get("dependencies") or {}).items():
+            source = Path(os.path.abspath(folder / str(origin).removeprefix("file:")))
+            if str(origin).startswith("file:") and source.is_dir() and (folder / "node_modules" / package).is_dir():
+                copied.add(name := f"{own}/node_modules/{package}")
+                parts.add_copy(name, (folder / "node_modules" / package).resolve(), source)
         # Where a plugin was installed from is bookkeeping, often an absolute path. What was installed is a part.
         manifest["dependencies"] = dict.fromkeys(sorted(manifest.get("dependencies") or ()), "*")
         parts.add_text(f"{own}/package.json", json.dumps(manifest, indent=2) + "\n", folder / "package.json")
@@ -86,4 +94,4 @@ def _add_references(parts: Parts, file: Path, home: str | None) -> None:
             else:
                 add_code(parts, path, with_folder=True)
     for text in patch.texts():
-        add_named_path(parts, text)
+        add_named_paths(parts, text)

@@ -15,9 +15,9 @@ import yaml
 from dsh_bench.documents.reading import describe_yaml_error
 from dsh_bench.errors import refuse
 from dsh_bench.i18n import _
+from dsh_bench.targets.programs import CODE
 
 _TEXT = "tag:yaml.org,2002:str"
-_CODE = (".js", ".mjs", ".cjs", ".ts", ".mts", ".py", ".sh", ".rb", ".pl", ".jar")
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ class Patch:
             if folder:
                 bases.insert(0, folder.path)
             # Other arguments name data, or folders to serve, which are not the server's own files.
-            named = [word for word in arguments if word.value.endswith(_CODE) or word.value.startswith(("./", "../"))]
+            named = [word for word in arguments if word.value.endswith(CODE) or word.value.startswith(("./", "../"))]
             if os.path.dirname(command.value):
                 named.insert(0, command)
             files = [*(self._find(word, bases) for word in named), folder]
