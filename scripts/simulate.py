@@ -1,83 +1,134 @@
-"""How often `compare --confirm` is right, and what it costs, on simulated suites.
+"""How often the gate is right, and what it spends, on suites whose true pass rates are known.
 
-The outcomes are drawn from a seed, and every decision is made by the product's own code.
-A case is stable (passes 0.99 of the time) with chance 0.7, flaky (0.3 to 0.9) with chance 0.2, or hard (0.02).
-A drop lowers the pass rate of one stable case.
+Outcomes are drawn from a seed, and every decision is made by the product's own rule. The pin is all that a gate knows.
 """
 
 import argparse
-import random
 from collections import Counter
-from functools import cache
+from dataclasses import dataclass
+from multiprocessing import Pool as Processes
 
-from dsh_bench.compare.classify import classify
-from dsh_bench.compare.model import CaseChange, Counts
-from dsh_bench.compare.runs import is_broad_drop, movement, verdict
-from dsh_bench.compare.sequential import MOST_PAIRS, rule
-from dsh_bench.compare.settle import Reruns, settle
-from dsh_bench.results.scorecard import CaseResult, Trial
+import numpy as np
+from simulate_worlds import TUNED, UNCHANGED, UNTUNED
 
+from dsh_bench.compare.intervals import measures, rate_change
+from dsh_bench.compare.likelihood import Tally
+from dsh_bench.compare.simulation import Played, play_gate
+from dsh_bench.results.pool import Pool
+from dsh_bench.results.scorecard import Trial
 
-@cache
-def first_runs(before: bool, after: bool, cases: int) -> CaseChange:
-    old, new = (CaseResult(id="", trials=[Trial(outcome="pass" if passed else "fail")]) for passed in (before, after))
-    return classify(old, new, cases)
-
-
-def one_comparison(rng: random.Random, size: int, drop: float | None, earlier_runs: int) -> tuple[str, bool, int]:
-    """The verdict, whether the dropped case was confirmed, and the trials spent."""
-    before = [rng.choices([0.99, rng.uniform(0.3, 0.9), 0.02], [0.7, 0.2, 0.1])[0] for _ in range(size)]
-    after = list(before)
-    if drop is not None:
-        before[0], after[0] = 0.99, drop
-
-    def pair(index: int) -> tuple[bool, bool]:
-        return rng.random() < before[index], rng.random() < after[index]
-
-    cases = [first_runs(*pair(index), size) for index in range(size)]
-    broad_drop = is_broad_drop(*movement(cases))
-    suspects = [index for index, case in enumerate(cases) if case.in_doubt]
-    found = {}
-    for index in suspects:
-        cases[index] = cases[index].model_copy(update={"id": str(index)})
-        passed = sum(pair(index)[0] for _ in range(earlier_runs))
-        reruns = found[str(index)] = Reruns(earlier=Counts(passed=passed, measured=earlier_runs), ran_out=True)
-        while len(reruns.pairs) < MOST_PAIRS and not rule(reruns.pairs, len(suspects), reruns.earlier):
-            reruns.pairs.append(pair(index))
-    settle(cases, found)
-    trials = 2 * size + 2 * sum(len(reruns.pairs) for reruns in found.values())
-    return verdict(cases, broad_drop, in_doubt=False), cases[0].change == "regressed" and cases[0].confirmed, trials
+WORLDS = TUNED | UNCHANGED | UNTUNED
 
 
-def rates(size: int, drop: float | None, earlier_runs: int, comparisons: int, seed: int) -> dict[str, float]:
-    rng = random.Random(f"{seed} {size} {drop} {earlier_runs}")
+@dataclass(frozen=True)
+class Row:
+    world: str
+    cases: int = 30
+    pin: int = 5
+    repeat: int = 1
+    reruns_baseline: bool = True
+    confirmations: int = 1
+
+
+def figures(row: Row, gates: int, seed: int) -> dict[str, float]:
+    """The share of each verdict, the mean trials, and how often the interval holds the true change in pass rate."""
     totals: Counter[str] = Counter()
-    for _ in range(comparisons):
-        result, confirmed, trials = one_comparison(rng, size, drop, earlier_runs)
-        totals.update({result: 1, "confirmed": confirmed, "trials": trials})
-    return {name: totals[name] / comparisons for name in ("regressed", "inconclusive", "confirmed", "trials")}
+    for number in range(gates):
+        rng = np.random.default_rng([seed, number])
+        pinned, baseline, candidate = WORLDS[row.world](rng, row.cases)
+        recorded = [Tally(passes, row.pin - passes) for passes in rng.binomial(row.pin, pinned).tolist()]
+        now = baseline if row.reruns_baseline else None
+        played = play_gate(rng, recorded, now, candidate, row.repeat, row.confirmations)
+        verdict = {"worse": "regressed", "better": "improved", "same": "stable"}.get(played.decision.finding)
+        totals[verdict or "inconclusive"] += 1
+        totals["trials"] += played.trials
+        totals["covered"] += _covers(played, float(np.mean(candidate - pinned)))
+    return {name: totals[name] / gates for name in ("regressed", "improved", "inconclusive", "trials", "covered")}
+
+
+def _covers(played: Played, truth: float) -> bool:
+    factors = played.decision.factors
+    stored, pooled = (
+        [(Pool(t[0] + t[2], sum(t[:4])), Pool(t[4], sum(t[4:]))) for t in tallies]
+        for tallies in (played.first, played.tallies)
+    )
+    change = rate_change(stored, pooled, factors.variance[factors.row_of].tolist())
+    return change.low <= truth <= change.high
+
+
+def cost_alarms(rise: float, comparisons: int, seed: int) -> float:
+    """The share over a limit of 25%: 15 cases, a spread of 0.3 in the logarithm, and five trials against one.
+
+    As in a gate, another trial is added while the rise looks to be over the limit without being shown to be.
+    """
+    rng, alarms = np.random.default_rng(seed), 0
+
+    def trial(typical: float) -> Trial:
+        return Trial(outcome="pass", cost_usd=typical * rng.lognormal(0, 0.3))
+
+    for _comparison in range(comparisons):
+        costs = rng.lognormal(-3, 1, 15)
+        pairs = [(Pool.of(trial(cost) for _ in range(5)), Pool.of([trial(cost * (1 + rise))])) for cost in costs]
+        for rerun in range(100):
+            (measure,) = measures(pairs, timed_alike=False, exact=False)
+            if measure.against(0.25) != "open":
+                break
+            pairs[rerun % 15][1].add(trial(costs[rerun % 15] * (1 + rise)))
+        alarms += measure.against(0.25) == "over"
+    return alarms / comparisons
+
+
+TABLES = {
+    "goals": [
+        *(Row(world, pin=pin) for pin in (5, 1) for world in TUNED),
+        Row("one case to 0.5", repeat=3),
+    ],
+    "untuned": [
+        *(Row(world) for world in UNTUNED),
+        Row("unchanged", confirmations=5),
+        Row("one case to 0.1", reruns_baseline=False),
+    ],
+    "unchanged": [
+        Row(world, cases, pin, reruns_baseline=reruns)
+        for cases in (8, 30, 80, 300)
+        for world in UNCHANGED
+        for pin in (5, 1)
+        for reruns in (True, False)
+    ],
+}
+
+
+def _line(job: tuple[Row, int, int]) -> str:
+    row, found = job[0], figures(*job)
+    notes = [row.world]
+    if row.repeat > 1:
+        notes.append(f"`--repeat {row.repeat}`")
+    if not row.reruns_baseline:
+        notes.append("baseline not rerun")
+    if row.confirmations > 1:
+        notes.append(f"confirmed {row.confirmations} times")
+    shares = " | ".join(f"{found[name]:.1%}" for name in ("regressed", "improved", "inconclusive"))
+    return (
+        f"| {', '.join(notes)} | {row.cases} | {row.pin} | {shares} | {found['trials']:.1f} | {found['covered']:.0%} |"
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--comparisons", type=int, default=4000)
-    parser.add_argument("--seed", type=int, default=1)
-    options = parser.parse_args()
-    print("| Cases | Change | Regressed | Drop confirmed | Inconclusive | Trials |\n|--:|---|--:|--:|--:|--:|")
-    for size in (8, 30, 100, 300):
-        for drop, earlier_runs in [(None, 0), (None, 5), (0, 0), (0.1, 0), (0.3, 0), (0.5, 0)]:
-            found = rates(size, drop, earlier_runs, options.comparisons, options.seed)
-            change = f"drop to {drop}" if drop is not None else "none, 5 earlier runs" if earlier_runs else "none"
-            confirmed = "" if drop is None else f"{found['confirmed']:.1%}"
-            row = [
-                size,
-                change,
-                f"{found['regressed']:.1%}",
-                confirmed,
-                f"{found['inconclusive']:.1%}",
-                f"{found['trials']:.0f}",
-            ]
-            print("|", " | ".join(map(str, row)), "|")
+    parser.add_argument("table", choices=[*TABLES, "cost"], nargs="?", default="goals")
+    parser.add_argument("--gates", type=int, default=2000, help="for each row, and a quarter as many past 100 cases")
+    parser.add_argument("--seed", type=int, default=2027)
+    given = parser.parse_args()
+    if given.table == "cost":
+        for rise in (0, 0.6):
+            print(f"a rise of {rise:.0%} is a regression in {cost_alarms(rise, given.gates, given.seed):.1%}")
+        return
+    print("| World | Cases | Pinned trials | Regressed | Improved | Inconclusive | Trials | Interval right |")
+    print("| --- | --: | --: | --: | --: | --: | --: | --: |")
+    with Processes() as processes:
+        jobs = [(row, given.gates // 4 if row.cases > 100 else given.gates, given.seed) for row in TABLES[given.table]]
+        for line in processes.imap(_line, jobs):
+            print(line, flush=True)
 
 
 if __name__ == "__main__":

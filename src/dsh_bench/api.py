@@ -59,9 +59,10 @@ def compare_runs(
     candidate: Path | str | None = None,
     *,
     confirm: bool = False,
+    max_cost_increase: str | None = None,
     project: Path | str = ".",
 ) -> Comparison:
-    """With `confirm`, the cases in doubt are rerun on both targets, which spends trials."""
-    opened = Project.open(project)
+    """With `confirm`, more trials are run until there is a verdict. `max_cost_increase` is written like "25%"."""
+    opened = Project.open(project).with_cost_limit(max_cost_increase)
     compared = compare(opened, suite, str(baseline) if baseline else None, str(candidate) if candidate else None)
     return (confirming.confirm(opened, compared) if confirm else compared).comparison

@@ -4,20 +4,23 @@ import pytest
 from support import scorecard
 
 from dsh_bench.compare.runs import compare_runs
+from dsh_bench.reports.comparison import verdict_sentence
 
 
 @pytest.mark.parametrize(
     ("before", "after", "change", "confirmed", "verdict"),
     [
-        ("P", "F", "regressed", False, "regressed"),
+        ("P", "F", "regressed", False, "inconclusive"),
         ("PPPP", "FFFF", "regressed", True, "regressed"),
         ("PPPPPPPPPF", "PPFFFFFFFF", "regressed", True, "regressed"),
         ("PP", "PF", "unclear", False, "inconclusive"),
-        ("PF", "FF", "unclear", False, "inconclusive"),
+        ("PPPPF", "FF", "unclear", False, "inconclusive"),
+        ("PFPFPF", "F", "flaky", False, "stable"),
         ("P", "E", "errored", False, "inconclusive"),
         ("E", "F", "errored", False, "inconclusive"),
         ("PP", "PE", "unchanged", False, "inconclusive"),
-        ("F", "P", "fixed", False, "improved"),
+        ("F", "P", "fixed", False, "stable"),
+        ("FFFFFF", "PPPPPP", "fixed", True, "improved"),
         ("PF", "PP", "flaky", False, "stable"),
         ("FF", "PF", "flaky", False, "stable"),
         ("F", "F", "unchanged", False, "stable"),
@@ -32,19 +35,26 @@ def test_the_table(before, after, change, confirmed, verdict):
     )
 
 
-def test_significance_is_corrected_for_the_number_of_cases():
-    others = {f"case{n}": "PPPP" for n in range(9)}
-    assert not compare_runs(scorecard(a="PPPP", **others), scorecard(a="FFFF", **others)).cases[0].confirmed
+def test_a_drop_has_to_stand_out_from_more_cases_in_a_larger_suite():
+    def verdict(others):
+        same = {f"case{n}": ("PPP", "FFF")[n % 2] for n in range(others)}
+        return compare_runs(scorecard(a="PPP", **same), scorecard(a="FFF", **same)).verdict
+
+    assert (verdict(0), verdict(200)) == ("regressed", "inconclusive")
 
 
-def test_one_fixed_and_one_broken_is_a_regression():
-    assert compare_runs(scorecard(a="P", b="F"), scorecard(a="F", b="P")).verdict == "regressed"
+def test_better_overall_with_one_case_broken_is_a_regression_and_says_both():
+    before, after = ({f"case{n}": trials for n in range(12)} for trials in ("FFFFF", "PPPPP"))
+    comparison = compare_runs(scorecard(a="PPPPP", **before), scorecard(a="FFFFF", **after))
+    assert (comparison.verdict, verdict_sentence(comparison)) == ("regressed", "worse on a; better overall")
 
 
 def test_many_small_drops_are_a_regression():
-    before, after = ({f"case{n}": trials for n in range(7)} for trials in ("PPF", "PFF"))
+    before, after = ({f"case{n}": trials for n in range(12)} for trials in ("PPPPP", "PPPFF"))
     comparison = compare_runs(scorecard(**before), scorecard(**after))
-    assert ({case.change for case in comparison.cases}, comparison.verdict) == ({"flaky"}, "regressed")
+    assert (comparison.verdict, verdict_sentence(comparison)) == ("regressed", "worse across the suite")
+    change = comparison.pass_rate_change
+    assert (change.estimate, change.cases, change.low < -0.4 < change.high < 0) == (-0.4, 12, True)
 
 
 def test_cases_that_came_went_or_were_edited_are_apart_and_hold_the_gate():

@@ -15,5 +15,5 @@ def regressed(place):
     place.case("broken", [check], title=HOSTILE.replace("\0", ""))
     place.case("fine", [{"kind": "file-absent", "path": "x"}])
     place.case("unmeasured", [{"kind": "command", "run": "no-such-program-here"}])
-    place.run("true")
-    return place.run(f"tee evil.txt < {place.root / 'evil.txt'}", flags={"readable": ["evil.txt"]})
+    place.run("true", repeat=5)
+    return place.run(f"tee evil.txt < {place.root / 'evil.txt'}", flags={"readable": ["evil.txt"]}, repeat=5)

@@ -26,6 +26,6 @@ def test_scorecards_of_agent_bench_are_in_the_history_and_can_be_compared(place)
     assert [run["cases"] for run in runs] == [{"one": "pass", "slow": "fail", "keyless": "error"}, {"one": "fail"}]
     assert runs[1]["setupChanges"] == ["recordedBy"]
     assert "--confirm" not in place.bench("compare", "demo").stderr
-    (case, *_) = place.json("compare", "demo", "--confirm", exit_code=1)["cases"]
-    assert (case["change"], case["confirmed"]) == ("regressed", False)
-    assert "does not record its target" in case["obstacle"]
+    comparison = place.compare("--confirm")
+    assert (comparison.cases[0].change, comparison.cases[0].confirmed) == ("regressed", False)
+    assert "does not record its target" in comparison.obstacles[0]

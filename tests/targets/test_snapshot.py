@@ -217,8 +217,8 @@ def test_a_baseline_whose_old_text_is_nowhere_is_not_rerun(place):
     commit(place.root)
     shutil.rmtree(place.root / ".agent-bench")
     place.run("true")
-    (case,) = place.compare("--confirm").cases
-    assert "agent.sh: it has changed, and its earlier version was not kept" in case.obstacle
+    (obstacle,) = place.compare("--confirm").obstacles
+    assert "agent.sh: it has changed, and its earlier version was not kept" in obstacle
     assert json.loads(git(place.root, "show", "HEAD:benchmarks/demo.baseline.json"))["setup"].get("texts") is None
 
 
@@ -248,7 +248,7 @@ def test_prose_about_secrets_stays_whole_and_a_tracked_link_carries_no_private_t
     (place.root / "linked.md").symlink_to(place.write("../private.md", "word-that-is-private"))
     place.case()
     commit(place.root)
-    place.run("true", flags={"readable": ["agent", "linked.md"]})
+    place.run("touch done.txt", flags={"readable": ["agent", "linked.md"]})
     pin = json.loads((place.root / place.json("baseline", "demo")["path"]).read_text())
     assert list(pin["setup"]["texts"].values()) == [prose]
 

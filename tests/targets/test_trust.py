@@ -12,8 +12,8 @@ def test_a_baseline_from_a_file_runs_nothing_that_the_project_lacks(place, agent
     card = json.loads(old.read_text())
     set_part(card, "command", "./agent.sh old --stranger")
     place.write("theirs.json", card)
-    refused = place.json("compare", "demo", "theirs.json", "--confirm", exit_code=1)["cases"][0]
-    assert ("--stranger" in refused["obstacle"], len(agents.calls)) == (True, 2)
+    (obstacle,) = place.compare("--confirm", "theirs.json").obstacles
+    assert ("--stranger" in obstacle, agents.calls.count("old")) == (True, 1)
     assert place.json("compare", "demo", "theirs.json", "--confirm", "--trust-baseline", exit_code=1)["cases"][0][
         "confirmed"
     ]
@@ -28,8 +28,8 @@ def test_a_file_cannot_name_a_program_as_its_dsh_version(place, agents, runtime)
     for name, value in {"script": "scripted", "provider": "deepseek-official", "dsh": program}.items():
         set_part(card, name, value)
     place.write("theirs.json", card)
-    (case,) = place.compare("--confirm", "theirs.json").cases
-    assert ("not a DSH release" in case.obstacle, (place.base / "ran").exists()) == (True, False)
+    (obstacle,) = place.compare("--confirm", "theirs.json").obstacles
+    assert ("not a DSH release" in obstacle, (place.base / "ran").exists()) == (True, False)
 
 
 def test_a_file_cannot_pair_one_targets_key_with_anothers_settings(place, agents, monkeypatch):
@@ -40,13 +40,13 @@ def test_a_file_cannot_pair_one_targets_key_with_anothers_settings(place, agents
     agents.run_both("P", "F")
     card = json.loads(place.project.store.paths()[1].read_text())
     set_part(card, "apiKeyEnv", "OTHER_KEY")
-    (case,) = place.compare("--confirm", place.write("theirs.json", card)).cases
-    assert ("OTHER_KEY" in case.obstacle, len(agents.calls)) == (True, 2)
+    (obstacle,) = place.compare("--confirm", place.write("theirs.json", card)).obstacles
+    assert ("OTHER_KEY" in obstacle, agents.calls.count("old")) == (True, 1)
 
 
 def test_a_file_cannot_open_a_path_for_its_agent(place, agents):
     agents.run_both("P", "F")
     card = json.loads(place.project.store.paths()[1].read_text())
     card["setup"]["snapshot"]["linked"] = [["./notes", "~/.ssh/id"]]
-    (case,) = place.compare("--confirm", place.write("theirs.json", card)).cases
-    assert ("~/.ssh/id" in case.obstacle, len(agents.calls)) == (True, 2)
+    (obstacle,) = place.compare("--confirm", place.write("theirs.json", card)).obstacles
+    assert ("~/.ssh/id" in obstacle, agents.calls.count("old")) == (True, 1)

@@ -8,20 +8,20 @@ from support import RUBRIC, bash
 from dsh_bench.agents.scripted.wire import Reply
 
 
-def test_a_real_drop_is_confirmed_in_alternating_order_and_kept(place, agents):
+def test_a_real_drop_is_confirmed_on_both_sides_and_kept(place, agents):
     agents.run_both("P", "F")
     assert "bench compare demo --confirm" in place.bench("compare", "demo").stderr
     case = place.compare("--confirm").cases[0]
     assert (case.change, case.confirmed) == ("regressed", True)
-    assert agents.calls[2:] == ["old", "new", "new", "old", "old", "new"]
+    assert (str(case.baseline_reruns), str(case.candidate_reruns)) == ("2/2", "0/3")
     assert place.compare().cases[0] == place.compare("--confirm").cases[0] == case
-    assert len(agents.calls) == 8
+    assert len(agents.calls) == 7
     assert len(place.project.store.paths()) == 2
 
 
 @pytest.mark.parametrize(
     ("old", "new", "change", "exit_code"),
-    [("P", "FP", "flaky", 0), ("PF", "F", "unclear", 3), ("PE", "F", "regressed", 1)],
+    [("P", "FP", "flaky", 0), ("PF", "F", "flaky", 3), ("PE", "F", "regressed", 3)],
 )
 def test_the_other_endings(place, agents, old, new, change, exit_code):
     agents.run_both(old, new)
@@ -37,14 +37,14 @@ def test_a_second_confirmation_continues_the_first(place, agents):
     agents.run_both("PPEP", "F")
     assert place.compare("--confirm").cases[0].baseline_reruns.measured == 1
     assert place.compare("--confirm").cases[0].confirmed
-    assert agents.calls.count("new") == 4
+    assert place.compare().cases[0].candidate_reruns.measured == agents.calls.count("new") - 1
 
 
 def test_earlier_runs_show_that_a_pass_was_luck(place, agents):
     agents.plan("F", "F")
     place.run(target="old", repeat=3)
     agents.run_both("FFFPF", "F")
-    assert place.compare("--confirm").cases[0].change == "flaky"
+    assert (place.compare().cases[0].change, str(place.compare().cases[0].baseline)) == ("flaky", "1/4")
 
 
 def test_an_edited_program_is_run_again_as_it_was(place):
@@ -57,7 +57,7 @@ def test_an_edited_program_is_run_again_as_it_was(place):
 
 
 @pytest.mark.parametrize(
-    ("today", "change", "trials"), [("old new", "flaky", 2), ("", "unclear", 2), ("old", "regressed", 8)]
+    ("today", "change", "trials"), [("old new", "flaky", 2), ("", "unclear", 2), ("old", "regressed", 7)]
 )
 def test_a_judged_flip_is_first_graded_again(place, agents, judge, today, change, trials):
     def passes(names):
@@ -71,7 +71,7 @@ def test_a_judged_flip_is_first_graded_again(place, agents, judge, today, change
 
 
 @pytest.mark.slow
-def test_the_baseline_runs_from_its_stored_prompt_and_a_budget_ends_unclear(place, model):
+def test_the_baseline_runs_from_its_stored_prompt_and_a_budget_ends_inconclusive(place, model):
     def answer(request):
         return (
             bash("touch done.txt") if "Be thorough" in str(request.body["system"]) and not request.step else Reply("ok")
@@ -87,9 +87,9 @@ def test_the_baseline_runs_from_its_stored_prompt_and_a_budget_ends_unclear(plac
     for part in ("-Be thorough.", "+Be lazy.", "tools: removed todo_write", "- bash touch done.txt", "+ ok"):
         assert part in plain
     short = place.compare("--confirm", "--budget", 1e-9)
-    assert (short.cases[0].change, short.exit_code) == ("unclear", 3)
+    assert (short.cases[0].change, short.exit_code) == ("regressed", 3)
     case = place.compare("--confirm").cases[0]
-    assert (case.confirmed, str(case.baseline_reruns), str(case.candidate_reruns)) == (True, "3/3", "0/3")
+    assert (case.confirmed, str(case.baseline_reruns), str(case.candidate_reruns)) == (True, "2/2", "0/3")
 
 
 def test_drift_is_graded_again_only_by_another_judge(place, agents, judge, monkeypatch):

@@ -6,10 +6,12 @@ import pytest
 def test_two_targets_are_interleaved_and_compared(place, agents):
     place.case("two")
     agents.plan("P", "F")
-    document = place.json("run", "demo", "--target", "old", "--target", "new", exit_code=1)
+    document = place.json("run", "demo", "--target", "old", "--target", "new", exit_code=3)
     assert agents.calls == ["old", "new", "new", "old"]
     assert [card["setup"]["target"] for card in document["runs"]] == ["old", "new"]
-    assert document["comparisons"][0]["verdict"] == "regressed"
+    assert [case["change"] for case in document["comparisons"][0]["cases"]] == ["regressed"] * 2
+    more = place.json("run", "demo", "--target", "old", "--target", "new", "--repeat", 2, exit_code=1)["comparisons"][0]
+    assert (more["cases"][0]["baseline"], more["baselineUnchecked"]) == ({"passed": 3, "measured": 3}, False)
 
 
 @pytest.mark.slow

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from dsh_bench.cli import completion
-from dsh_bench.cli.options import Budget, Jobs, Json, Junit, Suite, TrustBaseline
+from dsh_bench.cli.options import Budget, Jobs, Json, Junit, MaxCostIncrease, Suite, TrustBaseline
 from dsh_bench.cli.tui import Tui, open_tui
 from dsh_bench.errors import Exit
 from dsh_bench.i18n import _
@@ -31,12 +31,13 @@ def compare(
         typer.Argument(metavar="CANDIDATE", autocompletion=completion.runs, help=_("By default the newest run.")),
     ] = None,
     confirm: Annotated[
-        bool, typer.Option("--confirm", help=_("Rerun the cases in doubt on both targets. This spends trials."))
+        bool, typer.Option("--confirm", help=_("Run more trials until there is a verdict. This spends money."))
     ] = False,
     junit: Junit = None,
     tui: Tui = False,
     budget: Budget = None,
     jobs: Jobs = None,
+    max_cost_increase: MaxCostIncrease = None,
     trust_baseline: TrustBaseline = False,
     as_json: Json = False,
 ) -> None:
@@ -45,7 +46,7 @@ def compare(
     from dsh_bench.reports.comparison import comparison_report
     from dsh_bench.workflows import compare as workflow
 
-    project = open_project()
+    project = open_project().with_cost_limit(max_cost_increase)
     compared, interrupted = workflow.compare(project, suite, baseline, candidate), False
     if junit:
         ci.require_writable(junit)
@@ -54,7 +55,7 @@ def compare(
         from dsh_bench.workflows.confirm import ConfirmOptions
 
         options = ConfirmOptions(dispatch.Budget(budget), jobs or 1, lambda _powers: trust_baseline)
-        open_tui(compared, options, confirm=confirm, as_json=as_json or bool(junit))
+        open_tui(project, compared, options, confirm=confirm, as_json=as_json or bool(junit))
     if confirm:
         compared, interrupted = _confirmed(project, compared, budget, jobs or 1, trust_baseline)
     ci.publish([compared.comparison], junit)
@@ -86,11 +87,13 @@ def after_comparison(compared: "Compared") -> tuple[str, str]:
     comparison = compared.comparison
     suite, candidate = comparison.suite_id, compared.name_of(compared.candidate)
     recorded = all(run.card.setup.bench_version for run in (compared.baseline, compared.candidate))
-    if recorded and any(case.in_doubt and not case.obstacle for case in comparison.cases):
+    is_settled = comparison.verdict != "inconclusive" and not comparison.baseline_unchecked
+    is_blocked = comparison.verdict == "regressed" and comparison.obstacles
+    if recorded and comparison.can_confirm and not (is_settled or is_blocked or "incomplete" in comparison.doubts):
         runs = "" if compared.by_default else f" {quote(compared.name_of(compared.baseline))} {quote(candidate)}"
-        return f"bench compare {suite}{runs} --confirm", _(
-            "rerun only the cases in doubt, to tell a regression from noise"
-        )
+        return f"bench compare {suite}{runs} --confirm", _("run the few trials that tell a regression from noise")
+    if "baseline-worse" in comparison.doubts:
+        return f"bench run {suite} --gate", _("try again once the provider or the machine has recovered")
     if worse := comparison.having("regressed", "unclear"):
         return f"bench show {quote(candidate)} {quote(worse[0].id)}", _("see why it failed")
     if {"errors", "incomplete"} & set(comparison.doubts):

@@ -45,3 +45,6 @@ Baseline = Annotated[
         metavar="RUN|FILE", autocompletion=completion.runs, help=_("Compare with this, not with the pinned baseline.")
     ),
 ]
+MaxCostIncrease = Annotated[
+    str | None, typer.Option(metavar="N%", help=_("Call a rise in cost that is shown to be past this a regression."))
+]

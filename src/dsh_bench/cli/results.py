@@ -105,19 +105,24 @@ def baseline(suite: Suite, run: RunName = "latest", as_json: Json = False) -> No
     from dsh_bench.cli.opening import open_project
     from dsh_bench.reports.blocks import Line
     from dsh_bench.reports.phrases import run_label, tally
-    from dsh_bench.reports.pin import pin_warnings
+    from dsh_bench.reports.pin import more_trials_wanted, pin_warnings, strength_lines
     from dsh_bench.workflows.baseline import pin
 
     project = open_project()
     done, path = pin(project, suite, run), project.relative(project.pin_file(suite))
     card = done.run.card
+    repeat = more_trials_wanted(done.strength)
+    stronger = join(["bench", "run", suite, *_target_words(card.setup), "--repeat", str(repeat)]) if repeat else None
     if as_json:
         lacking = {"notCarried": done.not_carried, "notCloned": done.not_cloned}
-        output.show_json({"runId": card.run_id, "path": path, **lacking})
+        pooled = {"runs": done.runs, "trials": done.trials, "strengthenWith": stronger}
+        strength = done.strength.model_dump() if done.strength else None
+        output.show_json({"runId": card.run_id, "path": path, **pooled, "strength": strength, **lacking})
     else:
-        output.show(
-            [Line(_("Pinned {run} ({tally}) in {path}", run=run_label(card), tally=tally(card.summary), path=path))]
-        )
+        head = Line(_("Pinned {run} ({tally}) in {path}", run=run_label(card), tally=tally(card.summary), path=path))
+        output.show([head, *strength_lines(done.runs, done.trials, done.strength)])
+        if stronger:
+            output.show([Line(_("To strengthen it, run `{command}` and pin again.", command=stronger), indent=1)])
     output.tell(*pin_warnings(done.not_carried, done.not_cloned))
     output.next_step(f"bench run {suite} --gate", _("commit the file, and gate changes with this"))
 

@@ -15,6 +15,7 @@ from dsh_bench.cli.options import (
     Jobs,
     Json,
     Junit,
+    MaxCostIncrease,
     NoJudge,
     RunName,
     Suites,
@@ -64,6 +65,7 @@ def run(
         bool, Option("--gate", help=_("Compare with the baseline, confirm, and exit as that comparison does."))
     ] = False,
     baseline: Baseline = None,
+    max_cost_increase: MaxCostIncrease = None,
     trust_baseline: TrustBaseline = False,
     as_json: Json = False,
 ) -> None:
@@ -79,7 +81,7 @@ def run(
     from dsh_bench.settings.model import TargetSpec
     from dsh_bench.workflows.run import run as run_suites
 
-    project = open_project()
+    project = open_project().with_cost_limit(max_cost_increase)
     flags = {"model": model, "effort": effort, "systemPrompt": system_prompt, "patches": patch, "dsh": dsh}
     progress = Progress()
     request = RunRequest(
@@ -103,7 +105,7 @@ def run(
     if junit:
         require_writable(junit)
     if tui:
-        open_tui(replace(request, consent=lambda _powers: trust_baseline), as_json=as_json or bool(junit))
+        open_tui(project, replace(request, consent=lambda _powers: trust_baseline), as_json=as_json or bool(junit))
     with stop_on_signal() as stop, progress:
         result = run_suites(project, request, progress, stop)
     present(project, result, as_json, junit, suites)

@@ -11,6 +11,7 @@ from dsh_bench.i18n import _
 
 if TYPE_CHECKING:
     from dsh_bench.runner.request import RunRequest
+    from dsh_bench.settings.project import Project
     from dsh_bench.workflows.compare import Compared
     from dsh_bench.workflows.confirm import ConfirmOptions
 
@@ -24,6 +25,7 @@ def has_terminal() -> bool:
 
 
 def open_tui(
+    project: "Project | None" = None,
     start: "RunRequest | Compared | None" = None,
     options: "ConfirmOptions | None" = None,
     *,
@@ -36,7 +38,7 @@ def open_tui(
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, 20, 100)
     from dsh_bench.cli.opening import open_project
 
-    project = open_project()  # It sets the language, in which the screens' keys are described as they are imported.
+    project = project or open_project()  # It sets the language, which the screens need as they are imported.
     from dsh_bench.tui.app import run_app
 
     raise typer.Exit(run_app(project, start, options, confirm=confirm))

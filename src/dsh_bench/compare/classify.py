@@ -1,13 +1,11 @@
 """How one case changed. The first rule that fits decides."""
 
+from dsh_bench.compare.assessment import Assessment
+from dsh_bench.compare.evidence import CaseEvidence
 from dsh_bench.compare.model import CaseChange, Change, Counts
-from dsh_bench.compare.statistics import ALPHA, drop_p_value
 from dsh_bench.i18n import N_
+from dsh_bench.results.pool import Pool
 from dsh_bench.results.scorecard import CaseResult
-
-
-def counts(case: CaseResult | None) -> Counts:
-    return Counts(passed=case.passes, measured=len(case.measured)) if case else Counts()
 
 
 def was_edited(before: CaseResult, after: CaseResult) -> bool:
@@ -15,57 +13,86 @@ def was_edited(before: CaseResult, after: CaseResult) -> bool:
     return bool(before.fingerprint and after.fingerprint) and before.fingerprint != after.fingerprint
 
 
-def classify(before: CaseResult | None, after: CaseResult | None, shared_cases: int) -> CaseChange:
+def classify(
+    before: CaseResult | None, after: CaseResult | None, assessment: Assessment, *, left_out: bool
+) -> CaseChange:
+    """`left_out` says that the side which lacks this case ran only some of the suite."""
     case = after or before
     assert case
-    result = CaseChange(
-        id=case.id, title=case.title, change="errored", baseline=counts(before), candidate=counts(after)
-    )
+    result = CaseChange(id=case.id, title=case.title, change="errored")
     if after and (trial := after.first("fail", "error")):
         result.failure = trial.reason
-    if not before:
-        result.change, result.detail = "added", N_("only in the candidate")
-    elif not after:
-        result.change, result.detail = "removed", N_("only in the baseline")
-    elif was_edited(before, after):
-        result.change, result.detail = "edited", N_("the case itself was changed")
-    elif not after.trials:
-        result.detail = N_("the candidate stopped before it")
-    elif not result.candidate.measured:
-        result.detail = N_("the candidate has no measured trial")
-    elif not result.baseline.measured:
-        result.detail = N_("the baseline has no measured trial")
+    if evidence := assessment.evidence.cases.get(case.id):
+        result.baseline, result.candidate = map(_counts, assessment.stored(evidence))
+        if evidence.reruns["baseline"].measured or evidence.reruns["candidate"].measured:
+            result.baseline_reruns, result.candidate_reruns = map(_counts, evidence.reruns.values())
+        result.obstacle, result.judged = evidence.obstacle, case.id in assessment.held
+        result.confirmed = case.id in assessment.broken or case.id in assessment.fixed
+        result.change, result.detail = _by_evidence(case.id, evidence, assessment)
+        if result.judged and evidence.judged_again == "both-fail":
+            result.obstacle = N_("reruns cannot settle this: change the rubric or the judge, or pin a new baseline")
+        return result
+    result.baseline, result.candidate = (_counts(Pool.of(side.trials if side else ())) for side in (before, after))
+    result.change, result.detail = _not_compared(before, after, left_out)
+    if before and result.change == "errored" and result.candidate.measured:
         result.failure = next((trial.reason for trial in before.trials), "")
-    elif result.candidate.rate < result.baseline.rate and _held_but_for_the_judge(before, after):
-        result.change, result.judged, result.detail = "unclear", True, N_("it got worse only in the judge's opinion")
-    else:
-        result.change, result.confirmed, result.detail = by_counts(result.baseline, result.candidate, shared_cases)
     return result
 
 
-def by_counts(before: Counts, after: Counts, shared_cases: int) -> tuple[Change, bool, str]:
-    """The change, whether it is confirmed, and why."""
-    level = ALPHA / max(shared_cases, 1)  # Bonferroni.
-    if drop_p_value(before.passed, before.measured, after.passed, after.measured) <= level:
-        return "regressed", True, N_("the drop is too large to be chance")
+def _counts(pool: Pool) -> Counts:
+    return Counts(passed=pool.passed, measured=pool.measured)
+
+
+def _not_compared(before: CaseResult | None, after: CaseResult | None, left_out: bool) -> tuple[Change, str]:
+    if not before:
+        return ("not-run", N_("the baseline did not run it")) if left_out else ("added", N_("only in the candidate"))
+    if not after:
+        return ("not-run", N_("the candidate did not run it")) if left_out else ("removed", N_("only in the baseline"))
+    if was_edited(before, after):
+        return "edited", N_("the case itself was changed")
+    if not after.trials:
+        return "not-run", N_("the candidate stopped before it")
+    if not after.measured:
+        return "errored", N_("the candidate has no measured trial")
+    if not before.trials:
+        return "not-run", N_("the baseline did not run it")
+    return "errored", N_("the baseline has no measured trial")
+
+
+def _by_evidence(case_id: str, case: CaseEvidence, assessment: Assessment) -> tuple[Change, str]:
+    before, after = map(_counts, assessment.pooled(case))
+    if case_id in assessment.held:
+        if case.judged_again == "candidate-passes":
+            return "flaky", N_("judge drift: today's judge passes the candidate's stored answer")
+        if case.judged_again == "both-fail":
+            return "unclear", N_("judge drift: today's judge fails the baseline's stored answer too")
+        return "unclear", N_("it got worse only in the judge's opinion")
+    if case_id in assessment.broken:
+        if assessment.exact:
+            return "regressed", N_("a scripted model does the same every time")
+        return "regressed", N_("the drop is too large to be chance")
+    if assessment.finding == "baseline-worse" and case.reruns["baseline"].failed and after.rate < case.baseline.rate:
+        return "unclear", N_("the baseline fails it now too")
     if before.always and after.never:
-        return "regressed", False, N_("it always passed, and now always fails")
-    if before.always and not after.always:
-        return "unclear", False, N_("it always passed, and now sometimes fails")
-    if after.never and not before.never:
-        return "unclear", False, N_("it sometimes passed, and now always fails")
+        return "regressed", N_("it passed before and fails now, which may be chance")
+    if case_id in assessment.suspects:
+        return "unclear", N_("it fails more often than before, which may be chance")
+    if case_id in assessment.fixed:
+        return "fixed", N_("the rise is too large to be chance")
     if before.never and after.always:
-        return "fixed", False, N_("it always failed, and now always passes")
-    if drop_p_value(after.passed, after.measured, before.passed, before.measured) <= level:
-        return "fixed", True, N_("the rise is too large to be chance")
+        return "fixed", N_("it failed before and passes now, which may be luck")
     if (before.always and after.always) or (before.never and after.never):
-        return "unchanged", False, ""
-    return "flaky", False, N_("it passes only some of the time")
+        return "unchanged", ""
+    return "flaky", N_("it passes only some of the time")
 
 
-def _held_but_for_the_judge(before: CaseResult, after: CaseResult) -> bool:
-    def rate(case: CaseResult) -> float:
+def worse_only_to_the_judge(before: CaseResult, after: CaseResult) -> bool:
+    def rates(case: CaseResult) -> tuple[float, float]:
+        """Its share of passes, and the same with every judged assertion passing."""
         measured = case.measured
-        return sum(trial.outcome == "pass" or trial.failed_only_by_judge for trial in measured) / len(measured)
+        return case.passes / len(measured), sum(t.outcome == "pass" or t.failed_only_by_judge for t in measured) / len(
+            measured
+        )
 
-    return rate(after) >= rate(before)
+    (old, old_unjudged), (new, new_unjudged) = rates(before), rates(after)
+    return new < old and new_unjudged >= old_unjudged

@@ -9,8 +9,21 @@ from dsh_bench.results.record import Record
 from dsh_bench.results.scorecard import RunHead
 from dsh_bench.targets.difference import SetupChange
 
-Change = Literal["regressed", "fixed", "unchanged", "flaky", "unclear", "edited", "added", "removed", "errored"]
+Change = Literal[
+    "regressed", "fixed", "unchanged", "flaky", "unclear", "edited", "added", "removed", "errored", "not-run"
+]
 Verdict = Literal["regressed", "improved", "stable", "inconclusive"]
+Doubt = Literal[
+    "unclear",
+    "broad",
+    "baseline-worse",
+    "cost",
+    "cost-unknown",
+    "errors",
+    "incomplete",
+    "nothing-comparable",
+    "suite-changed",
+]
 
 
 class Counts(Record):
@@ -58,6 +71,7 @@ class CaseChange(Record):
     """It got worse only through a judged assertion."""
     baseline: Counts = Field(default_factory=Counts)
     candidate: Counts = Field(default_factory=Counts)
+    """Each side's stored trials, from every run of its snapshot."""
     baseline_reruns: Counts = Field(default_factory=Counts)
     candidate_reruns: Counts = Field(default_factory=Counts)
     parting: Parting | None = None
@@ -69,7 +83,7 @@ class CaseChange(Record):
 
     @property
     def comparable(self) -> bool:
-        return self.change not in ("edited", "added", "removed", "errored")
+        return self.change not in ("edited", "added", "removed", "errored", "not-run")
 
 
 class Opinion(Record):
@@ -86,12 +100,52 @@ class Drift(Record):
     after: Opinion
 
 
+class RateChange(Record):
+    """The change in the mean pass rate of the cases that both sides ran, with its 95% interval."""
+
+    estimate: float
+    low: float
+    high: float
+    cases: int
+
+
 class Measure(Record):
-    """A figure for one trial of each case that both sides always pass, summed over those cases."""
+    """A figure for a typical passing trial of each case that both sides pass, summed over those cases."""
 
     name: Literal["tokens", "cacheHits", "steps", "durationMs", "costUsd"]
     before: float
     after: float
+    cases: int
+    change: float = 0.0
+    """0.25 is a rise of a quarter."""
+    low: float | None = None
+    high: float | None = None
+    """Its 95% interval. One trial of one case on each side gives none."""
+    at_least: float | None = None
+    """Its one-sided 95% bound."""
+    moved: bool = False
+    """The change is real, and large enough to mention."""
+
+    def against(self, limit: float) -> Literal["within", "open", "over"]:
+        if self.change <= limit:
+            return "within"
+        return "over" if self.at_least is not None and self.at_least > limit else "open"
+
+
+class Strength(Record):
+    """What a gate against a pin can be expected to find."""
+
+    unguarded: list[str]
+    """The cases that fail so often that a break would raise no suspicion."""
+    fewest_trials: int
+    """That the pin has of any case."""
+    trials: int
+    """That a gate spends on an unchanged agent."""
+    undecided_share: float = 0.0
+    """Of such gates."""
+    drop_found: float | None = None
+    """The smallest share of every case's passes whose loss is found four times in five."""
+    trials_to_find: int | None = None
 
 
 class Side(Record):
@@ -120,8 +174,9 @@ class Comparison(Record):
     version: int = 1
     suite_id: str
     verdict: Verdict
-    doubts: list[Literal["unclear", "errors", "incomplete", "nothing-comparable", "suite-changed"]]
+    doubts: list[Doubt]
     """What stands in the way of a green verdict."""
+    pass_rate_change: RateChange | None
     baseline: Side
     candidate: Side
     setup_changes: list[SetupChange]
@@ -130,8 +185,18 @@ class Comparison(Record):
     judge_changed: bool
     worse: int
     better: int
+    """How many cases have a lower, and a higher, share of passes."""
     broad_drop: bool
-    """So many more cases got worse than better that the sign test rules out chance."""
+    broad_rise: bool
+    """The suite as a whole is shown to be worse, or better."""
+    baseline_unchecked: bool
+    """The drop is against the baseline's record. Reruns have not shown that the baseline still does as well."""
+    can_confirm: bool
+    """More trials would tell more."""
+    obstacles: list[str]
+    """Why a side could not be rerun, or the reruns stopped."""
+    max_cost_increase: float | None
+    too_costly: bool
     missable_rate: float | None
     measures: list[Measure]
 

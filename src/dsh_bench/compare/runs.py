@@ -1,89 +1,158 @@
 """The comparison of two scorecards, and its verdict."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
+from dataclasses import replace
+from statistics import fmean
 
-from dsh_bench.compare.classify import classify, was_edited
+from dsh_bench.compare.assessment import Assessment
+from dsh_bench.compare.classify import classify, was_edited, worse_only_to_the_judge
 from dsh_bench.compare.drift import drift
-from dsh_bench.compare.measures import measures
-from dsh_bench.compare.model import CaseChange, Comparison, Side, Verdict
-from dsh_bench.compare.settle import Reruns, settle
+from dsh_bench.compare.evidence import CaseEvidence, Evidence
+from dsh_bench.compare.model import CaseChange, Comparison, Doubt, Side, Verdict
+from dsh_bench.compare.rule import BETTER_ODDS
 from dsh_bench.compare.setups import setup_changes
-from dsh_bench.compare.statistics import ALPHA, missable_rate, sign_test_p_value
-from dsh_bench.results.scorecard import Scorecard
-from dsh_bench.results.summary import pass_rate
+from dsh_bench.files.digest import digest
+from dsh_bench.results.pool import Pool
+from dsh_bench.results.scorecard import CaseResult, Scorecard
 from dsh_bench.targets.difference import Texts
+
+_MISSED_SHARE = 0.05
+
+
+def own_evidence(baseline: Scorecard, candidate: Scorecard) -> Evidence:
+    """What the two scorecards hold themselves."""
+    pairs = [(old, new) for old, new in _shared(baseline, candidate) if old.measured and new.measured]
+    # Where trials tell equally much the first is run, so each comparison takes the cases in an order of its own.
+    pairs.sort(key=lambda pair: digest(candidate.run_id + pair[1].id))
+    setups = baseline.setup, candidate.setup
+    # dsh-agent-bench's durations include the checks and the review.
+    timings = {(jobs, bool(setup.bench_version)) for setup in setups for jobs in (setup.jobs, *setup.earlier_jobs)}
+    cases = {new.id: CaseEvidence(old.pool, new.pool, judged=worse_only_to_the_judge(old, new)) for old, new in pairs}
+    return Evidence(
+        cases,
+        side_by_side=baseline.run_id in candidate.beside,
+        scripted=baseline.setup.scripted and candidate.setup.scripted,
+        timed_alike=len(timings) == 1,
+    )
 
 
 def compare_runs(
     baseline: Scorecard,
     candidate: Scorecard,
+    evidence: Evidence | None = None,
     *,
-    reruns: Mapping[str, Reruns] | None = None,
     gate_on: Collection[str] | None = None,
     texts: Texts | None = None,
 ) -> Comparison:
-    """`reruns` are what confirmations have found.
-
-    `gate_on` holds the ids of the suite's cases today. With it, the suite must still be the one that was pinned.
-    """
+    """`gate_on` holds the ids of the suite's cases today. With it, the suite must still be the one that was pinned."""
+    evidence = evidence or own_evidence(baseline, candidate)
+    assessment = Assessment(evidence)
     old, new = ({case.id: case for case in card.cases} for card in (baseline, candidate))
-    shared = [(old[name], new[name]) for name in new if name in old and not was_edited(old[name], new[name])]
-    pairs = [(before, after) for before, after in shared if before.measured and after.measured]
-    cases = [classify(old.get(name), new.get(name), len(pairs)) for name in new | old]
-    worse, better = movement(cases)
-    settle(cases, reruns or {})
 
-    errored = candidate.summary.errored_trials or any(len(before.measured) < len(before.trials) for before, _ in shared)
-    doubts = {
-        "unclear": any(case.change == "unclear" for case in cases),
-        "errors": bool(errored),
+    def is_left_out(name: str) -> bool:
+        if name not in old:
+            return baseline.filtered
+        return candidate.filtered and (gate_on is None or name in gate_on)
+
+    cases = [classify(old.get(name), new.get(name), assessment, left_out=is_left_out(name)) for name in new | old]
+    shared = _shared(baseline, candidate)
+    doubts = _statistical_doubts(assessment, cases)
+    others: dict[Doubt, bool] = {
+        "errors": candidate.summary.errored_trials > 0 or any(len(old.measured) < len(old.trials) for old, _ in shared),
         "incomplete": not (baseline.complete and candidate.complete),
-        "nothing-comparable": not pairs,
-        "suite-changed": gate_on is not None and any(_unpinned(case, gate_on) for case in cases),
+        "nothing-comparable": not evidence.cases,
+        "suite-changed": gate_on is not None and any(map(_breaks_the_pin, cases)),
     }
-    passing = [case.candidate.measured for case in cases if case.change == "unchanged" and case.candidate.always]
-    judges = baseline.setup.judge, candidate.setup.judge
-    # dsh-agent-bench's durations include the checks and the review.
-    setups = baseline.setup, candidate.setup
-    timed_alike = {(jobs, bool(setup.bench_version)) for setup in setups for jobs in (setup.jobs, *setup.earlier_jobs)}
+    doubts += [doubt for doubt, present in others.items() if present]
+    pools = [assessment.pooled(case) for case in evidence.cases.values()]
+    decision, judges = assessment.decision, (baseline.setup.judge, candidate.setup.judge)
+    is_worse, change = assessment.finding == "worse", assessment.rate_change
     return Comparison(
         suite_id=candidate.suite_id,
-        verdict=verdict(cases, is_broad_drop(worse, better), any(doubts.values())),
-        doubts=[doubt for doubt, present in doubts.items() if present],
-        baseline=Side.of(baseline, pass_rate(before for before, _ in pairs)),
-        candidate=Side.of(candidate, pass_rate(after for _, after in pairs)),
+        verdict=_verdict(assessment, doubts),
+        doubts=doubts,
+        pass_rate_change=change,
+        baseline=Side.of(baseline, _pass_rate([before for before, _ in pools])),
+        candidate=Side.of(candidate, _pass_rate([after for _, after in pools])),
         setup_changes=setup_changes(baseline.setup, candidate.setup, texts),
         cases=cases,
-        drift=[each for before, after in pairs for each in drift(before, after)],
+        drift=[each for before, after in shared if after.id in evidence.cases for each in drift(before, after)],
         judge_changed=all(judges) and judges[0] != judges[1],
-        worse=worse,
-        better=better,
-        broad_drop=is_broad_drop(worse, better),
-        missable_rate=round(missable_rate(min(passing)), 3) if passing else None,
-        measures=measures(pairs, same_concurrency=len(timed_alike) == 1),
+        worse=sum(after.rate < before.rate for before, after in pools),
+        better=sum(after.rate > before.rate for before, after in pools),
+        broad_drop=is_worse and bool(decision) and _is_broad_drop(assessment),
+        broad_rise=bool(change and change.estimate > 0) and _is_broad_rise(assessment),
+        baseline_unchecked=is_worse and decision is not None and not decision.baseline_checked,
+        can_confirm=_can_confirm(assessment),
+        obstacles=evidence.obstacles,
+        max_cost_increase=evidence.max_cost_increase,
+        too_costly=assessment.cost == "over",
+        missable_rate=None if assessment.exact else _missable_rate(pools),
+        measures=assessment.measures,
     )
 
 
-def movement(cases: list[CaseChange]) -> tuple[int, int]:
-    """How many cases got worse, and how many better."""
-    steps = [case.candidate.rate - case.baseline.rate for case in cases if case.comparable and not case.judged]
-    return sum(step < 0 for step in steps), sum(step > 0 for step in steps)
+def _shared(baseline: Scorecard, candidate: Scorecard) -> list[tuple[CaseResult, CaseResult]]:
+    old = {case.id: case for case in baseline.cases}
+    return [(old[new.id], new) for new in candidate.cases if new.id in old and not was_edited(old[new.id], new)]
 
 
-def is_broad_drop(worse: int, better: int) -> bool:
-    return worse > better and sign_test_p_value(worse, better) <= ALPHA
+def _statistical_doubts(assessment: Assessment, cases: list[CaseChange]) -> list[Doubt]:
+    doubts: list[Doubt] = []
+    if assessment.finding == "baseline-worse":
+        doubts.append("baseline-worse")
+    elif any(case.in_doubt for case in cases):
+        doubts.append("unclear")
+    elif assessment.finding == "open":
+        doubts.append("broad")
+    if assessment.cost == "open":
+        doubts.append("cost")
+    elif assessment.cost == "unknown":
+        doubts.append("cost-unknown")
+    return doubts
 
 
-def verdict(cases: list[CaseChange], broad_drop: bool, in_doubt: bool) -> Verdict:
-    changes = {case.change for case in cases}
-    if broad_drop or "regressed" in changes:
+def _verdict(assessment: Assessment, doubts: list[Doubt]) -> Verdict:
+    if assessment.finding == "worse" or assessment.cost == "over":
         return "regressed"
-    if in_doubt or changes & {"unclear", "errored"}:
+    if doubts:
         return "inconclusive"
-    return "improved" if "fixed" in changes else "stable"
+    return "improved" if assessment.finding == "better" else "stable"
 
 
-def _unpinned(case: CaseChange, ids_today: Collection[str]) -> bool:
-    if case.change == "removed":
-        return case.id not in ids_today  # One that a filter left out is still there.
-    return case.change in ("edited", "added") and not case.candidate.always
+def _breaks_the_pin(case: CaseChange) -> bool:
+    return case.change == "removed" or (case.change in ("edited", "added") and not case.candidate.always)
+
+
+def _is_broad_drop(assessment: Assessment) -> bool:
+    assert assessment.decision
+    is_spread = assessment.decision.fell.broad_chance > 0.5 and len(assessment.broken) < len(assessment.evidence.cases)
+    return is_spread or not assessment.broken
+
+
+def _is_broad_rise(assessment: Assessment) -> bool:
+    """A broken case beside a broad rise spoils that story's odds, so the interval counts too."""
+    decision, change = assessment.decision, assessment.rate_change
+    if decision and decision.rose.odds >= BETTER_ODDS and (decision.rose.broad_chance > 0.5 or not assessment.fixed):
+        return True
+    return assessment.finding == "worse" and change is not None and change.low > 0
+
+
+def _can_confirm(assessment: Assessment) -> bool:
+    """Whatever kept a side from being rerun may have been put right since."""
+    evidence = assessment.evidence
+    if any(evidence.cases[case_id].judged_again is None for case_id in assessment.held):
+        return True
+    if not evidence.confirming:
+        assessment = Assessment(replace(evidence, confirming=True))
+    return assessment.next_trial() is not None or (assessment.finding == "open" and bool(evidence.obstacles))
+
+
+def _pass_rate(pools: list[Pool]) -> float | None:
+    return round(fmean(pool.rate for pool in pools), 6) if pools else None
+
+
+def _missable_rate(pools: list[tuple[Pool, Pool]]) -> float | None:
+    """A case that always passed could now pass this often, and one time in twenty still show no failure."""
+    trials = [after.measured for before, after in pools if not (before.failed or after.failed)]
+    return round(_MISSED_SHARE ** (1 / min(trials)), 3) if trials else None

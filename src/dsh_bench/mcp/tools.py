@@ -90,7 +90,7 @@ class BenchCompare(Tool):
     suite: str
     baseline: RunId | None = None
     candidate: RunId | None = None
-    confirm: bool = Field(default=False, description="Rerun the cases in doubt on both targets. This spends trials.")
+    confirm: bool = Field(default=False, description="Run more trials until there is a verdict. This costs money.")
     budget: Dollars | None = None
 
     def call(self, context: Call) -> dict[str, Any]:
@@ -104,6 +104,7 @@ class BenchCompare(Tool):
         return {
             "exitCode": int(comparison.exit_code),
             "verdict": comparison.verdict,
+            "passRateChange": comparison.pass_rate_change and comparison.pass_rate_change.model_dump(),
             "cases": [case.model_dump(include={"id", "change", "confirmed"}) for case in changed],
             "report": markdown(comparison_report(comparison), _REPORT_BYTES),
         }

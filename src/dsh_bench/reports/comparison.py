@@ -24,6 +24,7 @@ ORDER: tuple[Change, ...] = (
     "edited",
     "added",
     "removed",
+    "not-run",
     "unchanged",
 )
 _DIFF_CHARS = 3000
@@ -36,7 +37,10 @@ _FILE_CHANGES = {
     "unlisted": N_("{name} has changed, or an earlier release recorded too little to tell"),
 }
 _DOUBTS = {
-    "unclear": N_("some cases may have got worse"),
+    "broad": N_("a drop across the suite is not ruled out"),
+    "baseline-worse": N_("the baseline has got worse too, so the change is not to blame"),
+    "cost": N_("the cost may have risen past its limit"),
+    "cost-unknown": N_("there is a limit on the cost, but no cost to compare"),
     "errors": N_("some trials measured nothing"),
     "incomplete": N_("a run is incomplete"),
     "nothing-comparable": N_("no case can be compared"),
@@ -53,21 +57,21 @@ _MEASURES: dict[str, tuple[str, Callable[[float], str]]] = {
 
 def comparison_report(comparison: Comparison) -> Iterator[Block]:
     yield Heading(_("{suite}: baseline against candidate", suite=comparison.suite_id), 1)
+    yield from verdict_blocks(comparison)
+    yield Line("")
     yield sides_table(comparison)
     yield from setup_blocks(comparison)
     for change in ORDER[:3]:
-        for case in comparison.having(change):
-            yield Heading(f"{phrases.word(change)} {case.id}", 2, TONES[change])
+        for case in sorted(comparison.having(change), key=lambda case: not case.confirmed):
+            yield Heading(f"{change_cell(case).text} {case.id}", 2, change_cell(case).tone)
             yield from case_blocks(case)
     if others := [case for change in ORDER[3:-1] for case in comparison.having(change)]:
         yield Heading(_("Other changes"))
-        rows: list[list[str | Line]] = [
-            [phrases.status_cell(c.change), c.id, counts_phrase(c), _(c.detail)] for c in others
-        ]
+        rows: list[list[str | Line]] = [[change_cell(c), c.id, counts_phrase(c), _(c.detail)] for c in others]
         yield Table(["", _("case"), _("passed"), ""], rows)
     yield from drift_blocks(comparison)
     yield from measure_blocks(comparison)
-    yield from verdict_blocks(comparison)
+    yield verdict_heading(comparison)  # Again, since a terminal shows the end.
 
 
 def sides_table(comparison: Comparison) -> Table:
@@ -121,6 +125,13 @@ def setup_phrase(change: SetupChange) -> str:
     return _(_FILE_CHANGES[change.change], name=change.field)
 
 
+def change_cell(case: CaseChange) -> Line:
+    """A flip that is not confirmed is only a suspicion."""
+    if case.change in ("regressed", "fixed") and not case.confirmed:
+        return Line(f"{phrases.word(case.change)}?", "warn" if case.change == "regressed" else "plain")
+    return phrases.status_cell(case.change)
+
+
 def counts_phrase(case: CaseChange) -> str:
     first = f"{case.baseline} → {case.candidate}"
     if not (case.baseline_reruns.measured or case.candidate_reruns.measured):
@@ -169,22 +180,62 @@ def one_drift_blocks(drift: Drift) -> Iterator[Block]:
 
 def measure_blocks(comparison: Comparison) -> Iterator[Block]:
     rows: list[list[str | Line]] = []
-    for measure in (measure for measure in comparison.measures if measure.before or measure.after):
+    for measure in comparison.measures:
         name, shown = _MEASURES[measure.name]
-        change = f"{measure.after / measure.before - 1:+z.0%}" if measure.before else "-"
-        rows.append([_(name), shown(measure.before), shown(measure.after), change])
+        interval = _("too few trials to tell")
+        if measure.low == measure.high == measure.change:
+            interval = ""
+        elif measure.low is not None and measure.high is not None:
+            interval = _("{low} to {high}", low=f"{measure.low:+z.0%}", high=f"{measure.high:+z.0%}")
+        change = Line(f"{measure.change:+z.0%}", "warn") if measure.moved else Line(_("no clear change"), "quiet")
+        rows.append([_(name), shown(measure.before), shown(measure.after), change, Line(interval, "quiet")])
     if rows:
         yield Heading(_("Cost of the cases that both pass"))
-        yield Table(["", _("baseline"), _("candidate"), _("change")], rows, (1, 2, 3))
+        yield Table(["", _("baseline"), _("candidate"), _("change"), _("95% interval")], rows, (1, 2, 3))
 
 
 def verdict_blocks(comparison: Comparison) -> Iterator[Block]:
-    yield Heading(f"{phrases.word(comparison.verdict)}: {verdict_sentence(comparison)}", 2, TONES[comparison.verdict])
-    changes = Counter(case.change for case in comparison.cases)
-    yield Line(", ".join(f"{changes[change]} {phrases.word(change).lower()}" for change in ORDER if changes[change]))
-    if comparison.verdict == "regressed" and (doubts := [_(_DOUBTS[doubt]) for doubt in comparison.doubts]):
-        yield Line(_("Also: {doubts}.", doubts="; ".join(doubts)), "warn")
-    if comparison.missable_rate is not None:
+    yield verdict_heading(comparison)
+    yield Line(rate_sentence(comparison))
+    yield Line(tally(comparison))
+    yield from caveats(comparison)
+
+
+def verdict_heading(comparison: Comparison) -> Heading:
+    return Heading(f"{phrases.word(comparison.verdict)}: {verdict_sentence(comparison)}", 2, TONES[comparison.verdict])
+
+
+def rate_sentence(comparison: Comparison) -> str:
+    if not (change := comparison.pass_rate_change):
+        return _("No case was measured on both sides.")
+    values = {
+        "before": phrases.percent(comparison.baseline.pass_rate),
+        "after": phrases.percent(comparison.candidate.pass_rate),
+        "count": change.cases,
+    }
+    values |= {name: f"{getattr(change, name) * 100:+z.0f}" for name in ("estimate", "low", "high")}
+    if change.low == change.high:
+        return _("Pass rate {before} → {after}: {estimate} points. Shared cases: {count}.", **values)
+    return _("Pass rate {before} → {after}: {estimate} points (95%: {low} to {high}). Shared cases: {count}.", **values)
+
+
+def tally(comparison: Comparison) -> str:
+    counts = Counter(
+        _("suspect") if case.change == "regressed" and not case.confirmed else phrases.word(case.change).lower()
+        for case in sorted(comparison.cases, key=lambda case: (ORDER.index(case.change), not case.confirmed))
+    )
+    return ", ".join(f"{count} {word}" for word, count in counts.items())
+
+
+def caveats(comparison: Comparison) -> Iterator[Line]:
+    for obstacle in comparison.obstacles:
+        yield Line(obstacle.partition("\n")[0], "warn")
+    if comparison.baseline_unchecked:
+        yield Line(_("This is against the baseline's record. It has not been shown to do as well today."), "warn")
+    others = [_(_DOUBTS[doubt]) for doubt in comparison.doubts if doubt != "unclear"]
+    if comparison.verdict == "regressed" and others:
+        yield Line(_("Also: {doubts}.", doubts="; ".join(others)), "warn")
+    if comparison.verdict in ("stable", "improved") and comparison.missable_rate is not None:
         sentence = _(
             "With this many trials, a case that still passes could have dropped to a pass rate of {rate} unnoticed. "
             "--repeat finds smaller drops.",
@@ -194,20 +245,33 @@ def verdict_blocks(comparison: Comparison) -> Iterator[Block]:
 
 
 def verdict_sentence(comparison: Comparison) -> str:
-    named = comparison.having("regressed" if comparison.verdict == "regressed" else "fixed")
-    names = listed([case.id for case in named])
-    match comparison.verdict:
-        case "regressed" if named:
-            return _("worse on {names}", names=names)
-        case "regressed":
-            return _(
-                "{worse} cases got worse and {better} better, too lopsided to be chance",
-                worse=comparison.worse,
-                better=comparison.better,
-            )
-        case "inconclusive":
-            return "; ".join(_(_DOUBTS[doubt]) for doubt in comparison.doubts)
-        case "improved":
-            return _("nothing got worse, and better on {names}", names=names)
-        case "stable":
-            return _("no regression was found")
+    """What the verdict rests on, and then any real change in cost."""
+    moved = {measure.name: measure for measure in comparison.measures if measure.moved}
+    if "costUsd" in moved:
+        moved.pop("tokens", None)
+    moved.pop("cacheHits", None)
+    costs = ", ".join(f"{_(_MEASURES[name][0])} {measure.change:+.0%}" for name, measure in moved.items())
+    return "; ".join(filter(None, [*_grounds(comparison), costs]))
+
+
+def _grounds(comparison: Comparison) -> Iterator[str]:
+    def confirmed(change: Change) -> str:
+        return listed([case.id for case in comparison.having(change) if case.confirmed])
+
+    if comparison.verdict == "stable":
+        yield _("no regression was found")
+    if comparison.verdict == "inconclusive":
+        suspects = listed([case.id for case in comparison.having("regressed") + comparison.having("unclear")])
+        for doubt in comparison.doubts:
+            yield _("{names} may have got worse", names=suspects) if doubt == "unclear" else _(_DOUBTS[doubt])
+        return
+    if comparison.broad_drop:
+        yield _("worse across the suite")
+    if names := confirmed("regressed"):
+        yield _("worse on {names}", names=names)
+    if comparison.too_costly:
+        yield _("the cost rose by more than {limit}", limit=f"{(comparison.max_cost_increase or 0) * 100:g}%")
+    if comparison.broad_rise:
+        yield _("better overall")
+    elif names := confirmed("fixed"):
+        yield _("better on {names}", names=names)

@@ -30,6 +30,7 @@ class _Row:
     title: str
     outcome: str | None
     change: str | None
+    label: Line
     figures: list[str]
     blocks: list[Block]
     folded: list[tuple[str, list[Block]]]
@@ -40,7 +41,16 @@ def html(run: Run, comparison: Comparison | None, trend: Sequence[PastRun], *, t
     changes = {case.id: case for case in comparison.cases} if comparison else {}
     rows = [_row(run, case, changes.pop(case.id, None), transcripts) for case in card.cases]
     rows += [
-        _Row(case.id, case.title, None, case.change, ["-"] * 7, list(compared.case_blocks(case)), [])
+        _Row(
+            case.id,
+            case.title,
+            None,
+            case.change,
+            compared.change_cell(case),
+            ["-"] * 7,
+            list(compared.case_blocks(case)),
+            [],
+        )
         for case in changes.values()
     ]
     rows.sort(
@@ -79,7 +89,6 @@ def html(run: Run, comparison: Comparison | None, trend: Sequence[PastRun], *, t
         script=script,
         script_hash=base64.b64encode(sha256(script.encode()).digest()).decode(),
         word=phrases.word,
-        tones=TONES,
         kind=lambda block: type(block).__name__,
         labels={
             "cases": _("Cases"),
@@ -111,9 +120,11 @@ def _row(run: Run, case: CaseResult, change: CaseChange | None, transcripts: boo
             folded.append((_("Answer") + number, [Code(trial.answer.rstrip())]))
         if trial.metrics:
             folded.append((_("Metrics") + number, [metric_table(trial)]))
-    return _Row(
-        case.id, case.title, case.outcome, change.change if change else None, case_figures(case), blocks, folded
+    label = (
+        compared.change_cell(change) if change and change.change != "unchanged" else phrases.status_cell(case.outcome)
     )
+    kind = change.change if change else None
+    return _Row(case.id, case.title, case.outcome, kind, label, case_figures(case), blocks, folded)
 
 
 def _points(trend: Sequence[PastRun], run_id: str) -> list[dict[str, object]]:

@@ -8,12 +8,12 @@ from dsh_bench.compare.model import Comparison
 from dsh_bench.i18n import _
 from dsh_bench.reports import phrases
 from dsh_bench.reports.blocks import literal, one_line
-from dsh_bench.reports.comparison import counts_phrase, verdict_sentence
+from dsh_bench.reports.comparison import counts_phrase, rate_sentence, verdict_heading, verdict_sentence
 from dsh_bench.results.scorecard import Scorecard
 
 _COUNTS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 _BY_CHANGE = {"regressed": "failure", "unclear": "error", "errored": "error"} | dict.fromkeys(
-    ("added", "removed", "edited"), "skipped"
+    ("added", "removed", "edited", "not-run"), "skipped"
 )
 
 
@@ -45,9 +45,16 @@ def _run(card: Scorecard) -> Element:
 def _comparison(comparison: Comparison) -> Element:
     candidate = comparison.candidate
     suite = _suite(comparison.suite_id, candidate.target, candidate.scripted, candidate.started_at)
+    properties = SubElement(suite, "properties")
+    for name, value in (("verdict", verdict_heading(comparison).text), ("passRate", rate_sentence(comparison))):
+        SubElement(properties, "property", name=name, value=one_line(value, 400))
     for case in comparison.cases:
         test = _test(suite, comparison.suite_id, case.id)
-        if tag := _BY_CHANGE.get(case.change):
+        # A suspicion fails nothing, and is an error only while it stands in the way of a verdict.
+        tag = _BY_CHANGE.get(case.change)
+        if case.in_doubt:
+            tag = "error" if comparison.verdict == "inconclusive" else None
+        if tag:
             _mark(test, tag, f"{phrases.word(case.change)} {counts_phrase(case)}: {_(case.detail)}", case.failure)
     # A broad drop or an incomplete run belongs to no one case, and must not leave the report green.
     tag = {"regressed": "failure", "inconclusive": "error"}.get(comparison.verdict)

@@ -2,9 +2,42 @@
 
 from collections.abc import Iterator
 
+from dsh_bench.compare.model import Strength
 from dsh_bench.errors import listed
 from dsh_bench.i18n import _
 from dsh_bench.reports.blocks import Line
+from dsh_bench.reports.phrases import percent
+
+_ENOUGH_TRIALS = 5
+_OFTEN_UNDECIDED = 0.15
+
+
+def strength_lines(runs: int, trials: int, strength: Strength | None) -> Iterator[Line]:
+    yield Line(_("Trials of this agent in the pin: {trials}. Runs pooled: {runs}.", trials=trials, runs=runs), indent=1)
+    if not strength:
+        return
+    yield Line(_("A gate takes about {count} trials when nothing has changed.", count=strength.trials), indent=1)
+    if strength.drop_found:
+        sentence = _(
+            "Four times in five it finds a loss of {drop} of the passes on every case, in about {count} trials.",
+            drop=percent(strength.drop_found),
+            count=strength.trials_to_find,
+        )
+        yield Line(sentence, indent=1)
+    if not strength.drop_found or strength.undecided_share > _OFTEN_UNDECIDED:
+        yield Line(_("The suite is too small or too flaky: a gate will often fail to decide. Add cases."), "warn", 1)
+    if strength.unguarded:
+        sentence = _("It cannot guard these cases, which fail too often: {names}", names=listed(strength.unguarded, 30))
+        yield Line(sentence, "warn", 1)
+
+
+def more_trials_wanted(strength: Strength | None) -> int:
+    """How many more of each case would make the pin clearly stronger."""
+    if not strength:
+        return 0
+    if strength.fewest_trials < _ENOUGH_TRIALS:
+        return _ENOUGH_TRIALS - strength.fewest_trials
+    return _ENOUGH_TRIALS if strength.undecided_share > _OFTEN_UNDECIDED else 0
 
 
 def pin_warnings(not_carried: list[str], not_cloned: list[str]) -> Iterator[Line]:

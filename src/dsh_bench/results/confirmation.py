@@ -20,11 +20,10 @@ ROLES: tuple[Role, Role] = ("baseline", "candidate")
 
 
 class CaseNotes(Record):
-    earlier_passed: int = 0
-    earlier_measured: int = 0
     regraded: tuple[bool, bool] | None = None
     regraded_by: str | None = None
-    ran_out: bool = False
+    blocked: list[Role] = Field(default_factory=list)
+    """The sides on which it could not be rerun."""
     obstacle: str | None = None
 
     @property
@@ -40,11 +39,26 @@ class CaseNotes(Record):
 class Notes(Record):
     version: Literal[1] = 1
     cases: dict[str, CaseNotes] = Field(default_factory=dict)
+    asked: bool = False
+    blocked: dict[Role, str] = Field(default_factory=dict)
+    """Why a side could not be rerun at all."""
+    stopped: str | None = None
+    baseline_worse: bool = False
+
+    @property
+    def obstacles(self) -> list[str]:
+        found = [f"the {role} cannot be run again: {reason}" for role, reason in self.blocked.items()]
+        return [*found, f"the reruns stopped: {self.stopped}"] if self.stopped else found
+
+    def for_another_try(self) -> "Notes":
+        """What stood in the way last time may have been put right."""
+        cases = {name: notes.model_copy(update={"blocked": [], "obstacle": None}) for name, notes in self.cases.items()}
+        return Notes(cases=cases, asked=True, baseline_worse=self.baseline_worse)
 
 
 @dataclass(frozen=True)
 class ConfirmationFolder:
-    """Each side's reruns are a scorecard, in which trial n belongs to pair n."""
+    """Each side's reruns are a scorecard."""
 
     path: Path
 

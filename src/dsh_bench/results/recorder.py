@@ -12,7 +12,7 @@ from dsh_bench.i18n import _
 from dsh_bench.results.artifacts import Artifacts
 from dsh_bench.results.journal import Journal, JournalLine
 from dsh_bench.results.record import now
-from dsh_bench.results.scorecard import Trial
+from dsh_bench.results.scorecard import CaseResult, Trial
 from dsh_bench.results.setup import Setup
 from dsh_bench.results.store import Run, RunFiles, read_run
 from dsh_bench.results.summary import summarize
@@ -63,6 +63,13 @@ class Recorder:
         drafts = (files.scorecard.parent.glob(f".{path.name}.*.tmp") for path in (files.scorecard, files.markdown))
         for draft in chain(files.trials.glob(".*.tmp"), *drafts):
             draft.unlink()
+
+    def include(self, case: CaseResult) -> None:
+        """Add a case to a run that chooses its cases as it goes."""
+        if case.id not in self._cases:
+            self._cases[case.id] = case
+            self.run.card.cases.append(case)
+            self._write()
 
     def save(self, case_id: str, trial: Trial, artifacts: Artifacts | None = None, setup: Setup | None = None) -> None:
         """Store a trial, replacing any with its number. `setup` is what the runtime reported, if new."""

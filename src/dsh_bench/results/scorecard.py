@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import Field, computed_field
 
 from dsh_bench.errors import Exit
+from dsh_bench.results.pool import Pool
 from dsh_bench.results.record import Record
 from dsh_bench.results.setup import Setup
 from dsh_bench.results.trace import Usage
@@ -108,6 +109,13 @@ class CaseResult(Record):
     input_fingerprint: str | None = None
     """Covers only what the agent is given."""
     trials: list[Trial] = Field(default_factory=list)
+    pooled: Pool | None = Field(default=None, exclude_if=lambda pool: pool is None)
+    """In a pin, the trials of the snapshot's other runs."""
+
+    @property
+    def pool(self) -> Pool:
+        own = Pool.of(self.trials)
+        return own + self.pooled if self.pooled else own
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -179,6 +187,11 @@ class RunHead(Record):
     repeat: int = 1
     derived_from: list[str] = Field(default_factory=list)
     """The runs that were merged or regraded into this one."""
+    beside: list[str] = Field(default_factory=list)
+    """The runs of other targets whose trials took turns with this one's."""
+    pooled_runs: list[str] = Field(default_factory=list, exclude_if=lambda runs: not runs)
+    """In a pin, where its pooled trials came from."""
+    is_pin: bool = Field(default=False, exclude=True)
     imported: bool = False
     """Its setup came from a file, not from this project's settings."""
     setup: Setup

@@ -10,7 +10,7 @@ from dsh_bench.results.scorecard import CaseResult, Summary, Trial
 from dsh_bench.results.trace import Usage
 
 
-def pass_rate(cases: Iterable[CaseResult]) -> float | None:
+def _pass_rate(cases: Iterable[CaseResult]) -> float | None:
     rates = [case.passes / len(measured) for case in cases if (measured := case.measured)]
     return round(fmean(rates), 6) if rates else None
 
@@ -46,7 +46,7 @@ def summarize(cases: list[CaseResult]) -> Summary:
         flaky=outcomes["flaky"],
         errored=outcomes["error"],
         not_run=outcomes["not-run"],
-        pass_rate=pass_rate(cases),
+        pass_rate=_pass_rate(cases),
         trials=len(trials),
         errored_trials=sum(trial.outcome == "error" for trial in trials),
         usage=total_usage(trials),

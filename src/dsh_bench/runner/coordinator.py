@@ -1,10 +1,10 @@
 """What one command owns: its suites, its budget, its stop signal and its store."""
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from contextvars import copy_context
-from functools import cached_property
+from functools import cached_property, partial
 
 from dsh_bench.agents.factory import take_snapshot
 from dsh_bench.cases.discovery import Catalog
@@ -72,7 +72,12 @@ class Coordinator(ExitStack):
 
     def run(self, jobs: Iterable[Job], width: int = 1) -> Halt | None:
         """Carry the jobs out, `width` at a time. Returns why it stopped early, if it did."""
-        return Dispatch(self.executor, width, self.stop, self.budget).run(jobs)
+        next_job = partial(next, iter(jobs), None)
+        return Dispatch(self.executor, width, self.stop, self.budget).run(next_job, ahead=True)
+
+    def run_chosen(self, next_job: Callable[[], Job | None], width: int) -> Halt | None:
+        """The same, for jobs that are chosen by the results of those before."""
+        return Dispatch(self.executor, width, self.stop, self.budget).run(next_job, ahead=False)
 
     def trial(self, spec: TrialSpec) -> Trial:
         """One trial, which is not recorded."""

@@ -3,7 +3,7 @@
 import queue
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -52,15 +52,20 @@ class Dispatch:
         self._inbox: queue.SimpleQueue[tuple[Job, Message]] = queue.SimpleQueue()
         self._ready: deque[Ticket] = deque()
         self._working = self._open = self._faults_in_a_row = 0
+        self._has_news = True
+        """Asking for another job may get one."""
         self._halt: Halt | None = None
         self._error: BaseException | None = None
 
-    def run(self, jobs: Iterable[Job]) -> Halt | None:
-        """It returns or raises only once every sandbox is gone."""
-        pending = deque(jobs)
+    def run(self, next_job: Callable[[], Job | None], *, ahead: bool) -> Halt | None:
+        """It returns or raises only once every sandbox is gone.
+
+        With `ahead`, trials are made ready before there is room for them. Without, `next_job` is asked only when
+        there is room, so that it can choose by the results so far, and again after each result.
+        """
         while True:
             try:
-                self._advance(pending)
+                self._advance(next_job, self._width if ahead else 0)
                 if not self._open:
                     break
                 # Signal handlers run only while this thread is awake, and a signal that another takes won't wake it.
@@ -73,19 +78,24 @@ class Dispatch:
             raise self._error
         return INTERRUPTED if self._stop.is_set() else self._halt
 
-    def _advance(self, pending: deque[Job]) -> None:
-        if pending or self._ready:
-            self._halt = self._halt or self._budget.halt
-        if self._halt or self._stop.is_set():
-            pending.clear()
-            while self._ready:
-                self._ready.popleft().cancel()
+    def _advance(self, next_job: Callable[[], Job | None], ahead: int) -> None:
         while True:
+            if self._ready:
+                self._halt = self._halt or self._budget.halt
+            if self._halt or self._stop.is_set():
+                while self._ready:
+                    self._ready.popleft().cancel()
+                return
             if self._ready and self._working < self._width:
                 self._working += 1
                 self._ready.popleft().start()
-            elif pending and len(self._ready) < self._width:
-                self._submit(pending.popleft())
+            elif self._has_news and self._working + len(self._ready) < self._width + ahead:
+                job = next_job()
+                self._has_news = job is not None
+                if job and self._budget.halt:
+                    self._halt = self._budget.halt
+                elif job:
+                    self._submit(job)
             else:
                 return
 
@@ -104,7 +114,7 @@ class Dispatch:
         job.listen(message)
 
     def _count(self, result: TrialResult) -> None:
-        self._working -= 1
+        self._working, self._has_news = self._working - 1, True
         self._budget.spent_usd += result.trial.spent_usd
         scope = result.fault.scope if result.fault else None
         self._faults_in_a_row = self._faults_in_a_row + 1 if scope == "passing" else 0

@@ -32,7 +32,7 @@ class RunStarted:
 
 @dataclass(frozen=True)
 class EvidenceArrived:
-    """A confirmation has stored another round, so comparing again may give a new result."""
+    """A confirmation has stored another trial, so comparing again may give a new result."""
 
 
 @dataclass(frozen=True)

@@ -131,10 +131,11 @@ def new_scorecard(suite: Suite, cases: Sequence[Case], run_id: str, setup: Setup
         started_at=now(),
         filtered=len(cases) < len(suite.cases),
         setup=setup,
-        cases=[
-            CaseResult(
-                id=case.id, title=case.title, fingerprint=case.fingerprint, input_fingerprint=case.input_fingerprint
-            )
-            for case in cases
-        ],
+        cases=list(map(case_result, cases)),
+    )
+
+
+def case_result(case: Case) -> CaseResult:
+    return CaseResult(
+        id=case.id, title=case.title, fingerprint=case.fingerprint, input_fingerprint=case.input_fingerprint
     )

@@ -4,7 +4,7 @@ import re
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field, PositiveInt, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_validator
 
 from dsh_bench.documents.schema import Document, Names, Seconds, Text, Words, invalid
 from dsh_bench.i18n import _
@@ -37,6 +37,13 @@ def _profile(text: str) -> str:
     return text
 
 
+def _share(value: object) -> float:
+    if not (isinstance(value, str) and re.fullmatch(r"\d+(\.\d+)? ?%", value.strip())):
+        raise invalid(_("must be a percentage"), _("write it like 25%"))
+    return float(value.strip().removesuffix("%")) / 100
+
+
+Percentage = Annotated[float, BeforeValidator(_share, json_schema_input_type=str)]
 Url = Annotated[str, AfterValidator(_url)]
 Variable = Annotated[str, AfterValidator(_variable)]
 Profile = Annotated[str, AfterValidator(_profile)]
@@ -89,6 +96,8 @@ class Settings(Document):
     scorecard_root: Words = ".agent-bench"
     sandbox_root: Text = ""
     case_timeout_ms: PositiveInt = 300_000
+    max_cost_increase: Percentage | None = None
+    """A rise in cost that is shown to be past this, such as 25%, is a regression."""
     keep_sandboxes: bool = False
     max_artifact_bytes: PositiveInt = 262_144
     cli_path: Text = ""

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -10,6 +10,7 @@ import platformdirs
 
 from dsh_bench.documents.reading import read_document, read_dotenv
 from dsh_bench.documents.schema import validate
+from dsh_bench.i18n import _
 from dsh_bench.results.prices import DEEPSEEK_PRICES, Price
 from dsh_bench.results.store import Store
 from dsh_bench.sandbox.scratch import sandbox_root
@@ -46,6 +47,13 @@ class Project:
         merged |= {"targets": user.targets | own.targets, "prices": user.prices | own.prices}
         dotenv = read_dotenv(root / ".env")
         return Project(root, user.model_copy(update=merged), dotenv | dict(os.environ), dotenv, frozenset(own.targets))
+
+    def with_cost_limit(self, percentage: str | None) -> "Project":
+        """With the flag in place of `maxCostIncrease`."""
+        if percentage is None:
+            return self
+        limit = validate(Settings, {"maxCostIncrease": percentage}, _("the command line")).max_cost_increase
+        return replace(self, settings=self.settings.model_copy(update={"max_cost_increase": limit}))
 
     def variable(self, name: str | None) -> str | None:
         """Trimmed. A blank one counts as unset."""

@@ -34,7 +34,7 @@ class Progress:
     planned: int = 0
     done: int = 0
     rounds: int = 0
-    """The rounds of evidence that a confirmation has stored."""
+    """How often a confirmation has stored more evidence."""
     _since: float | None = None
     _last_finish: float = 0.0
     _estimate_s: float = 0.0
@@ -43,6 +43,11 @@ class Progress:
     def first_runs(self) -> list[Run]:
         """The runs that are not a confirmation's reruns."""
         return [run for run in self.runs if id(run) not in self.roles]
+
+    @property
+    def case_count(self) -> int:
+        """It grows during a confirmation, which chooses its cases as it goes."""
+        return sum(len(run.card.cases) for run in self.runs)
 
     @property
     def seconds_left(self) -> float | None:

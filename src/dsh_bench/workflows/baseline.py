@@ -7,12 +7,16 @@ from dataclasses import dataclass
 from dsh_bench import limits
 from dsh_bench.cases.model import Suite
 from dsh_bench.cases.selection import catalog
+from dsh_bench.compare.model import Strength
 from dsh_bench.documents.text import write_atomically
 from dsh_bench.errors import BenchError, refuse
 from dsh_bench.files.contents import Contents
 from dsh_bench.files.git import ignored_files, tracked_files
 from dsh_bench.i18n import _
 from dsh_bench.redaction import MARK
+from dsh_bench.results.history import read_outline
+from dsh_bench.results.pool import Pool
+from dsh_bench.results.pooling import StoredTrials
 from dsh_bench.results.scorecard import Scorecard
 from dsh_bench.results.setup import Setup
 from dsh_bench.results.snapshot import ENV
@@ -25,6 +29,11 @@ from dsh_bench.targets.recovery import Recovery
 @dataclass(frozen=True)
 class Pinned:
     run: Run
+    runs: int
+    trials: int
+    """Of the snapshot, that the pin holds."""
+    strength: Strength | None
+    """None for a scripted model, whose every trial is proof."""
     not_carried: list[str]
     """The parts whose text the pin lacks. Once one of them changes, a fresh clone cannot rerun the baseline."""
     not_cloned: list[str]
@@ -42,6 +51,8 @@ def pin(project: Project, suite_id: str, run_name: str = "latest") -> Pinned:
             card.run_id, _("a baseline must cover the whole suite"), _("run it without --case, --tag or --shard")
         )
     small = _without_output(card)
+    _pool(project, small)
+    gate_strength = _strength(small)
     not_carried = _carry_texts(project, small.setup)
     head = {"schema": card.schema_name, "version": card.version}
     body = small.model_dump(mode="json", exclude_defaults=True, exclude_computed_fields=True)
@@ -49,7 +60,61 @@ def pin(project: Project, suite_id: str, run_name: str = "latest") -> Pinned:
     text = json.dumps(head | body, indent=1, ensure_ascii=False) + "\n"
     write_atomically(project.pin_file(suite_id), text, durable=True)
     found = catalog(project)
-    return Pinned(run, not_carried, _not_cloned(project, found.find(suite_id)) if suite_id in found.project_ids else [])
+    not_cloned = _not_cloned(project, found.find(suite_id)) if suite_id in found.project_ids else []
+    runs = 1 + sum("/" not in source for source in small.pooled_runs)
+    trials = sum(case.pool.measured for case in small.cases)
+    return Pinned(run, runs, trials, gate_strength, not_carried, not_cloned)
+
+
+def _pool(project: Project, card: Scorecard) -> None:
+    """Add the trials of the snapshot's other runs, and those that only the present pin still has."""
+    with suppress(BenchError):
+        _keep_pinned_trials(card, read_run(project.pin_file(card.suite_id)).card)
+    found = StoredTrials(project.store, card.suite_id).of(card)
+    card.pooled_runs += found.sources
+    for case in card.cases:
+        if case.id in found.cases:
+            case.pooled = (case.pooled or Pool()) + found.cases[case.id]
+
+
+def _keep_pinned_trials(card: Scorecard, old: Scorecard) -> None:
+    """Only where the old pin is of the same agent, cases and judge, and has none of this run's trials."""
+    fingerprints = [{case.id: case.fingerprint for case in each.cases} for each in (card, old)]
+    same_agent = (card.setup.snapshot.id, card.setup.judge) == (old.setup.snapshot.id, old.setup.judge)
+    if not same_agent or fingerprints[0] != fingerprints[1] or card.pooled_runs:
+        return
+    sources, results = [old.run_id, *old.derived_from, *old.pooled_runs], {case.id: case for case in old.cases}
+    if old.run_id == card.run_id:
+        card.pooled_runs = list(old.pooled_runs)
+        for case in card.cases:
+            case.pooled = results[case.id].pooled
+    elif not {card.run_id, *card.derived_from} & set(sources):
+        card.pooled_runs = sources
+        for case in card.cases:
+            case.pooled = results[case.id].pool
+
+
+def _strength(card: Scorecard) -> Strength | None:
+    from dsh_bench.compare.likelihood import Tally
+    from dsh_bench.compare.simulation import strength
+
+    pools = {case.id: case.pool for case in card.cases}
+    found = None
+    if any(pool.passed for pool in pools.values()):
+        if card.setup.scripted:
+            return None
+        found = strength({case_id: Tally(pool.passed, pool.failed) for case_id, pool in pools.items()})
+    if not found or (len(found.unguarded) == len(pools) and not found.drop_found):
+        cause = _("no case passes often enough for a gate to see it break")
+        raise refuse(card.run_id, cause, _("pin an agent that passes some cases, or add cases that this one passes"))
+    return found
+
+
+def is_pinned(project: Project, card: Scorecard) -> bool:
+    with suppress(BenchError):
+        head = read_outline(project.pin_file(card.suite_id))
+        return (head.run_id, head.setup.snapshot.id) == (card.run_id, card.setup.snapshot.id)
+    return False
 
 
 def pinned(project: Project, suite_id: str) -> Run | None:
@@ -58,13 +123,20 @@ def pinned(project: Project, suite_id: str) -> Run | None:
     if not path.exists():
         return None
     run = project.store.find(str(path), suite_id)
+    run.card.is_pin = True
     with suppress(BenchError):  # The pin is enough, if the stored run is gone or damaged.
         whole = read_run(project.store.files(run.card.run_id, suite_id).scorecard)
-        same_trials = _without_output(whole.card).cases == run.card.cases
-        if same_trials and whole.card.setup.snapshot.id == run.card.setup.snapshot.id:
+        if _outcomes(whole.card) == _outcomes(run.card) and whole.card.setup.snapshot.id == run.card.setup.snapshot.id:
             whole.card.setup.texts |= run.card.setup.texts
+            whole.card.is_pin, whole.card.pooled_runs = True, run.card.pooled_runs
+            for case, as_pinned in zip(whole.card.cases, run.card.cases, strict=True):
+                case.pooled = as_pinned.pooled
             return whole
     return run
+
+
+def _outcomes(card: Scorecard) -> list[object]:
+    return [(case.id, case.fingerprint, [trial.outcome for trial in case.trials]) for case in card.cases]
 
 
 def _without_output(card: Scorecard) -> Scorecard:

@@ -2,16 +2,17 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from itertools import count, repeat, takewhile
 
-from dsh_bench.compare.model import CaseChange, Comparison, Counts
-from dsh_bench.compare.runs import compare_runs
-from dsh_bench.compare.settle import Reruns
+from dsh_bench.cases.selection import catalog
+from dsh_bench.compare.evidence import Evidence
+from dsh_bench.compare.model import CaseChange, Comparison
 from dsh_bench.compare.traces import first_parting
 from dsh_bench.errors import BenchError, Problem
 from dsh_bench.files.contents import Contents
 from dsh_bench.i18n import _
-from dsh_bench.results.confirmation import ConfirmationFolder, Notes
+from dsh_bench.results.confirmation import ROLES, ConfirmationFolder
+from dsh_bench.results.pool import Pool
+from dsh_bench.results.pooling import StoredTrials
 from dsh_bench.results.scorecard import Scorecard, Trial
 from dsh_bench.results.snapshot import WORKING_FOLDER
 from dsh_bench.results.store import Run, Store
@@ -19,7 +20,7 @@ from dsh_bench.runner.version_1 import with_files_listed
 from dsh_bench.settings.project import Project
 from dsh_bench.settings.secrets import redactor
 from dsh_bench.targets.recovery import Recovery
-from dsh_bench.workflows.baseline import pinned
+from dsh_bench.workflows.baseline import is_pinned, pinned
 
 _MOST_PARTINGS = 200
 
@@ -29,6 +30,8 @@ class Compared:
     comparison: Comparison
     baseline: Run
     candidate: Run
+    gate_on: Collection[str] | None = None
+    """Against a pin or under the gate, the ids of the suite's cases today."""
     by_default: bool = False
     """These are the runs that `compare` picks when none is named."""
     passed_over: tuple[Problem, ...] = ()
@@ -52,7 +55,12 @@ def compare(project: Project, suite_id: str, baseline: str | None = None, candid
     """By default the newest run, against the pinned baseline or else the last whole run before it."""
     store = project.store
     new = store.find(candidate or "latest", suite_id)
-    old = store.find(baseline, suite_id) if baseline else _default_baseline(project, store, new.card)
+    if baseline:
+        old = store.find(baseline, suite_id)
+        if is_pinned(project, old.card):  # The pin may hold trials of runs that are no longer here.
+            old = pinned(project, suite_id) or old
+    else:
+        old = _default_baseline(project, store, new.card)
     if old.card.run_id == new.card.run_id and not candidate and baseline:
         cause = _("this is the newest run, so it is also the candidate")
         raise BenchError(Problem(baseline, cause, _("name an older baseline, or a candidate after it")))
@@ -61,43 +69,59 @@ def compare(project: Project, suite_id: str, baseline: str | None = None, candid
 
 
 def compare_pair(project: Project, baseline: Run, candidate: Run, gate_on: Collection[str] | None = None) -> Compared:
-    """With whatever confirmations of this pair have found."""
-    folder = ConfirmationFolder.of(project.store, baseline.card, candidate.card)
-    reruns = gather_reruns(folder.notes(), folder.reruns("baseline"), folder.reruns("candidate"))
+    """With all the stored trials of both snapshots. Against the pin, the gate's rules for changed cases apply."""
+    from dsh_bench.compare.runs import compare_runs  # It loads NumPy, which a plain run does not need.
+
     old, new = baseline.card, candidate.card
+    if gate_on is None and old.is_pin:
+        cases = catalog(project).find(new.suite_id).cases if new.filtered else new.cases
+        gate_on = {case.id for case in cases}
+    evidence = gather_evidence(project, old, new)
     contents = Contents(project.store.contents_folder)
     if _is_summarised(old) != _is_summarised(new):  # Two summaries are compared as they are.
         old, new = (
             card.model_copy(update={"setup": with_files_listed(project, contents, card.setup)}) for card in (old, new)
         )
     texts = Recovery(project, contents, redactor(project), old.setup, new.setup)
-    comparison = compare_runs(old, new, reruns=reruns, gate_on=gate_on, texts=texts)
-    compared = Compared(comparison, baseline, candidate)
+    compared = Compared(compare_runs(old, new, evidence, gate_on=gate_on, texts=texts), baseline, candidate, gate_on)
     for case in compared.comparison.having("regressed", "unclear")[:_MOST_PARTINGS]:
         _find_parting(compared, case)
     return compared
 
 
+def gather_evidence(project: Project, baseline: Scorecard, candidate: Scorecard) -> Evidence:
+    """The two runs, the other runs of their snapshots, and what confirmations of this pair have found."""
+    from dsh_bench.compare.runs import own_evidence
+
+    evidence = own_evidence(baseline, candidate)
+    stored = StoredTrials(project.store, candidate.suite_id, [baseline, candidate])
+    if baseline.setup.snapshot.id == candidate.setup.snapshot.id:  # The question is then whether the newest differs.
+        before, after = stored.of(baseline, before=candidate.run_id).cases, {}
+    else:
+        before, after = stored.of(baseline).cases, stored.of(candidate).cases
+    folder = ConfirmationFolder.of(project.store, baseline, candidate)
+    notes = folder.notes()
+    evidence.confirming, evidence.max_cost_increase = notes.asked, project.settings.max_cost_increase
+    evidence.obstacles = notes.obstacles
+    for case_id, case in evidence.cases.items():
+        if case_id in before:
+            case.baseline += before[case_id]
+        case.earlier = after.get(case_id, case.earlier)
+        case.blocked.update(notes.blocked)
+        if note := notes.cases.get(case_id):
+            case.blocked.update(note.blocked)
+            case.obstacle, case.judged_again = note.obstacle or "", note.judged_again
+    for role, side in zip(ROLES, (baseline, candidate), strict=True):
+        if reruns := folder.reruns(role):
+            for result in reruns.card.cases:
+                if result.id in evidence.cases:
+                    timed = reruns.card.setup.jobs == side.setup.jobs
+                    evidence.cases[result.id].reruns[role] = Pool.of(result.trials, timed=timed)
+    return evidence
+
+
 def _is_summarised(card: Scorecard) -> bool:
     return any(part.kind == "summary" and part.name != WORKING_FOLDER for part in card.setup.snapshot.parts)
-
-
-def gather_reruns(notes: Notes, baseline: Run | None, candidate: Run | None) -> dict[str, Reruns]:
-    """Only whole pairs count, up to the first that lacks a measured trial."""
-    old, new = (
-        {(case.id, trial.number): trial.outcome == "pass" for case in run.card.cases for trial in case.measured}
-        if run
-        else {}
-        for run in (baseline, candidate)
-    )
-    found = {}
-    for case_id, note in notes.cases.items():
-        keys = takewhile(lambda key: key in old and key in new, zip(repeat(case_id), count(1)))
-        earlier = Counts(passed=note.earlier_passed, measured=note.earlier_measured)
-        found[case_id] = Reruns(
-            [(old[key], new[key]) for key in keys], earlier, note.judged_again, note.ran_out, note.obstacle
-        )
-    return found
 
 
 def _default_baseline(project: Project, store: Store, card: Scorecard) -> Run:

@@ -1,37 +1,34 @@
-"""Rerunning the cases in doubt on both recorded targets, until a sequential test settles each."""
+"""Running more trials on either side of a comparison, each the one that would tell most, until there is a verdict."""
 
 import threading
-from collections.abc import Collection, Iterable
+from collections import Counter
 from contextlib import ExitStack
 from contextvars import copy_context
 from dataclasses import dataclass, field, replace
-from itertools import islice, product
+from typing import TYPE_CHECKING
 
-from dsh_bench.cases.model import Case
-from dsh_bench.checks.judged import JudgedAssertion
-from dsh_bench.compare.classify import counts
-from dsh_bench.compare.runs import compare_runs
-from dsh_bench.compare.sequential import MOST_PAIRS, rule
 from dsh_bench.errors import BenchError, Interrupted
-from dsh_bench.i18n import in_english
-from dsh_bench.judge.asking import Judge, Ruling
-from dsh_bench.results.confirmation import ROLES, CaseNotes, ConfirmationFolder, Notes, Role
+from dsh_bench.i18n import N_, in_english
+from dsh_bench.results.confirmation import ROLES, CaseNotes, ConfirmationFolder, Role
 from dsh_bench.results.recorder import Recorder
-from dsh_bench.results.scorecard import Trial
-from dsh_bench.results.snapshot import Snapshot
 from dsh_bench.results.store import Run
 from dsh_bench.runner.coordinator import Coordinator
-from dsh_bench.runner.dispatch import Budget
+from dsh_bench.runner.dispatch import Budget, Job
 from dsh_bench.runner.events import Emit, EvidenceArrived, RunFinished, RunStarted, ignore
-from dsh_bench.runner.plans import Plan, conditions_for, described, new_scorecard
+from dsh_bench.runner.judging_again import judge_again
+from dsh_bench.runner.plans import Plan, case_result, described, new_scorecard
 from dsh_bench.runner.reruns import conditions_again
-from dsh_bench.runner.spec import Conditions
+from dsh_bench.runner.spec import TrialResult
+from dsh_bench.runner.trial import Progress
 from dsh_bench.settings.project import Project
 from dsh_bench.settings.secrets import redactor
 from dsh_bench.targets.trust import Consent, never
-from dsh_bench.workflows.compare import Compared, compare_pair, gather_reruns
+from dsh_bench.workflows.compare import Compared, compare_pair, gather_evidence
 
-_EARLIER_RUNS = 30
+if TYPE_CHECKING:
+    from dsh_bench.compare.assessment import Assessment, Rerun
+
+_ERRORS_THAT_END_A_SIDE = 3
 
 
 @dataclass(frozen=True)
@@ -53,180 +50,141 @@ def confirm(
         return confirm_with(coordinator, compared, options.jobs, options.consent)
 
 
-def confirm_with(
-    coordinator: Coordinator, compared: Compared, jobs: int, consent: Consent, gate_on: Collection[str] | None = None
-) -> Compared:
+def confirm_with(coordinator: Coordinator, compared: Compared, jobs: int, consent: Consent) -> Compared:
     """The evidence is stored as it arrives, and an earlier confirmation's is continued, never thrown away."""
-    if not any(case.in_doubt for case in compared.comparison.cases):
-        return compared
     for run in (compared.baseline, compared.candidate):
         if run.card.setup.bench_version:  # Any other is never run again.
             coordinator.require_price(run.card.setup)
     coordinator.project.store.create()
-    confirmation = _Confirmation(coordinator, compared, jobs)
-    try:
-        confirmation.run(consent)
-    except Interrupted:
-        coordinator.stop.set()
-    finally:
-        confirmation.folder.save(confirmation.notes)
-    settled = compare_pair(coordinator.project, compared.baseline, compared.candidate, gate_on)
+    with _Confirmation(coordinator, compared, jobs, consent) as confirmation:
+        try:
+            confirmation.run()
+        except Interrupted:
+            coordinator.stop.set()
+    settled = compare_pair(coordinator.project, compared.baseline, compared.candidate, compared.gate_on)
     return replace(compared, comparison=settled.comparison)
 
 
-class _Confirmation:
-    def __init__(self, coordinator: Coordinator, compared: Compared, jobs: int) -> None:
-        self._coordinator, self._compared, self._jobs = coordinator, compared, jobs
-        self._project, self._suite = coordinator.project, coordinator.catalog.load(compared.comparison.suite_id)
-        self._sides: dict[Role, Run] = {"baseline": compared.baseline, "candidate": compared.candidate}
-        self.folder = ConfirmationFolder.of(self._project.store, compared.baseline.card, compared.candidate.card)
-        self.notes: Notes = self.folder.notes()
-        self._suspects = sum(
-            case.in_doubt for case in compare_runs(compared.baseline.card, compared.candidate.card).cases
-        )
+class _Confirmation(ExitStack):
+    """A side is made ready only when its first trial is wanted, so a baseline that is not needed is never fetched."""
 
-    def run(self, consent: Consent) -> None:
-        if not (cases := self._cases_to_rerun()):
-            return
-        conditions: dict[Role, Conditions] = {}
-        outer = copy_context()
+    def __init__(self, coordinator: Coordinator, compared: Compared, jobs: int, consent: Consent) -> None:
+        from dsh_bench.compare.rule import most_reruns
 
-        def in_users_language(powers: list[str]) -> bool:
-            return outer.run(consent, powers)
+        super().__init__()
+        self._coordinator, self._jobs, self._consent, self._users_context = coordinator, jobs, consent, copy_context()
+        self._suite = coordinator.catalog.load(compared.comparison.suite_id)
+        self._runs: dict[Role, Run] = {"baseline": compared.baseline, "candidate": compared.candidate}
+        self._folder = ConfirmationFolder.of(coordinator.project.store, compared.baseline.card, compared.candidate.card)
+        self._notes = self._folder.notes().for_another_try()
+        self._folder.save(self._notes)
+        self.callback(self._folder.save, self._notes)
+        self._evidence = gather_evidence(coordinator.project, compared.baseline.card, compared.candidate.card)
+        fingerprints = {case.id: case.fingerprint for case in compared.candidate.card.cases}
+        self._cases = {
+            case.id: case
+            for case in self._suite.cases
+            if case.id in self._evidence.cases and fingerprints[case.id] in (None, case.fingerprint)
+        }
+        self._sides: dict[Role, tuple[Plan, Recorder]] = {}
+        self._numbers: Counter[Rerun] = Counter()
+        self._pending: Counter[Rerun] = Counter()
+        self._errors_in_a_row: Counter[Role] = Counter()
+        self._left = most_reruns(len(self._evidence.cases))
 
-        for role, other in zip(ROLES, reversed(ROLES), strict=True):
-            try:
-                with in_english():
-                    conditions[role] = conditions_again(
-                        self._coordinator, self._suite, cases, self._sides[role], self._sides[other], in_users_language
-                    )
-            except BenchError as error:
-                self._blocked(cases, f"the {role} cannot be run again: {error}")
-                return
-        self._note_earlier_runs(cases)
-        self.folder.save(self.notes)
-        with ExitStack() as stack:
-            recorders = {role: self._recorder(role, conditions[role], cases, stack) for role in ROLES}
-            plans = {role: Plan(self._suite, cases, conditions[role], recorders[role].run) for role in ROLES}
-            self._rerun(cases, plans, recorders)
+    def run(self) -> None:
+        for case_id in self._evidence.cases.keys() - self._cases.keys():
+            self._block(case_id, ROLES, N_("the case has been edited or removed since these runs"))
+        self._judge_again(self._assess().held)
+        halt = self._coordinator.run_chosen(self._next_job, self._jobs)
+        if halt and halt.cause != "interrupted":
+            self._stop(halt.reason)
+        self._notes.baseline_worse = self._assess().finding == "baseline-worse"
 
-    def _cases_to_rerun(self) -> list[Case]:
-        today = {case.id: case for case in self._suite.cases}
-        cases = []
-        for change in (change for change in self._compared.comparison.cases if change.in_doubt):
-            notes = self.notes.cases.setdefault(change.id, CaseNotes())
-            notes.obstacle = None
-            case, recorded = today.get(change.id), self._compared.candidate.card.case(change.id)
-            if not (case and recorded and recorded.fingerprint in (None, case.fingerprint)):
-                notes.obstacle = "the case has been edited or removed since these runs"
-                continue
-            if change.judged:
-                self._regrade_answers(case, notes)
-            if not change.judged or notes.judged_again == "candidate-is-worse":
-                cases.append(case)
-        return cases
+    def _assess(self) -> "Assessment":
+        from dsh_bench.compare.assessment import Assessment
 
-    def _regrade_answers(self, case: Case, notes: CaseNotes) -> None:
-        """The same judge on both stored answers tells drift from a worse answer, and costs no trial."""
-        conditions = conditions_for(self._project, self._suite, [case], "", Snapshot())
-        judge = self._coordinator.worker.prepare(replace(conditions, snapshot=None)).judge
-        assert judge
-        if notes.regraded and notes.regraded_by == judge.name:  # Asking until it agrees would prove nothing.
-            return
-        if self._coordinator.budget.halt:
-            notes.ran_out = True
-            return
-        passing, result = self._compared.telling_trials(case.id)[0], self._compared.candidate.card.case(case.id)
-        assert passing
-        assert result
-        # Every answer that the judge failed must pass now, or one lenient ruling would clear them all.
-        rejected = [trial for trial in result.measured if trial.failed_only_by_judge]
-        passed = []
-        for run, trials in zip(self._sides.values(), ([passing], rejected), strict=True):
-            answers = dict.fromkeys((run.artifacts(case.id, trial.number) or trial).answer for trial in trials)
-            objection = self._first_objection(judge, case, answers)
-            if objection and objection.score is None:
-                notes.obstacle = objection.reason
-                return
-            passed.append(objection is None)
-        notes.regraded, notes.regraded_by = (passed[0], passed[1]), judge.name
+        return Assessment(self._evidence)
 
-    def _first_objection(self, judge: Judge, case: Case, answers: Iterable[str]) -> Ruling | None:
-        for answer, assertion in product(answers, case.assertions):
-            if isinstance(assertion, JudgedAssertion):
-                ruling = judge.ask(assertion.question(case.task, answer))
-                self._coordinator.budget.spent_usd += ruling.cost_usd
-                if not ruling.passed:
-                    return ruling
+    def _judge_again(self, case_ids: set[str]) -> None:
+        for case_id in sorted(case_ids & self._cases.keys()):
+            notes = self._notes.cases.setdefault(case_id, CaseNotes())
+            baseline, candidate = self._runs.values()
+            judge_again(self._coordinator, self._suite, self._cases[case_id], baseline, candidate, notes)
+            self._evidence.cases[case_id].judged_again = notes.judged_again
+
+    def _next_job(self) -> Job | None:
+        while not self._notes.stopped and (rerun := self._assess().next_trial(+self._pending)):
+            if not self._left:
+                self._stop(N_("this many could not settle it, and confirming again adds more"))
+            elif rerun[1] in self._sides or self._make_ready(rerun[1]):
+                self._left -= 1
+                return self._job(*rerun)
         return None
 
-    def _note_earlier_runs(self, cases: list[Case]) -> None:
-        baseline = self._compared.baseline.card
-        older = islice(self._project.store.runs(baseline.suite_id, before=baseline.run_id), _EARLIER_RUNS)
-        same = baseline.setup.snapshot.id
-        alike = [run.card for run in older if run.card.setup.snapshot.id == same and not run.card.derived_from]
-        results = [{result.id: result for result in card.cases} for card in alike]
-        for case in cases:
-            found = [
-                counts(each[case.id])
-                for each in results
-                if case.id in each and each[case.id].fingerprint == case.fingerprint
-            ]
-            notes = self.notes.cases[case.id]
-            notes.earlier_passed, notes.earlier_measured = sum(c.passed for c in found), sum(c.measured for c in found)
+    def _make_ready(self, role: Role) -> bool:
+        run, other = self._runs[role], self._runs["candidate" if role == "baseline" else "baseline"]
+        coordinator, cases = self._coordinator, list(self._cases.values())
+        try:
+            with in_english():
+                conditions = conditions_again(coordinator, self._suite, cases, run, other, self._ask)
+        except BenchError as error:
+            self._block_side(role, str(error))
+            return False
+        card = new_scorecard(
+            self._suite, [], run.card.run_id, described(coordinator.worker, conditions, {}, self._jobs)
+        )
+        card.repeat = 2  # It only makes the views number the trials.
+        reruns = self._folder.reruns(role) or Run(card, self._folder.files(role))
+        for result in reruns.card.cases:
+            self._numbers[result.id, role] = max((trial.number for trial in result.trials), default=0)
+        recorder = Recorder(reruns)
+        self.callback(coordinator.emit, RunFinished(reruns))
+        self.callback(recorder.finish)
+        coordinator.emit(RunStarted(reruns, 0, role=role))
+        self._sides[role] = Plan(self._suite, cases, conditions, reruns), recorder
+        return True
 
-    def _recorder(self, role: Role, conditions: Conditions, cases: list[Case], stack: ExitStack) -> Recorder:
-        setup = described(self._coordinator.worker, conditions, {}, self._jobs)
-        card = new_scorecard(self._suite, cases, self._sides[role].card.run_id, setup)
-        card.repeat = MOST_PAIRS
-        run = self.folder.reruns(role) or Run(card, self.folder.files(role))
-        run.card.cases += [case for case in card.cases if not run.card.case(case.id)]
-        recorder = Recorder(run)
-        stack.callback(self._coordinator.emit, RunFinished(run))
-        stack.callback(recorder.finish)
-        self._coordinator.emit(RunStarted(run, 0, role=role))
-        return recorder
+    def _ask(self, powers: list[str]) -> bool:
+        return self._users_context.run(self._consent, powers)
 
-    def _rerun(self, cases: list[Case], plans: dict[Role, Plan], recorders: dict[Role, Recorder]) -> None:
-        coordinator, runs = self._coordinator, [recorder.run for recorder in recorders.values()]
-        for _round in range(MOST_PAIRS):
-            found = gather_reruns(self.notes, *runs)
-            asked = []
-            for case in cases:
-                number = len(found[case.id].pairs) + 1
-                for role in ROLES[:: 1 if number % 2 else -1]:  # The sides take turns to go first.
-                    earlier = _trial(recorders[role].run, case, number)
-                    if earlier is None or earlier.outcome == "error":
-                        asked.append((role, plans[role].spec(case, number), earlier))
-            jobs = [coordinator.recorded(spec, recorders[role], earlier) for role, spec, earlier in asked]
-            halt = coordinator.run(jobs, self._jobs)
-            for role, spec, earlier in asked:
-                trial = _trial(recorders[role].run, spec.case, spec.number)
-                if trial and trial.outcome == "error" and trial is not earlier:
-                    self._blocked([spec.case], f"the {role} cannot be run again: {trial.reason}")
-            found = gather_reruns(self.notes, *runs)
-            cases = [
-                case
-                for case in cases
-                if not (found[case.id].obstacle or rule(found[case.id].pairs, self._suspects, found[case.id].earlier))
-            ]
-            coordinator.emit(EvidenceArrived())
-            if coordinator.stop.is_set() or not cases:
-                return
-            if coordinator.budget.halt:
-                break
-            if halt:
-                self._blocked(cases, f"the reruns stopped: {halt.reason}")
-                return
-        for case in cases:
-            self.notes.cases[case.id].ran_out = True
+    def _job(self, case_id: str, role: Role) -> Job:
+        plan, recorder = self._sides[role]
+        recorder.include(case_result(self._cases[case_id]))
+        self._numbers[case_id, role] += 1
+        self._pending[case_id, role] += 1
+        job = self._coordinator.recorded(plan.spec(self._cases[case_id], self._numbers[case_id, role]), recorder)
 
-    def _blocked(self, cases: list[Case], reason: str) -> None:
-        obstacle = redactor(self._project)(reason)
-        for case in cases:
-            self.notes.cases[case.id].obstacle = obstacle
+        def listen(message: Progress | TrialResult) -> None:
+            job.listen(message)
+            if isinstance(message, TrialResult):
+                self._take_in(case_id, role, message)
 
+        return Job(job.spec, listen)
 
-def _trial(run: Run, case: Case, number: int) -> Trial | None:
-    result = run.card.case(case.id)
-    return next((trial for trial in result.trials if trial.number == number), None) if result else None
+    def _take_in(self, case_id: str, role: Role, result: TrialResult) -> None:
+        """An outage ends the confirmation. Any other error only takes that trial out of the choice."""
+        self._pending[case_id, role] -= 1
+        trial = result.trial
+        self._evidence.cases[case_id].reruns[role].add(trial, timed=self._jobs == self._runs[role].card.setup.jobs)
+        self._errors_in_a_row[role] = self._errors_in_a_row[role] + 1 if trial.outcome == "error" else 0
+        if result.fault and result.fault.scope != "trial":
+            self._stop(trial.reason)
+        elif self._errors_in_a_row[role] >= _ERRORS_THAT_END_A_SIDE:
+            self._block_side(role, trial.reason)
+        elif trial.outcome == "error":
+            self._block(case_id, (role,), f"the {role} cannot be run again: {trial.reason}")
+        self._coordinator.emit(EvidenceArrived())
+
+    def _block(self, case_id: str, roles: tuple[Role, ...], reason: str) -> None:
+        notes = self._notes.cases.setdefault(case_id, CaseNotes())
+        notes.blocked, notes.obstacle = [*notes.blocked, *roles], reason
+        self._evidence.cases[case_id].blocked.update(roles)
+
+    def _block_side(self, role: Role, reason: str) -> None:
+        self._notes.blocked[role] = redactor(self._coordinator.project)(reason)
+        for case in self._evidence.cases.values():
+            case.blocked.add(role)
+
+    def _stop(self, reason: str) -> None:
+        self._notes.stopped = self._notes.stopped or reason

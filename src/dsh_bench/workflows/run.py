@@ -102,8 +102,10 @@ def _plan(coordinator: Coordinator, suites: list[Suite], request: RunRequest) ->
         for suite in suites
         if suite.id in chosen
     ]
-    if len(targets) > 1:  # Or one target could spend before another is refused.
-        for plan in groups[0]:
+    if len(targets) > 1:
+        for plan in (plan for plans in groups for plan in plans):
+            plan.run.card.beside = [run_id for _target, run_id in targets if run_id != plan.run.card.run_id]
+        for plan in groups[0]:  # Or one target could spend before another is refused.
             prepared = coordinator.worker.prepare(plan.conditions)
             with Sandbox(prepared.confinement, None) as sandbox:
                 prepared.start(sandbox, Task("", (), 0))
@@ -151,7 +153,7 @@ def _compare(coordinator: Coordinator, result: RunResult, baselines: dict[str, R
         for candidate in candidates:
             compared = compare_pair(coordinator.project, baseline, candidate, ids_today)
             if request.gate and not coordinator.stop.is_set():
-                compared = confirm_with(coordinator, compared, candidate.card.setup.jobs, request.consent, ids_today)
+                compared = confirm_with(coordinator, compared, candidate.card.setup.jobs, request.consent)
             result.comparisons.append(compared)
     # A resume may find only one target of a suite unfinished, and that run must still count.
     result.judged_by_comparison = request.gate or (len(request.targets) > 1 and all(by_suite.values()))

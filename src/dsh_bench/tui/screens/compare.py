@@ -10,11 +10,10 @@ from textual.binding import Binding, BindingType
 from textual.containers import Container, Vertical
 
 from dsh_bench.compare.model import CaseChange, Comparison, Drift
-from dsh_bench.compare.sequential import MOST_PAIRS
 from dsh_bench.i18n import _
 from dsh_bench.reports import comparison as report
 from dsh_bench.reports import phrases
-from dsh_bench.reports.blocks import TONES, Block, Heading, Line
+from dsh_bench.reports.blocks import Block, Heading, Line
 from dsh_bench.reports.markdown import markdown
 from dsh_bench.results.history import PastRun
 from dsh_bench.results.store import read_run
@@ -43,7 +42,7 @@ class Compare(Page):
         "while the deterministic assertions did not."
     )
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("c", "confirm", _("Confirm"), tooltip=_("Rerun the cases in doubt on both targets")),
+        Binding("c", "confirm", _("Confirm"), tooltip=_("Run more trials until there is a verdict")),
         Binding("s", "stop", _("Stop"), tooltip=_("Stop confirming, and keep the evidence")),
         Binding("v", "sides", _("Side by side"), tooltip=_("See both trials where they part")),
         Binding("o", "report", _("Report"), tooltip=_("Read the whole report, with the changes of setup")),
@@ -57,7 +56,7 @@ class Compare(Page):
         super().__init__(shell, _("Comparison of {suite}", suite=compared.comparison.suite_id))
         self.compared, self._confirm_at_once = compared, confirm
         columns = [
-            Column(_("change"), 9),
+            Column(_("change"), 10),
             Column(_("case"), 20, grow=1),
             Column(_("passed"), 11),
             Column(_("evidence"), 19, grow=1, drop=1),
@@ -75,7 +74,7 @@ class Compare(Page):
 
     def on_mount(self) -> None:
         self._show(self.compared)
-        if self._confirm_at_once and self._in_doubt:
+        if self._confirm_at_once and self.compared.comparison.can_confirm:
             self._confirm()
 
     def on_resize(self) -> None:
@@ -94,7 +93,9 @@ class Compare(Page):
                 self._show(work.result)
             elif work and work.progress.rounds:
                 project, old = self.shell.project, self.compared
-                self.fetch(lambda: compare_pair(project, old.baseline, old.candidate), self._show, "comparison")
+                self.fetch(
+                    lambda: compare_pair(project, old.baseline, old.candidate, old.gate_on), self._show, "comparison"
+                )
 
     def on_listing_highlighted(self, event: Listing.Highlighted) -> None:
         if event.listing is self._findings:
@@ -113,7 +114,7 @@ class Compare(Page):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         match action:
             case "confirm":
-                return bool(self._in_doubt) and not self.shell.busy
+                return self.compared.comparison.can_confirm and not self.shell.busy
             case "stop":
                 return self._confirming
             case "pick":
@@ -123,10 +124,12 @@ class Compare(Page):
         return super().check_action(action, parameters)
 
     def action_confirm(self) -> None:
+        from dsh_bench.compare.rule import most_reruns
+
+        change = self.compared.comparison.pass_rate_change
         what = _(
-            "Cases in doubt: {count}. Each is rerun on both targets until it is settled, at most {pairs} times.",
-            count=len(self._in_doubt),
-            pairs=MOST_PAIRS,
+            "Trials are run on either side until there is a verdict: often a few, and at most {count}.",
+            count=most_reruns(change.cases if change else 0),
         )
         details = rerun_question(what, self.compared.baseline.card.setup, self.compared.candidate.card.setup)
         self.ask(_("Confirm?"), details, self._confirm)
@@ -171,10 +174,6 @@ class Compare(Page):
         )
 
     @property
-    def _in_doubt(self) -> list[CaseChange]:
-        return [case for case in self.compared.comparison.cases if case.in_doubt]
-
-    @property
     def _confirmation(self) -> Work | None:
         work = self.shell.work
         return work if work and work.confirms(self.compared) else None
@@ -199,9 +198,9 @@ class Compare(Page):
         self.compared, comparison = compared, compared.comparison
         kept = self._findings.current if self._findings.moved_by_user else None
         self._findings.show(list(_findings(comparison)), lambda each: _key(each) == _key(kept))
-        _heading, tally, *caveats = report.verdict_blocks(comparison)
-        self._findings.retitle(tally.text if isinstance(tally, Line) else "")
-        self._setup.show([*report.setup_blocks(comparison), *report.measure_blocks(comparison), Line(""), *caveats])
+        self._findings.retitle(report.tally(comparison))
+        setup, costs = report.setup_blocks(comparison), report.measure_blocks(comparison)
+        self._setup.show([*setup, *costs, Line(""), *report.caveats(comparison)])
         self._verdict.show(self._verdict_lines())
         self.refresh_bindings()
 
@@ -212,11 +211,13 @@ class Compare(Page):
 
     def _verdict_lines(self) -> Iterator[Block | Text]:
         comparison = self.compared.comparison
-        verdict = f"{phrases.word(comparison.verdict)}: {report.verdict_sentence(comparison)}"
-        yield Heading(verdict, 1, TONES[comparison.verdict])
+        yield replace(report.verdict_heading(comparison), level=1)
+        yield Line(report.rate_sentence(comparison), indent=1)
         yield replace(report.sides_table(comparison), header=[])
         changes = "; ".join(report.setup_phrase(change) for change in comparison.setup_changes)
         yield Text("  ") + styled(_("Setup: {changes}", changes=changes or _("identical")))
+        for obstacle in comparison.obstacles:
+            yield Text("  ") + styled(obstacle.partition("\n")[0], "warn")
         if comparison.judge_changed:
             yield Line(_("The judge itself changed, so its opinions are not comparable."), "warn", 1)
         if self._confirmation and self._confirming:
@@ -263,7 +264,7 @@ def _cells(finding: Finding) -> Cells:
     elif finding.in_doubt:
         evidence.append(_("not confirmed"))
     counts = f"{finding.baseline} → {finding.candidate}"
-    return [phrases.status_cell(finding.change), finding.id, counts, " ".join(evidence)]
+    return [report.change_cell(finding), finding.id, counts, " ".join(evidence)]
 
 
 def _words(finding: Finding) -> str:

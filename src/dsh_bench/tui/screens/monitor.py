@@ -72,7 +72,7 @@ class Monitor(Page):
 
     def catch_up(self) -> None:
         progress, active = self._progress, self._active
-        if len(progress.runs) != self._listed:
+        if progress.case_count != self._listed:
             self._list_cases()
         super().catch_up()
         self.set_class(active, "-live")
@@ -156,7 +156,7 @@ class Monitor(Page):
 
     def _list_cases(self) -> None:
         runs = self._progress.runs
-        self._listed = len(runs)
+        self._listed = self._progress.case_count
         suites = ", ".join(dict.fromkeys(run.card.suite_id for run in runs))
         self.location = _("Run of {suite}", suite=suites)
         if len(runs) == 1:
@@ -207,7 +207,7 @@ class Monitor(Page):
             self._followed, self._revision = live, -1
             self._transcript.reset(_("Waiting for the agent…"))
             title = _("Live: {case}, trial {number}", case=live.case_id, number=live.number)
-            if self._listed > 1:
+            if len(self._progress.runs) > 1:
                 title += f" · {self._progress.label(live.run)}"
             self._transcript.retitle(title)
         if live.revision != self._revision:

@@ -14,7 +14,7 @@ from dsh_bench.errors import BenchError, Problem
 from dsh_bench.i18n import _
 from dsh_bench.reports import phrases
 from dsh_bench.reports.blocks import Block, Line, literal
-from dsh_bench.reports.pin import pin_warnings
+from dsh_bench.reports.pin import pin_warnings, strength_lines
 from dsh_bench.results.scorecard import RunHead
 from dsh_bench.tui.dialogs.reader import Reader
 from dsh_bench.tui.shell import Shell
@@ -135,8 +135,9 @@ class Page(Screen[None], inherit_bindings=False):
             self.shell.store_revision += 1
             self.catch_up()
             self.tell(_("Pinned {run} ({tally}) in {path}", **values))
-            for warning in pin_warnings(done.not_carried, done.not_cloned):
-                self.tell(warning.text)
+            lines = [*strength_lines(done.runs, done.trials, done.strength)]
+            lines += pin_warnings(done.not_carried, done.not_cloned)
+            self.tell(" ".join(line.text for line in lines))
 
         self.ask(
             _("Pin this run as the baseline?"),

@@ -1,0 +1,161 @@
+"""What a comparison's evidence shows about passes and cost, and which trial to run next."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Literal
+
+from dsh_bench.compare.evidence import CaseEvidence, Evidence
+from dsh_bench.compare.intervals import measures, rate_change
+from dsh_bench.compare.likelihood import Tally
+from dsh_bench.compare.model import Measure, RateChange
+from dsh_bench.compare.rule import Decision, Finding, Question
+from dsh_bench.results.confirmation import ROLES, Role
+from dsh_bench.results.pool import Pool
+
+Rerun = tuple[str, Role]
+
+
+class Assessment:
+    def __init__(self, evidence: Evidence) -> None:
+        self.evidence = evidence
+        self.held: set[str] = set()
+        """Cases that look worse only in the judge's opinion. They count once today's judge has agreed."""
+        self.uses_earlier = True
+        self.exact = evidence.scripted and all(map(_never_varies, evidence.cases.values()))
+        """A scripted model does the same every time, so one trial is proof."""
+        self._ids: list[str] = []
+        self.decision = None if self.exact else self._decide()
+        if self.decision and (held := self._doubted_by_the_judge(self.decision)):
+            self.held = held
+            self.decision = self._decide()
+        if self.decision and self.decision.finding == "worse":
+            self._require_own_evidence()
+
+    @property
+    def finding(self) -> Finding:
+        if self.decision:
+            return self.decision.finding
+        if self.broken:
+            return "worse"
+        return "better" if self.fixed else "same"
+
+    @cached_property
+    def suspects(self) -> set[str]:
+        return self._named(self.decision.suspects) if self.decision else set()
+
+    @cached_property
+    def broken(self) -> set[str]:
+        return self._named(self.decision.broken) if self.decision else self._moved(-1)
+
+    @cached_property
+    def fixed(self) -> set[str]:
+        return self._named(self.decision.fixed) if self.decision else self._moved(1)
+
+    def stored(self, case: CaseEvidence) -> tuple[Pool, Pool]:
+        """Each side's trials before any rerun."""
+        return case.baseline, case.candidate + case.earlier if self._counts_earlier(case) else case.candidate
+
+    def pooled(self, case: CaseEvidence) -> tuple[Pool, Pool]:
+        before, after = self.stored(case)
+        return before + case.reruns["baseline"], after + case.reruns["candidate"]
+
+    @cached_property
+    def rate_change(self) -> RateChange | None:
+        if not (cases := self.evidence.cases):
+            return None
+        variances = dict.fromkeys(cases, 0.0 if self.exact else 0.25)
+        if self.decision:
+            factors = self.decision.factors
+            variances |= zip(self._ids, factors.variance[factors.row_of].tolist(), strict=True)
+        return rate_change(
+            list(map(self.stored, cases.values())), list(map(self.pooled, cases.values())), list(variances.values())
+        )
+
+    @cached_property
+    def measures(self) -> list[Measure]:
+        pairs = list(map(self.pooled, self.evidence.cases.values()))
+        return list(measures(pairs, timed_alike=self.evidence.timed_alike, exact=self.exact))
+
+    @cached_property
+    def cost(self) -> Literal["within", "open", "over", "unknown"]:
+        """Against the limit. Tokens stand in where a model has no price."""
+        if (limit := self.evidence.max_cost_increase) is None:
+            return "within"
+        by_name = {measure.name: measure for measure in self.measures}
+        measure = by_name.get("costUsd") or by_name.get("tokens")
+        return measure.against(limit) if measure else "unknown"
+
+    def next_trial(self, pending: Mapping[Rerun, int] = {}) -> Rerun | None:
+        """The one that would tell most, given those that are under way."""
+        if self.decision and self.decision.wants_trials:
+            under_way = {
+                (self._ids.index(case_id), ROLES.index(role)): count
+                for (case_id, role), count in pending.items()
+                if case_id not in self.held
+            }
+            trial = self.decision.next_trial(under_way)
+            assert trial
+            return self._ids[trial[0]], ROLES[trial[1]]
+        if self.cost == "open" and self.finding in ("same", "better"):
+            return self._next_for_cost(pending)
+        return None
+
+    def _decide(self) -> Decision | None:
+        evidence = self.evidence
+        self._ids = [case_id for case_id in evidence.cases if case_id not in self.held]
+        cases = [evidence.cases[case_id] for case_id in self._ids]
+        unavailable = [(index, ROLES.index(role)) for index, case in enumerate(cases) for role in case.blocked]
+        question = Question(evidence.confirming, not evidence.side_by_side, unavailable)
+        return Decision(list(map(self._tally, cases)), question) if cases else None
+
+    def _tally(self, case: CaseEvidence) -> Tally:
+        before, again, reruns = case.baseline, case.reruns["baseline"], case.reruns["candidate"]
+        passed, failed = case.candidate.passed + reruns.passed, case.candidate.failed + reruns.failed
+        if self._counts_earlier(case):
+            passed, failed = passed + case.earlier.passed, failed + case.earlier.failed
+        return Tally(before.passed, before.failed, again.passed, again.failed, passed, failed)
+
+    def _counts_earlier(self, case: CaseEvidence) -> bool:
+        """Passes of the past do not speak for a case that now only fails."""
+        has_flipped = not (case.earlier.failed or case.candidate.passed or case.reruns["candidate"].passed)
+        return self.uses_earlier and not has_flipped
+
+    def _doubted_by_the_judge(self, decision: Decision) -> set[str]:
+        cases = self.evidence.cases
+        unsettled = {name for name, case in cases.items() if case.judged and case.judged_again != "candidate-is-worse"}
+        if not unsettled or decision.finding not in ("same", "better"):
+            return unsettled
+        return {name for name in unsettled if cases[name].judged_again}
+
+    def _require_own_evidence(self) -> None:
+        """Earlier runs may have failed for a reason that has since gone. They count only while this run agrees."""
+        if any(case.earlier.measured for case in self.evidence.cases.values()):
+            self.uses_earlier = False
+            own = self._decide()
+            if own and own.fell.odds < 1:
+                self.decision = own
+            else:
+                self.uses_earlier = True
+
+    def _named(self, flags: list[bool]) -> set[str]:
+        return {case_id for case_id, flag in zip(self._ids, flags, strict=True) if flag}
+
+    def _moved(self, direction: int) -> set[str]:
+        cases = ((name, case) for name, case in self.evidence.cases.items() if name not in self.held)
+        return {name for name, case in cases if (case.candidate.rate - case.baseline.rate) * direction > 0}
+
+    def _next_for_cost(self, pending: Mapping[Rerun, int]) -> Rerun | None:
+        """The side of a case with the fewest trials, among the cases that both sides pass."""
+        trials = {}
+        for case_id, case in self.evidence.cases.items():
+            pools = self.pooled(case)
+            for role, pool in zip(ROLES, pools, strict=True):
+                if pools[0].passed and pools[1].passed and role not in case.blocked:
+                    trials[case_id, role] = (pool.measured + pending.get((case_id, role), 0)) / pool.rate
+        return min(trials, key=trials.__getitem__, default=None)
+
+
+def _never_varies(case: CaseEvidence) -> bool:
+    """A judge or a flaky check can make even a scripted model's trials differ."""
+    sides = case.baseline + case.reruns["baseline"], case.candidate + case.earlier + case.reruns["candidate"]
+    return not case.judged and all(side.passed in (0, side.measured) for side in sides)

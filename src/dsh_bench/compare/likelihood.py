@@ -1,0 +1,127 @@
+"""How likely a suite's trials are under each explanation of them.
+
+Each case has an unknown pass rate. The rates of one suite come from a common distribution, its shape, which is learnt
+from all the cases together: that is how one trial of a case can mean much in a steady suite and little in a flaky one.
+An explanation says what happened to the rates. Its Bayes factor is how many times better than "nothing changed" it
+predicts the trials.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+class Tally(NamedTuple):
+    """The trials of one case."""
+
+    recorded_passes: int = 0
+    recorded_failures: int = 0
+    """The baseline's, before this comparison."""
+    baseline_passes: int = 0
+    baseline_failures: int = 0
+    """The baseline's reruns, which show how it does now."""
+    candidate_passes: int = 0
+    candidate_failures: int = 0
+
+
+RATES = np.array([0.002, 0.01, 0.03, 0.06, *np.arange(10, 91, 5) / 100, 0.94, 0.97, 0.99, 0.998])
+"""The pass rates that a case can have."""
+
+# Beta distributions: a weight and two parameters. Real suites are U-shaped, with most cases near 0 or 1. Without the
+# narrow shapes, a suite whose cases all pass four times in five would raise false alarms.
+SHAPES = [(3, 0.15, 0.15), (3, 0.3, 0.3), (1, 0.6, 0.6), (1, 1, 0.1), (0.5, 0.1, 1), (0.5, 2, 2), (0.5, 6, 1.5)]
+SHAPES += [(0.3, 60 * mean, 60 - 60 * mean) for mean in (0.03, 0.1, 0.2, 0.35, 0.5, 0.6, 0.7, 0.8, 0.88, 0.95)]
+
+SIZES = np.array([0.8, 0.6, 0.5, 0.07])
+"""What a drop multiplies a pass rate by, and a rise a failure rate."""
+SLIGHT, CLEAR, HALVED, BROKEN = range(4)
+CANDIDATE_FELL, BOTH_FELL, CANDIDATE_ROSE = range(3)
+"""What can have happened. Both sides fall when something outside the snapshots gets worse, such as the provider."""
+
+
+def _masses(a: float, b: float) -> Array:
+    """The share of a beta distribution that lies nearest to each rate. It is summed over logits, where it is smooth."""
+    logits = np.arange(-90, 90, 0.05)
+    density = np.exp(-a * np.logaddexp(0, -logits) - b * np.logaddexp(0, logits))
+    below = (np.cumsum(density) - density / 2) / density.sum()
+    edges = (RATES[1:] + RATES[:-1]) / 2
+    return np.diff(np.interp(np.log(edges / (1 - edges)), logits, below), prepend=0, append=1) + 1e-9
+
+
+PRIORS = np.array([_masses(a, b) for _weight, a, b in SHAPES]).T
+_LOG_WEIGHTS = np.log([weight for weight, _a, _b in SHAPES])
+_SAME, _LOWER, _HIGHER = np.tile(RATES, (len(SIZES), 1)), RATES * SIZES[:, None], 1 - (1 - RATES) * SIZES[:, None]
+# Each side's rate now: first if nothing changed, and then for each of the three stories at each size.
+_BASELINE = np.vstack([RATES, _SAME, _LOWER, _SAME])
+_CANDIDATE = np.vstack([RATES, _LOWER, _LOWER, _HIGHER])
+_LOG_CHANCES = np.array(
+    [
+        np.log(chance)
+        for rate in (np.broadcast_to(RATES, _BASELINE.shape), _BASELINE, _CANDIDATE)
+        for chance in (rate, 1 - rate)
+    ]
+)
+_LARGEST_LOG = 600
+_CHANGE_WEIGHT = 1e-4
+
+
+@lru_cache(maxsize=8192)
+def _integrals(tally: Tally) -> Array:
+    """By explanation and shape: the likelihood, and the same times each side's rate and times a trial's variance."""
+    logs = np.tensordot(tally, _LOG_CHANCES, 1)
+    likelihood = np.exp(np.minimum(logs - logs[0].max(), _LARGEST_LOG / 2))
+    factors = (1, _BASELINE, _CANDIDATE, RATES * (1 - RATES))
+    return np.array([(likelihood * factor) @ PRIORS for factor in factors]) + 1e-250
+
+
+def rate_chances(tally: Tally, shapes: Array) -> Array:
+    """The chance of each of `RATES` for one case, if nothing changed."""
+    logs = np.tensordot(tally, _LOG_CHANCES[:, 0], 1)
+    chances: Array = np.exp(logs - logs.max()) * (PRIORS @ shapes)
+    return chances / chances.sum()
+
+
+class Factors:
+    """The Bayes factors of a suite. Cases with equal tallies share a row, so large suites cost little."""
+
+    def __init__(self, tallies: Sequence[Tally]) -> None:
+        counted = Counter(tallies)
+        rows = {tally: row for row, tally in enumerate(counted)}
+        self.row_of = np.array([rows[tally] for tally in tallies])
+        self.tallies = np.array(list(counted))
+        self.cases = np.array(list(counted.values()))
+        """How many cases each row stands for."""
+        integrals = np.array([_integrals(tally) for tally in counted])
+        likelihood = integrals[:, 0]
+        joint = np.einsum("r,res->es", self.cases, np.log(likelihood)) + _LOG_WEIGHTS
+        joint = np.exp(np.minimum(joint - joint[0].max(), _LARGEST_LOG))
+        # After a large change, "nothing changed" fits only a suite of coin flips, in which no broken case stands out.
+        shapes = joint[0] + _CHANGE_WEIGHT * joint[1:].mean(0)
+        self.shapes: Array = shapes / shapes.sum()
+        """The chance of each shape."""
+        self.all_cases: Array = (joint[1:].sum(1) / joint[0].sum()).reshape(3, -1)
+        """By story and size: it happened to every case."""
+        relative = integrals / likelihood[:, None, :1]
+        self._by_shape = relative[:, 0, 1:].reshape(len(rows), 3, len(SIZES), -1)
+        averaged = relative @ self.shapes
+        self.one_case: Array = averaged[:, 0, 1:].reshape(len(rows), 3, -1)
+        """By row, story and size: it happened to this case alone."""
+        rates = np.clip(averaged[:, 1:3] / np.maximum(averaged[:, :1], 1e-300), 0, 1)
+        self.rates_if_same: Array = rates[:, :, 0]
+        """By row and side: the chance that the next trial passes, if nothing changed."""
+        self.rates: Array = rates[:, :, 1:].reshape(len(rows), 2, 3, -1)
+        """The same by story and size."""
+        self.variance: Array = averaged[:, 3, 0]
+        """Of one trial, by row."""
+
+    def some_cases(self, story: int, sizes: Array, shares: Array) -> float:
+        """It happened to each case independently, with that row's share as the chance."""
+        hit = np.einsum("rzs,z->rs", self._by_shape[:, story], sizes)
+        logs = self.cases @ np.log1p(shares[:, None] * (hit - 1))
+        return float(np.exp(np.minimum(logs, _LARGEST_LOG)) @ self.shapes)

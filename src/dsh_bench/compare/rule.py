@@ -1,0 +1,245 @@
+"""What the trials of a suite show, and which trial would tell most. It is a pure function of their counts.
+
+The odds of a story are a weighted mean of its Bayes factors. If nothing changed, the chance that they ever reach k is
+at most 1/k, whichever trials are chosen and however often one looks (Ville's inequality). So confirming again only goes
+on with the same test.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dsh_bench.compare.likelihood import (
+    BOTH_FELL,
+    CANDIDATE_FELL,
+    CANDIDATE_ROSE,
+    HALVED,
+    SLIGHT,
+    Array,
+    Factors,
+    Tally,
+)
+
+BASELINE, CANDIDATE = 0, 1
+NextTrial = tuple[int, int]
+"""A case's index, and a side."""
+Finding = Literal["worse", "baseline-worse", "better", "same", "open"]
+Mask = NDArray[np.bool_]
+
+# The odds that a finding needs. `scripts/simulate.py` measures what all these numbers come to.
+WORSE_ODDS = 22
+BETTER_ODDS = 100
+_BLAME_ODDS = 11  # For the candidate alone having fallen, against both sides.
+_EXCUSE_ODDS = 40  # The other way round.
+_LOOKS_WORSE_ODDS = 2
+_CLEARED_FACTOR = 0.16  # Below this, a slight drop on every case is ruled out.
+_NAMED_CHANCE = 0.9
+
+# What a story is expected to look like: one case, some cases or all of them, and the weight of each size.
+ONE, SOME, ALL = 0.4, 0.15, 0.45
+CASE_SIZES = np.array([0, 0, 0.5, 0.5])
+SUITE_SIZES = np.array([0.6, 0.35, 0, 0.05])
+SOME_SHARE = 0.1
+
+_SUSPECT_DOUBT, _PLAIN_SUSPECT_DOUBT = 0.42, 1.0
+_DOUBT_FOR_EACH_REPEAT = 0.3  # A user who asks for repeats wants smaller drops followed up.
+_SECOND_LOOK = 3  # How much more a trial is worth on a case that has not had a second one.
+_LEAST_GAIN, _LEAST_CASE_GAIN = 0.0015, 0.01  # A trial that would tell less is not worth its cost.
+_PENDING_DISCOUNT = 0.5
+
+
+@dataclass(frozen=True)
+class Question:
+    thorough: bool = True
+    """Trials may be spent. Otherwise the question is only whether anything looks worse."""
+    may_drift: bool = True
+    """The baseline's record is older than the candidate's trials, so the world may have changed in between."""
+    unavailable: Collection[NextTrial] = ()
+
+
+class Story:
+    """The odds of one thing having happened, to one case, to some or to all."""
+
+    def __init__(self, factors: Factors, story: int, weights: Array) -> None:
+        """`weights` say, by row, how likely a case is to be the one."""
+        self._factors, self._story = factors, story
+        self._one = factors.one_case[:, story] * CASE_SIZES
+        hit, shares = self._one.sum(1), SOME_SHARE * weights / weights.max()
+        as_one = ONE * weights / (weights @ factors.cases)
+        some = SOME * factors.some_cases(story, CASE_SIZES, shares)
+        whole = ALL * factors.all_cases[story] * SUITE_SIZES
+        self.odds = float((as_one * hit) @ factors.cases + some + whole.sum())
+        odds = max(self.odds, 1e-300)
+        self.broad_chance = float(whole.sum() / odds)
+        own = (as_one / odds + some / odds * shares / (1 - shares + shares * hit))[:, None] * self._one
+        self._chances = own + whole / odds
+        self.own_odds: Array = as_one * hit / ONE
+        """By row: the odds from this case alone, allowing for the number of cases."""
+        self.case_chances: Array = self._chances[:, HALVED:].sum(1)
+        """By row: the chance that this case was at least halved, if the story is true."""
+
+    @property
+    def rates(self) -> Array:
+        """By row and side: the chance that the next trial passes, if the story is true."""
+        same, hit = self._factors.rates_if_same, self._factors.rates[:, :, self._story]
+        return np.clip(same + np.einsum("rdz,rz->rd", hit - same[:, :, None], self._chances), 0, 1)
+
+    @property
+    def case_gains(self) -> Array:
+        """By row and side: how well a trial tells this case being hit from nothing having changed."""
+        sizes = self._one / np.maximum(self._one.sum(1, keepdims=True), 1e-300)
+        return np.einsum("rdz,rz->rd", self._distances, sizes)
+
+    @property
+    def suite_gains(self) -> Array:
+        sizes = self._factors.all_cases[self._story] * SUITE_SIZES + 1e-300
+        return self._distances @ (sizes / sizes.sum())
+
+    @property
+    def _distances(self) -> Array:
+        return _distance(self._factors.rates_if_same[:, :, None], self._factors.rates[:, :, self._story])
+
+
+def _distance(one: Array, other: Array) -> Array:
+    """The squared Hellinger distance between two chances of passing: how much one trial tells them apart."""
+    return 1 - np.sqrt(one * other) - np.sqrt((1 - one) * (1 - other))
+
+
+class Decision:
+    """The questions are taken in order, and the first that is open gets the next trial."""
+
+    def __init__(self, tallies: Sequence[Tally], question: Question = Question()) -> None:
+        self._question = question
+        self.factors = factors = Factors(tallies)
+        passes, failures = factors.tallies[:, ::2], factors.tallies[:, 1::2]
+        recorded = (passes[:, 0] + 0.25) / (passes[:, 0] + failures[:, 0] + 0.5)
+        self._weights = recorded**2
+        self.fell, self.both_fell = (Story(factors, story, self._weights) for story in (CANDIDATE_FELL, BOTH_FELL))
+        self.rose = Story(factors, CANDIDATE_ROSE, (1 - recorded) ** 2)
+        self._drift_odds = self.both_fell.odds if question.may_drift else 0.0
+        self._has_failed: Mask = failures[:, 2] > 0
+        self._can_fall = bool(passes[:, :2].any())
+        self._flipped_down: Mask = (failures[:, :2].sum(1) == 0) & (passes[:, 2] == 0)
+        self._flipped_up: Mask = (passes[:, :2].sum(1) == 0) & (failures[:, 2] == 0)
+        self._repeats = int(min((passes[:, 2] + failures[:, 2]).min(), 4))
+        self._available = np.ones((len(tallies), 2))
+        for case, side in question.unavailable:
+            self._available[case, side] = 0
+        self._gains: Array | None = None
+        self._suspects = self._find_suspects()
+        self.baseline_checked = False
+        """Reruns of the baseline have shown that it did not fall too."""
+        self.finding = self._find()
+
+    @property
+    def wants_trials(self) -> bool:
+        return self._gains is not None
+
+    def next_trial(self, pending: Mapping[NextTrial, int] = {}) -> NextTrial | None:
+        """The one that would tell most, given those that are under way."""
+        if self._gains is None:
+            return None
+        gains = self._gains.copy()
+        for trial, count in pending.items():
+            gains[trial] *= _PENDING_DISCOUNT**count
+        case, side = np.unravel_index(gains.argmax(), gains.shape)
+        return int(case), int(side)
+
+    @property
+    def suspects(self) -> list[bool]:
+        """By case: it looks worse, and that is not settled."""
+        return self._by_case(self._suspects & ~self._broken)
+
+    @property
+    def broken(self) -> list[bool]:
+        """By case: it is shown to be worse."""
+        return self._by_case(self._broken)
+
+    @property
+    def fixed(self) -> list[bool]:
+        return self._by_case(self._fixed)
+
+    @property
+    def _broken(self) -> Mask:
+        is_shown = (self.fell.case_chances >= _NAMED_CHANCE) | (self.fell.own_odds >= WORSE_ODDS)
+        return (self.finding == "worse") & is_shown & self._suspects
+
+    @property
+    def _fixed(self) -> Mask:
+        has_risen = self.factors.one_case[:, CANDIDATE_ROSE, HALVED] > 1.5
+        return (self.rose.odds >= BETTER_ODDS) & (self.rose.case_chances >= _NAMED_CHANCE) & has_risen
+
+    def _by_case(self, rows: Mask) -> list[bool]:
+        return list(rows[self.factors.row_of].tolist())
+
+    def _find_suspects(self) -> Mask:
+        """A case that has failed is in doubt while a drop explains that well, and there is a high rate to drop from."""
+        factors = self.factors
+        solid = factors.rates[:, BASELINE, CANDIDATE_FELL] ** 4
+        self._doubts = (factors.one_case[:, CANDIDATE_FELL] * solid) @ CASE_SIZES
+        least = _PLAIN_SUSPECT_DOUBT
+        if self._question.thorough:
+            least = _SUSPECT_DOUBT * _DOUBT_FOR_EACH_REPEAT ** (self._repeats - 1)
+        return (self._has_failed & (self._doubts > least)) | self._flipped_down
+
+    def _find(self) -> Finding:
+        if max(self.fell.odds, self._drift_odds) >= WORSE_ODDS:
+            return self._who_fell()
+        thorough, factors = self._question.thorough, self.factors
+        is_open = False
+        if self._suspects.any():
+            is_open = True
+            if self._want(self.fell.case_gains, self._suspects * (self._doubts + 0.01), _LEAST_CASE_GAIN):
+                return "open"
+        is_uncleared = thorough and self._can_fall and factors.all_cases[CANDIDATE_FELL, SLIGHT] > _CLEARED_FACTOR
+        if is_uncleared or self.fell.odds > _LOOKS_WORSE_ODDS:
+            is_open = True
+            halved = factors.one_case[:, CANDIDATE_FELL, HALVED]
+            unseen = self._weights / self._weights.max() * halved / (1 + halved)
+            if self._want(self.fell.suite_gains, 1 + _SECOND_LOOK * unseen):
+                return "open"
+        if is_open:
+            return "open"
+        if thorough and self._drift_odds > _LOOKS_WORSE_ODDS and self._want(self._drift_gains):
+            return "open"
+        self._want(self.rose.case_gains, (self._flipped_up & ~self._fixed) * 1.0)
+        return "better" if self.rose.odds >= BETTER_ODDS else "same"
+
+    @property
+    def _drift_gains(self) -> Array:
+        return _distance(self.factors.rates_if_same, self.both_fell.rates)
+
+    def _who_fell(self) -> Finding:
+        """Something is worse. Before the change is blamed, the baseline has to show that it is not worse too."""
+        if self._drift_odds >= _EXCUSE_ODDS * self.fell.odds:
+            return "baseline-worse"
+        self.baseline_checked = self.fell.odds >= _BLAME_ODDS * self._drift_odds
+        if not self.baseline_checked:
+            gains = _distance(self.fell.rates, self.both_fell.rates)
+            if self._want(gains * [1, 0]) and self._question.thorough:
+                self._want(gains)
+                return "open"
+            if self._drift_odds > 1.01 * self.fell.odds:  # They are equal while the baseline has no rerun.
+                return "open"
+        if self.baseline_checked:  # It is still worth knowing which of the other suspects are broken too.
+            chances = self.fell.case_chances
+            self._want(self.fell.case_gains, self._suspects * (chances < _NAMED_CHANCE) * (chances > 0.4) * chances)
+        return "worse"
+
+    def _want(self, gains: Array, priorities: Array | None = None, least: float = _LEAST_GAIN) -> bool:
+        """Ask for these trials, if any that can be run would tell something. Both are given by row."""
+        useful = np.where(gains > least, gains, 0)
+        weighted = useful if priorities is None else useful * priorities[:, None]
+        by_case = weighted[self.factors.row_of] * self._available
+        if not by_case.any():
+            return False
+        self._gains = by_case
+        return True
+
+
+def most_reruns(cases: int) -> int:
+    """What one confirmation spends at most."""
+    return 4 * cases + 40

@@ -1,0 +1,75 @@
+"""Any number of trials of one case on one snapshot, reduced to what a verdict needs."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from dsh_bench.results.scorecard import Trial
+
+FIGURES: dict[str, Callable[["Trial"], float | None]] = {
+    "tokens": lambda trial: trial.usage.total if trial.usage else None,
+    "cacheHits": lambda trial: trial.usage.cache_read_tokens if trial.usage else None,
+    "steps": lambda trial: trial.metrics.get("dsh.tree.steps"),
+    "durationMs": lambda trial: trial.duration_ms,
+    "costUsd": lambda trial: trial.cost_usd,
+}
+
+
+class Logs(NamedTuple):
+    """The logarithms of a figure, over the trials that passed."""
+
+    trials: int
+    mean: float
+    squares: float
+    """The sum of the squared distances from the mean."""
+
+    def joined(self, other: "Logs") -> "Logs":
+        trials, gap = self.trials + other.trials, other.mean - self.mean
+        between = gap**2 * self.trials * other.trials / trials
+        return Logs(trials, self.mean + gap * other.trials / trials, self.squares + other.squares + between)
+
+
+@dataclass
+class Pool:
+    passed: int = 0
+    measured: int = 0
+    figures: dict[str, Logs] = field(default_factory=dict)
+
+    @staticmethod
+    def of(trials: Iterable["Trial"], *, timed: bool = True) -> "Pool":
+        pool = Pool()
+        for trial in trials:
+            pool.add(trial, timed=timed)
+        return pool
+
+    @property
+    def failed(self) -> int:
+        return self.measured - self.passed
+
+    @property
+    def rate(self) -> float:
+        return self.passed / self.measured
+
+    def add(self, trial: "Trial", *, timed: bool = True) -> None:
+        """A trial that ran beside more or fewer others is not `timed`: its duration is left out."""
+        if trial.outcome == "error":
+            return
+        self.measured += 1
+        if trial.outcome == "pass":
+            self.passed += 1
+            for name, figure in FIGURES.items():
+                if (value := figure(trial) or 0) > 0 and (timed or name != "durationMs"):
+                    self._join(name, Logs(1, math.log(value), 0))
+
+    def __add__(self, other: "Pool") -> "Pool":
+        if not other.measured:
+            return self
+        total = Pool(self.passed + other.passed, self.measured + other.measured, dict(self.figures))
+        for name, logs in other.figures.items():
+            total._join(name, logs)
+        return total
+
+    def _join(self, name: str, logs: Logs) -> None:
+        self.figures[name] = self.figures[name].joined(logs) if name in self.figures else logs
