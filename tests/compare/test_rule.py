@@ -70,3 +70,11 @@ def test_on_real_agents_flakiness_it_stays_near_its_published_figures(simulate):
 @pytest.mark.slow
 def test_a_rise_in_cost_is_caught_and_noise_is_not(simulate):
     assert (simulate.cost_alarms(0.6, 300, seed=5) >= 0.9, simulate.cost_alarms(0, 300, seed=5) <= 0.01) == (True, True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("world", "cases"), [("every case at 0.5", 30), ("unchanged", 300)])
+def test_a_thin_pin_alone_raises_no_false_alarms(simulate, world, cases):
+    """One trial of each case says little about the suite's shape, and a wrong shape can look like a drop."""
+    found = simulate.figures(simulate.Row(world, cases, pin=1, reruns_baseline=False), gates=60, seed=5)
+    assert found["regressed"] + found["improved"] <= 0.07

@@ -13,15 +13,15 @@ def test_a_real_drop_is_confirmed_on_both_sides_and_kept(place, agents):
     assert "bench compare demo --confirm" in place.bench("compare", "demo").stderr
     case = place.compare("--confirm").cases[0]
     assert (case.change, case.confirmed) == ("regressed", True)
-    assert (str(case.baseline_reruns), str(case.candidate_reruns)) == ("2/2", "0/3")
+    assert (str(case.baseline_reruns), str(case.candidate_reruns)) == ("2/2", "0/2")
     assert place.compare().cases[0] == place.compare("--confirm").cases[0] == case
-    assert len(agents.calls) == 7
+    assert len(agents.calls) == 6
     assert len(place.project.store.paths()) == 2
 
 
 @pytest.mark.parametrize(
     ("old", "new", "change", "exit_code"),
-    [("P", "FP", "flaky", 0), ("PF", "F", "flaky", 3), ("PE", "F", "regressed", 3)],
+    [("P", "FP", "flaky", 0), ("PF", "F", "unclear", 3)],
 )
 def test_the_other_endings(place, agents, old, new, change, exit_code):
     agents.run_both(old, new)
@@ -57,7 +57,7 @@ def test_an_edited_program_is_run_again_as_it_was(place):
 
 
 @pytest.mark.parametrize(
-    ("today", "change", "trials"), [("old new", "flaky", 2), ("", "unclear", 2), ("old", "regressed", 7)]
+    ("today", "change", "trials"), [("old new", "flaky", 2), ("", "unclear", 2), ("old", "regressed", 6)]
 )
 def test_a_judged_flip_is_first_graded_again(place, agents, judge, today, change, trials):
     def passes(names):

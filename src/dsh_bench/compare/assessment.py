@@ -28,7 +28,7 @@ class Assessment:
         if self.decision and (held := self._doubted_by_the_judge(self.decision)):
             self.held = held
             self.decision = self._decide()
-        if self.decision and self.decision.finding == "worse":
+        if self.decision and self.decision.has_fallen:
             self._require_own_evidence()
 
     @property
@@ -105,7 +105,8 @@ class Assessment:
         self._ids = [case_id for case_id in evidence.cases if case_id not in self.held]
         cases = [evidence.cases[case_id] for case_id in self._ids]
         unavailable = [(index, ROLES.index(role)) for index, case in enumerate(cases) for role in case.blocked]
-        question = Question(evidence.confirming, not evidence.side_by_side, unavailable)
+        reproduced = any(case.reruns["candidate"].failed for case in cases)
+        question = Question(evidence.confirming, not evidence.side_by_side, unavailable, reproduced)
         return Decision(list(map(self._tally, cases)), question) if cases else None
 
     def _tally(self, case: CaseEvidence) -> Tally:
@@ -132,7 +133,7 @@ class Assessment:
         if any(case.earlier.measured for case in self.evidence.cases.values()):
             self.uses_earlier = False
             own = self._decide()
-            if own and own.fell.odds < 1:
+            if own and max(own.fell.odds, own.both_fell.odds) < 1:
                 self.decision = own
             else:
                 self.uses_earlier = True

@@ -33,10 +33,15 @@ class Tally(NamedTuple):
 RATES = np.array([0.002, 0.01, 0.03, 0.06, *np.arange(10, 91, 5) / 100, 0.94, 0.97, 0.99, 0.998])
 """The pass rates that a case can have."""
 
-# Beta distributions: a weight and two parameters. Real suites are U-shaped, with most cases near 0 or 1. Without the
-# narrow shapes, a suite whose cases all pass four times in five would raise false alarms.
-SHAPES = [(3, 0.15, 0.15), (3, 0.3, 0.3), (1, 0.6, 0.6), (1, 1, 0.1), (0.5, 0.1, 1), (0.5, 2, 2), (0.5, 6, 1.5)]
-SHAPES += [(0.3, 60 * mean, 60 - 60 * mean) for mean in (0.03, 0.1, 0.2, 0.35, 0.5, 0.6, 0.7, 0.8, 0.88, 0.95)]
+# Beta distributions: a weight and two parameters. Real suites are U-shaped, with most cases near 0 or 1. Every spread
+# comes at every mean, or a suite that fits no shape would be explained as another shape and a drop.
+_MEANS = (0.04, 0.12, 0.22, 0.32, 0.41, 0.5, 0.59, 0.68, 0.78, 0.88, 0.95)
+_WEIGHT_BY_CONCENTRATION = {0.33: 8, 0.7: 6, 2.5: 1.5, 60: 3}
+SHAPES = [
+    (weight, concentration * mean, concentration * (1 - mean))
+    for concentration, weight in _WEIGHT_BY_CONCENTRATION.items()
+    for mean in _MEANS
+]
 
 SIZES = np.array([0.8, 0.6, 0.5, 0.07])
 """What a drop multiplies a pass rate by, and a rise a failure rate."""
@@ -101,7 +106,9 @@ class Factors:
         likelihood = integrals[:, 0]
         joint = np.einsum("r,res->es", self.cases, np.log(likelihood)) + _LOG_WEIGHTS
         joint = np.exp(np.minimum(joint - joint[0].max(), _LARGEST_LOG))
+        self._shapes_if_same = joint[0] / joint[0].sum()
         # After a large change, "nothing changed" fits only a suite of coin flips, in which no broken case stands out.
+        # So a single case is judged with these. A product over many cases would multiply their slight bias.
         shapes = joint[0] + _CHANGE_WEIGHT * joint[1:].mean(0)
         self.shapes: Array = shapes / shapes.sum()
         """The chance of each shape."""
@@ -124,4 +131,4 @@ class Factors:
         """It happened to each case independently, with that row's share as the chance."""
         hit = np.einsum("rzs,z->rs", self._by_shape[:, story], sizes)
         logs = self.cases @ np.log1p(shares[:, None] * (hit - 1))
-        return float(np.exp(np.minimum(logs, _LARGEST_LOG)) @ self.shapes)
+        return float(np.exp(np.minimum(logs, _LARGEST_LOG)) @ self._shapes_if_same)

@@ -58,6 +58,8 @@ class Question:
     may_drift: bool = True
     """The baseline's record is older than the candidate's trials, so the world may have changed in between."""
     unavailable: Collection[NextTrial] = ()
+    reproduced: bool = True
+    """A rerun of the candidate has failed."""
 
 
 class Story:
@@ -121,6 +123,7 @@ class Decision:
         self.rose = Story(factors, CANDIDATE_ROSE, (1 - recorded) ** 2)
         self._drift_odds = self.both_fell.odds if question.may_drift else 0.0
         self._has_failed: Mask = failures[:, 2] > 0
+        self._is_lower: Mask = passes[:, 2] * failures[:, :2].sum(1) < passes[:, :2].sum(1) * failures[:, 2]
         self._can_fall = bool(passes[:, :2].any())
         self._flipped_down: Mask = (failures[:, :2].sum(1) == 0) & (passes[:, 2] == 0)
         self._flipped_up: Mask = (passes[:, :2].sum(1) == 0) & (failures[:, 2] == 0)
@@ -133,6 +136,11 @@ class Decision:
         self.baseline_checked = False
         """Reruns of the baseline have shown that it did not fall too."""
         self.finding = self._find()
+
+    @property
+    def has_fallen(self) -> bool:
+        """Whatever is to blame."""
+        return max(self.fell.odds, self._drift_odds) >= WORSE_ODDS
 
     @property
     def wants_trials(self) -> bool:
@@ -165,7 +173,8 @@ class Decision:
     @property
     def _broken(self) -> Mask:
         is_shown = (self.fell.case_chances >= _NAMED_CHANCE) | (self.fell.own_odds >= WORSE_ODDS)
-        return (self.finding == "worse") & is_shown & self._suspects
+        is_only = self._is_lower & (self._is_lower @ self.factors.cases == 1)
+        return (self.finding == "worse") & ((is_shown & self._suspects) | is_only)
 
     @property
     def _fixed(self) -> Mask:
@@ -183,10 +192,14 @@ class Decision:
         least = _PLAIN_SUSPECT_DOUBT
         if self._question.thorough:
             least = _SUSPECT_DOUBT * _DOUBT_FOR_EACH_REPEAT ** (self._repeats - 1)
-        return (self._has_failed & (self._doubts > least)) | self._flipped_down
+        in_doubt = self._has_failed & (self._doubts > least)
+        if not self._available[:, BASELINE].any():
+            # Once the candidate has no more to tell, a doubt lasts only if it is unusual among this many cases.
+            in_doubt &= (self.fell.case_gains[:, CANDIDATE] > _LEAST_CASE_GAIN) | (self.fell.own_odds > 1)
+        return in_doubt | self._flipped_down
 
     def _find(self) -> Finding:
-        if max(self.fell.odds, self._drift_odds) >= WORSE_ODDS:
+        if self.has_fallen:
             return self._who_fell()
         thorough, factors = self._question.thorough, self.factors
         is_open = False
@@ -195,7 +208,7 @@ class Decision:
             if self._want(self.fell.case_gains, self._suspects * (self._doubts + 0.01), _LEAST_CASE_GAIN):
                 return "open"
         is_uncleared = thorough and self._can_fall and factors.all_cases[CANDIDATE_FELL, SLIGHT] > _CLEARED_FACTOR
-        if is_uncleared or self.fell.odds > _LOOKS_WORSE_ODDS:
+        if is_uncleared or (self.fell.odds > _LOOKS_WORSE_ODDS and not is_open):
             is_open = True
             halved = factors.one_case[:, CANDIDATE_FELL, HALVED]
             unseen = self._weights / self._weights.max() * halved / (1 + halved)
@@ -214,6 +227,11 @@ class Decision:
 
     def _who_fell(self) -> Finding:
         """Something is worse. Before the change is blamed, the baseline has to show that it is not worse too."""
+        if self._question.thorough and not self._question.reproduced:
+            # One bad run can have a passing cause, so the candidate has to fail again.
+            gains = _distance(self.factors.rates_if_same, self.fell.rates) * [0, 1]
+            if self._want(gains, 1 + _SECOND_LOOK * self._flipped_down, least=0):
+                return "open"
         if self._drift_odds >= _EXCUSE_ODDS * self.fell.odds:
             return "baseline-worse"
         self.baseline_checked = self.fell.odds >= _BLAME_ODDS * self._drift_odds

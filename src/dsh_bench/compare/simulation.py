@@ -1,13 +1,13 @@
 """Playing the gate's rule on suites whose true pass rates are known."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from dsh_bench.compare.likelihood import RATES, Array, Factors, Tally, rate_chances
 from dsh_bench.compare.model import Strength
-from dsh_bench.compare.rule import BASELINE, Decision, Question, most_reruns
+from dsh_bench.compare.rule import BASELINE, CANDIDATE, Decision, Question, most_reruns
 
 _DROPS = (0.2, 0.3, 0.5, 0.9)
 _FOUND_SHARE = 0.8
@@ -37,14 +37,18 @@ def play_gate(
         tally._replace(candidate_passes=passed, candidate_failures=repeat - passed)
         for tally, passed in zip(recorded, passes, strict=True)
     ]
-    question = Question(unavailable=[(case, BASELINE) for case in range(len(tallies))] if baseline is None else ())
+    unavailable = [(case, BASELINE) for case in range(len(tallies))] if baseline is None else []
+    question = Question(unavailable=unavailable, reproduced=False)
     first = list(tallies)
     reruns, decision = 0, Decision(tallies, question)
     while (trial := decision.next_trial()) and reruns < confirmations * most_reruns(len(tallies)):
         case, side = trial
         rates = baseline if side == BASELINE and baseline is not None else candidate
         counts = list(tallies[case])
-        counts[2 + 2 * side + (rng.random() >= rates[case])] += 1
+        failed = rng.random() >= rates[case]
+        counts[2 + 2 * side + failed] += 1
+        if failed and side == CANDIDATE:
+            question = replace(question, reproduced=True)
         tallies[case] = Tally(*counts)
         reruns, decision = reruns + 1, Decision(tallies, question)
     return Played(decision, first, tallies, repeat * len(tallies) + reruns)
