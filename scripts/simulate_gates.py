@@ -38,7 +38,7 @@ def gate(bench: str, folder: Path, baseline: Rates, candidate: Rates) -> tuple[s
     for number in range(len(baseline)):
         case = origin / f"benchmarks/mine/case-{number}/case.yaml"
         case.parent.mkdir(parents=True)
-        case.write_text(_CASE)
+        case.write_text(f"id: case-{number}\ntitle: A case\n{_CASE}")
     (origin / "bench.yaml").write_text("targets:\n  agent: {command: ./agent.sh}\n")
     write_agent(origin, baseline, "As pinned.")
     run(*_GIT, "init")

@@ -4,11 +4,13 @@ import argparse
 import asyncio
 import json
 import random
+import resource
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
+from statistics import median
 
 import speed_inputs as inputs
 import speed_peers
@@ -88,6 +90,26 @@ def with_two_runs(root: Path, rng: random.Random, cases: int) -> Timings:
     yield from bench(root, "report latest", "baseline speed")
 
 
+def with_flaky_cases(root: Path, rng: random.Random, cases: int) -> Timings:
+    """Each case has a history of its own, so few share their arithmetic."""
+    from dsh_bench.compare.assessment import Assessment
+    from dsh_bench.compare.evidence import CaseEvidence, Evidence
+    from dsh_bench.results.pool import Pool
+
+    def pool(rate: float, trials: int) -> Pool:
+        return Pool(sum(rng.random() < rate for _ in range(trials)), trials)
+
+    rates = (rng.betavariate(0.3, 0.3) for _ in range(cases))
+    known = {str(n): CaseEvidence(pool(p, rng.randint(5, 30)), pool(p, rng.randint(1, 5))) for n, p in enumerate(rates)}
+    seconds = []
+    for _decision in range(20):
+        started = time.perf_counter()
+        Assessment(Evidence(known, confirming=True)).next_trial()
+        seconds.append(time.perf_counter() - started)
+        rng.choice(list(known.values())).reruns["candidate"] += pool(0.5, 1)
+    yield "Choosing the next trial", Cost(median(seconds), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
+
+
 def with_runs(root: Path, rng: random.Random, runs: int) -> Timings:
     inputs.past_runs(root, rng, runs, 30)
     yield from bench(root, "history", "history --json")
@@ -145,6 +167,7 @@ SCALED: list[tuple[Callable[[Path, random.Random, int], Timings], str, int]] = [
     (with_few_cases, "cases", 1000),
     (with_regressions, "broken cases", 100),
     (with_two_runs, "cases in each of two runs", 10_000),
+    (with_flaky_cases, "cases", 10_000),
     (with_runs, "runs of 30 cases", 1000),
     (with_fixture, "fixture files", 5000),
     (with_large_file, "MB under two checks", 100),

@@ -67,7 +67,8 @@ def test_its_commands_run(readers_project, page):
         readers_project.write("bench.yaml", {"targets": {"low": {"effort": "low"}, "high": {"effort": "high"}}})
     for line in lines:
         done = readers_project.bench(*shlex.split(line, comments=True)[1:])
-        assert done.returncode == ("# exit 1" in line), f"{line}\n{done.stdout}\n{done.stderr}"
+        promised = re.search(r"# exit (\d)", line)
+        assert done.returncode == (int(promised[1]) if promised else 0), f"{line}\n{done.stdout}\n{done.stderr}"
 
 
 def test_both_readmes_give_the_same_commands():

@@ -76,7 +76,7 @@ _LARGEST_LOG = 600
 _CHANGE_WEIGHT = 1e-4
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=2048)
 def _integrals(tally: Tally) -> Array:
     """By explanation and shape: the likelihood, and the same times each side's rate and times a trial's variance."""
     logs = np.tensordot(tally, _LOG_CHANCES, 1)
