@@ -11,8 +11,11 @@ from multiprocessing import Pool as Processes
 import numpy as np
 from simulate_worlds import TUNED, UNCHANGED, UNTUNED
 
-from dsh_bench.compare.intervals import measures, rate_change
+from dsh_bench.compare.assessment import Assessment
+from dsh_bench.compare.evidence import CaseEvidence, Evidence
+from dsh_bench.compare.intervals import rate_change
 from dsh_bench.compare.likelihood import Tally
+from dsh_bench.compare.rule import most_reruns
 from dsh_bench.compare.simulation import Played, play_gate
 from dsh_bench.results.pool import Pool
 from dsh_bench.results.scorecard import Trial
@@ -56,26 +59,28 @@ def _covers(played: Played, truth: float) -> bool:
     return change.low <= truth <= change.high
 
 
-def cost_alarms(rise: float, comparisons: int, seed: int) -> float:
-    """The share over a limit of 25%: 15 cases, a spread of 0.3 in the logarithm, and five trials against one.
+def cost_alarms(rise: float, gates: int, seed: int, provider: float = 0) -> float:
+    """The share of gates over a limit of 25%: 15 passing cases, a spread of 0.3 in the logarithm, and a pin of five.
 
-    As in a gate, another trial is added while the rise looks to be over the limit without being shown to be.
+    `rise` is the candidate's own, and `provider` that of both sides since the pin.
     """
     rng, alarms = np.random.default_rng(seed), 0
+    now = {"baseline": 1 + provider, "candidate": (1 + provider) * (1 + rise)}
 
-    def trial(typical: float) -> Trial:
-        return Trial(outcome="pass", cost_usd=typical * rng.lognormal(0, 0.3))
+    def pool(typical: float, trials: int = 1) -> Pool:
+        return Pool.of(Trial(outcome="pass", cost_usd=typical * rng.lognormal(0, 0.3)) for _ in range(trials))
 
-    for _comparison in range(comparisons):
-        costs = rng.lognormal(-3, 1, 15)
-        pairs = [(Pool.of(trial(cost) for _ in range(5)), Pool.of([trial(cost * (1 + rise))])) for cost in costs]
-        for rerun in range(100):
-            (measure,) = measures(pairs, timed_alike=False, exact=False)
-            if measure.against(0.25) != "open":
+    for _gate in range(gates):
+        costs = {str(number): cost for number, cost in enumerate(rng.lognormal(-3, 1, 15))}
+        cases = {name: CaseEvidence(pool(cost, 5), pool(cost * now["candidate"])) for name, cost in costs.items()}
+        evidence = Evidence(cases, confirming=True, max_cost_increase=0.25)
+        for _rerun in range(most_reruns(len(cases))):
+            if not (trial := Assessment(evidence).next_trial()):
                 break
-            pairs[rerun % 15][1].add(trial(costs[rerun % 15] * (1 + rise)))
-        alarms += measure.against(0.25) == "over"
-    return alarms / comparisons
+            name, role = trial
+            cases[name].reruns[role] += pool(costs[name] * now[role])
+        alarms += Assessment(evidence).cost.state == "over"
+    return alarms / gates
 
 
 TABLES = {
@@ -120,8 +125,9 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=2027)
     given = parser.parse_args()
     if given.table == "cost":
-        for rise in (0, 0.6):
-            print(f"a rise of {rise:.0%} is a regression in {cost_alarms(rise, given.gates, given.seed):.1%}")
+        for rise, provider in ((0, 0), (0.6, 0), (0, 0.6)):
+            share = cost_alarms(rise, given.gates, given.seed, provider)
+            print(f"the candidate +{rise:.0%}, both sides +{provider:.0%}: a regression in {share:.1%}")
         return
     print("| World | Cases | Pinned trials | Regressed | Improved | Inconclusive | Trials | Interval right |")
     print("| --- | --: | --: | --: | --: | --: | --: | --: |")

@@ -70,6 +70,7 @@ def test_on_real_agents_flakiness_it_stays_near_its_published_figures(simulate):
 @pytest.mark.slow
 def test_a_rise_in_cost_is_caught_and_noise_is_not(simulate):
     assert (simulate.cost_alarms(0.6, 300, seed=5) >= 0.9, simulate.cost_alarms(0, 300, seed=5) <= 0.01) == (True, True)
+    assert simulate.cost_alarms(0, 100, seed=5, provider=0.6) <= 0.15
 
 
 @pytest.mark.slow

@@ -27,5 +27,5 @@ def test_scorecards_of_agent_bench_are_in_the_history_and_can_be_compared(place)
     assert runs[1]["setupChanges"] == ["recordedBy"]
     assert "--confirm" not in place.bench("compare", "demo").stderr
     comparison = place.compare("--confirm")
-    assert (comparison.cases[0].change, comparison.cases[0].confirmed) == ("regressed", False)
+    assert (comparison.cases[0].change, comparison.cases[0].confirmed) == ("regressed", True)
     assert "does not record its target" in comparison.obstacles[0]

@@ -54,7 +54,7 @@ def test_an_old_pin_that_recorded_too_little_is_not_rerun_with_todays_files(plac
     place.write("notes/rules.md", "Hurry.")
     place.write("bench.yaml", (place.root / "bench.yaml").read_text().replace("careful}, read", "hasty}, read"))
     done = place.bench("run", "opened", "--target", "notes", "--gate")
-    assert (done.returncode, "an earlier release recorded too little" in done.stdout) == (3, True)
+    assert (done.returncode, "an earlier release recorded too little" in done.stdout) == (1, True)
     assert "baseline]" not in done.stderr
 
 

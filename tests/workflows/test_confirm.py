@@ -34,7 +34,7 @@ def test_the_other_endings(place, agents, old, new, change, exit_code):
 
 
 def test_a_second_confirmation_continues_the_first(place, agents):
-    agents.run_both("PPEP", "F")
+    agents.run_both("PPEEP", "F")
     assert place.compare("--confirm").cases[0].baseline_reruns.measured == 1
     assert place.compare("--confirm").cases[0].confirmed
     assert place.compare().cases[0].candidate_reruns.measured == agents.calls.count("new") - 1

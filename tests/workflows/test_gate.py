@@ -173,3 +173,47 @@ def test_a_cost_limit_must_be_a_percentage_and_have_a_cost_to_check(place, agent
     with pytest.raises(Refused, match="must be a percentage"):
         place.compare("--max-cost-increase", "0.25")
     assert place.compare("--max-cost-increase", "25%").doubts == ["cost-unknown"]
+
+
+def test_failures_since_the_pin_never_lower_the_bar(place, agents):
+    agents.plan("PPPPPF", "F")
+    pin(place)
+    for _night in range(5):
+        place.run(target="old")
+        assert (str(place.compare().cases[0].baseline), place.compare().exit_code) == ("5/5", 3)
+
+
+def test_a_run_that_later_trials_refute_stays_out_of_the_pin(place, agents):
+    for name in "abcde":
+        place.case(name)
+    agents.plan("F", "F")
+    place.run(target="old", repeat=3)
+    agents.plan("P", "P")
+    place.run(target="old")
+    assert "in the pin: 6." in place.bench("baseline", "demo").stdout
+
+
+def test_pinning_again_keeps_the_trials_of_unchanged_cases(place, agents):
+    agents.plan("P", "P")
+    pin(place)
+    shutil.rmtree(place.root / ".agent-bench")
+    place.case("added")
+    first = place.run(target="old").card.run_id
+    assert "in the pin: 7." in place.bench("baseline", "demo").stdout
+    second = place.run(target="old")
+    assert "in the pin: 9." in place.bench("baseline", "demo").stdout
+    shutil.rmtree(second.files.scorecard.parent)
+    assert "in the pin: 9." in place.bench("baseline", "demo", first).stdout
+
+
+def test_a_failure_that_cannot_be_rerun_is_no_verdict_and_buys_no_baseline(place, agents):
+    agents.plan("P", "FE")
+    pin(place)
+    assert gate(place, exit_code=3)["cases"][0]["confirmed"] is False
+    assert (agents.calls.count("old"), agents.calls.count("new")) == (5, 3)
+
+
+def test_one_failure_of_the_baseline_excuses_nothing(place, agents):
+    agents.plan("P" * 20 + "FP", "F")
+    pin(place, repeat=20)
+    assert gate(place, exit_code=1)["cases"][0]["confirmed"]

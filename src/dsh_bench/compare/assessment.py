@@ -2,17 +2,15 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Literal
 
-from dsh_bench.compare.evidence import CaseEvidence, Evidence
-from dsh_bench.compare.intervals import measures, rate_change
+from dsh_bench.compare.cost import Cost
+from dsh_bench.compare.evidence import CaseEvidence, Evidence, Rerun
+from dsh_bench.compare.intervals import rate_change
 from dsh_bench.compare.likelihood import Tally
-from dsh_bench.compare.model import Measure, RateChange
+from dsh_bench.compare.model import RateChange
 from dsh_bench.compare.rule import Decision, Finding, Question
-from dsh_bench.results.confirmation import ROLES, Role
+from dsh_bench.results.confirmation import ROLES
 from dsh_bench.results.pool import Pool
-
-Rerun = tuple[str, Role]
 
 
 class Assessment:
@@ -72,18 +70,9 @@ class Assessment:
         )
 
     @cached_property
-    def measures(self) -> list[Measure]:
-        pairs = list(map(self.pooled, self.evidence.cases.values()))
-        return list(measures(pairs, timed_alike=self.evidence.timed_alike, exact=self.exact))
-
-    @cached_property
-    def cost(self) -> Literal["within", "open", "over", "unknown"]:
-        """Against the limit. Tokens stand in where a model has no price."""
-        if (limit := self.evidence.max_cost_increase) is None:
-            return "within"
-        by_name = {measure.name: measure for measure in self.measures}
-        measure = by_name.get("costUsd") or by_name.get("tokens")
-        return measure.against(limit) if measure else "unknown"
+    def cost(self) -> Cost:
+        cases = self.evidence.cases
+        return Cost(self.evidence, {name: self.pooled(case)[1] for name, case in cases.items()}, exact=self.exact)
 
     def next_trial(self, pending: Mapping[Rerun, int] = {}) -> Rerun | None:
         """The one that would tell most, given those that are under way."""
@@ -96,9 +85,7 @@ class Assessment:
             trial = self.decision.next_trial(under_way)
             assert trial
             return self._ids[trial[0]], ROLES[trial[1]]
-        if self.cost == "open" and self.finding in ("same", "better"):
-            return self._next_for_cost(pending)
-        return None
+        return self.cost.next_trial(pending) if self.finding in ("same", "better") else None
 
     def _decide(self) -> Decision | None:
         evidence = self.evidence
@@ -144,16 +131,6 @@ class Assessment:
     def _moved(self, direction: int) -> set[str]:
         cases = ((name, case) for name, case in self.evidence.cases.items() if name not in self.held)
         return {name for name, case in cases if (case.candidate.rate - case.baseline.rate) * direction > 0}
-
-    def _next_for_cost(self, pending: Mapping[Rerun, int]) -> Rerun | None:
-        """The side of a case with the fewest trials, among the cases that both sides pass."""
-        trials = {}
-        for case_id, case in self.evidence.cases.items():
-            pools = self.pooled(case)
-            for role, pool in zip(ROLES, pools, strict=True):
-                if pools[0].passed and pools[1].passed and role not in case.blocked:
-                    trials[case_id, role] = (pool.measured + pending.get((case_id, role), 0)) / pool.rate
-        return min(trials, key=trials.__getitem__, default=None)
 
 
 def _never_varies(case: CaseEvidence) -> bool:

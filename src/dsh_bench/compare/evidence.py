@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 from dsh_bench.results.confirmation import JudgedAgain, Role
 from dsh_bench.results.pool import Pool
 
+Rerun = tuple[str, Role]
+"""A case, and the side to run it on."""
+
 
 @dataclass
 class CaseEvidence:

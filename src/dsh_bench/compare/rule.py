@@ -33,7 +33,7 @@ Mask = NDArray[np.bool_]
 WORSE_ODDS = 22
 BETTER_ODDS = 100
 _BLAME_ODDS = 11  # For the candidate alone having fallen, against both sides.
-_EXCUSE_ODDS = 40  # The other way round.
+_EXCUSE_ODDS, _EXCUSE_FAILURES = 40, 3  # The other way round. One or two failures could be a hiccup.
 _LOOKS_WORSE_ODDS = 2
 _CLEARED_FACTOR = 0.16  # Below this, a slight drop on every case is ruled out.
 _NAMED_CHANCE = 0.9
@@ -131,6 +131,10 @@ class Decision:
         self._available = np.ones((len(tallies), 2))
         for case, side in question.unavailable:
             self._available[case, side] = 0
+        self._has_repeated: Mask = self._is_lower & (failures[:, 2] > 1)
+        # The baseline's trials can prove nothing against one trial of the candidate.
+        self._available[:, BASELINE] *= np.maximum(self._available[:, CANDIDATE], self._has_repeated[factors.row_of])
+        self._baseline_failures = int(failures[:, 1] @ factors.cases)
         self._gains: Array | None = None
         self._suspects = self._find_suspects()
         self.baseline_checked = False
@@ -227,17 +231,21 @@ class Decision:
 
     def _who_fell(self) -> Finding:
         """Something is worse. Before the change is blamed, the baseline has to show that it is not worse too."""
-        if self._question.thorough and not self._question.reproduced:
+        question = self._question
+        if question.thorough and question.may_drift and not question.reproduced:
             # One bad run can have a passing cause, so the candidate has to fail again.
             gains = _distance(self.factors.rates_if_same, self.fell.rates) * [0, 1]
-            if self._want(gains, 1 + _SECOND_LOOK * self._flipped_down, least=0):
+            if self._want(gains, 1 + _SECOND_LOOK * self._flipped_down, least=0) or not self._has_repeated.any():
                 return "open"
         if self._drift_odds >= _EXCUSE_ODDS * self.fell.odds:
-            return "baseline-worse"
+            if self._baseline_failures >= _EXCUSE_FAILURES:
+                return "baseline-worse"
+            self._want(_distance(self.fell.rates, self.both_fell.rates) * [1, 0], least=0)
+            return "open"
         self.baseline_checked = self.fell.odds >= _BLAME_ODDS * self._drift_odds
         if not self.baseline_checked:
             gains = _distance(self.fell.rates, self.both_fell.rates)
-            if self._want(gains * [1, 0]) and self._question.thorough:
+            if self._want(gains * [1, 0]) and question.thorough:
                 self._want(gains)
                 return "open"
             if self._drift_odds > 1.01 * self.fell.odds:  # They are equal while the baseline has no rerun.

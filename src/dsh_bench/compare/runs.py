@@ -82,13 +82,14 @@ def compare_runs(
         better=sum(after.rate > before.rate for before, after in pools),
         broad_drop=is_worse and bool(decision) and _is_broad_drop(assessment),
         broad_rise=bool(change and change.estimate > 0) and _is_broad_rise(assessment),
-        baseline_unchecked=is_worse and decision is not None and not decision.baseline_checked,
+        baseline_unchecked=bool(is_worse and decision and not decision.baseline_checked)
+        or assessment.cost.is_unchecked,
         can_confirm=_can_confirm(assessment),
         obstacles=evidence.obstacles,
         max_cost_increase=evidence.max_cost_increase,
-        too_costly=assessment.cost == "over",
+        too_costly=assessment.cost.state == "over",
         missable_rate=None if assessment.exact else _missable_rate(pools),
-        measures=assessment.measures,
+        measures=assessment.cost.measures,
     )
 
 
@@ -105,15 +106,15 @@ def _statistical_doubts(assessment: Assessment, cases: list[CaseChange]) -> list
         doubts.append("unclear")
     elif assessment.finding == "open":
         doubts.append("broad")
-    if assessment.cost == "open":
+    if assessment.cost.state == "open":
         doubts.append("cost")
-    elif assessment.cost == "unknown":
+    elif assessment.cost.state == "unknown":
         doubts.append("cost-unknown")
     return doubts
 
 
 def _verdict(assessment: Assessment, doubts: list[Doubt]) -> Verdict:
-    if assessment.finding == "worse" or assessment.cost == "over":
+    if assessment.finding == "worse" or assessment.cost.state == "over":
         return "regressed"
     if doubts:
         return "inconclusive"

@@ -38,7 +38,7 @@ _FILE_CHANGES = {
 }
 _DOUBTS = {
     "broad": N_("a drop across the suite is not ruled out"),
-    "baseline-worse": N_("the baseline has got worse too, so the change is not to blame"),
+    "baseline-worse": N_("the baseline has got worse too, so the change cannot be judged"),
     "cost": N_("the cost may have risen past its limit"),
     "cost-unknown": N_("there is a limit on the cost, but no cost to compare"),
     "errors": N_("some trials measured nothing"),

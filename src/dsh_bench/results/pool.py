@@ -71,5 +71,16 @@ class Pool:
             total._join(name, logs)
         return total
 
+    def without(self, part: "Pool") -> "Pool":
+        """What is left once trials that it holds are taken out."""
+        passed, failed = max(self.passed - part.passed, 0), max(self.failed - part.failed, 0)
+        rest = Pool(passed, passed + failed)
+        for name, logs in self.figures.items():
+            gone = part.figures.get(name, Logs(0, 0, 0))
+            if logs.trials > gone.trials:
+                left = logs.joined(Logs(-gone.trials, gone.mean, -gone.squares))
+                rest.figures[name] = left._replace(squares=max(left.squares, 0))
+        return rest
+
     def _join(self, name: str, logs: Logs) -> None:
         self.figures[name] = self.figures[name].joined(logs) if name in self.figures else logs

@@ -1,6 +1,7 @@
 """Gathering the stored trials of one snapshot, from all the runs that tested it."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -13,6 +14,7 @@ from dsh_bench.results.store import RunFiles, Store, read_run
 
 _RUNS_SEARCHED = 200
 _ENOUGH_TRIALS = 20_000
+_REFUTED, _DECLINED = 3, 1.5  # In standard deviations.
 
 
 @dataclass
@@ -20,7 +22,9 @@ class Pooled:
     cases: dict[str, Pool] = field(default_factory=dict)
     sources: list[str] = field(default_factory=list)
     """The runs, and the reruns of confirmations, that it took trials from."""
-    trials: int = 0
+
+    def add(self, case_id: str, pool: Pool) -> None:
+        self.cases[case_id] = self.cases.get(case_id, Pool()) + pool
 
 
 class StoredTrials:
@@ -36,23 +40,44 @@ class StoredTrials:
                 self._heads += self._in_run(RunFiles(path))
 
     def of(self, card: Scorecard, before: str | None = None) -> Pooled:
-        """The other trials of this run's snapshot, on cases with the same fingerprints."""
-        found, setup = Pooled(), card.setup
-        if not setup.bench_version:
-            return found
-        counted = {*self._counted, card.run_id, *card.derived_from, *card.pooled_runs}
-        wanted = {case.id: case.fingerprint for case in card.cases}
-        for name, files, head in self._heads:
+        """The other trials of this run's snapshot, on cases with the same fingerprints.
+
+        What failed for a reason outside the snapshot would lower the bar for good. So a run that did far worse than
+        this one and the newer ones is left out, and so is a case's decline since this run.
+        """
+        found, own = Pooled(), {case.id: case.pool for case in card.cases}
+        known, since = dict(own), dict[str, Pool]()
+        for name, pools in self._others(card, before):
+            if _shortfall((known[case_id], pool) for case_id, pool in pools.items()) > _REFUTED:
+                continue
+            found.sources.append(name)
+            for case_id, pool in pools.items():
+                known[case_id] += pool
+                if name < card.run_id:
+                    found.add(case_id, pool)
+                elif pool.passed or case_id in since or not own[case_id].passed:
+                    since[case_id] = since.get(case_id, Pool()) + pool
+        for case_id, pool in since.items():
+            if _shortfall([(own[case_id] + found.cases.get(case_id, Pool()), pool)]) < _DECLINED:
+                found.add(case_id, pool)
+        return found
+
+    def _others(self, card: Scorecard, before: str | None) -> Iterator[tuple[str, dict[str, Pool]]]:
+        """Newest first."""
+        counted, trials = {*self._counted, card.run_id, *card.derived_from, *card.pooled_runs}, 0
+        for name, files, head in self._heads if card.setup.bench_version else ():
             # A merged or regraded run holds the same trials as those that it was made from.
             origins = {name, *head.derived_from}
-            is_same = head.setup.snapshot.id == setup.snapshot.id and (before is None or name < before)
-            if is_same and counted.isdisjoint(origins) and found.trials < _ENOUGH_TRIALS:
+            is_same = head.setup.snapshot.id == card.setup.snapshot.id and (before is None or name < before)
+            if is_same and counted.isdisjoint(origins) and trials < _ENOUGH_TRIALS:
                 with suppress(BenchError):
-                    self._add(found, name, read_run(files.scorecard).card, card, wanted)
+                    pools = _comparable(read_run(files.scorecard).card, card)
                     counted |= origins
+                    trials += sum(pool.measured for pool in pools.values())
+                    if pools:
+                        yield name, pools
             elif not counted.isdisjoint(origins):
                 counted |= origins
-        return found
 
     def _in_run(self, files: RunFiles) -> Iterator[tuple[str, RunFiles, RunHead]]:
         """Nothing is taken from a run during which the baseline was found to have got worse too."""
@@ -68,15 +93,24 @@ class StoredTrials:
                 if name not in self._apart and reruns.scorecard.exists():
                     yield f"{name}/{role}", reruns, read_outline(reruns.scorecard)
 
-    def _add(self, found: Pooled, name: str, other: Scorecard, card: Scorecard, wanted: dict[str, str | None]) -> None:
-        timed = {other.setup.jobs, *other.setup.earlier_jobs} == {card.setup.jobs}
-        before = found.trials
-        for case in other.cases:
-            is_judged = any(result.judged for trial in case.trials for result in trial.assertions)
-            same_judge = not is_judged or other.setup.judge == card.setup.judge
-            if case.fingerprint and case.fingerprint == wanted.get(case.id) and same_judge:
-                pool = Pool.of(case.trials, timed=timed)
-                found.cases[case.id] = found.cases.get(case.id, Pool()) + pool
-                found.trials += pool.measured
-        if found.trials > before:
-            found.sources.append(name)
+
+def _comparable(other: Scorecard, card: Scorecard) -> dict[str, Pool]:
+    timed = {other.setup.jobs, *other.setup.earlier_jobs} == {card.setup.jobs}
+    wanted, pools = {case.id: case.fingerprint for case in card.cases}, {}
+    for case in other.cases:
+        is_judged = any(result.judged for trial in case.trials for result in trial.assertions)
+        same_judge = not is_judged or other.setup.judge == card.setup.judge
+        if case.fingerprint and case.fingerprint == wanted.get(case.id) and same_judge and case.measured:
+            pools[case.id] = Pool.of(case.trials, timed=timed)
+    return pools
+
+
+def _shortfall(pairs: Iterable[tuple[Pool, Pool]]) -> float:
+    """By how many standard deviations the second pools pass less often than the first (Mantel and Haenszel)."""
+    missing = variance = 0.0
+    for first, second in pairs:
+        trials, passes = first.measured + second.measured, first.passed + second.passed
+        if trials > 1:
+            missing += passes * second.measured / trials - second.passed
+            variance += first.measured * second.measured * passes * (trials - passes) / trials**2 / (trials - 1)
+    return missing / math.sqrt(variance) if variance else 0.0

@@ -78,20 +78,19 @@ def _pool(project: Project, card: Scorecard) -> None:
 
 
 def _keep_pinned_trials(card: Scorecard, old: Scorecard) -> None:
-    """Only where the old pin is of the same agent, cases and judge, and has none of this run's trials."""
-    fingerprints = [{case.id: case.fingerprint for case in each.cases} for each in (card, old)]
+    """Where the old pin is of the same agent and judge, each unchanged case keeps its trials."""
     same_agent = (card.setup.snapshot.id, card.setup.judge) == (old.setup.snapshot.id, old.setup.judge)
-    if not same_agent or fingerprints[0] != fingerprints[1] or card.pooled_runs:
+    sources = [old.run_id, *old.derived_from, *old.pooled_runs]
+    is_in_it = card.run_id in (old.run_id, *old.pooled_runs)
+    # Otherwise a run that was merged or regraded from the pin's would be counted twice.
+    if not same_agent or card.pooled_runs or not (is_in_it or {card.run_id, *card.derived_from}.isdisjoint(sources)):
         return
-    sources, results = [old.run_id, *old.derived_from, *old.pooled_runs], {case.id: case for case in old.cases}
-    if old.run_id == card.run_id:
-        card.pooled_runs = list(old.pooled_runs)
-        for case in card.cases:
-            case.pooled = results[case.id].pooled
-    elif not {card.run_id, *card.derived_from} & set(sources):
-        card.pooled_runs = sources
-        for case in card.cases:
-            case.pooled = results[case.id].pool
+    card.pooled_runs = [source for source in sources if source not in (card.run_id, *card.derived_from)]
+    results = {(case.id, case.fingerprint): case for case in old.cases}
+    for case in card.cases:
+        if kept := results.get((case.id, case.fingerprint)):
+            pool = kept.pool.without(case.pool) if is_in_it else kept.pool
+            case.pooled = pool if pool.measured else None
 
 
 def _strength(card: Scorecard) -> Strength | None:

@@ -7,6 +7,7 @@ from contextvars import copy_context
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
+from dsh_bench.compare.evidence import Rerun
 from dsh_bench.errors import BenchError, Interrupted
 from dsh_bench.i18n import N_, in_english
 from dsh_bench.results.confirmation import ROLES, CaseNotes, ConfirmationFolder, Role
@@ -26,7 +27,7 @@ from dsh_bench.targets.trust import Consent, never
 from dsh_bench.workflows.compare import Compared, compare_pair, gather_evidence
 
 if TYPE_CHECKING:
-    from dsh_bench.compare.assessment import Assessment, Rerun
+    from dsh_bench.compare.assessment import Assessment
 
 _ERRORS_THAT_END_A_SIDE = 3
 
@@ -90,6 +91,7 @@ class _Confirmation(ExitStack):
         self._numbers: Counter[Rerun] = Counter()
         self._pending: Counter[Rerun] = Counter()
         self._errors_in_a_row: Counter[Role] = Counter()
+        self._errored: set[Rerun] = set()
         self._left = most_reruns(len(self._evidence.cases))
 
     def run(self) -> None:
@@ -163,7 +165,7 @@ class _Confirmation(ExitStack):
         return Job(job.spec, listen)
 
     def _take_in(self, case_id: str, role: Role, result: TrialResult) -> None:
-        """An outage ends the confirmation. Any other error only takes that trial out of the choice."""
+        """An outage ends the confirmation. A second error of another kind takes that trial out of the choice."""
         self._pending[case_id, role] -= 1
         trial = result.trial
         self._evidence.cases[case_id].reruns[role].add(trial, timed=self._jobs == self._runs[role].card.setup.jobs)
@@ -172,8 +174,10 @@ class _Confirmation(ExitStack):
             self._stop(trial.reason)
         elif self._errors_in_a_row[role] >= _ERRORS_THAT_END_A_SIDE:
             self._block_side(role, trial.reason)
-        elif trial.outcome == "error":
+        elif trial.outcome == "error" and (case_id, role) in self._errored:
             self._block(case_id, (role,), f"the {role} cannot be run again: {trial.reason}")
+        elif trial.outcome == "error":
+            self._errored.add((case_id, role))
         self._coordinator.emit(EvidenceArrived())
 
     def _block(self, case_id: str, roles: tuple[Role, ...], reason: str) -> None:
