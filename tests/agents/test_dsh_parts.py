@@ -204,5 +204,6 @@ def test_a_plugin_that_is_not_installed_is_refused_and_a_copied_one_goes_by_its_
     manifest.write_text(manifest.read_text().replace(f"link:{place.root}", f"file:{place.root}/plug"))
     place.write(".gitignore", "node_modules")
     commit(place.root)
+    model.replies = [bash("touch done.txt")]
     labels = [part.label for part in place.run(flags={"home": "home"}).card.setup.snapshot.parts]
     assert ("plug/rules.md" in labels, place.json("baseline", "demo")["notCarried"]) == (True, [])

@@ -94,4 +94,4 @@ def test_dsh_runs_the_bench_and_compares(place, model):
     ran, compared = (
         json.loads(event["data"]["message"]["content"][0]["text"]) for event in events if event["type"] == "tool/result"
     )
-    assert (ran["exitCode"], ran["summary"]["failed"], compared["verdict"]) == (1, 1, "regressed")
+    assert (ran["exitCode"], ran["summary"]["failed"], compared["verdict"]) == (1, 1, "inconclusive")

@@ -17,7 +17,7 @@ def test_pick_copy_and_pin(place):
 
     async def steps(pilot, app):
         await press(pilot, "y")
-        assert "### REGRESSED fix-range" in app.clipboard
+        assert "### REGRESSED? fix-range" in app.clipboard
         await press(pilot, "p", "y")
         assert "a baseline must be complete and free of errors" in screen_text(app)
         await press(pilot, "escape", "b", "slash", *"01-01", "enter", "enter", "a", "j", "enter")

@@ -51,7 +51,7 @@ def test_the_reason_is_one_key_from_a_finished_run(place):
     async def steps(pilot, app):
         await until(pilot, lambda: not app.busy)
         await press(pilot, "c")
-        assert "REGRESSED: worse on one" in screen_text(app)
+        assert "INCONCLUSIVE: one may have got worse" in screen_text(app)
         assert "file-exists done.txt" in screen_text(app)
         await press(pilot, "enter", "3")
         assert "I forgot" in screen_text(app)

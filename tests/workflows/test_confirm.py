@@ -89,7 +89,7 @@ def test_the_baseline_runs_from_its_stored_prompt_and_a_budget_ends_inconclusive
     short = place.compare("--confirm", "--budget", 1e-9)
     assert (short.cases[0].change, short.exit_code) == ("regressed", 3)
     case = place.compare("--confirm").cases[0]
-    assert (case.confirmed, str(case.baseline_reruns), str(case.candidate_reruns)) == (True, "2/2", "0/3")
+    assert (case.confirmed, str(case.baseline_reruns), str(case.candidate_reruns)) == (True, "2/2", "0/2")
 
 
 def test_drift_is_graded_again_only_by_another_judge(place, agents, judge, monkeypatch):

@@ -11,6 +11,7 @@ from dsh_bench.compare.rule import BASELINE, CANDIDATE, Decision, Question, most
 
 _DROPS = (0.2, 0.3, 0.5, 0.9)
 _FOUND_SHARE = 0.8
+_CASES_PLAYED = 300
 _GATES, _FEWEST_GATES, _RERUNS_PLAYED = 30, 6, 1500
 
 
@@ -57,7 +58,10 @@ def play_gate(
 def strength(recorded: dict[str, Tally]) -> Strength:
     """What a gate against these trials will find. The true rates are drawn from what the trials leave possible."""
     tallies, rng = list(recorded.values()), np.random.default_rng(0)
-    shapes = Factors(tallies).shapes
+    shapes, cases = Factors(tallies).shapes, len(tallies)
+    fewest = min(tally.recorded_passes + tally.recorded_failures for tally in tallies)
+    if cases > _CASES_PLAYED:  # A larger suite finds at least as much, and reruns the same share of its cases.
+        tallies = [tallies[index] for index in rng.choice(cases, _CASES_PLAYED, replace=False)]
     below = {tally: rate_chances(tally, shapes).cumsum() for tally in set(tallies)}
     cumulative = np.array([below[tally] for tally in tallies])
 
@@ -74,13 +78,13 @@ def strength(recorded: dict[str, Tally]) -> Strength:
     unchanged = gates(0)
     result = Strength(
         unguarded=_unguarded(recorded),
-        fewest_trials=min(tally.recorded_passes + tally.recorded_failures for tally in tallies),
-        trials=round(np.mean([each.trials for each in unchanged])),
+        fewest_trials=fewest,
+        trials=round(np.mean([each.trials for each in unchanged]) * cases / len(tallies)),
         undecided_share=round(share(unchanged, "open"), 2),
     )
     for drop in _DROPS:
         if share(played := gates(drop), "worse") >= _FOUND_SHARE:
-            result.drop_found, result.trials_to_find = drop, round(np.mean([each.trials for each in played]))
+            result.drop_found, result.trials_to_find = drop, cases + round(_reruns(played) / len(played))
             break
     return result
 
