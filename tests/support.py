@@ -393,7 +393,7 @@ def scorecard(**cases):
 
 def set_retry_pauses(monkeypatch, *seconds):
     """A passing fault is retried once after each of these pauses."""
-    monkeypatch.setattr("dsh_bench.runner.trial.RETRY_PAUSES_SECONDS", seconds)
+    monkeypatch.setattr("dsh_bench.runner.retrying.RETRY_PAUSES_SECONDS", seconds)
 
 
 def inject_faults(monkeypatch, *faults):

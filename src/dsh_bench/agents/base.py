@@ -46,12 +46,21 @@ class Task:
 
 
 @dataclass(frozen=True)
+class Outage:
+    """The model endpoint said that it is busy or down."""
+
+    retry_after_s: float = 0.0
+    """How long it asked to be left alone, if it did."""
+
+
+@dataclass(frozen=True)
 class Fault:
     """Why a trial measured nothing."""
 
     reason: str
     scope: Literal["passing", "trial", "run"] = "trial"
     """A passing fault is worth a retry. One of the run would spoil every later trial too."""
+    outage: Outage | None = None
 
 
 @dataclass
@@ -71,8 +80,10 @@ class Attempt:
     answer_cut: bool = False
     trace: Trace | None = None
     usage: Usage | None = None
+    usage_missing: bool = False
+    """A reply came without its token counts, so `usage` is unknown."""
     failure: str | None = None
-    """The agent ran out of time, tokens or context."""
+    """The agent ran out of time, tokens or context, or wrote a tool call that cannot be read."""
     timed_out_after_s: float | None = None
     fault: Fault | None = None
     reported: Reported = field(default_factory=Reported)

@@ -60,12 +60,14 @@ class Trial(Record):
     outcome: TrialOutcome
     reason: str = ""
     agent_failure: str | None = None
-    """Set when the agent ran out of time, steps, tokens or context."""
+    """Set when the agent ran out of time, steps, tokens or context, or wrote a tool call that cannot be read."""
     timed_out_after_seconds: float | None = None
     assertions: list[AssertionResult] = Field(default_factory=list)
     answer: str = ""
     metrics: dict[str, float] = Field(default_factory=dict)
     usage: Usage | None = None
+    usage_missing: bool = Field(default=False, exclude_if=lambda missing: not missing)
+    """The endpoint replied without token counts, so what the trial spent is unknown."""
     cost_usd: float | None = None
     review: Review | None = None
     judge_cost_usd: float = 0.0
@@ -150,6 +152,8 @@ class Summary(Record):
     """The mean over measured cases of their share of passing trials."""
     trials: int = 0
     errored_trials: int = 0
+    trials_missing_usage: int = Field(default=0, exclude_if=lambda count: not count)
+    """With any, the run's usage and cost are unknown."""
     usage: Usage | None = None
     cost_usd: float | None = None
     duration_ms: int = 0

@@ -15,12 +15,12 @@ from dsh_bench.results.record import now
 from dsh_bench.results.scorecard import Retry, Trial
 from dsh_bench.results.trace import Entry, Usage
 from dsh_bench.runner.grading import conclude
+from dsh_bench.runner.retrying import Pause, RetryPolicy
 from dsh_bench.runner.spec import TrialResult, TrialSpec
 from dsh_bench.runner.stand_ins import Played, Restored
 from dsh_bench.runner.worker import Prepared, Worker
 from dsh_bench.sandbox.sandbox import Sandbox
 
-RETRY_PAUSES_SECONDS = (1.0, 4.0)
 _SETUP_SECONDS = 600
 
 
@@ -39,6 +39,7 @@ class Activity:
 @dataclass(frozen=True)
 class Retried:
     reason: str
+    pause: Pause
 
 
 @dataclass(frozen=True)
@@ -65,21 +66,26 @@ class Hooks:
 def run_trial(spec: TrialSpec, worker: Worker, hooks: Hooks = Hooks()) -> TrialResult:
     """Only a fault that measured nothing is retried, so a failure never turns into a pass."""
     prepared = worker.prepare(spec.conditions)
+    policy = RetryPolicy(worker.project.settings.outage_wait_seconds)
     retries: list[Retry] = []
     while True:
         sandbox = Sandbox(prepared.confinement, spec.case.fixture)
         try:
             trial, attempt = _attempt(spec, prepared, sandbox, hooks)
             trial.retries += retries
-            is_passing = attempt.fault is not None and attempt.fault.scope == "passing"
-            if not is_passing or len(retries) == len(RETRY_PAUSES_SECONDS):
+            pause = policy.pause_after(attempt.fault)
+            if not pause:
+                attempt.fault = policy.last_word(attempt.fault)
+            if attempt.fault:
+                trial.reason = prepared.redact.clip(prepared.unmoved(attempt.fault.reason), limits.DETAIL_CHARS)
+            if not pause:
                 result = conclude(spec, prepared, sandbox, attempt, trial, worker.project.settings.max_artifact_bytes)
                 break
         finally:
             sandbox.close()
             hooks.clean_up(sandbox.delete)
-        hooks.report(Retried(trial.reason))
-        if sandbox.stop.wait(RETRY_PAUSES_SECONDS[len(retries)]):
+        hooks.report(Retried(trial.reason, pause))
+        if sandbox.stop.wait(pause.seconds):
             raise Interrupted
         retries.append(Retry(reason=trial.reason, cost_usd=trial.cost_usd))
     return _reviewed(spec, prepared, result, hooks)
@@ -97,13 +103,12 @@ def _attempt(spec: TrialSpec, prepared: Prepared, sandbox: Sandbox, hooks: Hooks
         attempt = conversation.run(lambda entry, usage: hooks.report(Activity(entry, usage, prepared.cost_usd(usage))))
     trial.duration_ms = round((time.monotonic() - started) * 1000)
     trial.usage, trial.cost_usd = attempt.usage, prepared.cost_usd(attempt.usage)
+    trial.usage_missing = attempt.usage_missing
     trial.agent_failure, trial.timed_out_after_seconds = attempt.failure, attempt.timed_out_after_s
     if spec.stored:
         trial = spec.stored.trial.ungraded()
     calls = [call.arguments for call in attempt.trace.calls()] if attempt.trace else []
     attempt.fault = attempt.fault or _changed_in_place(prepared, [*spec.case.turns, *calls])
-    if attempt.fault:
-        trial.reason = prepared.redact.clip(prepared.unmoved(attempt.fault.reason), limits.DETAIL_CHARS)
     return trial, attempt
 
 

@@ -61,6 +61,8 @@ class TargetSpec(Document):
     model: Words | None = None
     effort: Words | None = None
     max_tokens: PositiveInt | None = None
+    context_window: PositiveInt | None = None
+    """How many tokens the model's server takes, for a request and its reply together."""
     system_prompt: Words | None = None
     """A file that holds the persona."""
     patches: Names = ()
@@ -96,6 +98,8 @@ class Settings(Document):
     scorecard_root: Words = ".agent-bench"
     sandbox_root: Text = ""
     case_timeout_ms: PositiveInt = 300_000
+    outage_wait_seconds: Annotated[float, Field(ge=0, le=86_400)] = 600
+    """How long a trial waits for a model endpoint that is busy or down, before the run stops."""
     max_cost_increase: Percentage | None = None
     """A rise in cost that is shown to be past this, such as 25%, is a regression."""
     keep_sandboxes: bool = False
