@@ -1,5 +1,6 @@
 """Expected failures, and the exit codes that users rely on."""
 
+import errno
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -31,6 +32,8 @@ class Problem:
     @staticmethod
     def of_os_error(error: OSError) -> "Problem":
         hint = _("check the disk's free space and the permissions. Finished trials are saved")
+        if error.errno in (errno.EMFILE, errno.ENFILE):
+            hint = _("raise the limit with `ulimit -n`, or lower --jobs. Finished trials are saved")
         return Problem(str(error.filename or ""), str(error.strerror or error), hint)
 
     def redacted(self, redact: Callable[[str], str]) -> "Problem":

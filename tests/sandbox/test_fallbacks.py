@@ -77,7 +77,7 @@ def guarded(name, scope=None, locals=None, names=(), level=0, real=builtins.__im
 builtins.__import__ = guarded
 import dsh_bench.cli
 for module in pkgutil.walk_packages(dsh_bench.__path__, "dsh_bench."):
-    if not module.name.endswith(("__main__", ".landlock")) and ".mcp" not in module.name:
+    if not module.name.endswith(("__main__", ".landlock", ".private_tmp", ".privileges")) and ".mcp" not in module.name:
         importlib.import_module(module.name)
 dsh_bench.cli.main()
 """,

@@ -79,6 +79,7 @@ class _Process:
                 finished = self.sandbox.run(self.words, deadline - time.monotonic(), env, stdin=text)
             except OSError as error:
                 return Attempt(fault=Fault(f"{self.words[0]} could not be started: {error.strerror}", "run"))
+            deadline += finished.paused_s
             # The last line break is how programs print, not part of what they say.
             answer = finished.stdout.text.removesuffix("\n").removesuffix("\r")
             attempt = Attempt(answer, finished.stdout.cut)

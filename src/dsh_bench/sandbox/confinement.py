@@ -1,5 +1,6 @@
 """What confines the processes of one target's trials on this machine."""
 
+import os
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -10,10 +11,15 @@ from dsh_bench.redaction import Redactor
 from dsh_bench.sandbox.environment import inherited_environment
 from dsh_bench.sandbox.scratch import Scratch
 from dsh_bench.sandbox.strays import fence
-from dsh_bench.sandbox.visibility import Visibility
+from dsh_bench.sandbox.visibility import TMP, Visibility, private_in_etc
 
 if TYPE_CHECKING:
     from dsh_bench.sandbox.landlock import Policy
+    from dsh_bench.sandbox.private_tmp import PrivateTmp
+
+TmpAccess = Literal["private", "shared", "append-only", "closed"]
+GUARDS_TRUNCATION, GUARDS_SIGNALS = 3, 6
+"""The first versions of Landlock that do."""
 
 
 def landlock_abi() -> int:
@@ -37,17 +43,28 @@ class Confinement:
         self.scratch = scratch
         self.environment = inherited_environment(redact, pass_env)
         self.policy: Policy | None = None
+        self.private_tmp: PrivateTmp | None = None
+        self.tmp: TmpAccess = "shared"
         if sys.platform == "linux":
             from dsh_bench.sandbox import landlock
 
             landlock.hide_own_memory()
             if landlock.abi_version():
-                visibility = replace(
-                    visibility,
-                    private=visibility.private | {scratch.root},
-                    readable=visibility.readable | {scratch.barrier},
-                )
-                self.policy = landlock.Policy(visibility.allowed_paths(), writable)
+                self._confine(visibility, [Path(os.path.realpath(path)) for path in writable])
+
+    def _confine(self, visibility: Visibility, writable: list[Path]) -> None:
+        from dsh_bench.sandbox import landlock, private_tmp
+
+        scratch, can_mount = self.scratch, private_tmp.is_possible()
+        private = visibility.private.union([scratch.root], [] if can_mount else private_in_etc())
+        visibility = replace(visibility, private=private, readable=visibility.readable | {scratch.barrier})
+        readable = visibility.allowed_paths()
+        if can_mount:
+            self.tmp, self.private_tmp = "private", private_tmp.PrivateTmp(readable, writable, private_in_etc())
+        elif visibility.has_secrets_in_tmp():  # A rule for /tmp covers all that lies in it.
+            self.tmp = "append-only" if landlock.abi_version() >= GUARDS_TRUNCATION else "closed"
+        shared, appendable = ([TMP] if self.tmp == access else [] for access in ("shared", "append-only"))
+        self.policy = landlock.Policy(readable, [*writable, *shared], appendable)
 
     @property
     def kind(self) -> Literal["landlock", "none"]:
@@ -59,5 +76,5 @@ class Confinement:
             fence.raised = self.policy.fence_thread()
 
     def close(self) -> None:
-        if self.policy:
-            self.policy.close()
+        if self.private_tmp:
+            self.private_tmp.close()

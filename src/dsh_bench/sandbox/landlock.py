@@ -4,13 +4,10 @@ Landlock binds the calling thread and whatever that thread starts. So a process 
 short-lived thread that has confined itself, which costs far less than a launcher program.
 """
 
-import contextlib
 import ctypes
+import errno
 import os
-import stat
-import threading
 from collections.abc import Callable, Iterable
-from concurrent.futures import Future
 from pathlib import Path
 from typing import TypeVar
 
@@ -19,19 +16,22 @@ from py_landlock import AccessFs, Scope
 from py_landlock.abi import get_supported_fs, get_supported_scope
 from py_landlock.prctl import set_no_new_privs
 
+from dsh_bench.sandbox.private_tmp import Namespace
+from dsh_bench.sandbox.privileges import drop_capabilities, let_chown_do_nothing
+from dsh_bench.sandbox.threads import in_own_thread
+
 T = TypeVar("T")
 
 _READ = int(AccessFs.READ_FILE | AccessFs.EXECUTE)
 _ON_FILES = _READ | int(AccessFs.WRITE_FILE | AccessFs.TRUNCATE | AccessFs.IOCTL_DEV)
+_APPEND = int(AccessFs.WRITE_FILE | AccessFs.MAKE_REG | AccessFs.MAKE_DIR)
 _DEVICES = [f"/dev/{name}" for name in ("null", "zero", "full", "random", "urandom", "tty", "ptmx", "pts", "shm")]
 _PR_SET_DUMPABLE = 4
-_CAPABILITY_VERSION_3 = 0x20080522
 _OLDEST_USABLE_ABI = 2  # Version 1 refuses every rename between folders.
 
-_libc = ctypes.CDLL(None, use_errno=True)
-# Each trial adds some 200 rules. py-landlock's own call lets go of the interpreter lock for each, and winning it
+# Each trial adds some 100 rules. py-landlock's own call lets go of the interpreter lock for each, and winning it
 # back from the other trial's thread then costs more than the rule.
-_quick_syscall = ctypes.PyDLL(None, use_errno=True).syscall
+_libc = ctypes.PyDLL(None, use_errno=True)
 _ADD_RULE, _PATH_BENEATH = 445, 1
 
 
@@ -51,28 +51,26 @@ def hide_own_memory() -> None:
 
 
 class Policy:
-    """The rules that all of a target's trials share, with their paths held open."""
+    """The rules that all of a target's trials share.
 
-    def __init__(self, readable: Iterable[Path], writable: Iterable[Path]) -> None:
+    A rule is bound to the file that its path leads to, so the paths are opened anew for each trial.
+    """
+
+    def __init__(self, readable: Iterable[Path], writable: Iterable[Path], appendable: Iterable[Path] = ()) -> None:
+        """In an `appendable` folder files can be made and written, but not read, emptied or deleted."""
         abi = landlock.ABIVersion(abi_version())
         self._all = int(get_supported_fs(abi))
         self._scopes = int(get_supported_scope(abi))
         wanted: list[tuple[str | Path, int]] = [("/", int(AccessFs.READ_DIR))]
         wanted += [(path, _READ) for path in readable]
-        wanted += [(path, self._all) for path in (*writable, *map(Path, _DEVICES))]
-        self._rules = []
-        for path, access in wanted:
-            with contextlib.suppress(OSError):  # It has gone since it was listed.
-                self._rules.append(_rule(path, access))
+        wanted += [(path, self._all) for path in (*writable, *_DEVICES)]
+        wanted += [(path, _APPEND) for path in appendable]
+        self._rules = [_rule(path, access) for path, access in wanted]
 
     def ruleset(self, readable: Iterable[str], writable: Iterable[str]) -> int:
         """The shared rules plus one trial's own, as a descriptor for the caller to close."""
         own = [_rule(path, _READ) for path in readable] + [_rule(path, self._all) for path in writable]
-        try:
-            return _ruleset(self._all, self._scopes, self._rules + own)
-        finally:
-            for rule in own:
-                os.close(rule.parent_fd)
+        return _ruleset(self._all, self._scopes, self._rules + own)
 
     def fence_thread(self) -> bool:
         """From now on the calling thread can signal only the processes that it starts, and their descendants.
@@ -82,13 +80,11 @@ class Policy:
         if not self._scopes & Scope.SIGNAL:
             return False
         # Each layer of rules refuses renames between folders unless it allows them.
-        renames = _rule("/", int(AccessFs.REFER))
-        ruleset = _ruleset(int(AccessFs.REFER), int(Scope.SIGNAL), [renames])
+        ruleset = _ruleset(int(AccessFs.REFER), int(Scope.SIGNAL), [_rule("/", int(AccessFs.REFER))])
         try:
             _restrict(ruleset)
         finally:
             os.close(ruleset)
-            os.close(renames.parent_fd)
         # Whatever this thread can signal will be killed, so see the fence refuse a process that is not ours.
         try:
             os.kill(os.getppid() or 1, 0)
@@ -96,28 +92,25 @@ class Policy:
             return isinstance(error, PermissionError)
         return False
 
-    def close(self) -> None:
-        while self._rules:
-            os.close(self._rules.pop().parent_fd)
 
+def start_confined(ruleset: int, namespace: Namespace | None, cwd: str, start: Callable[..., T]) -> T:
+    """`start` is a `subprocess.Popen` that lacks only its last options."""
 
-def call_confined(ruleset: int, start: Callable[[], T]) -> T:
-    result: Future[T] = Future()
+    def enter_after_fork() -> None:
+        assert namespace
+        namespace.enter()
+        os.chdir(cwd)
+        drop_capabilities()
 
-    def confined() -> None:
-        try:
-            _restrict(ruleset)
-            # Root's capabilities would open other processes' environments.
-            if _libc.capset((ctypes.c_uint32 * 2)(_CAPABILITY_VERSION_3, 0), (ctypes.c_uint32 * 6)()):
-                raise OSError(ctypes.get_errno(), "cannot drop capabilities")
-            result.set_result(start())
-        except BaseException as error:
-            result.set_exception(error)
+    def confined() -> T:
+        if namespace and namespace.user is None:
+            namespace.enter()
+        _restrict(ruleset)
+        drop_capabilities()
+        let_chown_do_nothing()
+        return start(preexec_fn=enter_after_fork if namespace and namespace.user is not None else None)
 
-    thread = threading.Thread(target=confined, name="confined-spawn")
-    thread.start()
-    thread.join()
-    return result.result()
+    return in_own_thread(confined)
 
 
 def _restrict(ruleset: int) -> None:
@@ -125,17 +118,21 @@ def _restrict(ruleset: int) -> None:
     landlock.restrict_self(landlock.RulesetFd(ruleset), None)
 
 
-def _rule(path: str | Path, access: int) -> landlock.PathBeneathAttr:
-    descriptor = os.open(path, os.O_PATH | os.O_CLOEXEC)
-    if not stat.S_ISDIR(os.fstat(descriptor).st_mode):
-        access &= _ON_FILES
-    return landlock.PathBeneathAttr(allowed_access=access, parent_fd=descriptor)
+def _rule(path: str | Path, access: int) -> tuple[bytes, int]:
+    return os.fsencode(path), access if os.path.isdir(path) else access & _ON_FILES
 
 
-def _ruleset(handled: int, scopes: int, rules: list[landlock.PathBeneathAttr]) -> int:
+def _ruleset(handled: int, scopes: int, rules: list[tuple[bytes, int]]) -> int:
     ruleset = landlock.create_ruleset(landlock.RulesetAttr(handled_access_fs=handled, scoped=scopes))
-    for rule in rules:
-        if _quick_syscall(_ADD_RULE, ruleset, _PATH_BENEATH, ctypes.byref(rule), 0):
+    for path, access in rules:
+        descriptor = _libc.open(path, os.O_PATH | os.O_CLOEXEC)
+        if descriptor < 0 and ctypes.get_errno() not in (errno.EMFILE, errno.ENFILE):
+            continue  # It has gone since it was listed.
+        rule = landlock.PathBeneathAttr(access, descriptor)
+        failed = descriptor < 0 or _libc.syscall(_ADD_RULE, ruleset, _PATH_BENEATH, ctypes.byref(rule), 0)
+        code = ctypes.get_errno()
+        _libc.close(descriptor)
+        if failed:
             os.close(ruleset)
-            raise OSError(ctypes.get_errno(), "cannot add a Landlock rule")
+            raise OSError(code, os.strerror(code), os.fsdecode(path))
     return int(ruleset)

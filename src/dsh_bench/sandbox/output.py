@@ -16,6 +16,7 @@ from dsh_bench import limits
 from dsh_bench.errors import Interrupted
 
 TICK_SECONDS = 0.05
+_PAUSE_SECONDS = 1.0
 _HALF = limits.OUTPUT_BYTES // 2
 _CHUNK = 65_536
 
@@ -76,6 +77,23 @@ class Finished:
     """None after a timeout; negative when a signal ended it."""
     stdout: Capture = field(default_factory=Capture)
     stderr: Capture = field(default_factory=Capture)
+    paused_s: float = 0.0
+
+
+class Deadline:
+    """It is looked at on every tick. A long gap between two looks is the machine's doing, and does not count."""
+
+    def __init__(self, seconds: float) -> None:
+        self._looked_at = time.monotonic()
+        self._end = self._looked_at + seconds
+        self.paused_s = 0.0
+
+    def has_passed(self) -> bool:
+        now = time.monotonic()
+        if now - self._looked_at > _PAUSE_SECONDS:
+            self.paused_s += now - self._looked_at
+        self._looked_at = now
+        return now >= self._end + self.paused_s
 
 
 def collect(process: subprocess.Popen[bytes], timeout_s: float, stop: threading.Event) -> Finished:
@@ -83,15 +101,15 @@ def collect(process: subprocess.Popen[bytes], timeout_s: float, stop: threading.
     assert process.stdout and process.stderr
     finished = Finished()
     streams = {process.stdout: finished.stdout, process.stderr: finished.stderr}
-    deadline = time.monotonic() + timeout_s
+    deadline = Deadline(timeout_s)
     with contextlib.closing(
         _Threads(process, streams) if sys.platform == "win32" else _Pipes(process, streams)
     ) as pump:
-        while (code := process.poll()) is None and time.monotonic() < deadline:
+        while not deadline.has_passed() and process.poll() is None:
             if stop.is_set():
                 raise Interrupted
             pump.wait()
-        finished.exit_code = code
+        finished.exit_code, finished.paused_s = process.poll(), deadline.paused_s
         pump.drain()
     return finished
 

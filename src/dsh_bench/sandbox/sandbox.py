@@ -4,24 +4,31 @@ import contextlib
 import errno
 import logging
 import os
+import re
 import shutil
 import subprocess
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import IO, Any, Self
+from typing import IO, TYPE_CHECKING, Any, Self
 
 from dsh_bench.files.overlay import Overlay
 from dsh_bench.files.tree import Tree, remove
 from dsh_bench.files.workspace import Workspace
 from dsh_bench.sandbox.confinement import Confinement
+from dsh_bench.sandbox.home import furnish_home
 from dsh_bench.sandbox.output import Finished, collect
 from dsh_bench.sandbox.scratch import kept_folder
 from dsh_bench.sandbox.strays import MARKER, end_trial_processes
+from dsh_bench.sandbox.visibility import TMP
+
+if TYPE_CHECKING:
+    from dsh_bench.sandbox.private_tmp import Namespace
 
 log = logging.getLogger(__name__)
 
-_GIT_IDENTITY = b"[user]\n\tname = dsh-bench\n\temail = dsh-bench@localhost\n"
+_LONGEST_TMPDIR = 56  # Programs make sockets below it, whose whole path must fit in 104 bytes.
+_OWN_FOLDERS = ("workspace", "home", "tmp", "dsh")
 
 
 class Sandbox:
@@ -35,15 +42,45 @@ class Sandbox:
         self.home, self.tmp, self.dsh_home = (os.path.join(self.folder, name) for name in ("home", "tmp", "dsh"))
         self._children: list[subprocess.Popen[Any]] = []
         self._ruleset: int | None = None
+        self._namespace: Namespace | None = None
         self._exit_steps: list[Callable[[], None]] = []
-        for folder in (self.home, self.tmp, self.dsh_home):
+        self.paused_s = 0.0
+        """How long the machine stood still while a command ran."""
+        self.was_refused_tmp = False
+        self._beside = f"{self.folder}-own"
+        """For what the trial must not reach by its path."""
+        self._stdin = Path(self._beside, "stdin")
+        self._slash_tmp, self._kept_in_tmp = os.path.join(self._beside, "tmp"), set[str]()
+        for folder in (self.home, self.tmp, self.dsh_home, self._beside):
             os.mkdir(folder, 0o700)
-        self._write_git_identity()
+        furnish_home(self.home)
         self.workspace = Workspace(os.path.join(self.folder, "workspace"), fixture)
-        self.overlay = Overlay(self.workspace.root, os.path.join(self.folder, "aside"))
+        self.overlay = Overlay(self.workspace.root, os.path.join(self._beside, "aside"))
+        writable = [self.workspace.root, self.home, self.tmp, self.dsh_home]
+        if confinement.private_tmp:
+            os.mkdir(self._slash_tmp)
+            writable.append(self._slash_tmp)
+            self._namespace = confinement.private_tmp.make(self._slash_tmp, self.folder)
+            os.chmod(self.folder, 0o500)  # Below that /tmp, Landlock would let it be written.
+        self._tmpdir = self._short_tmpdir()
+        if self._namespace:
+            self._kept_in_tmp = set(os.listdir(self._slash_tmp))
         if confinement.policy:
-            writable = (self.workspace.root, self.home, self.tmp, self.dsh_home)
-            self._ruleset = confinement.policy.ruleset([self.folder], writable)
+            self._stdin.touch()
+            self._ruleset = confinement.policy.ruleset([self.folder, str(self._stdin)], writable)
+
+    def _short_tmpdir(self) -> str:
+        """The trial's temp folder, through a link in /tmp if its own path is too long."""
+        if len(os.fsencode(self.tmp)) <= _LONGEST_TMPDIR or os.name == "nt":
+            return self.tmp
+        name = f"dsh-bench-{os.urandom(6).hex()}"
+        link = Path(self._slash_tmp if self._namespace else TMP, name)
+        try:
+            link.symlink_to(self.tmp)
+        except OSError:
+            return self.tmp
+        self.on_exit(partial(remove, str(link)))
+        return f"{TMP / name}/"
 
     def __enter__(self) -> Self:
         return self
@@ -59,10 +96,15 @@ class Sandbox:
         if self._ruleset is not None:
             os.close(self._ruleset)
             self._ruleset = None
+        if self._namespace:
+            self._namespace.close()
+            self._namespace = None
 
     def delete(self) -> None:
         with contextlib.suppress(OSError):  # What is left goes with the scratch folder.
+            os.chmod(self.folder, 0o700)
             remove(self.folder)
+            remove(self._beside)
 
     def on_exit(self, step: Callable[[], None]) -> None:
         """Call this when the trial is over and its processes are dead."""
@@ -71,7 +113,9 @@ class Sandbox:
     def spawn(self, command: str | Sequence[str], env: Mapping[str, str], **options: Any) -> subprocess.Popen[Any]:
         """Start a confined process in a session of its own. A string goes to the shell."""
         cwd = options.setdefault("cwd", self.workspace.root)
-        folders = dict.fromkeys(("HOME", "USERPROFILE"), self.home) | dict.fromkeys(("TMPDIR", "TMP", "TEMP"), self.tmp)
+        folders = dict.fromkeys(("HOME", "USERPROFILE"), self.home) | dict.fromkeys(
+            ("TMPDIR", "TMP", "TEMP"), self._tmpdir
+        )
         start = partial(
             subprocess.Popen,
             command,
@@ -87,9 +131,9 @@ class Sandbox:
         if self._ruleset is None:
             process = start()
         else:
-            from dsh_bench.sandbox.landlock import call_confined
+            from dsh_bench.sandbox.landlock import start_confined
 
-            process = call_confined(self._ruleset, start)
+            process = start_confined(self._ruleset, self._namespace, cwd, start)
         self._children.append(process)
         return process
 
@@ -100,12 +144,22 @@ class Sandbox:
         with contextlib.ExitStack() as stack:
             source: IO[bytes] | int = subprocess.DEVNULL
             if stdin is not None:  # From a file, so that a process that never reads it blocks nothing.
-                path = Path(self.folder, "stdin")
-                path.write_bytes(stdin.encode())
-                source = stack.enter_context(path.open("rb", buffering=0))
+                self._stdin.write_bytes(stdin.encode())
+                source = stack.enter_context(self._stdin.open("rb", buffering=0))
             process = stack.enter_context(self.spawn(command, env, stdin=source, bufsize=0))
             stack.callback(self.end_processes)
-            return collect(process, timeout_s, self.stop)
+            finished = collect(process, timeout_s, self.stop)
+        self.paused_s += finished.paused_s
+        self.notice_refusals(finished.stderr.text + finished.stdout.text if self.hinders_tmp else "")
+        return finished
+
+    @property
+    def hinders_tmp(self) -> bool:
+        return self.confinement.tmp in ("append-only", "closed")
+
+    def notice_refusals(self, output: str) -> None:
+        lines = (line for line in output.splitlines() if "Permission denied" in line or "EACCES" in line)
+        self.was_refused_tmp |= any(re.search(r"/tmp(/[^/\s]+)?([\s:'\"]|$)", line) for line in lines)
 
     def end_processes(self) -> None:
         if not self._children:
@@ -122,18 +176,25 @@ class Sandbox:
         Commands then find no credentials, and no start-up file in the home that could change their result.
         """
         self.end_processes()
-        disk = shutil.disk_usage(self.folder)
-        if disk.total and not disk.free:  # The agent could not write, so its work would be misjudged.
-            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(self.confinement.scratch.root))
+        self.require_disk_space()
+        os.chmod(self.folder, 0o700)
         self.workspace.record_changes()
         for folder in (self.home, self.tmp, self.dsh_home):
             if os.path.islink(folder) or not os.path.isdir(folder):
                 remove(folder)
                 os.mkdir(folder)
-            os.chmod(folder, 0o700)
-            for name in os.listdir(folder):
-                remove(os.path.join(folder, name))
-        self._write_git_identity()
+            _empty(folder)
+        _empty(self.folder, but=_OWN_FOLDERS)
+        if self._namespace:
+            _empty(self._slash_tmp, but=self._kept_in_tmp)
+            os.chmod(self.folder, 0o500)
+        furnish_home(self.home)
+
+    def require_disk_space(self, least_bytes: int = 1) -> None:
+        """Where nothing can be written, work would be misjudged."""
+        disk = shutil.disk_usage(self.folder)
+        if disk.total and disk.free < least_bytes:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(self.confinement.scratch.root))
 
     def keep_workspace(self, run_id: str, suite_id: str, name: str) -> str:
         """Move the workspace to where it outlives the run."""
@@ -141,9 +202,13 @@ class Sandbox:
         for folder in (kept.parent, kept):
             folder.mkdir(mode=0o700, exist_ok=True)
         remove(str(kept / name))
+        os.chmod(self.folder, 0o700)
         os.rename(self.workspace.root, kept / name)
         return str(kept / name)
 
-    def _write_git_identity(self) -> None:
-        with open(os.path.join(self.home, ".gitconfig"), "wb", buffering=0) as file:
-            file.write(_GIT_IDENTITY)
+
+def _empty(folder: str, but: Collection[str] = ()) -> None:
+    os.chmod(folder, 0o700)
+    for name in os.listdir(folder):
+        if name not in but:
+            remove(os.path.join(folder, name))

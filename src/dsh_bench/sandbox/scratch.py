@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import os
 import re
+import sys
 import tempfile
 import threading
 from pathlib import Path
@@ -15,7 +16,7 @@ from dsh_bench.errors import refuse
 from dsh_bench.files.tree import remove
 from dsh_bench.i18n import _
 from dsh_bench.sandbox.strays import end_processes_under
-from dsh_bench.sandbox.visibility import git_folders
+from dsh_bench.sandbox.visibility import TMP, git_folders
 
 _NAME = re.compile(r"dsh-bench-run-(\d+)-\w+")
 _open_scratch_folders: set[Path] = set()
@@ -33,15 +34,33 @@ def kept_folder(root: Path, run_id: str) -> Path:
 def sandbox_root(configured: Path | None, project: Path) -> Path:
     """A folder outside the project and outside any repository, whose instructions and history would reach the agent."""
     choices = [configured] if configured else [Path(tempfile.gettempdir()), Path("/var/tmp"), cache_folder()]
-    for index, root in enumerate(choice.resolve() for choice in choices):
+    if not configured and _shares_tmp():
+        choices.sort(key=lambda choice: choice.resolve().is_relative_to(TMP))
+    for root in (choice.resolve() for choice in choices):
         inside_project = root.is_relative_to(project) and project != Path(project.anchor)
-        if not inside_project and not git_folders(root) and (index != 1 or root.is_dir()):
+        if not inside_project and not git_folders(root) and _can_hold_sandboxes(root):
             return root
     raise refuse(
         f"sandboxRoot {choices[0]}",
-        _("sandboxes must lie outside the project and outside any git repository"),
+        _("sandboxes must lie outside the project and outside any git repository, where programs can be run"),
         _("set sandboxRoot in bench.yaml to another folder, or remove it"),
     )
+
+
+def _shares_tmp() -> bool:
+    """Confined trials then get the real /tmp, and would see each other's sandboxes in it."""
+    if sys.platform != "linux":
+        return False
+    from dsh_bench.sandbox import landlock, private_tmp
+
+    return landlock.abi_version() > 0 and not private_tmp.is_possible()
+
+
+def _can_hold_sandboxes(root: Path) -> bool:
+    present = next(folder for folder in (root, *root.parents) if folder.exists())
+    if root == Path("/var/tmp").resolve() and not os.access(root, os.W_OK):
+        return False
+    return sys.platform != "linux" or not os.statvfs(present).f_flag & os.ST_NOEXEC
 
 
 class Scratch:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+TMP = Path(os.path.realpath("/tmp"))
 _PRIVATE_IN_HOME = """
     .dsh .agents .claude .claude.json .codex .gemini .ssh .gnupg .aws .azure .kube .docker .config .netrc .npmrc
     .yarnrc .yarnrc.yml .pypirc .pgpass .my.cnf .git-credentials .gitconfig .password-store .vault-token .terraform.d
@@ -15,10 +16,11 @@ _PRIVATE_IN_HOME = """
     .cargo/credentials .cargo/credentials.toml .m2/settings.xml .gradle/gradle.properties .gem/credentials
     .local/share/keyrings .local/share/fish .local/share/uv/credentials .local/share/Trash .local/state .cache .mozilla
 """.split()
-_PRIVATE_IN_SYSTEM = ["/dev", "/etc/shadow", "/etc/gshadow", "/etc/ssl/private", "/run/secrets", "/run/user"]
+_PRIVATE_IN_SYSTEM = ["/dev", "/run/secrets", "/run/user"]
+_PRIVATE_IN_ETC = ["/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/ssl/private"]
 _TOOLCHAINS_IN_HOME = """
     .rustup .cargo .nvm .pyenv .rbenv .sdkman .volta .asdf .m2 .local/share/uv .local/share/mise .local/share/pipx
-    .config/nvm .cache/ms-playwright
+    .local/lib .config/nvm .cache/ms-playwright
 """.split()
 _TOOLCHAIN_VARIABLES = """
     VIRTUAL_ENV CONDA_PREFIX JAVA_HOME GOROOT RUSTUP_HOME PYENV_ROOT NVM_DIR LD_LIBRARY_PATH
@@ -36,10 +38,14 @@ class Visibility:
     """Suites, results and credentials. No `readable` entry at or above one of them opens it."""
     readable: frozenset[Path] = frozenset()
 
+    def has_secrets_in_tmp(self) -> bool:
+        places = (self.project, *self.private, *_resolved(private_in_home()))
+        return any(Path(os.path.realpath(path)).is_relative_to(TMP) for path in places)
+
     def allowed_paths(self) -> list[Path]:
         """The fewest paths that cover all that may be read. Landlock can only allow, so hiding is done by omission."""
         home = Path.home()
-        shut = _resolved([self.project, Path(tempfile.gettempdir()), Path("/tmp"), Path("/var/tmp")])
+        shut = _resolved([self.project, Path(tempfile.gettempdir()), TMP, Path("/var/tmp")])
         private = [*self.private, *private_in_home(), *map(Path, _PRIVATE_IN_SYSTEM)]
         private += git_folders(self.project)
         marks = {Path("/"): True} | dict.fromkeys(shut, False)
@@ -70,6 +76,11 @@ class Visibility:
 def private_in_home() -> list[Path]:
     """The usual places of a user's credentials."""
     return [Path.home() / name for name in _PRIVATE_IN_HOME]
+
+
+def private_in_etc() -> list[Path]:
+    """Those that this user could open. Hiding one by omission also hides a file that is replaced beside it later."""
+    return [Path(path) for path in _PRIVATE_IN_ETC if os.access(path, os.X_OK if os.path.isdir(path) else os.R_OK)]
 
 
 def git_folders(path: Path) -> list[Path]:

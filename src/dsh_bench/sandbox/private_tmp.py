@@ -1,0 +1,167 @@
+"""A `/tmp` of a trial's own, in a mount namespace. Import it only on Linux.
+
+Landlock's rule for that folder covers all below it. So of the real `/tmp`, only what the trial may use is mounted
+there, read-only unless it may be written.
+"""
+
+import contextlib
+import ctypes
+import os
+import subprocess
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+
+from dsh_bench.sandbox.threads import in_own_thread
+from dsh_bench.sandbox.visibility import TMP
+
+_NEW_MOUNTS, _NEW_USER, _OWN_ROOT = 0x20000, 0x10000000, 0x200
+_READ_ONLY, _BIND, _RECURSIVE, _FOLLOWER = 0x1, 0x1000, 0x4000, 0x80000
+_MOUNT_SETATTR, _AT_CWD, _AT_RECURSIVE = 442, -100, 0x8000
+_PR_SET_DUMPABLE = 4
+
+_libc = ctypes.PyDLL(None, use_errno=True)
+
+
+@dataclass(frozen=True)
+class Namespace:
+    mounts: int
+    user: int | None = None
+    """A user without the right to mount needs one. Only a process with a single thread can enter it."""
+
+    def enter(self) -> None:
+        if self.user is not None:
+            _check(_libc.setns(self.user, _NEW_USER))
+        _check(_libc.unshare(_OWN_ROOT))
+        _check(_libc.setns(self.mounts, _NEW_MOUNTS))
+
+    def close(self) -> None:
+        for descriptor in filter(None, (self.mounts, self.user)):
+            os.close(descriptor)
+
+
+class PrivateTmp:
+    """What the trials of one target see of the real `/tmp`."""
+
+    def __init__(self, readable: Iterable[Path], writable: Iterable[Path], masked: Iterable[Path]) -> None:
+        self._is_writable = {path: False for path in readable if TMP in path.parents}
+        self._is_writable |= {path: True for path in writable if TMP in path.parents}
+        self._links = _links_around(self._is_writable)
+        self._masked = list(masked)
+        # A thread under Landlock cannot mount, nor can one that it starts.
+        self._free_thread = ThreadPoolExecutor(1, "mounts")
+        self._free_thread.submit(int).result()
+
+    def make(self, folder: str, trial_folder: str) -> Namespace:
+        """The empty `folder` becomes `/tmp`. What it holds afterwards belongs to the mounts."""
+        shown = self._is_writable | ({Path(trial_folder): True} if TMP in Path(trial_folder).parents else {})
+        binds: list[tuple[Path, Path, bool]] = []
+        for path in sorted(shown):
+            if any(shown.get(parent) for parent in path.parents) or not path.exists():
+                continue
+            place = Path(folder, path.relative_to(TMP))
+            (place if path.is_dir() else place.parent).mkdir(parents=True, exist_ok=True)
+            if not place.exists():
+                place.touch()
+            binds.append((path, place, shown[path]))
+        for link, target in self._links.items():
+            with contextlib.suppress(OSError):
+                os.symlink(target, Path(folder, link.relative_to(TMP)))
+        mount = partial(_mount_all, folder, binds, self._masked)
+        way = _way()
+        assert way
+        return self._free_thread.submit(way, mount).result()
+
+    def close(self) -> None:
+        self._free_thread.shutdown()
+
+
+def is_possible() -> bool:
+    return _way() is not None
+
+
+@cache
+def _way() -> Callable[[Callable[[], None]], Namespace] | None:
+    """Found by trying, since some systems give a user a namespace and then refuse every mount in it."""
+    for way in (_as_administrator, _as_user):
+        with contextlib.suppress(OSError, subprocess.SubprocessError):
+            way(partial(_mount_all, str(TMP), [], [])).close()
+            return way
+    return None
+
+
+def _as_administrator(mount: Callable[[], None]) -> Namespace:
+    def make() -> Namespace:
+        _check(_libc.unshare(_NEW_MOUNTS))
+        mount()
+        return Namespace(os.open("/proc/thread-self/ns/mnt", os.O_RDONLY))
+
+    return in_own_thread(make)
+
+
+def _as_user(mount: Callable[[], None]) -> Namespace:
+    maps = {
+        "setgroups": "deny",
+        "uid_map": f"{os.geteuid()} {os.geteuid()} 1",
+        "gid_map": f"{os.getegid()} {os.getegid()} 1",
+    }
+
+    def make() -> None:
+        _libc.prctl(_PR_SET_DUMPABLE, 1, 0, 0, 0)  # Or it could not write its own maps.
+        _check(_libc.unshare(_NEW_USER | _NEW_MOUNTS))
+        for name, text in maps.items():
+            Path("/proc/self", name).write_bytes(text.encode())
+        mount()
+
+    waiting = ["/bin/sh", "-c", "echo; read line"]
+    with subprocess.Popen(waiting, env={}, stdin=subprocess.PIPE, stdout=subprocess.PIPE, preexec_fn=make) as holder:
+        assert holder.stdout
+        holder.stdout.readline()
+        return Namespace(*(os.open(f"/proc/{holder.pid}/ns/{kind}", os.O_RDONLY) for kind in ("mnt", "user")))
+
+
+def _mount_all(folder: str, binds: list[tuple[Path, Path, bool]], masked: list[Path]) -> None:
+    _mount(None, "/", None, _RECURSIVE | _FOLLOWER)  # None of what follows reaches the machine's own mounts.
+    places = {place for _path, place, _writable in binds}
+    for top in {Path(folder, place.relative_to(folder).parts[0]) for place in places} - places:
+        _bind(top, top, writable=False)
+    for path, place, writable in binds:
+        _bind(path, place, writable=writable)
+    for path in masked:
+        if path.is_dir():
+            _mount("none", path, b"tmpfs", _READ_ONLY)
+        else:
+            _mount(os.devnull, path, None, _BIND)
+    _bind(folder, TMP, writable=True)
+
+
+def _bind(source: str | Path, place: str | Path, *, writable: bool) -> None:
+    _mount(source, place, None, _BIND | _RECURSIVE)
+    if not writable:
+        attributes = (ctypes.c_uint64 * 4)(_READ_ONLY)
+        size = ctypes.c_size_t(ctypes.sizeof(attributes))
+        _check(_libc.syscall(_MOUNT_SETATTR, _AT_CWD, os.fsencode(place), _AT_RECURSIVE, attributes, size))
+
+
+def _mount(source: str | Path | None, place: str | Path, kind: bytes | None, flags: int) -> None:
+    _check(_libc.mount(source and os.fsencode(source), os.fsencode(place), kind, ctypes.c_ulong(flags), None))
+
+
+def _check(result: int) -> None:
+    if result:
+        raise OSError(ctypes.get_errno(), f"cannot mount a private /tmp: {os.strerror(ctypes.get_errno())}")
+
+
+def _links_around(paths: Iterable[Path]) -> dict[Path, str]:
+    """The links in the folders above these paths, by which a program may be reaching them."""
+    folders = {parent for path in paths for parent in path.parents if TMP in parent.parents}
+    known = folders | set(paths)
+    found = {}
+    for folder in folders | {TMP} if known else ():
+        with contextlib.suppress(OSError):
+            for link in (Path(entry.path) for entry in os.scandir(folder) if entry.is_symlink()):
+                if folder != TMP or Path(os.path.realpath(link)) in known:
+                    found[link] = os.readlink(link)
+    return found
