@@ -1,12 +1,12 @@
 """Assertions on what the agent finally said."""
 
 from threading import Event
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
 from dsh_bench.checks import json_values
-from dsh_bench.checks.base import Assertion, Failed, Submission, quoted
+from dsh_bench.checks.base import Assertion, Failed, Submission, Unmeasured, quoted
 from dsh_bench.checks.contents import regular_file, whole_text
 from dsh_bench.checks.files import FileAssertion
 from dsh_bench.checks.patterns import Pattern, matches
@@ -15,6 +15,8 @@ from dsh_bench.documents.schema import AnyJson, Needle, OneOrMore, Text
 
 class AnswerAssertion(Assertion):
     reads = "answer"
+    start_decides: ClassVar[bool] = False
+    """The start of an answer that was cut is enough to tell that it does not hold."""
 
     negate: bool = False
     """Pass when the opposite holds."""
@@ -25,15 +27,17 @@ class AnswerAssertion(Assertion):
 
     def check(self, submission: Submission, metrics: dict[str, float]) -> str:
         holds, finding = self.test(submission.answer, submission.sandbox.stop)
+        if submission.answer_cut and not holds and not self.start_decides:
+            raise Unmeasured("the answer is too long to be checked whole")
         if holds == self.negate:
             raise Failed(f"{finding}\n{submission.answer}".rstrip())
-        if submission.answer_cut and self.negate:
-            raise Failed("the answer is too long to be checked whole")
         return finding
 
 
 class AnswerEquals(AnswerAssertion):
     """The answer is exactly this text."""
+
+    start_decides = True
 
     kind: Literal["answer-equals"]
     value: Text
@@ -52,7 +56,7 @@ class AnswerContains(AnswerAssertion):
     ignore_case: bool = False
 
     def test(self, answer: str, stop: Event) -> tuple[bool, str]:
-        fold = str.casefold if self.ignore_case else str
+        fold = str.lower if self.ignore_case else str
         text = fold(answer.replace("\r\n", "\n"))
         found = [value for value in self.value if fold(value) in text]
         if len(found) == len(self.value) or (found and self.match == "any"):
@@ -62,6 +66,8 @@ class AnswerContains(AnswerAssertion):
 
 class AnswerStartsWith(AnswerAssertion):
     """The answer starts with this text."""
+
+    start_decides = True
 
     kind: Literal["answer-starts-with"]
     value: Needle

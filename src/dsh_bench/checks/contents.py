@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator
 
 from dsh_bench import limits
-from dsh_bench.checks.base import Failed, Submission
+from dsh_bench.checks.base import Failed, Submission, Unmeasured
 from dsh_bench.documents.text import encoding_of
 from dsh_bench.errors import Interrupted
 from dsh_bench.files.overlay import LeavesWorkspace
@@ -36,7 +36,7 @@ def regular_file(submission: Submission, path: str) -> str:
 
 def _require_at_most(limit: int, path: str) -> None:
     if os.path.getsize(path) > limit:
-        raise Failed(f"the file is larger than {limit // limits.MB} MB, the limit for this check")
+        raise Unmeasured(f"the file is larger than {limit // limits.MB} MB, the limit for this check; use a command")
 
 
 def chunks(path: str, *, keep_line_ends: bool = False, stop: threading.Event | None = None) -> Iterator[str]:
