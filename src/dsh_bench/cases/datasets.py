@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,8 @@ from pydantic import Field
 from dsh_bench.cases.model import Case, Suite
 from dsh_bench.cases.native import collecting
 from dsh_bench.cases.promptfoo_assertions import convert
-from dsh_bench.checks.health import ExecutionHealth
+from dsh_bench.cases.promptfoo_text import Variables
+from dsh_bench.checks.health import ExecutionHealth, Limits
 from dsh_bench.checks.kinds import AnyAssertion
 from dsh_bench.documents.reading import SUFFIXES, find_document, read_document
 from dsh_bench.documents.schema import Document, Names, Text, Words, validate
@@ -121,6 +123,9 @@ class _Reader:
             if self.defaults and inherits
             else []
         )
+        if not own and all(isinstance(each, ExecutionHealth | Limits) for each in shared):
+            hint = _("add one, such as {type: contains, value: Paris}, or executionHealth if any answer will do")
+            raise refuse(f"{path}: {within}.assert", _("there are none, so any answer would pass"), hint)
         others = [each for each in shared + own if not isinstance(each, ExecutionHealth)]
         stock = ExecutionHealth.model_validate({"kind": "execution-health", "onlyIfTraced": bool(others)})
         health = next((each for each in own + shared if isinstance(each, ExecutionHealth)), stock)
@@ -128,7 +133,8 @@ class _Reader:
         if not test.metadata.case_id:
             self.unnamed.add(len(self.suite.cases))
         case_id = test.metadata.case_id or slug or f"{path.stem}-{index + 1}"
-        task = self._file(test.vars.prompt, path, as_text=True, is_answer=False)
+        read = partial(self._file, path=path, as_text=True, is_answer=False)
+        task = Variables(data["vars"] | {"prompt": test.vars.prompt}, f"{path}: {within}.vars", read).text("prompt")
         case = Case(case_id, test.title or case_id, path, (task,), (health, *others), tags=test.metadata.category)
         self.suite.cases.append(case)
 
@@ -149,16 +155,10 @@ class _Reader:
         return list(filter(None, found))
 
     def _expand(self, value: Any, path: Path, variables: dict[str, Any]) -> Any:
-        def variable(match: re.Match[str]) -> str:
-            if not isinstance(text := variables.get(name := (match[1] or "").strip()), str):
-                cause = _("the template {template} is not a plain variable of the case", template=match[0])
-                raise refuse(path, cause, suggest(name, variables))
-            return str(self._file(text, path, as_text=True))
-
         if isinstance(value, list):
             return [self._expand(item, path, variables) for item in value]
         if isinstance(value, str) and re.search(r"\{\{|\{%", value):
-            return re.sub(r"\{\{(.*?)\}\}|\{%.*?%\}", variable, value)
+            return Variables(variables, path, partial(self._file, path=path, as_text=True)).fill(value, strict=True)
         return self._file(value, path, as_text=False)
 
     def _file(self, value: Any, path: Path, *, as_text: bool, is_answer: bool = True) -> Any:

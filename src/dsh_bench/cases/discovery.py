@@ -75,6 +75,9 @@ class Catalog:
 def _folder_suites(root: Path) -> Iterator[_Found]:
     if not root.is_dir():
         return
+    for problem in native.loose_cases(root):
+        name = Path(problem.place).name
+        yield _Found(Suite(name, name, root, problems=[problem]), None)
     for folder in native.case_folders(root):
         if (folder / packs.MANIFEST).exists():
             pack = packs.pack_suite(folder)

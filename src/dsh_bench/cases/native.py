@@ -22,6 +22,7 @@ from dsh_bench.files.tree import Tree
 from dsh_bench.i18n import _
 
 _FOLDERS = ("fixture", "expect", "hidden", "solution", "mistake")
+_NAMED_LIKE_A_CASE = re.compile(r"([^.].*\.)?case\.(ya?ml|json)", re.IGNORECASE)
 
 
 def is_id(text: str) -> bool:
@@ -104,19 +105,32 @@ def case_folders(suite_folder: Path) -> list[Path]:
 def is_suite(folder: Path) -> bool:
     if any((folder / f"suite{suffix}").exists() for suffix in SUFFIXES):
         return True
+    if loose_cases(folder):
+        return True
     return any((case / f"case{suffix}").exists() for case in case_folders(folder) for suffix in SUFFIXES)
 
 
+def loose_cases(folder: Path) -> list[Problem]:
+    """The files here that are named like cases. Only a case's own folder may hold one."""
+    hint = _("move it to <suite>/<case>/case.yaml")
+    loose = (path for path in sorted(folder.iterdir()) if _NAMED_LIKE_A_CASE.fullmatch(path.name) and path.is_file())
+    return [Problem(str(path), _("a case is not read from this place"), hint) for path in loose]
+
+
 def read_cases(suite: Suite, defaults: Defaults) -> None:
+    suite.problems += loose_cases(suite.folder)
     for folder in case_folders(suite.folder):
         with collecting(suite.problems):
             names = os.listdir(folder)
             if path := find_document(folder, "case"):
+                suite.problems += [each for each in loose_cases(folder) if each.place != str(path)]
                 suite.cases.append(_read_case(path, names, defaults))
             elif "fixture" in names or any(name.lower().startswith("case.") for name in names):
                 suite.problems.append(
                     Problem(str(folder), _("there is no case.yaml or case.json"), _("add or rename it"))
                 )
+            else:
+                suite.problems += [problem for each in [folder, *case_folders(folder)] for problem in loose_cases(each)]
 
 
 def _read_case(path: Path, names: list[str], defaults: Defaults) -> Case:

@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import ConfigDict, RootModel
 
+from dsh_bench.cases.promptfoo_text import split_at_commas
 from dsh_bench.checks.kinds import AnyAssertion
 from dsh_bench.documents.schema import Document, Words, validate
 from dsh_bench.errors import refuse, suggest
@@ -89,7 +90,7 @@ def _value_fields(name: str, value: Any, place: str) -> dict[str, Any]:
     if name == "equals" and isinstance(value, dict | list):
         return {"kind": "answer-json-equals", "value": value}
     if name.endswith(("-any", "-all")) and isinstance(value, str):
-        return {"value": [part.strip() for part in value.split(",")]}
+        return {"value": split_at_commas(value, f"{place}.value")}
     if isinstance(value, list) and not name.endswith(("-any", "-all")):
         raise refuse(f"{place}.value", _("must be text"), _("for a list, use contains-any or contains-all"))
     return {"value": value}
