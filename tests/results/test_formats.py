@@ -64,3 +64,16 @@ def test_a_scorecard_survives_the_round_trip(cases, prompt):
     setup = {"target": "t", "systemPrompt": prompt}
     card = Scorecard(run_id="r", suite_id="s", started_at="", setup=setup, cases=cases, summary=summarize(cases))
     assert parse_scorecard(card.model_dump_json(indent=2), Path("card.json")) == card
+
+
+@pytest.mark.parametrize(
+    "text", ["# Notes", "", '{"name": "mine",', "[]", b"\xff\0", 'It has "schema": "dsh-bench/scorecard" in it.']
+)
+def test_a_file_of_the_users_is_never_called_fit_to_delete(place, text):
+    done = place.bench("show", place.write("notes.json", text))
+    assert (done.returncode, "not a scorecard" in done.stderr, "delete it" in done.stderr) == (2, True, False)
+
+
+def test_a_scorecard_that_was_cut_short_is_called_damaged(place):
+    cut = (KEPT / f"version-{VERSION}.json").read_bytes()[:200]
+    assert "the scorecard is damaged" in place.bench("show", place.write("cut.json", cut)).stderr

@@ -107,7 +107,7 @@ def _objection(root: Path, path: str, mode: int, link: str | None) -> Problem | 
     if link is None:
         if stat.S_ISREG(mode) or stat.S_ISDIR(mode):
             return None
-        return Problem(path, _("this is not a regular file"), _("remove it"))
+        return Problem(path, _("this is not a regular file"), _("move it out of the folder"))
     hint = _("use a relative link inside the folder, or a copy of the file")
     # A link that goes out and comes back by the folder's name would lead elsewhere once copied.
     spelled = os.path.normpath(os.path.join(os.path.relpath(os.path.dirname(path), root), link))

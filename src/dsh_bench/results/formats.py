@@ -1,18 +1,22 @@
 """Telling which format a scorecard is in, and reading it."""
 
 import json
+import re
 from pathlib import Path
 
 from pydantic import ValidationError
 
-from dsh_bench.errors import refuse
+from dsh_bench.errors import BenchError, refuse
 from dsh_bench.i18n import _
 from dsh_bench.results.agent_bench import AGENT_BENCH_SCHEMA, from_agent_bench
 from dsh_bench.results.migrations import from_version_1
 from dsh_bench.results.scorecard import SCHEMA, VERSION, Scorecard
 
+_OUR_OPENING = re.compile(rf'\s*\{{\s*"schema"\s*:\s*"{re.escape(SCHEMA)}"')
+
 
 def parse_scorecard(text: str, path: Path) -> Scorecard:
+    """Only a file that dsh-bench wrote is ever called fit to delete."""
     restore = _("restore the file, or delete it")
     try:
         card = Scorecard.model_validate_json(text)
@@ -24,15 +28,18 @@ def parse_scorecard(text: str, path: Path) -> Scorecard:
     try:
         data = json.loads(text)
     except (ValueError, RecursionError):
+        if not _OUR_OPENING.match(text):
+            raise _not_a_scorecard(path) from None
         raise refuse(path, _("the scorecard is damaged: {damage}", damage=damage), restore) from None
     schema = data.get("schema") if isinstance(data, dict) else None
     if schema == AGENT_BENCH_SCHEMA:
         try:
             return from_agent_bench(data)
         except (LookupError, TypeError, AttributeError, ValueError) as error:
-            raise refuse(path, _("the scorecard is damaged: {damage}", damage=repr(error)[:200]), restore) from None
+            cause = _("the scorecard is damaged: {damage}", damage=repr(error)[:200])
+            raise refuse(path, cause, _("restore the file, or name another run")) from None
     if schema != SCHEMA:
-        raise refuse(path, _("this is not a scorecard"), _("`bench history` lists the runs"))
+        raise _not_a_scorecard(path)
     if isinstance(data.get("version"), int) and data["version"] > VERSION:
         cause = _(
             "the scorecard has format {theirs}; this release reads up to {ours}", theirs=data["version"], ours=VERSION
@@ -46,6 +53,10 @@ def parse_scorecard(text: str, path: Path) -> Scorecard:
         except (LookupError, TypeError, AttributeError) as error:
             damage = damage or repr(error)[:200]
     raise refuse(path, _("the scorecard is damaged: {damage}", damage=damage), restore)
+
+
+def _not_a_scorecard(path: Path) -> BenchError:
+    return refuse(path, _("this is not a scorecard"), _("`bench history` lists the runs"))
 
 
 def _first_problem(error: ValidationError) -> str:
