@@ -39,3 +39,15 @@ def test_a_deepseek_target_lends_its_key_but_not_its_model(place, model):
         {},
         1200,
     )
+
+
+@pytest.mark.slow
+def test_a_borrowed_judge_that_thinks_at_length_gets_room(place, model):
+    def answer(request):
+        if ROLE not in json.dumps(request.body.get("system")):
+            return Reply("Done.")
+        return verdict(0.8) if request.body["max_tokens"] > 10_000 else Reply("Let me see", out_of_tokens=True)
+
+    model.answer = answer
+    place.case(llmReview=REVIEW)
+    assert place.trial().review.score == 0.8

@@ -1,16 +1,26 @@
 """A judge at an OpenAI-compatible endpoint."""
 
 import asyncio
+import re
 import threading
 import time
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from email.utils import mktime_tz, parsedate_tz
+from typing import TYPE_CHECKING, Any
 
 from dsh_bench.errors import Interrupted
-from dsh_bench.judge.asking import ROLE, JudgeFailure
+from dsh_bench.judge.asking import ROLE, JudgeFailure, JudgeReply
 from dsh_bench.results.trace import Usage
 from dsh_bench.sandbox.output import TICK_SECONDS
 from dsh_bench.targets.routes import Route
+
+if TYPE_CHECKING:
+    import openai
+
+_BAD_REQUEST = (400, 422)
+_LASTING = (401, 402, 403, 404)
+_BUSY = (408, 429, 500, 502, 503, 504, 529)
+_ABOUT_LENGTH = re.compile(r"max_(completion_|new_)?tokens|context (length|size|window)", re.IGNORECASE)
 
 
 @dataclass
@@ -18,12 +28,14 @@ class EndpointJudge:
     route: Route
     timeout_s: float
     stop: threading.Event
-    takes_max_tokens: bool = True
+    _takes_temperature: bool = True
+    _limit_name: str = "max_tokens"
+    _refused_limits: set[int] = field(default_factory=set)
 
-    def __call__(self, prompt: str, max_tokens: int) -> tuple[str, Usage | None]:
+    def __call__(self, prompt: str, max_tokens: int) -> JudgeReply:
         return asyncio.run(self._within_deadline(prompt, max_tokens))
 
-    async def _within_deadline(self, prompt: str, max_tokens: int) -> tuple[str, Usage | None]:
+    async def _within_deadline(self, prompt: str, max_tokens: int) -> JudgeReply:
         """The client's own timeout is for each read, which keep-alives reset for ever."""
         request = asyncio.create_task(self._request(prompt, max_tokens))
         await asyncio.sleep(0)  # Loading the client is not the endpoint's time.
@@ -32,31 +44,82 @@ class EndpointJudge:
             if self.stop.is_set():
                 raise Interrupted
             if time.monotonic() > deadline:
-                raise JudgeFailure(f"no reply within {self.timeout_s:g} s")
+                raise JudgeFailure(f"no reply within {self.timeout_s:g} s; judge.timeoutSeconds allows more")
             await asyncio.wait([request], timeout=TICK_SECONDS)
         return request.result()
 
-    async def _request(self, prompt: str, max_tokens: int) -> tuple[str, Usage | None]:
+    async def _request(self, prompt: str, max_tokens: int) -> JudgeReply:
+        """A setting that the endpoint refuses is given up, for this request and all later ones."""
         import openai
 
-        bounds: dict[str, Any] = {"max_tokens": max_tokens, "temperature": 0}
+        async with self._client() as client:
+            refused: list[dict[str, Any]] = []
+            while True:
+                settings = self._settings(max_tokens)
+                try:
+                    return await self._completion(client, prompt, settings)
+                except openai.APIStatusError as error:
+                    refused.append(settings)
+                    if error.status_code in _BAD_REQUEST:
+                        self._learn(error.message, settings, max_tokens)
+                    if error.status_code not in _BAD_REQUEST or self._settings(max_tokens) in refused:
+                        raise _failure(error) from None
+
+    def _client(self) -> "openai.AsyncOpenAI":
+        import openai
+
         try:
-            async with openai.AsyncOpenAI(
-                base_url=self.route.base_url, api_key=self.route.key or "none", max_retries=0
-            ) as client:
-                completion = await client.chat.completions.create(
-                    model=self.route.model or "",
-                    messages=[{"role": "system", "content": ROLE}, {"role": "user", "content": prompt}],
-                    **(bounds if self.takes_max_tokens else {"max_completion_tokens": max_tokens}),
-                )
-            used = completion.usage
+            return openai.AsyncOpenAI(
+                base_url=self.route.base_url, api_key=self.route.key or "none", max_retries=0, timeout=None
+            )
+        except Exception as error:  # The HTTP library under the client has no one class for a bad setting.
+            hint = "check ALL_PROXY, HTTPS_PROXY and SSL_CERT_FILE; a proxy starts with http://, https:// or socks5://"
+            raise JudgeFailure(f"{error} ({hint})", lasting=True) from None
+
+    def _settings(self, max_tokens: int) -> dict[str, Any]:
+        settings = {"temperature": 0} if self._takes_temperature else {}
+        return settings if max_tokens in self._refused_limits else settings | {self._limit_name: max_tokens}
+
+    def _learn(self, complaint: str, sent: dict[str, Any], max_tokens: int) -> None:
+        if "temperature" in sent and "temperature" in complaint.lower():
+            self._takes_temperature = False
+        elif "max_tokens" in sent and "max_completion_tokens" in complaint:  # OpenAI's reasoning models.
+            self._limit_name = "max_completion_tokens"
+        elif _ABOUT_LENGTH.search(complaint):  # With no limit, it gives as much room as it has.
+            self._refused_limits.add(max_tokens)
+
+    async def _completion(self, client: "openai.AsyncOpenAI", prompt: str, settings: dict[str, Any]) -> JudgeReply:
+        import openai
+        from socksio import SOCKSError
+
+        try:
+            completion = await client.chat.completions.create(
+                model=self.route.model or "",
+                messages=[{"role": "system", "content": ROLE}, {"role": "user", "content": prompt}],
+                **settings,
+            )
+            used, choice = completion.usage, completion.choices[0]
             usage = Usage(input_tokens=used.prompt_tokens, output_tokens=used.completion_tokens) if used else None
-            return str(completion.choices[0].message.content or ""), usage
-        except openai.APIStatusError as error:
-            if "max_completion_tokens" in error.message:  # OpenAI's reasoning models take neither of the others.
-                self.takes_max_tokens = False
-            raise JudgeFailure(error.message, lasting=error.status_code in (401, 402, 403, 404)) from None
-        except openai.OpenAIError as error:
-            raise JudgeFailure(str(error)) from None
+            return JudgeReply(str(choice.message.content or ""), usage, choice.finish_reason == "length")
+        except openai.APIStatusError:
+            raise
+        except (openai.OpenAIError, SOCKSError) as error:
+            raise JudgeFailure(f"{error} {error.__cause__ or ''}".strip()) from None
         except (AttributeError, LookupError, TypeError, ValueError):
             raise JudgeFailure("the reply is not a chat completion") from None
+
+
+def _failure(error: "openai.APIStatusError") -> JudgeFailure:
+    asked = error.response.headers.get("retry-after", "") if error.status_code in _BUSY else ""
+    return JudgeFailure(error.message, lasting=error.status_code in _LASTING, retry_after_s=_seconds(asked))
+
+
+def _seconds(retry_after: str) -> float | None:
+    """The header gives either seconds or a date."""
+    if re.fullmatch(r"[0-9]+(\.[0-9]+)?", retry_after):
+        return float(retry_after)
+    try:
+        date = parsedate_tz(retry_after)
+        return mktime_tz(date) - time.time() if date else None
+    except (ValueError, OverflowError):
+        return None

@@ -12,10 +12,9 @@ from dsh_bench.agents.dsh.patches import Patch
 from dsh_bench.agents.dsh.runtime import BUNDLED, release_part
 from dsh_bench.errors import BenchError
 from dsh_bench.files.contents import Contents
-from dsh_bench.judge.asking import ROLE, JudgeFailure
+from dsh_bench.judge.asking import ROLE, JudgeFailure, JudgeReply
 from dsh_bench.redaction import Redactor
 from dsh_bench.results.snapshot import PATCH, PERSONA, Part, Snapshot
-from dsh_bench.results.trace import Usage
 from dsh_bench.sandbox.confinement import Confinement
 from dsh_bench.sandbox.sandbox import Sandbox
 from dsh_bench.sandbox.scratch import Scratch
@@ -40,7 +39,7 @@ class SessionJudge:
     _agents: dict[int, tuple[DshAgent, Confinement]] = field(default_factory=dict)
     _making: threading.Lock = field(default_factory=threading.Lock)
 
-    def __call__(self, prompt: str, max_tokens: int) -> tuple[str, Usage | None]:
+    def __call__(self, prompt: str, max_tokens: int) -> JudgeReply:
         task = Task("judge", (prompt,), self.project.settings.judge.timeout_seconds)
         try:
             agent, confinement = self._agent(max_tokens)
@@ -50,7 +49,7 @@ class SessionJudge:
             raise JudgeFailure(str(error), lasting=True) from None
         if attempt.fault:
             raise JudgeFailure(attempt.fault.reason, lasting=attempt.fault.scope == "run")
-        return attempt.answer, attempt.usage
+        return JudgeReply(attempt.answer, attempt.usage, "out of output tokens" in (attempt.failure or ""))
 
     def _agent(self, max_tokens: int) -> tuple[DshAgent, Confinement]:
         with self._making:
