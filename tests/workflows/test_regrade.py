@@ -1,7 +1,7 @@
 """Grading stored work again."""
 
 import pytest
-from support import Refused
+from support import DONE, Refused, command, file_check
 
 from dsh_bench.results.scorecard import AssertionResult
 
@@ -64,3 +64,48 @@ def test_a_trial_that_looked_at_the_answers_still_fails(place):
     run.card.cases[0].trials[0].assertions.append(AssertionResult(kind="stays-in-sandbox", passed=False))
     run.files.scorecard.write_text(run.card.model_dump_json())
     assert place.bench("regrade", "latest").returncode == 1
+
+
+def repository(init="", then="true"):
+    return f"git init -q {init} && git add -A && git commit -qm start && {then}"
+
+
+@pytest.mark.parametrize(
+    "setup",
+    [repository(), repository("--object-format=sha256"), repository(then="git update-index --index-version 4")],
+)
+def test_looking_at_git_does_not_hinder_a_regrade(place, setup):
+    place.case(assertions=[DONE, file_check("unchanged", ".git")], files=FIXTURE, setup=setup)
+    assert place.trial("touch -t 200101010000 old.txt; git status; git diff; touch done.txt").reason == ""
+    assert place.json("regrade", "latest")["summary"]["passed"] == 1
+
+
+@pytest.mark.parametrize("script", ["git rm -q --cached old.txt", "git update-index --chmod=+x old.txt"])
+def test_a_change_to_what_is_staged_is_refused(place, script):
+    place.case(files=FIXTURE, setup=repository())
+    place.run(script)
+    with pytest.raises(Refused, match=r"inside \.git"):
+        place.json("regrade", "latest")
+
+
+@pytest.mark.parametrize(
+    ("assertion", "before", "after"),
+    [
+        (DONE, "pass", "pass"),
+        (command("test -e done.txt"), "pass", "pass"),
+        (command("test -e other.txt"), "fail", "fail"),
+        (command("test -s dist/big"), "pass", "error"),
+        (command("test ! -e dist"), "fail", "error"),
+        (file_check("exists", "dist/big"), "pass", "error"),
+        (file_check("exists", "link"), "pass", "error"),
+        (file_check("absent", "dist"), "fail", "error"),
+        ({"kind": "allowed-paths", "paths": ["done.txt", "link"]}, "pass", "pass"),
+        ({"kind": "allowed-paths", "paths": [".", "!dist"]}, "fail", "error"),
+    ],
+)
+def test_without_the_ignored_files_a_result_is_the_same_or_says_why_not(place, assertion, before, after):
+    place.case(assertions=[assertion], files={"fixture/.gitignore": "dist/"})
+    assert place.trial("mkdir dist; seq 100000 > dist/big; ln -s dist/big link; touch done.txt").outcome == before
+    (run,) = place.runs("regrade", "latest")
+    trial = run.card.cases[0].trials[0]
+    assert (trial.outcome, ".gitignore covers" in trial.reason) == (after, after == "error")

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable, Iterable
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator
@@ -10,8 +11,11 @@ from dsh_bench.checks.base import Assertion, Failed, Submission, Unmeasured, quo
 from dsh_bench.checks.contents import first_differing_line, line_holding, locate, regular_file, whole_text
 from dsh_bench.checks.patterns import Pattern, matches
 from dsh_bench.documents.schema import Needle, OneOrMore, RelativePath, Words, confined_path, invalid
-from dsh_bench.files.workspace import Change
+from dsh_bench.files.workspace import Change, Workspace
 from dsh_bench.i18n import _
+from dsh_bench.results.scorecard import AssertionResult
+
+_NOT_STORED = "not regraded: .gitignore covers {path}, so it was not stored"
 
 
 class FileAssertion(Assertion):
@@ -20,6 +24,13 @@ class FileAssertion(Assertion):
     @property
     def subject(self) -> str:
         return self.path
+
+    def result(self, submission: Submission, metrics: dict[str, float]) -> AssertionResult:
+        workspace = submission.sandbox.workspace
+        if lost := workspace.lost_at(self.path):
+            detail = _NOT_STORED.format(path=lost)
+            return AssertionResult(kind=self.kind, subject=self.subject, passed=False, detail=detail, error=True)
+        return super().result(submission, metrics)
 
 
 class FileExists(FileAssertion):
@@ -139,15 +150,30 @@ class AllowedPaths(Assertion):
     paths: Globs
 
     def check(self, submission: Submission, metrics: dict[str, float]) -> str:
-        from pathspec import GitIgnoreSpec
-
-        allowed = GitIgnoreSpec.from_lines(map(_ignore_line, self.paths))
-        files = [change for change in submission.sandbox.workspace.changes if change.is_file_change]
-        if outside := [
-            change for change in files if not (change.path in self.paths or allowed.match_file(change.path))
-        ]:
+        is_allowed = _matcher(self.paths)
+        workspace = submission.sandbox.workspace
+        files = [change for change in workspace.changes + self._named_ignored(workspace) if change.is_file_change]
+        if outside := [change for change in files if not (change.path in self.paths or is_allowed(change.path))]:
             raise Failed(f"{_listed(outside)}; allowed: {', '.join(self.paths) or 'nothing'}")
         return "every change is allowed"
+
+    def _named_ignored(self, workspace: Workspace) -> list[Change]:
+        """An ignored file counts only where a glob forbids it by name, as `!dist` does and `!tests` does not."""
+        forbidden = [confined_path(glob[1:]) for glob in self.paths if glob.startswith("!")]
+        if not (named := [glob for glob in forbidden if workspace.ignores(glob)]):
+            return []
+        if workspace.ignored_are_lost:
+            raise Unmeasured(_NOT_STORED.format(path=named[0]))
+        is_named = _matcher(named)
+        return [change for change in workspace.ignored if is_named(change.path)]
+
+
+def _matcher(globs: Iterable[str]) -> Callable[[str], bool]:
+    """The last glob that matches a path, or a folder above it, decides. In git, `**` would outrank a later `!tests`."""
+    from pathspec import GitIgnoreSpec
+
+    patterns = GitIgnoreSpec.from_lines(map(_ignore_line, globs)).patterns[::-1]
+    return lambda path: next((bool(pattern.include) for pattern in patterns if pattern.match_file(path)), False)
 
 
 def _listed(changes: list[Change]) -> str:

@@ -9,6 +9,8 @@ from typing import Literal, NamedTuple
 
 from dsh_bench import limits
 from dsh_bench.files.digest import file_hash
+from dsh_bench.files.git_index import is_index, staged
+from dsh_bench.files.ignore_rules import IGNORE_FILE, IgnoreRules
 from dsh_bench.files.tree import BYTECODE, CACHES, Tree, remove
 
 _NOT_WORK = CACHES | {".git"}
@@ -46,6 +48,10 @@ class Workspace:
     def __init__(self, root: str, fixture: Tree | None) -> None:
         self.root = root
         self.changes: list[Change] = []
+        self.ignored: list[Change] = []
+        """What is new and covered by the starting .gitignore files, such as build output. It is no change."""
+        self.ignored_are_lost = False
+        """This is stored work put back, without the ignored files that the agent left."""
         self.git_changed = False
         self._all_changes: list[Change] = []
         self._fixture = fixture
@@ -53,7 +59,7 @@ class Workspace:
         os.mkdir(root)
         if fixture:
             fixture.copy_to(root)
-        self._start, self._start_ns = self._scan(), time.time_ns()
+        self._start_from(self._scan())
 
     def accept_setup(self) -> None:
         """Count what is here now as the starting files."""
@@ -65,21 +71,65 @@ class Workspace:
                 small = change.stamp.size <= min(_SMALL_FILE_BYTES, budget)
                 budget -= change.stamp.size if small else 0
                 self._made_by_setup[change.path] = _digest(path), Path(path).read_bytes() if small else None
+        self._start_from(stamps)
+
+    def _start_from(self, stamps: dict[str, Stamp]) -> None:
+        """The ignore rules are read now, so that the agent cannot hide a file by editing them."""
         self._start, self._start_ns = stamps, time.time_ns()
+        self._end = stamps
+        rules: dict[str, bytes] = {}
+        self._staged: dict[str, bytes] = {}
+        for path, stamp in stamps.items():
+            folder, _slash, name = path.rpartition("/")
+            if name == IGNORE_FILE and stat.S_ISREG(stamp.mode):
+                rules[folder] = Path(self.root, path).read_bytes()
+            elif is_index(path) and stat.S_ISREG(stamp.mode) and (entries := staged(os.path.join(self.root, path))):
+                self._staged[path] = entries
+        self._rules = IgnoreRules(rules)
 
     def record_changes(self) -> None:
         """Call it once the agent's processes are dead."""
         if os.path.islink(self.root) or not os.path.isdir(self.root):
             remove(self.root)
             os.mkdir(self.root)
-        changes = self._all_changes = self._compare(self._scan())
-        self.changes = [change for change in changes if _is_work(change.path)]
+        self._end = self._scan()
+        changes = self._all_changes = self._compare(self._end)
+        self.changes, self.ignored = [], []
+        for change in changes:
+            if _is_work(change.path):
+                is_ignored = change.change == "added" and self.ignores(change.path)
+                (self.ignored if is_ignored else self.changes).append(change)
         self.git_changed = any(".git" in change.path.split("/") for change in changes)
 
     def changes_under(self, path: str) -> list[Change]:
-        """The changes at or below a path. Caches and git's files count only if the path itself is among them."""
-        changes = self.changes if _is_work(path) else self._all_changes
+        """The changes at or below a path. Caches, git's files and ignored ones count only if it is one of them."""
+        if not _is_work(path):
+            changes = self._all_changes
+        elif self.ignores(path):
+            changes = self.changes + self.ignored
+        else:
+            made_for_ignored = _folders_above(self.ignored)
+            changes = [
+                change for change in self.changes if change.is_file_change or change.path not in made_for_ignored
+            ]
         return [change for change in changes if path == "." or f"{change.path}/".startswith(f"{path}/")]
+
+    def ignores(self, path: str) -> bool:
+        """Whether the starting rules cover a path. Where nothing is there, it may be a file or a folder."""
+        stamp = self._end.get(path) or self._start.get(path)
+        kinds = [stat.S_ISDIR(stamp.mode)] if stamp else [False, True]
+        return path != "." and any(self._rules.cover(path, is_folder=is_folder) for is_folder in kinds)
+
+    def lost_at(self, path: str) -> str | None:
+        """The path, or where its links lead, if stored work may lack what the agent left there."""
+        if not self.ignored_are_lost:
+            return None
+        real = os.path.relpath(os.path.realpath(os.path.join(self.root, path)), os.path.realpath(self.root))
+        for each in (path, real.replace(os.sep, "/")):
+            is_starting_file = each in self._start and not stat.S_ISDIR(self._start[each].mode)
+            if not is_starting_file and self.ignores(each):
+                return each
+        return None
 
     def had(self, path: str) -> bool:
         """Whether the agent found something at this path."""
@@ -137,6 +187,8 @@ class Workspace:
             return True
         if not stat.S_ISREG(new.mode):
             return False
+        if path in self._staged:
+            return staged(os.path.join(self.root, path)) != self._staged[path]
         if old.size != new.size or (old.mode ^ new.mode) & (stat.S_IXUSR | stat.S_IRUSR):
             return True
         if old == new and old.changed_ns < self._start_ns - _CLOCK_TICK_NS and os.name != "nt":
@@ -151,6 +203,15 @@ class Workspace:
 def _is_work(path: str) -> bool:
     """Caches and git's own files are not the agent's work."""
     return _NOT_WORK.isdisjoint(path.split("/")) and "node_modules/.cache/" not in f"{path}/"
+
+
+def _folders_above(changes: list[Change]) -> set[str]:
+    folders: set[str] = set()
+    for change in changes:
+        folder = change.path
+        while (folder := folder.rpartition("/")[0]) and folder not in folders:
+            folders.add(folder)
+    return folders
 
 
 def stamp_of(path: str) -> Stamp:

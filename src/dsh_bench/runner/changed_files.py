@@ -11,6 +11,8 @@ from dsh_bench.results.artifacts import Artifacts, ChangedFile
 from dsh_bench.sandbox.output import Capture
 
 _MARGIN_BYTES = 16_384  # Read past the cut, so that a secret that lies across it is recognised.
+IGNORED_NOT_STORED = "the files that .gitignore covers are not stored"
+"""Unlike any other flaw of the stored files, it hinders only the checks that need those."""
 
 
 def store_changes(workspace: Workspace, artifacts: Artifacts, redact: Redactor, file_limit: int) -> None:
@@ -28,6 +30,12 @@ def store_changes(workspace: Workspace, artifacts: Artifacts, redact: Redactor, 
         artifacts.files.append(file)
     if workspace.git_changed:
         artifacts.altered.setdefault("files", "changes inside .git are not stored")
+    if workspace.ignored:
+        artifacts.altered.setdefault("files", IGNORED_NOT_STORED)
+
+
+def lacks_ignored_files(artifacts: Artifacts) -> bool:
+    return artifacts.altered.get("files") == IGNORED_NOT_STORED
 
 
 def _fill(file: ChangedFile, change: Change, workspace: Workspace, redact: Redactor, limit: int) -> str | None:

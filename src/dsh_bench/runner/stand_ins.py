@@ -11,6 +11,7 @@ from dsh_bench.errors import refuse
 from dsh_bench.files.tree import is_inside, remove
 from dsh_bench.i18n import _
 from dsh_bench.results.artifacts import Artifacts, ChangedFile
+from dsh_bench.runner.changed_files import lacks_ignored_files
 from dsh_bench.sandbox.sandbox import Sandbox
 
 _LINE_SECONDS = 60
@@ -60,6 +61,7 @@ class Restored:
     boot_fault: Fault | None = None
 
     def run(self, on_activity: OnActivity) -> Attempt:
+        self.sandbox.workspace.ignored_are_lost = lacks_ignored_files(self.artifacts)
         try:
             restore_changes(self.sandbox.workspace.root, self.artifacts.files)
         except ValueError as error:

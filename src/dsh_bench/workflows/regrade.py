@@ -11,9 +11,11 @@ from dsh_bench.results.recorder import Recorder
 from dsh_bench.results.scorecard import CaseResult, Trial
 from dsh_bench.results.snapshot import WORKING_FOLDER, Snapshot
 from dsh_bench.results.store import Run, new_run_id
+from dsh_bench.runner.changed_files import lacks_ignored_files
 from dsh_bench.runner.coordinator import Coordinator
 from dsh_bench.runner.dispatch import INTERRUPTED
 from dsh_bench.runner.events import Emit, RunFinished, RunStarted, TrialFinished, ignore
+from dsh_bench.runner.lost_files import wary_of_lost_files
 from dsh_bench.runner.plans import conditions_for, new_scorecard
 from dsh_bench.runner.runs import finish
 from dsh_bench.runner.spec import Conditions, StoredWork, TrialSpec
@@ -59,7 +61,7 @@ def regrade(
                     artifacts = old.artifacts(case.id, trial.number)
                     if artifacts and not refusal:
                         spec = TrialSpec(case, conditions, trial.number, stored=StoredWork(trial, artifacts))
-                        jobs.append(coordinator.recorded(spec, recorder))
+                        jobs.append(wary_of_lost_files(coordinator.recorded(spec, recorder)))
                     else:
                         recorder.save(case.id, refused := trial.ungraded(refusal or ""), artifacts)
                         emit(TrialFinished(run, case.id, trial.number, refused))
@@ -100,6 +102,8 @@ def _refusal(old: Run, case: Case, result: CaseResult, trial: Trial, workdir_cha
     if result.fingerprint != case.fingerprint and _meets_another_deadline(trial, limit_s):
         return "not regraded: the case's timeout has changed, and the trial would have ended differently"
     needed = {"files", *(assertion.reads for assertion in case.assertions)}
+    if lacks_ignored_files(artifacts):  # Each check that needs those says so itself.
+        needed.remove("files")
     return next((f"not regraded: {how}" for part, how in artifacts.altered.items() if part in needed), None)
 
 
