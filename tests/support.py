@@ -392,8 +392,10 @@ def scorecard(**cases):
 
 
 def set_retry_pauses(monkeypatch, *seconds):
-    """A passing fault is retried once after each of these pauses."""
+    """A passing fault is retried once after each of these pauses. An outage has the same pauses."""
     monkeypatch.setattr("dsh_bench.runner.retrying.RETRY_PAUSES_SECONDS", seconds)
+    if seconds:
+        monkeypatch.setattr("dsh_bench.runner.retrying.OUTAGE_PAUSES_SECONDS", seconds)
 
 
 def inject_faults(monkeypatch, *faults):

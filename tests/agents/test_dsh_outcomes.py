@@ -85,7 +85,7 @@ def test_tasks_arrive_unaltered_and_in_turn(place, model):
 @pytest.mark.slow
 def test_running_out_of_tokens_or_context_fails_and_is_not_retried(place, model):
     overflow = Reply("This model's maximum context length is 1000 tokens", status=400)
-    follow(model, {"tokens": [FINISH, Reply("And then", out_of_tokens=True)], "context": [overflow] * 9})
+    follow(model, {"tokens": [FINISH, Reply("And then", out_of_tokens=True)], "context": [FINISH, *[overflow] * 9]})
     place.case("tokens", task=["Use up the tokens.", "Never sent."])
     place.case("context", [NOTHING])
 

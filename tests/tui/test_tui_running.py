@@ -3,6 +3,7 @@
 import pytest
 from tui_pilot import drive, press, screen_text, until
 
+from dsh_bench.agents.scripted.wire import Reply
 from dsh_bench.errors import Exit
 from dsh_bench.runner.request import RunRequest
 from dsh_bench.settings.model import TargetSpec
@@ -41,6 +42,19 @@ def test_a_scripted_run_is_offered_followed_and_compared(place):
         assert "scripted-sloppy" in screen_text(app)
 
     assert drive(place, steps).exit_code == Exit.OK
+
+
+@pytest.mark.slow
+def test_a_wait_for_the_endpoint_is_shown(place, model):
+    model.replies = [Reply("Slow down", status=429, headers={"retry-after": "300"})]
+    place.case()
+
+    async def steps(pilot, app):
+        await until(pilot, lambda: "for the model endpoint, giving up in" in screen_text(app))
+        assert "WAITING" in screen_text(app)
+        assert "RUNNING" not in screen_text(app)
+
+    drive(place, steps, RunRequest(suites=["demo"]))
 
 
 @pytest.mark.slow

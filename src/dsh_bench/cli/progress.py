@@ -89,6 +89,10 @@ class Progress:
                 )
             case events.TrialRetried():
                 self._say(Line(f"{_('RETRY'):>7} {'':>7}  {self._name(event)}  {_first_line(event.reason)}", "warn"))
+                if event.patience_s is not None:
+                    waiting = f"{self._name(event)}  {phrases.waiting_phrase(event.pause_s, event.patience_s)}"
+                    self._working[_key(event)] = time.monotonic(), waiting
+                    self._say(Line(f"{_('WAITING'):>7} {'':>7}  {waiting}", "warn"))
             case events.TrialFinished(trial=trial):
                 self._working.pop(_key(event), None)
                 self._done += 1

@@ -118,11 +118,25 @@ def tally(summary: Summary) -> str:
 
 def spending(summary: Summary) -> str:
     parts = [_("agent time {time}", time=duration(summary.duration_ms))]
+    if summary.trials_missing_usage:
+        parts.append(unknown_usage())
     if usage := summary.usage:
         parts.append(
             _("{total} tokens ({cached} cached)", total=tokens(usage.total), cached=tokens(usage.cache_read_tokens))
         )
     return " · ".join(parts + ([dollars(summary.cost_usd)] if summary.cost_usd is not None else []))
+
+
+def unknown_usage() -> str:
+    return _("tokens and cost unknown: the endpoint sent no usage")
+
+
+def waiting_phrase(seconds: float, patience_s: float) -> str:
+    return _(
+        "waiting {time} for the model endpoint, giving up in {limit}",
+        time=duration(seconds * 1000),
+        limit=duration(patience_s * 1000),
+    )
 
 
 def estimate_phrase(duration_ms: int, cost_usd: float | None) -> str:

@@ -90,12 +90,13 @@ def case_figures(case: CaseResult) -> list[str]:
     steps = sum(trial.metrics.get("dsh.tree.steps", 0) for trial in case.trials)
     reviews = [trial.review for trial in case.trials if trial.review]
     scores = [review.score for review in reviews if review.score is not None]
+    unknown = _("unknown") if any(trial.usage_missing for trial in case.trials) else None
     return [
         f"{case.passes}/{len(case.measured)}" if case.measured else "-",
         phrases.duration(sum(trial.duration_ms for trial in case.trials)) if case.trials else "-",
         f"{steps:.0f}" if steps else "-",
-        phrases.tokens(usage.total) if usage else "-",
+        phrases.tokens(usage.total) if usage else unknown or "-",
         phrases.tokens(usage.cache_read_tokens) if usage else "-",
-        phrases.dollars(total_cost(case.trials)),
+        unknown or phrases.dollars(total_cost(case.trials)),
         f"{sum(scores) / len(scores):.2f}" if scores else _("unscored") if reviews else "-",
     ]

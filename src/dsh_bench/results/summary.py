@@ -17,13 +17,15 @@ def _pass_rate(cases: Iterable[CaseResult]) -> float | None:
 
 def total_usage(trials: list[Trial]) -> Usage | None:
     usages = [trial.usage for trial in trials if trial.usage]
-    if not usages:
+    if not usages or any(trial.usage_missing for trial in trials):
         return None
     return Usage(**{name: sum(getattr(usage, name) for usage in usages) for name in Usage.model_fields})
 
 
 def total_cost(trials: list[Trial]) -> float | None:
-    priced = any(trial.cost_usd is not None for trial in trials)
+    if any(trial.usage_missing for trial in trials):
+        return None
+    priced = any(trial.cost_usd is not None or any(retry.cost_usd for retry in trial.retries) for trial in trials)
     return round(sum(trial.spent_usd for trial in trials), 8) if priced else None
 
 
@@ -49,6 +51,7 @@ def summarize(cases: list[CaseResult]) -> Summary:
         pass_rate=_pass_rate(cases),
         trials=len(trials),
         errored_trials=sum(trial.outcome == "error" for trial in trials),
+        trials_missing_usage=sum(trial.usage_missing for trial in trials),
         usage=total_usage(trials),
         cost_usd=total_cost(trials),
         duration_ms=sum(trial.duration_ms for trial in trials),

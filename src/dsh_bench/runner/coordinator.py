@@ -106,8 +106,8 @@ class Coordinator(ExitStack):
                     self.emit(events.TrialStarted(*key))
                 case Activity():
                     self.emit(events.AgentActivity(*key, message.entry, message.usage, message.cost_usd))
-                case Retried():
-                    self.emit(events.TrialRetried(*key, message.reason))
+                case Retried(pause=pause):
+                    self.emit(events.TrialRetried(*key, message.reason, pause.seconds, pause.patience_s))
                 case Graded():
                     save(message.result)
                 case TrialResult():

@@ -30,12 +30,19 @@ INTERRUPTED = Halt("interrupted", "interrupted")
 class Budget:
     limit_usd: float | None = None
     spent_usd: float = 0.0
+    lost_count: bool = False
+    """Something was spent that has no known cost."""
 
     @property
     def halt(self) -> Halt | None:
-        if self.limit_usd is None or self.spent_usd < self.limit_usd:
+        if self.limit_usd is None:
             return None
-        return Halt("budget", f"the budget of ${self.limit_usd:g} is spent")
+        if self.spent_usd >= self.limit_usd:
+            return Halt("budget", f"the budget of ${self.limit_usd:g} is spent")
+        if self.lost_count:
+            cause = f"the endpoint sent no token counts, so the budget of ${self.limit_usd:g} cannot be kept"
+            return Halt("budget", f"{cause}: have it send usage, or drop --budget")
+        return None
 
 
 @dataclass(frozen=True)
@@ -116,6 +123,7 @@ class Dispatch:
     def _count(self, result: TrialResult) -> None:
         self._working, self._has_news = self._working - 1, True
         self._budget.spent_usd += result.trial.spent_usd
+        self._budget.lost_count |= result.trial.usage_missing
         scope = result.fault.scope if result.fault else None
         self._faults_in_a_row = self._faults_in_a_row + 1 if scope == "passing" else 0
         if scope == "run" or self._faults_in_a_row >= _PASSING_FAULTS_IN_A_ROW:

@@ -58,6 +58,9 @@ class AgentActivity(TrialEvent):
 @dataclass(frozen=True)
 class TrialRetried(TrialEvent):
     reason: str
+    pause_s: float = 0.0
+    patience_s: float | None = None
+    """Set in an outage: how much longer the trial will wait at most, this pause included."""
 
 
 @dataclass(frozen=True)

@@ -53,7 +53,8 @@ class Prepared:
     price: Price | None
 
     def cost_usd(self, usage: Usage | None) -> float | None:
-        return self.price.of(usage) if self.price and usage else None
+        """Without any tokens counted there is nothing to put a price on."""
+        return self.price.of(usage) if self.price and usage and usage.total else None
 
     def start(self, sandbox: Sandbox, task: Task) -> Conversation:
         assert self.ready

@@ -72,6 +72,9 @@ def _check(project: Project, name: str, spec: TargetSpec) -> None:
         if spec.command and value and key not in _FOR_ANY_AGENT:
             cause = _("{key} has no effect on a command target", key=TargetSpec.model_fields[key].alias)
             raise refuse(name, cause, _("remove it, or pass it in the command"))
+    if spec.context_window and spec.max_tokens and spec.max_tokens >= spec.context_window:
+        cause = _("maxTokens leaves no room for a request within contextWindow")
+        raise refuse(name, cause, _("lower `maxTokens`, or remove it"))
 
 
 def _with_model(project: Project, name: str, spec: TargetSpec, keyless: bool) -> tuple[TargetSpec, Route]:

@@ -13,7 +13,7 @@ Consent = Callable[[list[str]], bool]
 
 # These only steer the model. Every other part, and any that is added later, needs trust.
 _HARMLESS = {PERSONA, "model", "effort", "maxTokens", "script", "dsh", "provider", "profile", "keyless"}
-_HARMLESS |= {"timeoutSeconds", "defaultTimeoutSeconds", WORKING_FOLDER}
+_HARMLESS |= {"contextWindow", "timeoutSeconds", "defaultTimeoutSeconds", WORKING_FOLDER}
 
 
 def never(_powers: list[str]) -> bool:

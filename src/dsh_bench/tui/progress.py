@@ -21,6 +21,9 @@ class LiveTrial:
     tokens: int = 0
     cost_usd: float | None = None
     revision: int = 0
+    waits_until: float | None = None
+    """While it waits out an outage, when it will try again."""
+    gives_up_at: float = 0.0
 
 
 @dataclass
@@ -60,6 +63,15 @@ class Progress:
             end = self._since + self._estimate_s
         return left if (left := end - self.clock()) > 0 else None
 
+    @property
+    def wait(self) -> tuple[float, float] | None:
+        """In an outage, the whole seconds until the next try, and until that trial gives up."""
+        waits = [(trial.waits_until, trial.gives_up_at) for trial in self.live.values() if trial.waits_until]
+        if not waits:
+            return None
+        (next_try, give_up), now = min(waits), self.clock()
+        return max(round(next_try - now), 0), max(round(give_up - now), 0)
+
     def take(self, event: events.Event) -> None:
         match event:
             case events.Notice():
@@ -86,6 +98,9 @@ class Progress:
             case events.TrialRetried():
                 reason = event.reason.partition("\n")[0]
                 self.notices.append(Line(_("Retrying {case}: {reason}", case=event.case_id, reason=reason), "warn"))
+                if event.patience_s is not None and (trial := self.live.get(_key(event))):
+                    now = self.clock()
+                    trial.waits_until, trial.gives_up_at = now + event.pause_s, now + event.patience_s
             case events.TrialFinished():
                 self.live.pop(_key(event), None)
                 self.done += 1

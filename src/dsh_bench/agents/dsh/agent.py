@@ -11,9 +11,10 @@ from pathlib import Path
 from dsh_bench.agents.base import Conversation, Task
 from dsh_bench.agents.dsh.composition import ENDPOINT_KEY, WORKSPACE, Composition, key_variable
 from dsh_bench.agents.dsh.conversation import DshConversation
+from dsh_bench.agents.dsh.failed_calls import RETRY_AFTER_PLUGIN
 from dsh_bench.agents.dsh.native_cache import link_native_cache, native_cache
 from dsh_bench.agents.dsh.runtime import NO_ENDPOINT, NO_TELEMETRY, runtime_of
-from dsh_bench.agents.dsh.staging import StagedPatches, drop_saved_endpoints
+from dsh_bench.agents.dsh.staging import StagedPatches, drop_saved_endpoints, saved_providers
 from dsh_bench.agents.dsh.waiting import HEARTBEAT_PLUGIN
 from dsh_bench.agents.scripted.player import Player
 from dsh_bench.agents.scripted.server import ScriptedServer
@@ -59,6 +60,7 @@ class DshAgent:
         if route.key and route.key_env and route.source == "target" and route.key_env != DEEPSEEK_KEY:
             self._env[route.key_env] = route.key  # A provider of the user's own reads it under this name.
         self._home = None
+        self._saved_providers = saved_providers(stage.home) if stage.home else {}
         if stage.home:
             drop_saved_endpoints(stage.home)
             self._home = Tree.read(stage.home, any_links=True)
@@ -68,8 +70,8 @@ class DshAgent:
         arguments = ["--profile", stage.spec.profile or "sdk"]
         arguments += [word for path in patches.originals for word in ("--patch", str(path))]
         composition = self._compose(arguments, patches.originals)
-        heartbeat = Path(shutil.copy(HEARTBEAT_PLUGIN, stage.folder))
-        own_patch = composition.own_patch(heartbeat, confined=landlock_abi() > 0, toolless=toolless)
+        plugins = [Path(shutil.copy(plugin, stage.folder)) for plugin in (HEARTBEAT_PLUGIN, RETRY_AFTER_PLUGIN)]
+        own_patch = composition.own_patch(plugins, confined=landlock_abi() > 0, toolless=toolless)
         (stage.folder / "bench.yml").write_text(own_patch, encoding="utf-8")
         log.debug("%s: the bench's own patch:\n%s", stage.target, own_patch)
         self._words = [*self._runtime.words, *arguments, "--patch", str(stage.folder / "bench.yml")]
@@ -111,7 +113,7 @@ class DshAgent:
         for copy, original in (originals | {home: Path(self._stage.spec.home or "DSH_HOME")}).items():
             dump.stderr = dump.stderr.replace(str(copy), str(original))
         dump.stderr = self._redact(dump.stderr)
-        return Composition(self._stage, self._route, dump)
+        return Composition(self._stage, self._route, dump, self._saved_providers)
 
     def _unpack_native_modules(self, folder: Path) -> bool:
         """Play one short turn on the stock profile, since some modules are unpacked only when first used."""

@@ -7,6 +7,14 @@ from typing import Any
 
 import yaml
 
+from dsh_bench.agents.dsh.providers import (
+    Config,
+    context_window,
+    endpoint_provider,
+    is_well_formed,
+    model_in,
+    with_limits,
+)
 from dsh_bench.errors import BenchError, Problem, refuse
 from dsh_bench.i18n import _
 from dsh_bench.results.snapshot import PERSONA
@@ -16,6 +24,7 @@ from dsh_bench.targets.stage import Stage
 
 ENDPOINT_KEY = "DSH_BENCH_API_KEY"
 WORKSPACE = "DSH_BENCH_WORKSPACE"
+_SMALL_CONTEXT = 128_000
 _JS_TAG = "tag:yaml.org,2002:js"
 
 
@@ -44,9 +53,9 @@ def key_variable(route: Route) -> str:
 
 
 class Composition:
-    def __init__(self, stage: Stage, route: Route, dump: subprocess.CompletedProcess[str]) -> None:
-        """`dump` is what `--dump-config` gave."""
-        self._stage, self._route = stage, route
+    def __init__(self, stage: Stage, route: Route, dump: subprocess.CompletedProcess[str], saved: Config) -> None:
+        """`dump` is what `--dump-config` gave, and `saved` are the providers that a home's settings file had."""
+        self._stage, self._route, self._saved = stage, route, saved
         target, profile, stderr = stage.target, stage.spec.profile, dump.stderr
         self._persona = stage.snapshot.by_name.get(PERSONA)
         if dump.returncode:
@@ -85,12 +94,12 @@ class Composition:
         if route.provider == ACCOUNT:
             in_rows = [self.config("llm-deepseek-account").get("baseURL"), route.base_url]
         else:
-            provider = (self.config("llm-pi-ai").get("providers") or {}).get(route.provider) or {}
+            provider = self._providers.get(route.provider) or {}
             in_rows = [saved_provider_url(self._stage.home, route.provider), provider.get("baseURL")]
         known = (url for url in in_rows if url and not isinstance(url, _Js))
         return next(known, PUBLIC_URL if route.provider == ACCOUNT else None)
 
-    def own_patch(self, heartbeat: Path, *, confined: bool, toolless: bool) -> str:
+    def own_patch(self, plugins: list[Path], *, confined: bool, toolless: bool) -> str:
         """The last patch. A patch replaces a row's whole config, so each of ours starts from the user's."""
         route = self._route
         wanted: dict[str, dict[str, Any]] = {}
@@ -107,10 +116,12 @@ class Composition:
             for name, row in self._rows.items():
                 if re.fullmatch(r"@deepseek-ai/dsh-llm-deepseek(-api-key)?", str(row.get("name"))):
                     wanted[name] = {"baseURL": url, "apiKeyEnv": key_variable(route)}
-        inserted: list[dict[str, Any]] = [{"id": "dsh-bench-heartbeat", "name": heartbeat.as_uri()}]
-        if route.provider == OPENAI_COMPATIBLE:
-            providers = self.config("llm-pi-ai").get("providers") or {}
-            wanted["llm-pi-ai"] = {"providers": providers | {OPENAI_COMPATIBLE: self._endpoint()}}
+        inserted: list[dict[str, Any]] = [
+            {"id": f"dsh-bench-{plugin.stem.replace('_', '-')}", "name": plugin.as_uri()} for plugin in plugins
+        ]
+        if provider := self._provider():
+            wanted["llm-pi-ai"] = {"providers": self._providers | {route.provider: provider}}
+            wanted |= self._compaction(context_window(provider, self._stage.spec))
             if "llm-pi-ai" not in self._rows:
                 row = {"id": "llm-pi-ai", "name": "@deepseek-ai/dsh-llm-pi-ai", "config": wanted["llm-pi-ai"]}
                 inserted.append(row)
@@ -123,15 +134,31 @@ class Composition:
             rows += [{"id": name, "disabled": True} for name in self._rows if offers_tools.fullmatch(str(name))]
         return yaml.dump(rows, Dumper=_Dumper)
 
-    def _endpoint(self) -> dict[str, Any]:
-        target = self._stage.spec
-        model: dict[str, Any] = {"id": target.model}
-        if target.effort == "off":  # DSH refuses a model that offers no other level.
-            model["reasoningEfforts"] = {"off": "none", "high": "high"}
-        elif target.effort:
-            model["reasoningEfforts"] = {target.effort: target.effort}
-        url = _Js("process.env.DSH_BENCH_BASE_URL")  # It may hold a password, and every trial can read this file.
-        return {"apiKeyEnv": ENDPOINT_KEY, "api": "openai-completions", "baseURL": url, "models": [model]}
+    @property
+    def _providers(self) -> Config:
+        return self.config("llm-pi-ai").get("providers") or {}
+
+    def _provider(self) -> Config | None:
+        """The route's provider in the row `llm-pi-ai`, where the bench has something to set in it."""
+        target, name = self._stage.spec, self._route.provider
+        if name == OPENAI_COMPATIBLE:
+            url = _Js("process.env.DSH_BENCH_BASE_URL")  # It may hold a password, and every trial can read this file.
+            provider = endpoint_provider(self._providers | self._saved, target)
+            return provider | {"apiKeyEnv": ENDPOINT_KEY, "baseURL": url}
+        own = self._providers.get(name, {})
+        if target.context_window and name not in self._saved and is_well_formed(own) and model_in(own, target.model):
+            return with_limits(own, target)
+        return None
+
+    def _compaction(self, window: int | None) -> dict[str, Config]:
+        """From 0.2, DSH keeps 65,536 tokens free for a summary, and so would not compact a small context in time."""
+        if not window or window >= _SMALL_CONTEXT or (self._stage.spec.dsh or "").startswith("0.1."):
+            return {}
+        return {
+            name: {"headroomTokens": window // 8}
+            for name, row in self._rows.items()
+            if row.get("name") == "@deepseek-ai/dsh-compaction-basic" and "headroomTokens" not in self.config(name)
+        }
 
     def _check_nothing_is_ignored(self) -> None:
         """Or the scorecard would name a persona or a URL that played no part."""
@@ -142,6 +169,9 @@ class Composition:
         if route.base_url and route.provider not in (DEEPSEEK, ACCOUNT, OPENAI_COMPATIBLE):
             cause = _('baseUrl has no effect on the provider "{provider}"', provider=route.provider)
             raise refuse(self._stage.target, cause, _("remove `provider`, or set the URL in that provider's row"))
+        if self._stage.spec.context_window and not self._provider():
+            cause = _('contextWindow has no effect on the provider "{provider}"', provider=route.provider)
+            raise refuse(self._stage.target, cause, _("give the target a `baseUrl`, or set it in that provider's row"))
 
     def _check_persona(self, config: dict[str, Any]) -> None:
         persona = config.get("personaPrefix")

@@ -2,19 +2,15 @@
 
 import json
 import re
-from typing import Any, Literal
+from typing import Any
 
 from dsh_bench import limits
 from dsh_bench.agents.base import Attempt, Fault, OnActivity
+from dsh_bench.agents.dsh.failed_calls import SHORT_WAIT_SECONDS, FailedCall, has_bad_arguments, status_of
 from dsh_bench.redaction import Redactor
 from dsh_bench.results.trace import Entry, Session, Trace, Usage
 
-_PASSING = {"RATE_LIMIT", "SERVER", "TRANSPORT", "STREAM_CLOSED", "TIMEOUT", "EMPTY_RESPONSE"}
-_SPOILS_RUN = re.compile(r"AUTH|QUOTA|\w*CREDENTIAL|ACCOUNT_\w+")
-_OUT_OF = {
-    "max-tokens": "the agent ran out of output tokens",
-    "CONTEXT_WINDOW_EXCEEDED": "the agent ran out of context",
-}
+_DSH_MARGIN_TOKENS = 4096
 _SHELL_REFUSED = re.compile(r"no sandbox backend", re.IGNORECASE)
 
 
@@ -28,6 +24,12 @@ class TraceBuilder:
         self._open_calls: dict[tuple[str, str], Entry] = {}
         self._announced: dict[str, set[str]] = {}
         self._chars = 0
+        self._provider: str | None = None
+        self._context_window: int | None = None
+        self._replies = 0
+        self._retry_after_s = 0.0
+        self._wrote_bad_arguments: dict[str, bool] = {}
+        """By session, of its latest failed call."""
 
     def see(self, method: str, payload: dict[str, Any]) -> None:
         """Raises a `LookupError`, `TypeError` or `AttributeError` on a shape that it does not know."""
@@ -38,6 +40,8 @@ class TraceBuilder:
         elif method == "subagent.finished":
             child = self._session(payload["childSessionId"])
             child.status, child.stop_reason = payload["status"], payload.get("stopReason")
+        elif method == "bench.retryAfter":
+            self._retry_after_s = float(payload["seconds"])
         elif method == "session.event":
             self._see_event(self._session(payload["sessionId"]), payload["event"]["type"], payload["event"].get("data"))
 
@@ -47,17 +51,21 @@ class TraceBuilder:
             case "system/message" if in_root and reported.system_prompt is None:
                 reported.system_prompt = _text(data["message"]["content"])
             case "request/header" if in_root and reported.tools is None:
+                self._provider = data["header"]["config"].get("provider")
                 reported.effort = data["header"]["config"].get("reasoningEffort")
                 reported.tools = sorted(tool["name"] for tool in data["header"].get("tools") or ())
+            case "request/context" if in_root:
+                self._context_window = data.get("contextWindow")
             case "user/message" if data.get("source", {}).get("kind") == "user":
                 self._add(Entry(kind="user", session=session.id, text=self._kept(_text(data["content"]))))
             case "assistant/message":
                 self._see_message(session, data)
             case "assistant/attempt":
                 chunks = [record.get("chunk", {}) for record in data.get("stream") or ()]
+                self._wrote_bad_arguments[session.id] = has_bad_arguments(chunks)
                 self._count(session, next((c["usage"] for c in reversed(chunks) if c.get("type") == "usage"), None))
             case "compaction/summary" if data.get("usage"):  # A model call that is paid for like any other.
-                self._count(session, data["usage"])
+                self._count_reply(session, data["usage"])
             case "tool/call":
                 self._see_call(session, data["callId"], data["name"], data["arguments"])
             case "tool/result":
@@ -71,9 +79,7 @@ class TraceBuilder:
             case "tool/ptc-dispatch" | "tool/code-dispatch":
                 self._see_result(session, data["subCallId"], data["content"], data.get("isError"))
             case "llm/retry":
-                self._add(
-                    Entry(kind="notice", session=session.id, text=self._kept(f"retrying: {data['failure']['message']}"))
-                )
+                self._see_retry(session, data)
             case "step/end":
                 session.steps += 1
             case "turn/end":
@@ -83,7 +89,8 @@ class TraceBuilder:
 
     def _see_message(self, session: Session, data: dict[str, Any]) -> None:
         content = data["message"]["content"]
-        self._count(session, data.get("usage"))
+        self._count_reply(session, data.get("usage"))
+        self._replies, self._retry_after_s = self._replies + 1, 0.0
         self._announced.setdefault(session.id, set()).update(b["id"] for b in content if "tool" in b["type"])
         text = _text(content)
         if session is self.trace.root:
@@ -110,24 +117,62 @@ class TraceBuilder:
             self.attempt.fault = Fault(f"DSH refused to start the shell: {text}", "run")
         self._publish(call)
 
+    def _see_retry(self, session: Session, data: dict[str, Any]) -> None:
+        call = self._failed_call(session, data["failure"])
+        self._add(Entry(kind="notice", session=session.id, text=self._kept(f"retrying: {call.message}")))
+        if call.retry_after_s > max(SHORT_WAIT_SECONDS, data.get("delayMs", 0) / 1000):  # DSH would ask too soon.
+            self.attempt.fault = self.attempt.fault or call.fault
+        self._retry_after_s = 0.0
+
     def _see_turn_end(self, session: Session, reason: dict[str, Any]) -> None:
         session.finish = reason["kind"]
-        error = reason.get("error") or {}
-        code = str(error.get("code") or session.finish)
-        if self._announced.pop(session.id, None) and code == "completed":
+        if self._announced.pop(session.id, None) and session.finish == "completed":
             self.trace.flaw = "the model made a tool call that the trace does not show"
-        if session.finish == "error" and code not in _OUT_OF:  # In any session: a child's 401 leaves the root content.
-            where = "" if session is self.trace.root else " in a subagent"
-            fault = Fault(f"the model call failed{where}: {code}: {error.get('message', '')}", _scope(code))
+        failure, fault = None, None
+        if session.finish == "error":
+            call = self._failed_call(session, reason.get("error") or {})
+            failure = call.agent_failure
+            fault = None if failure else call.fault
+        elif session.finish == "max-tokens":
+            failure, fault = "the agent ran out of output tokens", self._no_room_to_reply()
+        elif session.finish != "completed":
+            failure = f"the agent's turn ended as {session.finish}"
+        if fault:  # In any session: a child's 401 leaves the root content.
             self.attempt.fault = self.attempt.fault or fault
-        elif session is self.trace.root and code != "completed":
-            self.attempt.failure = _OUT_OF.get(code, f"the agent's turn ended as {code}")
+        elif failure and session is self.trace.root:
+            self.attempt.failure = failure
+
+    def _failed_call(self, session: Session, error: dict[str, Any]) -> FailedCall:
+        return FailedCall(
+            code=str(error.get("code") or "error"),
+            message=str(error.get("message", "")),
+            status=status_of(error),
+            retry_after_s=error.get("providerRetryAfterMs", 0) / 1000 or self._retry_after_s,
+            provider=self._provider,
+            is_first=not self._replies,
+            in_subagent=session is not self.trace.root,
+            has_bad_arguments=self._wrote_bad_arguments.get(session.id, False),
+        )
+
+    def _no_room_to_reply(self) -> Fault | None:
+        """Where the first request all but fills the context, DSH asks for a reply of next to nothing."""
+        window, usage = self._context_window, self.attempt.usage
+        if self._replies == 1 and window and usage and usage.total + _DSH_MARGIN_TOKENS >= window:
+            cause = f"the first request leaves no room for a reply in {window} tokens"
+            return Fault(f"{cause}: raise the server's context size, and the target's `contextWindow` with it")
+        return None
 
     def _session(self, session_id: str) -> Session:
         if session_id not in self._sessions:
             self._sessions[session_id] = Session(id=session_id)
             self.trace.sessions.append(self._sessions[session_id])
         return self._sessions[session_id]
+
+    def _count_reply(self, session: Session, usage: dict[str, Any] | None) -> None:
+        """No reply is free. DSH reports zeros where the endpoint gave no counts."""
+        if not Usage.model_validate(usage or {}).total:
+            self.attempt.usage, self.attempt.usage_missing = None, True
+        self._count(session, usage)
 
     def _count(self, session: Session, usage: dict[str, Any] | None) -> None:
         session.model_calls += 1
@@ -150,12 +195,6 @@ class TraceBuilder:
 
     def _publish(self, entry: Entry) -> None:
         self.on_activity(entry.redacted(self._redact), self.attempt.usage or Usage())
-
-
-def _scope(code: str) -> Literal["passing", "trial", "run"]:
-    if code in _PASSING:
-        return "passing"
-    return "run" if _SPOILS_RUN.fullmatch(code) else "trial"
 
 
 def _text(content: Any) -> str:

@@ -2,6 +2,7 @@
 
 import shutil
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -46,6 +47,15 @@ class StagedPatches:
             if program:
                 self.env |= stage.python_path(Path(program))
         to.write_text(stage.moved(patch.text()), encoding="utf-8")
+
+
+def saved_providers(home: Path) -> dict[str, Any]:
+    """Those in the settings file, which is where releases before 0.2 keep them."""
+    try:
+        providers = yaml.safe_load((home / SETTINGS_FILE).read_bytes())["llm-pi-ai"]["providers"]
+    except (OSError, yaml.YAMLError, LookupError, TypeError):
+        return {}
+    return providers if isinstance(providers, dict) else {}
 
 
 def drop_saved_endpoints(home: Path) -> None:

@@ -56,15 +56,21 @@ class _Handler(BaseHTTPRequestHandler):
         if not isinstance(reply, Reply):
             self._send(200, "text/event-stream", reply)
         elif reply.status != 200:
-            self._send(reply.status, "application/json", [json.dumps({"error": {"message": reply.text}})])
+            self._send(
+                reply.status, "application/json", [json.dumps({"error": {"message": reply.text}})], reply.headers
+            )
         elif body.get("stream"):
             self._send(200, "text/event-stream", ["".join(stream(request, reply))])
         else:
             self._send(200, "application/json", [json.dumps(completion(request, reply))])
 
-    def _send(self, status: int, content_type: str, pieces: Iterable[str]) -> None:
+    def _send(
+        self, status: int, content_type: str, pieces: Iterable[str], headers: dict[str, str] | None = None
+    ) -> None:
         self.send_response(status)
         self.send_header("content-type", content_type)
+        for name, value in (headers or {}).items():
+            self.send_header(name, value)
         self.end_headers()
         for piece in pieces:
             self.wfile.write(piece.encode())

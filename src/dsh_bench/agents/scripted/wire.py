@@ -37,10 +37,14 @@ class Request:
 @dataclass(frozen=True)
 class Reply:
     text: str = ""
-    calls: list[tuple[str, dict[str, Any]]] = field(default_factory=list)
+    calls: list[tuple[str, dict[str, Any] | str]] = field(default_factory=list)
+    """Each tool's name and arguments. Text is sent as it is, whether JSON or not."""
     status: int = 200
     """For any other status, `text` is the error message."""
     out_of_tokens: bool = False
+    headers: dict[str, str] = field(default_factory=dict)
+    """Sent with an error."""
+    has_usage: bool = True
 
 
 def stream(request: Request, reply: Reply) -> Iterator[str]:
@@ -61,24 +65,25 @@ def completion(request: Request, reply: Reply, key: str = "message") -> dict[str
                 "index": index,
                 "id": f"call_{request.step}_{index}",
                 "type": "function",
-                "function": {"name": name, "arguments": json.dumps(arguments)},
+                "function": {"name": name, "arguments": _written(arguments)},
             }
             for index, (name, arguments) in enumerate(reply.calls)
         ]
     read, written = _tokens(request, reply)
     finish = "length" if reply.out_of_tokens else "tool_calls" if reply.calls else "stop"
+    usage = {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}
     return {
         "id": "scripted",
         "object": "chat.completion",
         "created": 0,
         "model": request.body["model"],
         "choices": [{"index": 0, key: message, "finish_reason": finish}],
-        "usage": {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written},
+        **({"usage": usage} if reply.has_usage else {}),
     }
 
 
 def _anthropic(request: Request, reply: Reply) -> Iterator[dict[str, Any]]:
-    read, written = _tokens(request, reply)
+    read, written = _tokens(request, reply) if reply.has_usage else (0, 0)
     message = {"id": "scripted", "role": "assistant", "model": request.body["model"], "content": []}
     yield {"type": "message_start", "message": message | {"usage": {"input_tokens": read, "output_tokens": 0}}}
     blocks: list[tuple[dict[str, Any], dict[str, Any]]] = []
@@ -86,7 +91,7 @@ def _anthropic(request: Request, reply: Reply) -> Iterator[dict[str, Any]]:
         blocks.append(({"type": "text", "text": ""}, {"type": "text_delta", "text": reply.text}))
     for index, (name, arguments) in enumerate(reply.calls):
         start = {"type": "tool_use", "id": f"call_{request.step}_{index}", "name": name, "input": {}}
-        blocks.append((start, {"type": "input_json_delta", "partial_json": json.dumps(arguments)}))
+        blocks.append((start, {"type": "input_json_delta", "partial_json": _written(arguments)}))
     for index, (start, delta) in enumerate(blocks):
         yield {"type": "content_block_start", "index": index, "content_block": start}
         yield {"type": "content_block_delta", "index": index, "delta": delta}
@@ -94,6 +99,10 @@ def _anthropic(request: Request, reply: Reply) -> Iterator[dict[str, Any]]:
     reason = "max_tokens" if reply.out_of_tokens else "tool_use" if reply.calls else "end_turn"
     yield {"type": "message_delta", "delta": {"stop_reason": reason}, "usage": {"output_tokens": written}}
     yield {"type": "message_stop"}
+
+
+def _written(arguments: dict[str, Any] | str) -> str:
+    return arguments if isinstance(arguments, str) else json.dumps(arguments)
 
 
 def _tokens(request: Request, reply: Reply) -> tuple[int, int]:

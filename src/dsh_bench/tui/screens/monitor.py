@@ -257,7 +257,9 @@ class Monitor(Page):
         ]
 
     def _state_cell(self, row: CaseRow) -> Line:
-        if self._progress.working_on(row.run, row.case.id):
+        if live := self._progress.working_on(row.run, row.case.id):
+            if all(trial.waits_until for trial in live):
+                return Line("· " + _("WAITING"), "warn")
             return Line("▶ " + _("RUNNING"))
         if self._active and not row.case.trials:
             return Line("· " + _("WAITING"), "quiet")

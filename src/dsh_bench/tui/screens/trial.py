@@ -144,6 +144,6 @@ def _metric_blocks(trial: Trial) -> Iterator[Block]:
     rows: list[list[str | Line]] = [[_("time"), phrases.duration(trial.duration_ms)]]
     if usage := trial.usage:
         rows += [[_("tokens"), phrases.tokens(usage.total)], [_("cached"), phrases.tokens(usage.cache_read_tokens)]]
-    rows.append([_("cost"), phrases.dollars(trial.cost_usd)])
+    rows.append([_("cost"), _("unknown") if trial.usage_missing else phrases.dollars(trial.cost_usd)])
     table = metric_table(trial)
     yield Table(table.header, rows + table.rows, table.right)

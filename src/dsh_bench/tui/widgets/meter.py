@@ -35,6 +35,8 @@ class Meter(Banner):
         lines = list(self._runs(active))
         if active:
             lines.append(self._bar())
+            if wait := progress.wait:
+                lines.append(Line(phrases.waiting_phrase(*wait), "warn"))
         self.show([*lines, *notices])
 
     def _runs(self, active: bool) -> Iterator[Block | Text]:
@@ -66,6 +68,8 @@ class Meter(Banner):
         return Text.assemble(("━" * filled, "blue"), ("╌" * (width - filled), "dim"), f" {words}")
 
     def _spent(self) -> list[str]:
+        if any(summary.trials_missing_usage for summary in self._summaries):
+            return [phrases.unknown_usage()]
         live = self._progress.live.values()
         tokens = sum(each.usage.total for each in self._summaries if each.usage) + sum(each.tokens for each in live)
         costs = [each.cost_usd for each in self._summaries] + [each.cost_usd for each in live]

@@ -1,0 +1,92 @@
+"""What a failed model call means: the agent's failure, an outage, or a setting that is wrong."""
+
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from dsh_bench.agents.base import Fault, Outage
+from dsh_bench.targets.routes import ACCOUNT, DEEPSEEK
+
+RETRY_AFTER_PLUGIN = Path(__file__).with_name("retry_after.mjs")
+SHORT_WAIT_SECONDS = 10
+"""Up to here a `Retry-After` is waited out within the trial, by DSH or by that plugin."""
+
+_OVERFLOW = "CONTEXT_WINDOW_EXCEEDED"
+_PASSING = {"RATE_LIMIT", "SERVER", "TRANSPORT", "STREAM_CLOSED", "TIMEOUT", "EMPTY_RESPONSE"}
+_SPOILS_RUN = re.compile(r"AUTH|QUOTA|\w*CREDENTIAL|ACCOUNT_\w+")
+_DOWN = {502, 503, 504, 529}  # Not 500, which some servers give to one request however often it is sent.
+_NO_SUCH_ROUTE = {404, 405}
+
+
+@dataclass(frozen=True)
+class FailedCall:
+    code: str
+    message: str
+    status: int | None
+    retry_after_s: float
+    provider: str | None
+    is_first: bool
+    """The model had not yet replied in this trial, so the agent had done nothing."""
+    in_subagent: bool
+    has_bad_arguments: bool
+
+    @property
+    def agent_failure(self) -> str | None:
+        if self.code == "MALFORMED_RESPONSE" and self.has_bad_arguments:
+            return "the model wrote tool arguments that are not a JSON object"
+        if self.code == _OVERFLOW and not self.is_first:
+            return "the agent ran out of context"
+        return None
+
+    @property
+    def fault(self) -> Fault:
+        """For a call that is not the agent's failure."""
+        said = f"{self.code}: {self.message}"
+        if self.is_first and self.status in _NO_SUCH_ROUTE:
+            return Fault(f"the endpoint answered {self.status}: {self._about_url}\n{said}", "run")
+        reason = f"the model call failed{' in a subagent' if self.in_subagent else ''}: {said}"
+        if self.code in _PASSING:
+            is_outage = self.code == "RATE_LIMIT" or self.status in _DOWN or self.retry_after_s > 0
+            return Fault(reason, "passing", Outage(self.retry_after_s) if is_outage else None)
+        if _SPOILS_RUN.fullmatch(self.code):
+            return Fault(reason, "run")
+        if self.is_first and (self.code in (_OVERFLOW, "INVALID_REQUEST") or self.status == 422):
+            return Fault(f"the first request was refused: {self._about_request}\n{said}")
+        return Fault(reason)
+
+    @property
+    def _about_url(self) -> str:
+        if self.provider in (DEEPSEEK, ACCOUNT):
+            return "an OpenAI-compatible URL goes in a target's `baseUrl`, not in DEEPSEEK_BASE_URL; check `model` too"
+        return "check the target's `baseUrl`, which usually ends in /v1, and its `model`"
+
+    @property
+    def _about_request(self) -> str:
+        if self.provider in (DEEPSEEK, ACCOUNT):
+            return "check the target's `model` and `maxTokens`; a local server takes `baseUrl` and `contextWindow`"
+        if self.code == _OVERFLOW:
+            return "set the target's `contextWindow` to the server's context size, or lower its `maxTokens`"
+        return "check the target's `model`, `contextWindow`, `maxTokens` and `effort`, and the provider's `compat`"
+
+
+def status_of(error: dict[str, Any]) -> int | None:
+    """Providers other than DeepSeek's give it only at the start of the message."""
+    if isinstance(status := error.get("status"), int):
+        return status
+    match = re.match(r"[45]\d\d\b", str(error.get("message", "")))
+    return int(match[0]) if match else None
+
+
+def has_bad_arguments(chunks: list[dict[str, Any]]) -> bool:
+    """Whether a reply's stream holds a finished tool call whose arguments are no JSON object."""
+    blocks = (chunk["block"] for chunk in chunks if chunk.get("type") == "block-end")
+    return any(not _is_object(block["arguments"]) for block in blocks if block["type"] == "tool-call")
+
+
+def _is_object(text: str) -> bool:
+    try:
+        return isinstance(json.loads(text), dict)
+    except (ValueError, RecursionError):
+        return False
