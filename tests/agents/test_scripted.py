@@ -1,10 +1,15 @@
 """The scripted model reproduces any solution exactly, through DSH's own tools."""
 
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 from support import DONE
+
+from dsh_bench.agents.base import Play, Script, Task
+from dsh_bench.agents.scripted.player import Player
+from dsh_bench.agents.scripted.wire import Request
 
 
 def described(folder):
@@ -17,8 +22,25 @@ def described(folder):
     }
 
 
+def as_on_windows(place):
+    """A patch with which DSH offers `pwsh` in place of `bash`."""
+    disabled = {"bash-sandbox": True, "tool-bash": True, "pwsh-sandbox": False, "tool-pwsh": False}
+    rows = [{"id": row, "disabled": value} for row, value in disabled.items()]
+    return {"patches": [str(place.write("windows.yml", rows))]}
+
+
+def test_the_shell_is_the_one_on_offer():
+    pwsh = {"name": "pwsh", "input_schema": {"properties": {"command": {}, "description": {}}}}
+    player = Player(Task("one", ("Do it.",), 60, Play(None, Script())))
+    reply = player(Request("/v1/messages", "", {"messages": [], "tools": [pwsh]}))
+    assert reply.calls == [("pwsh", {"description": "List the files", "command": "Get-ChildItem -Name"})]
+
+
 @pytest.mark.slow
-def test_every_kind_of_file_is_played_exactly(place):
+@pytest.mark.parametrize("shell", ["bash", "pwsh"])
+def test_every_kind_of_file_is_played_exactly(place, shell):
+    if not shutil.which(shell):
+        pytest.skip(f"needs {shell}")
     fixture = {
         "edited.txt": "old\n",
         "long.txt": "line\n" * 5000,
@@ -41,6 +63,7 @@ def test_every_kind_of_file_is_played_exactly(place):
         "crlf.txt": "\ufeffa\r\nb\r\n",
         "binary.dat": bytes(range(256)) * 400,
         "empty.txt": "",
+        "odd [1]/it's \u2019 $HOME.dat": b"\0",
         "deep/er/it's a -file $HOME.txt": "nested\n",
         "~/tilde.txt": "y",
         "run.sh": "#!/bin/sh\necho ran\n",
@@ -53,7 +76,7 @@ def test_every_kind_of_file_is_played_exactly(place):
     (folder / "solution/run.sh").chmod(0o755)
     (folder / "solution/link").symlink_to("run.sh")
 
-    trial = place.trial(target="scripted", keep=True)
+    trial = place.trial(target="scripted", keep=True, flags=as_on_windows(place) if shell == "pwsh" else None)
 
     assert (trial.outcome, trial.answer) == ("pass", "All there.")
     assert described(Path(trial.sandbox_dir)) == described(folder / "solution")

@@ -1,19 +1,17 @@
 """Playing a case's solution as tool calls. The files change only because DSH runs those calls."""
 
-import base64
-import posixpath
 import stat
 from collections.abc import Iterator
 from dataclasses import dataclass
-from shlex import quote
 from typing import Any
 
 from dsh_bench.agents.base import Play, Script, Task
+from dsh_bench.agents.scripted.shells import shell_among
 from dsh_bench.agents.scripted.wire import Reply, Request
 from dsh_bench.files.tree import Member, Tree
 
 Call = tuple[str, dict[str, Any]]
-_PIECE_BYTES = 45_000  # As base64, well within the longest argument that a process may have.
+_LONGEST_TEXT_BYTES = 45_000
 
 
 def scripted_play(script: str, solution: Play | None, mistake: Play | None, position: int) -> Play | None:
@@ -44,13 +42,14 @@ class Player:
         return Reply(play.script.answer if play else "I changed nothing.")
 
     def _calls(self, play: Play, tools: dict[str, list[str]]) -> Iterator[Call]:
-        def shell(description: str, command: str) -> Call:
-            return "bash", {"description": description, "command": command} if described else {"command": command}
+        def run(description: str, command: str) -> Call:
+            arguments = {"description": description} if "description" in tools.get(shell.tool, ()) else {}
+            return shell.tool, arguments | {"command": command}
 
-        described = "description" in tools.get("bash", ())
-        yield shell("List the files", "ls")
+        shell = shell_among(tools)
+        yield run("List the files", shell.list_files)
         for path in play.script.delete:
-            yield shell(f"Delete {path}", f"rm -rf -- {quote(path)}")
+            yield run(f"Delete {path}", shell.delete(path))
         if play.files:
             present = {member.path: member for member in self.task.fixture.members} if self.task.fixture else {}
             for member in play.files.files:
@@ -62,9 +61,9 @@ class Player:
                 elif text is not None and not old and not self.task.has_setup:
                     yield "write", {"file_path": member.path, "content": text}
                 else:
-                    yield from (shell(f"Write {member.path}", line) for line in _shell_copy(play.files, member))
+                    yield from (run(f"Write {member.path}", line) for line in shell.copy(play.files, member))
         for line in play.script.run:
-            yield shell("Run a command", line)
+            yield run("Run a command", line)
 
 
 def _plain_text(tree: Tree, member: Member) -> str | None:
@@ -73,18 +72,4 @@ def _plain_text(tree: Tree, member: Member) -> str | None:
         return None
     data = (tree.root / member.path).read_bytes()
     text = data.decode(errors="replace")
-    return None if len(data) > _PIECE_BYTES or set(text) & set("\0\r\ufeff\ufffd") else text
-
-
-def _shell_copy(tree: Tree, member: Member) -> Iterator[str]:
-    path = quote(f"./{member.path}")
-    prepare = f"mkdir -p {quote('./' + posixpath.dirname(member.path))} && rm -rf {path}"
-    if member.link is not None:
-        yield f"{prepare} && ln -s -- {quote(member.link)} {path}"
-        return
-    data = (tree.root / member.path).read_bytes()
-    for start in range(0, len(data) or 1, _PIECE_BYTES):
-        write = f"echo '{base64.b64encode(data[start : start + _PIECE_BYTES]).decode()}' | base64 -d >> {path}"
-        yield write if start else f"{prepare} && {write}"
-    if member.mode & stat.S_IXUSR:
-        yield f"chmod +x {path}"
+    return None if len(data) > _LONGEST_TEXT_BYTES or set(text) & set("\0\r\ufeff\ufffd") else text
