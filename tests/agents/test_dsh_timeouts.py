@@ -101,12 +101,36 @@ class TestTimeouts:
         over.set()
         assert (trial.outcome, "sent nothing" in trial.reason) == ("error", True)
 
+    def test_a_long_compaction_is_not_silence(self, place, model, clock):
+        def summarize(request):
+            for piece in endless(request, Reply("on and ")):
+                yield piece
+                clock.now += 5
+
+        overflow = Reply("This model's maximum context length is 1000 tokens", status=400)
+        replies = iter([*[bash("seq 2000")] * 3, overflow])
+        model.answer = lambda request: next(replies, None) or summarize(request)
+        place.case(assertions=[NOTHING])
+        trial = place.trial()
+        assert clock.seen["compaction/start"] == 1
+        assert (trial.outcome, trial.reason) == ("fail", "the agent timed out after 300 s")
+
     def test_time_spent_on_retries_is_an_error(self, place, model, clock):
         model.answer = lambda _request: bash("sleep 600") if model.requests[1:] else Reply("Wait", status=429)
         clock.on = {"llm/retry-started": 200, "tool/call": 101}
         place.case(assertions=[NOTHING])
         trial = place.trial()
         assert (trial.outcome, "RATE_LIMIT" in trial.reason) == ("error", True)
+
+
+def test_a_compaction_between_steps_is_a_model_call_until_it_ends(clock):
+    waits = waiting.ModelWaits()
+    waits.see("session.event", {"sessionId": "a", "event": {"type": "compaction/start"}})
+    clock.now = 300
+    assert "sent nothing" in waits.outage(300)
+    waits.see("session.event", {"sessionId": "a", "event": {"type": "compaction/end"}})
+    clock.now = 600
+    assert waits.outage(300) is None
 
 
 def test_time_that_sessions_lose_together_counts_once(clock):

@@ -14,6 +14,7 @@ from typing import Any
 from deepseek_harness.errors import HarnessError, JsonRpcError
 
 from dsh_bench.agents.base import Attempt, Fault, OnActivity, Task
+from dsh_bench.agents.dsh.background import BackgroundJobs
 from dsh_bench.agents.dsh.client import SandboxedClient
 from dsh_bench.agents.dsh.events import TraceBuilder
 from dsh_bench.agents.dsh.finish import FinishRule
@@ -37,7 +38,10 @@ class DshConversation:
         self._builder = TraceBuilder(self._root, redact)
         self._attempt = self._builder.attempt
         self._rule = FinishRule(self._root)
+        self._jobs = BackgroundJobs()
         self._waits = ModelWaits()
+        self._deadline = 0.0
+        self._idle_since: float | None = None
         self.boot_fault: Fault | None = None
         self._ended = False
         self._over = threading.Event()
@@ -61,10 +65,10 @@ class DshConversation:
 
     def run(self, on_activity: OnActivity) -> Attempt:
         self._builder.on_activity = on_activity
-        deadline = time.monotonic() + self._task.timeout_s
+        self._deadline = time.monotonic() + self._task.timeout_s
         for text in self._task.turns:
             if not (self._attempt.fault or self._attempt.failure):
-                self._turn(text, deadline)
+                self._turn(text)
         self._builder.on_activity = lambda _entry, _usage: None
         self._end()
         self._check_plugins()
@@ -84,9 +88,12 @@ class DshConversation:
         with contextlib.suppress(JsonRpcError):  # 0.1.5 lacks it, and opens the session with the first prompt.
             self._client.get_working_directory(self._root)
 
-    def _turn(self, text: str, deadline: float) -> None:
+    def _turn(self, text: str) -> None:
         with self._seeing:  # Or the last turn's end could be taken for this one's.
             self._rule.expect_turn()
+            if self._idle_since is not None:  # A wait for a command that never woke the agent is not its time.
+                self._deadline += time.monotonic() - self._idle_since
+                self._idle_since = None
             self._over.clear()
         try:
             self._interruptibly(lambda: self._client.session_prompt(self._root, [{"type": "text", "text": text}]))
@@ -99,11 +106,29 @@ class DshConversation:
             if self._client.lost and not self._over.is_set():
                 self._attempt.fault = self._crash("crashed")
                 return
-            if time.monotonic() > deadline:
+            if not self._review_jobs_if_idle() and time.monotonic() > self._deadline:
                 self._time_out(self._task.timeout_s)
                 return
         if self._builder.trace.root.finish is None and not self._attempt.fault:
             self._attempt.fault = Fault("the trace could not be read: the agent's turn has no end", "run")
+
+    def _review_jobs_if_idle(self) -> bool:
+        """Returns whether the agent is idle. Then it cannot time out, whatever it has left running."""
+        with self._seeing:
+            if not self._rule.finished:
+                return False
+            self._jobs.review(time.monotonic(), self._deadline)
+            self._note_progress()
+            return True
+
+    def _note_progress(self) -> None:
+        if not self._rule.finished:
+            self._idle_since = None
+        elif self._idle_since is None:
+            self._idle_since = time.monotonic()
+        may_be_woken = self._jobs.awaited and not self._attempt.failure
+        if self._attempt.fault or (self._rule.finished and not may_be_woken):
+            self._over.set()
 
     def _time_out(self, timeout_s: float) -> None:
         with self._seeing:
@@ -118,13 +143,13 @@ class DshConversation:
         """Runs on the SDK's reader thread."""
         with self._seeing:
             self._take_in(method, payload)
-            if self._rule.finished or self._attempt.fault:
-                self._over.set()
+            self._note_progress()
 
     def _take_in(self, method: str, payload: dict[str, Any]) -> None:
         try:
             self._builder.see(method, payload)
             self._rule.see(method, payload)
+            self._jobs.see(method, payload, time.monotonic())
             self._waits.see(method, payload)
         except (LookupError, TypeError, AttributeError, ValueError) as error:
             event = payload.get("event")

@@ -4,7 +4,7 @@ from typing import Any
 
 
 class FinishRule:
-    """Background shell jobs are not waited for, so that a dev server cannot hold a trial open."""
+    """Shell jobs may never end, so they are left to `BackgroundJobs`."""
 
     def __init__(self, root: str) -> None:
         self._root = root

@@ -17,6 +17,8 @@ class _Call:
     asked_at: float
     heard_at: float
     failing: bool = False
+    between_steps: bool = False
+    """It is a compaction that no step surrounds."""
 
 
 class ModelWaits:
@@ -35,6 +37,12 @@ class ModelWaits:
     def _see_event(self, session: str, kind: str, data: Any, now: float) -> None:
         call = self._calls.get(session)
         if kind == "step/start":
+            self._calls[session] = _Call(now, now)
+        elif kind == "compaction/start":
+            self._calls[session] = _Call(now, now, between_steps=call is None)
+        elif call and kind == "compaction/end" and call.between_steps:
+            del self._calls[session]
+        elif call and kind == "compaction/end":  # The step's own call is made again.
             self._calls[session] = _Call(now, now)
         elif call and kind == "llm/retry":
             call.failing, self._last_failure = True, str(data["failure"].get("code"))

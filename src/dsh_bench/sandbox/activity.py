@@ -1,0 +1,81 @@
+"""What the processes of one command are doing, as the system shows it. They are only looked at."""
+
+import contextlib
+import os
+import re
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import psutil
+
+_DURATION = re.compile(r"(\d+\.?\d*|\.\d+)([smhd]?)")
+_UNIT_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
+
+
+@dataclass
+class Activity:
+    cpu_s: float = 0.0
+    written_bytes: int = 0
+    runnable: bool = False
+    """One of them wants a core or the disk. On a busy machine it may get little of either."""
+    serving: bool = False
+    """One of them listens for connections or watches files."""
+    sleep_left_s: float | None = None
+    """How soon the first `sleep` among them will end."""
+
+
+def activity_of(variable: str, value: str) -> Activity:
+    """Of the processes that have this value in their environment, and their descendants."""
+    import psutil
+
+    activity = Activity()
+    sleeps_s = []
+    for process in _family(variable, value):
+        with contextlib.suppress(psutil.Error, OSError):
+            times = process.cpu_times()
+            activity.cpu_s += times.user + times.system + times.children_user + times.children_system
+            if os.name != "nt":  # Windows calls every process running.
+                activity.runnable |= process.status() in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+            if (length_s := _sleep_length_s(process.cmdline())) is not None:
+                sleeps_s.append(process.create_time() + length_s - time.time())
+            listens = any(socket.status == psutil.CONN_LISTEN for socket in process.net_connections("tcp"))
+            activity.serving |= listens or _watches_files(process.pid)
+            if hasattr(process, "io_counters"):  # Not on macOS.
+                activity.written_bytes += process.io_counters().write_bytes
+    activity.sleep_left_s = min(sleeps_s, default=None)
+    return activity
+
+
+def _family(variable: str, value: str) -> "set[psutil.Process]":
+    import psutil
+
+    family: set[psutil.Process] = set()
+    for pid in psutil.pids():
+        with contextlib.suppress(psutil.Error, OSError):
+            process = psutil.Process(pid)
+            if process not in family and process.environ().get(variable) == value:
+                family |= {process, *process.children(recursive=True)}
+    return family
+
+
+def _sleep_length_s(words: list[str]) -> float | None:
+    if not words or Path(words[0]).stem != "sleep":
+        return None
+    total_s = 0.0
+    for word in words[1:]:
+        if not (duration := _DURATION.fullmatch(word)):  # Such as `infinity`.
+            return None
+        total_s += float(duration[1]) * _UNIT_SECONDS[duration[2]]
+    return total_s
+
+
+def _watches_files(pid: int) -> bool:
+    """Only Linux tells."""
+    for descriptor in Path(f"/proc/{pid}/fd").glob("*"):
+        with contextlib.suppress(OSError):
+            if os.readlink(descriptor) == "anon_inode:inotify":
+                return True
+    return False

@@ -1,0 +1,100 @@
+"""A trial waits for a command that will wake the agent, and not for one that was left running."""
+
+import sys
+import time
+
+import pytest
+from support import FINISH, bash, until
+
+from dsh_bench.agents.dsh import background
+from dsh_bench.agents.scripted.wire import Reply
+from dsh_bench.sandbox.strays import MARKER
+
+pytestmark = pytest.mark.slow
+
+MOVED = {"timeoutMs": 200}
+STARTED = {"run_in_background": True}
+LISTEN = "import socket; server = socket.create_server(('127.0.0.1', 0))"
+
+
+def python(program):
+    return f'{sys.executable} -c "{program}"'
+
+
+SERVER = python(f"{LISTEN}; server.accept()")
+PAUSE = python("import time; time.sleep(3)")
+COMPUTE = "import time\nend = time.time() + 3\nwhile time.time() < end: pass"
+
+
+@pytest.fixture(autouse=True)
+def little_patience(monkeypatch):
+    """Each build takes longer than these, so only what it does can get it waited for."""
+    for name in ("_SERVER_SECONDS", "_MOVED_SERVER_SECONDS", "_IDLE_SECONDS"):
+        monkeypatch.setattr(background, name, 1)
+
+
+@pytest.mark.parametrize(
+    ("build", "how"),
+    [(PAUSE, MOVED), ("sleep 3", STARTED), (python(f"{LISTEN}; {COMPUTE}"), STARTED)],
+    ids=["moved and idle", "sleeping", "working while it listens"],
+)
+def test_a_slow_build_wakes_the_agent(place, model, build, how):
+    model.replies = [
+        bash(SERVER, **STARTED),
+        bash(f"{build}; touch built", **how),
+        Reply("Waiting."),
+        bash("mv built done.txt"),
+        Reply("It is built."),
+    ]
+    place.case()
+    trial = place.trial()
+    assert (trial.outcome, trial.answer) == ("pass", "It is built.")
+
+
+def test_a_build_that_ends_while_the_agent_says_it_will_wait_still_reaches_it(place, model):
+    def answer(request):
+        if request.step == 1:
+            time.sleep(1.5)
+        return [bash("sleep 0.7", **MOVED), Reply("Waiting."), FINISH, Reply("Done.")][request.step]
+
+    model.answer = answer
+    place.case()
+    assert place.trial().outcome == "pass"
+
+
+@pytest.mark.parametrize(
+    ("command", "how"),
+    [
+        (SERVER, MOVED),
+        ("tail -f done.txt", MOVED),
+        ("sleep 10m", MOVED),
+        ("while true; do sleep 1; done", STARTED),
+        (python("import signal; signal.pause()"), STARTED),
+    ],
+    ids=["server", "watcher", "sleeping past the timeout", "endless loop", "idle"],
+)
+def test_what_is_left_running_costs_seconds(place, model, command, how):
+    model.replies = [FINISH, bash(command, **how)]
+    place.case()
+    trial = place.trial(timeout_s=60)
+    assert (trial.outcome, trial.duration_ms < 30_000) == ("pass", True)
+
+
+def test_a_command_that_never_ends_is_no_timeout_and_leaves_time_for_the_next_task(place, model):
+    model.replies = [bash(until("false"), **MOVED), Reply("It runs."), bash("sleep 0.5; touch done.txt")]
+    place.case(task=["Start it.", "Now finish."])
+    assert place.trial(timeout_s=5).outcome == "pass"
+
+
+def test_commands_bear_the_marker_by_which_a_daemon_is_found_and_ended(place, model):
+    model.replies = [bash(f'test -d "${MARKER}" && touch done.txt')]
+    place.case()
+    assert place.trial().outcome == "pass"
+
+
+def test_a_runtime_that_wakes_nobody_does_not_hold_the_trial(place, model):
+    quiet = place.write("quiet.yml", [{"id": "tool-jobs", "config": {"completionDelivery": "quiet"}}])
+    model.replies = [bash("sleep 1; touch done.txt", **MOVED), Reply("Waiting.")]
+    place.case()
+    trial = place.trial(flags={"patches": [str(quiet)]}, timeout_s=60)
+    assert (trial.outcome, trial.answer, trial.duration_ms < 30_000) == ("pass", "Waiting.", True)
