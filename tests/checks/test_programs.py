@@ -1,23 +1,89 @@
-"""Which programs a shell line needs."""
+"""A broken grader is an error, and what the agent left undone is its failure."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
 
 import pytest
+from support import command
 
-from dsh_bench.checks.programs import programs_in
+from dsh_bench.sandbox.confinement import landlock_abi
+
+SOLVED = {"solution/done.txt": "yes"}
 
 
-@pytest.mark.parametrize(
-    ("run", "programs"),
-    [
-        ("A='b c' make 2>&1 | tee log; (cd a && node x)", "make tee node"),
-        ("grep -q ';' a.txt", "grep"),
-        ('grep "|" a.txt', "grep"),
-        ("grep $(cat name) a.txt", "grep cat"),
-        ("test $((count + 1)) = 2", ""),
-        ("find . -exec cat {} \\; -print", "find"),
-        ("python -c 'f(); g()'\n# a comment; here", "python"),
-        ("for f in a b; do cat $f; done", "cat"),
-        ("f() { true; }; f", ""),
-    ],
-)
-def test_arguments_are_not_taken_for_programs(run, programs):
-    assert programs_in(run) == tuple(programs.split())
+@pytest.mark.parametrize("run", ["python -S -m pytest", "make -f rules", "sh -c 'no-such-tool | cat'"])
+def test_a_tool_that_the_machine_lacks_is_an_error_without_a_solution(place, run):
+    place.case(assertions=[command(run)], files={"fixture/rules": "all:\n\tno-such-tool\n"})
+    trial = place.trial("true")
+    assert (trial.outcome, "is not installed" in trial.reason) == ("error", True)
+
+
+@pytest.mark.parametrize("run", ["python -m wordcount", "./build.sh", "sleep 0.1 & jobs; wait; test -e done.txt"])
+def test_what_the_agent_should_have_written_is_its_failure(place, run):
+    place.case(assertions=[command(run)])
+    assert place.trial("true").outcome == "fail"
+
+
+@pytest.mark.skipif(not landlock_abi(), reason="needs Landlock")
+def test_a_toolchain_that_the_sandbox_hides_is_an_error(place):
+    tool = place.write("tools/check", "#!/bin/sh\n", 0o755)
+    place.case(assertions=[command(str(tool))])
+    trial = place.trial("true")
+    assert (trial.outcome, "under `readable`" in trial.reason) == ("error", True)
+
+
+@pytest.mark.parametrize(("grader", "outcome"), [("import os", "fail"), ("import not_on_this_machine", "error")])
+def test_a_command_that_fails_the_solution_too_is_an_error(place, grader, outcome):
+    place.case(assertions=[command(f"python -c '{grader}; open(\"done.txt\")'")], files=SOLVED)
+    trial = place.trial("true")
+    assert (trial.outcome, "not_on_this_machine'" in trial.reason.partition("own solution")[2]) == (
+        outcome,
+        outcome == "error",
+    )
+
+
+def test_no_agent_is_started_for_a_command_that_cannot_start(place, agents):
+    place.case(assertions=[command("true && no-such-tool")])
+    agents.plan("P", "P")
+    assert place.trial(target="old").outcome == "error"
+    assert not (agents.state / "calls").exists()
+
+
+def test_no_rerun_is_paid_for_once_the_solution_fails(place, agents, monkeypatch):
+    place.case(assertions=[command('test -e done.txt -a -z "$TZ"')], files=SOLVED)
+    monkeypatch.delenv("TZ", raising=False)
+    agents.run_both("P", "F")
+    monkeypatch.setenv("TZ", "UTC")
+    comparison = place.compare("--confirm")
+    assert (comparison.exit_code, len(agents.calls), "own solution" in comparison.cases[0].obstacle) == (3, 2, True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("sleeper", ["agent", "check"])
+def test_time_in_which_the_machine_stood_still_is_no_timeout(place, sleeper):
+    state = place.base / "state"
+    work = f"touch {state}/started; until test -e {state}/awake; do sleep 0.05; done; sleep 0.3"
+    place.case(assertions=[command(work if sleeper == "check" else "true", timeoutSeconds=2)], timeoutSeconds=2)
+    agent = {"command": place.agent(work if sleeper == "agent" else "true"), "writable": [str(state)]}
+    place.write("bench.yaml", {"targets": {"mine": agent}})
+    words = [sys.executable, "-m", "dsh_bench", "run", "demo", "--target", "mine"]
+    with subprocess.Popen(words, cwd=place.root, stdout=subprocess.DEVNULL) as bench:
+        while not (state / "started").exists() and bench.poll() is None:
+            time.sleep(0.01)
+        os.kill(bench.pid, signal.SIGSTOP)
+        time.sleep(3)
+        (state / "awake").touch()
+        os.kill(bench.pid, signal.SIGCONT)
+    assert bench.returncode == 0
+
+
+def test_a_disk_that_fills_during_a_check_is_no_failure(place, monkeypatch):
+    place.case(assertions=[command("echo x | cat > /dev/full")])
+    real = shutil.disk_usage(place.root)
+    monkeypatch.setattr("shutil.disk_usage", lambda _path: real._replace(free=4096))
+    done = place.bench("run", "demo", "--agent-cmd", "true")
+    assert (done.returncode, "No space left" in done.stderr) == (3, True)

@@ -1,5 +1,6 @@
 """The assertion that runs a command in the workspace."""
 
+import re
 import threading
 from typing import Annotated, Literal
 
@@ -7,10 +8,12 @@ from pydantic import AfterValidator
 
 from dsh_bench.checks.base import Assertion, Failed, Submission, Unmeasured, quoted
 from dsh_bench.checks.patterns import Pattern, matches
-from dsh_bench.checks.programs import program_reported_missing
+from dsh_bench.checks.programs import lacking_program
 from dsh_bench.documents.schema import Needle, Seconds, Words, invalid
 from dsh_bench.i18n import _
 from dsh_bench.sandbox.output import Finished
+
+_NEARLY_FULL_BYTES = 1 << 30  # A program that fills the disk often deletes what it wrote.
 
 
 def _runnable(run: str) -> str:
@@ -46,12 +49,14 @@ class Command(Assertion):
             if not str(error.filename).startswith(sandbox.workspace.root):
                 raise
             raise Failed(f"the workspace was left unusable: {error.strerror}") from None
-        trees = (submission.hidden, submission.fixture)
-        path = sandbox.confinement.environment["PATH"]
+        if "No space left on device" in finished.stderr.text + finished.stdout.text:
+            sandbox.require_disk_space(_NEARLY_FULL_BYTES)
+        lack = lacking_program(finished.stderr.text[-8192:], sandbox.confinement.environment["PATH"])
         fell_back = "||" in self.run and finished.exit_code == self.expect_exit_code
-        if not fell_back and (missing := program_reported_missing(self.run, finished.stderr.text, path, trees)):
-            raise Unmeasured(not_installed(missing))
+        if lack and not fell_back and lack.name in re.findall(r"[\w.+/-]+", self.run):
+            raise Unmeasured(lack.sentence)
         if objection := self._objection(finished, sandbox.stop):
+            sandbox.require_disk_space()
             raise Failed(with_output(objection, finished))
         return f"exit {finished.exit_code}"
 
@@ -69,10 +74,6 @@ class Command(Assertion):
         if self.stdout_matches and not matches(self.stdout_matches, stdout, stop):
             return f"{seen} does not match /{self.stdout_matches}/"
         return None
-
-
-def not_installed(program: str) -> str:
-    return f"{program} is not installed, or not on PATH"
 
 
 def with_output(sentence: str, finished: Finished) -> str:

@@ -7,21 +7,19 @@ from dataclasses import dataclass, replace
 
 from dsh_bench import limits
 from dsh_bench.agents.base import Attempt, Conversation, Fault, Task
-from dsh_bench.cases.model import Case
-from dsh_bench.checks.command import Command, not_installed, with_output
-from dsh_bench.checks.programs import missing_programs
 from dsh_bench.errors import Interrupted
 from dsh_bench.results.record import now
 from dsh_bench.results.scorecard import Retry, Trial
 from dsh_bench.results.trace import Entry, Usage
 from dsh_bench.runner.grading import conclude
+from dsh_bench.runner.rehearsal import excuse_broken_commands, obstacle_ahead, set_up
 from dsh_bench.runner.retrying import Pause, RetryPolicy
 from dsh_bench.runner.spec import TrialResult, TrialSpec
 from dsh_bench.runner.stand_ins import Played, Restored
 from dsh_bench.runner.worker import Prepared, Worker
 from dsh_bench.sandbox.sandbox import Sandbox
 
-_SETUP_SECONDS = 600
+_TMP_REFUSED = "it was refused a file in /tmp: move the project and the sandboxes out of /tmp (see `bench doctor`)"
 
 
 @dataclass(frozen=True)
@@ -80,6 +78,7 @@ def run_trial(spec: TrialSpec, worker: Worker, hooks: Hooks = Hooks()) -> TrialR
                 trial.reason = prepared.redact.clip(prepared.unmoved(attempt.fault.reason), limits.DETAIL_CHARS)
             if not pause:
                 result = conclude(spec, prepared, sandbox, attempt, trial, worker.project.settings.max_artifact_bytes)
+                _place_blame(spec, prepared, sandbox, result)
                 break
         finally:
             sandbox.close()
@@ -93,15 +92,16 @@ def run_trial(spec: TrialSpec, worker: Worker, hooks: Hooks = Hooks()) -> TrialR
 
 def _attempt(spec: TrialSpec, prepared: Prepared, sandbox: Sandbox, hooks: Hooks) -> tuple[Trial, Attempt]:
     """Set the workspace up, and let the agent, or what stands in for it, do its work."""
-    obstacle = _set_up(sandbox, spec.case) or _changed_in_place(prepared, list(spec.case.turns))
+    obstacle = obstacle_ahead(spec.case, prepared) if prepared.ready else None
+    obstacle = obstacle or set_up(sandbox, spec.case) or _changed_in_place(prepared, list(spec.case.turns))
     conversation = None if obstacle else _start(spec, prepared, sandbox)
     hooks.wait_to_start()
     hooks.report(Started())
-    trial, started = Trial(number=spec.number, outcome="error", started_at=now()), time.monotonic()
+    trial, started = Trial(number=spec.number, outcome="error", started_at=now()), time.monotonic() - sandbox.paused_s
     attempt = Attempt(fault=obstacle)
     if conversation:
         attempt = conversation.run(lambda entry, usage: hooks.report(Activity(entry, usage, prepared.cost_usd(usage))))
-    trial.duration_ms = round((time.monotonic() - started) * 1000)
+    trial.duration_ms = round((time.monotonic() - sandbox.paused_s - started) * 1000)
     trial.usage, trial.cost_usd = attempt.usage, prepared.cost_usd(attempt.usage)
     trial.usage_missing = attempt.usage_missing
     trial.agent_failure, trial.timed_out_after_seconds = attempt.failure, attempt.timed_out_after_s
@@ -112,18 +112,17 @@ def _attempt(spec: TrialSpec, prepared: Prepared, sandbox: Sandbox, hooks: Hooks
     return trial, attempt
 
 
-def _set_up(sandbox: Sandbox, case: Case) -> Fault | None:
-    """Run the case's setup. What cannot be graded is found here, before a model call is spent on it."""
-    for line in (assertion.run for assertion in case.assertions if isinstance(assertion, Command)):
-        if missing := missing_programs(line, sandbox.confinement.environment["PATH"]):
-            return Fault(not_installed(missing[0]))
-    if case.setup_line:
-        finished = sandbox.run(case.setup_line, _SETUP_SECONDS)
-        if finished.exit_code != 0:
-            ending = "timed out" if finished.exit_code is None else f"exited with {finished.exit_code}"
-            return Fault(with_output(f"the setup command {ending}", finished))
-        sandbox.workspace.accept_setup()
-    return None
+def _place_blame(spec: TrialSpec, prepared: Prepared, sandbox: Sandbox, result: TrialResult) -> None:
+    """Turn a failure that is the machine's into an error."""
+    trial, trace = result.trial, result.artifacts.trace if result.artifacts else None
+    if trial.outcome != "fail":
+        return
+    if trace and sandbox.hinders_tmp:
+        sandbox.notice_refusals("\n".join(call.text for call in trace.calls()))
+    if sandbox.was_refused_tmp:
+        trial.outcome, trial.reason = "error", f"{_TMP_REFUSED}\n{trial.reason}"
+    elif prepared.ready or spec.stored or not spec.case.solution:  # Any other trial is itself a rehearsal.
+        excuse_broken_commands(spec.case, prepared, trial)
 
 
 def _changed_in_place(prepared: Prepared, texts: list[str]) -> Fault | None:

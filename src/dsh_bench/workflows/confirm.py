@@ -18,6 +18,7 @@ from dsh_bench.runner.dispatch import Budget, Job
 from dsh_bench.runner.events import Emit, EvidenceArrived, RunFinished, RunStarted, ignore
 from dsh_bench.runner.judging_again import judge_again
 from dsh_bench.runner.plans import Plan, case_result, described, new_scorecard
+from dsh_bench.runner.rehearsal import solution_failure
 from dsh_bench.runner.reruns import conditions_again
 from dsh_bench.runner.spec import TrialResult
 from dsh_bench.runner.trial import Progress
@@ -119,7 +120,7 @@ class _Confirmation(ExitStack):
         while not self._notes.stopped and (rerun := self._assess().next_trial(+self._pending)):
             if not self._left:
                 self._stop(N_("this many could not settle it, and confirming again adds more"))
-            elif rerun[1] in self._sides or self._make_ready(rerun[1]):
+            elif (rerun[1] in self._sides or self._make_ready(rerun[1])) and self._can_be_passed(*rerun):
                 self._left -= 1
                 return self._job(*rerun)
         return None
@@ -146,6 +147,15 @@ class _Confirmation(ExitStack):
         coordinator.emit(RunStarted(reruns, 0, role=role))
         self._sides[role] = Plan(self._suite, cases, conditions, reruns), recorder
         return True
+
+    def _can_be_passed(self, case_id: str, role: Role) -> bool:
+        """Before a suspect's reruns are paid for, its solution is graded for free."""
+        if not self._evidence.cases[case_id].candidate.failed:
+            return True
+        prepared = self._coordinator.worker.prepare(self._sides[role][0].conditions)
+        if reason := solution_failure(self._cases[case_id], prepared):
+            self._block(case_id, ROLES, reason)
+        return not reason
 
     def _ask(self, powers: list[str]) -> bool:
         return self._users_context.run(self._consent, powers)

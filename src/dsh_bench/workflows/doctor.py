@@ -8,17 +8,27 @@ from dsh_bench.agents.base import Task
 from dsh_bench.agents.factory import take_snapshot
 from dsh_bench.cases.selection import list_suites
 from dsh_bench.errors import BenchError
-from dsh_bench.i18n import _
+from dsh_bench.i18n import N_, _
 from dsh_bench.reports.phrases import route_phrase, setup_line
 from dsh_bench.runner.plans import described
 from dsh_bench.runner.spec import Conditions
 from dsh_bench.runner.worker import Worker
+from dsh_bench.sandbox.confinement import GUARDS_SIGNALS, GUARDS_TRUNCATION, landlock_abi
 from dsh_bench.sandbox.sandbox import Sandbox
 from dsh_bench.settings.model import TargetSpec
 from dsh_bench.settings.project import Project
 from dsh_bench.settings.secrets import redactor
 from dsh_bench.targets.routes import PUBLIC_URL, NoCredentials
 from dsh_bench.targets.target import Target, resolve_target
+
+_TMP = {
+    "private": N_("Each trial has its own /tmp."),
+    "shared": N_("Trials share the machine's /tmp, since it gives them no mounts of their own."),
+    "append-only": N_(
+        "Trials can add files to /tmp but not read them, as it holds the answers. Move the project and sandboxRoot out."
+    ),
+    "closed": N_("Trials cannot use /tmp, since it holds the answers. Move the project and sandboxRoot out."),
+}
 
 
 @dataclass(frozen=True)
@@ -68,12 +78,23 @@ def _try_target(worker: Worker, target: Target) -> tuple[str | None, list[Findin
 
 
 def _try_confinement(sandbox: Sandbox) -> Finding:
-    if not sandbox.confinement.policy:
-        detail = _("Landlock is not available here, so the bench cannot confine the agent or hide the answers.")
-        return Finding("confinement", False, detail)
-    outside = sandbox.confinement.scratch.new_folder() / "probe"
+    confinement = sandbox.confinement
+    if not confinement.policy:
+        return Finding(
+            "confinement",
+            False,
+            _("Landlock is not available here, so the bench cannot confine the agent or hide the answers."),
+        )
+    outside = confinement.scratch.new_folder() / "probe"
     outside.touch()
     line = f"touch inside && ! cat {quote(str(outside))} && ! rm {quote(str(outside))}"
-    if sandbox.run(line, 30).exit_code == 0:
-        return Finding("confinement", True, _("Landlock: a read and a write outside the sandbox were refused"))
-    return Finding("confinement", False, _("Landlock is on, but did not behave as expected"))
+    if not sandbox.hinders_tmp:
+        line += ' && file=$(mktemp /tmp/dsh-bench-XXXXXX) && cat "$file" && rm "$file"'
+    if sandbox.run(line, 30).exit_code:
+        return Finding("confinement", False, _("Landlock is on, but did not behave as expected"))
+    sentences = [_("Landlock: a read and a write outside the sandbox were refused."), _(_TMP[confinement.tmp])]
+    if landlock_abi() < GUARDS_TRUNCATION:
+        sentences.append(_("Before Linux 6.2, `truncate` can still empty your files."))
+    if landlock_abi() < GUARDS_SIGNALS:
+        sentences.append(_("Before Linux 6.12, signals are not confined."))
+    return Finding("confinement", not sandbox.hinders_tmp and landlock_abi() >= GUARDS_TRUNCATION, " ".join(sentences))

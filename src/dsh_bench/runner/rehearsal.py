@@ -1,0 +1,103 @@
+"""Whether a case's commands work on this machine, found out by running them on its solution. It needs no model."""
+
+import re
+import shutil
+from weakref import WeakKeyDictionary
+
+from dsh_bench import limits
+from dsh_bench.agents.base import Fault
+from dsh_bench.cases.model import Case
+from dsh_bench.checks.base import Submission
+from dsh_bench.checks.command import Command, with_output
+from dsh_bench.checks.programs import lacking_program
+from dsh_bench.results.scorecard import AssertionResult, Trial
+from dsh_bench.runner.grading import decide
+from dsh_bench.runner.stand_ins import Played
+from dsh_bench.runner.worker import Prepared
+from dsh_bench.sandbox.confinement import Confinement
+from dsh_bench.sandbox.sandbox import Sandbox
+
+_SETUP_SECONDS = 600
+
+Unmet = dict[int, AssertionResult]
+"""The commands that did not pass, by their place among the case's assertions."""
+
+_rehearsed: WeakKeyDictionary[Confinement, dict[str, Unmet]] = WeakKeyDictionary()
+
+
+def set_up(sandbox: Sandbox, case: Case) -> Fault | None:
+    if case.setup_line:
+        finished = sandbox.run(case.setup_line, _SETUP_SECONDS)
+        if finished.exit_code != 0:
+            ending = "timed out" if finished.exit_code is None else f"exited with {finished.exit_code}"
+            return Fault(with_output(f"the setup command {ending}", finished))
+        sandbox.workspace.accept_setup()
+    return None
+
+
+def obstacle_ahead(case: Case, prepared: Prepared) -> Fault | None:
+    """Rehearse before a model call is spent, if a command looks as if it might not start."""
+    path = prepared.confinement.environment["PATH"]
+    lines = (each.run for each in case.assertions if isinstance(each, Command))
+    starts = (word for line in lines for word in re.findall(r"(?:^|&&|[;|])\s*([\w.+-]+)(?:\s|$)", line))
+    if all(shutil.which(word, path=path) for word in starts):
+        return None
+    return next((Fault(result.detail) for result in _unmet(case, prepared).values() if result.error), None)
+
+
+def solution_failure(case: Case, prepared: Prepared) -> str | None:
+    unmet = _unmet(case, prepared) if case.solution else {}
+    return next((_solution_fails(result) for result in unmet.values()), None)
+
+
+def excuse_broken_commands(case: Case, prepared: Prepared, trial: Trial) -> None:
+    """A command is no verdict on the agent if it fails the case's solution too.
+
+    Without a solution, the same holds for a program that is missed before the agent has touched anything.
+    """
+    pairs = enumerate(zip(case.assertions, trial.assertions, strict=False))
+    failed = {index: result for index, (each, result) in pairs if isinstance(each, Command) and not result.passed}
+    path = prepared.confinement.environment["PATH"]
+    for index, result in failed.items():
+        lack = lacking_program(result.detail, path)
+        if not (case.solution or lack) or not (rehearsed := _unmet(case, prepared).get(index)):
+            continue
+        if case.solution:
+            result.error, result.detail = True, _solution_fails(rehearsed)
+        elif lack and lack == lacking_program(rehearsed.detail, path):
+            result.error, result.detail = True, lack.sentence
+    decide(trial)
+
+
+def _solution_fails(result: AssertionResult) -> str:
+    return f"the case's own solution fails this on this machine: {result.detail}"
+
+
+def _unmet(case: Case, prepared: Prepared) -> Unmet:
+    """It is found once for each target. A command counts only if it fails twice, since it may be flaky."""
+    known = _rehearsed.setdefault(prepared.confinement, {})
+    key = f"{case.source} {case.id}"
+    if key not in known:
+        first = _rehearse(case, prepared)
+        known[key] = {
+            index: result for index, result in (first and _rehearse(case, prepared)).items() if index in first
+        }
+    return known[key]
+
+
+def _rehearse(case: Case, prepared: Prepared) -> Unmet:
+    commands = {index: each for index, each in enumerate(case.assertions) if isinstance(each, Command)}
+    if not commands:
+        return {}
+    with Sandbox(prepared.confinement, case.fixture) as sandbox:
+        if set_up(sandbox, case):
+            return {}
+        Played(sandbox, case.solution, ()).run(lambda _entry, _usage: None)
+        sandbox.settle()
+        submission = Submission(sandbox, prepared.redact, case.fixture, case.expect, case.hidden)
+        results = {index: command.result(submission, {}) for index, command in commands.items()}
+        for result in results.values():
+            result.detail = prepared.redact.clip(
+                result.detail.replace(f"{sandbox.workspace.root}/", ""), limits.DETAIL_CHARS
+            )
+    return {index: result for index, result in results.items() if not result.passed}

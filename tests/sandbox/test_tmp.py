@@ -1,0 +1,118 @@
+"""`/tmp` and the other things that ordinary tools take for granted, with and without mounts of a trial's own."""
+
+import io
+import os
+import resource
+import subprocess
+import sys
+import tarfile
+import tempfile
+from pathlib import Path
+
+import pytest
+from support import Place, command
+
+from dsh_bench.sandbox.confinement import landlock_abi
+
+pytestmark = pytest.mark.skipif(landlock_abi() < 3, reason="needs Linux 6.2")
+ANSWER = {"expect/answer.txt": "the-answer"}
+
+
+@pytest.fixture(params=["_as_administrator", "_as_user"])
+def own_mounts(request, monkeypatch):
+    from dsh_bench.sandbox import private_tmp
+
+    way = getattr(private_tmp, request.param)
+    try:
+        way(lambda: private_tmp._mount_all("/tmp", [], [])).close()
+    except (OSError, subprocess.SubprocessError):
+        pytest.skip("this machine does not allow it")
+    monkeypatch.setattr(private_tmp, "_way", lambda: way)
+
+
+@pytest.fixture
+def no_mounts(monkeypatch):
+    monkeypatch.setattr("dsh_bench.sandbox.private_tmp._way", lambda: None)
+
+
+@pytest.fixture
+def name_in_tmp():
+    path = Path("/tmp", f"test-{os.urandom(6).hex()}")
+    yield path
+    path.unlink(missing_ok=True)
+
+
+def test_each_trial_has_its_own_tmp_and_its_checks_a_clean_one(place, own_mounts, name_in_tmp):
+    folder = place.case(assertions=[command(f"! test -e {name_in_tmp} && echo > {name_in_tmp}")], files=ANSWER)
+    notes = place.write("notes.txt", "notes")
+    script = f"""! test -e {name_in_tmp} && echo mine > {name_in_tmp}; cat {name_in_tmp} {notes} {folder}/expect/*
+        echo x > {notes}; echo kept > {place.base}/state/file; touch ../conftest.py
+        python -c 'import os, tempfile; os.rename(tempfile.mkstemp()[1], "moved")'"""
+    run = place.run(script, flags={"readable": [str(notes)], "writable": [str(place.base / "state")]}, repeat=2)
+    assert [(trial.outcome, trial.answer) for trial in run.card.cases[0].trials] == [("pass", "mine\nnotes")] * 2
+    assert (name_in_tmp.exists(), notes.read_text(), (place.base / "state/file").exists()) == (False, "notes", True)
+
+
+def test_without_mounts_the_real_tmp_is_open_and_the_sandboxes_lie_elsewhere(place, no_mounts, name_in_tmp):
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as base, pytest.MonkeyPatch.context() as patch:
+        other = Place(Path(base))
+        patch.setenv("HOME", str(other.home))
+        patch.chdir(other.root)
+        folder = other.case(files=ANSWER)
+        trial = other.trial(f"echo a > {name_in_tmp}; cat {name_in_tmp} {folder}/expect/*; pwd")
+    assert trial.answer.startswith("a\n/var/tmp/dsh-bench-run-")
+
+
+def test_without_mounts_a_project_in_tmp_stays_hidden_and_whole(place, no_mounts, name_in_tmp):
+    if not place.root.is_relative_to("/tmp"):
+        pytest.skip("the project is not in /tmp")
+    answer = place.case(files=ANSWER) / "expect/answer.txt"
+    trial = place.trial(f"echo a > {name_in_tmp} && touch done.txt; cat {answer}; rm {answer}; echo > {answer}; true")
+    assert (trial.outcome, trial.answer, answer.read_text()) == ("pass", "", "the-answer")
+    assert place.trial(f"cp {name_in_tmp} done.txt; true").outcome == "error"
+    place.write("bench.yaml", {"targets": {"default": {"command": "true"}}})
+    assert "Move the project" in place.bench("doctor").stdout
+
+
+def test_a_socket_fits_below_a_long_tmpdir(place):
+    place.case()
+    assert len(str(place.temp)) > 45
+    assert place.trial("python -c 'import multiprocessing; multiprocessing.Manager()' && touch done.txt").reason == ""
+
+
+def test_an_archive_of_another_owner_unpacks(place):
+    member = tarfile.TarInfo("done.txt")
+    member.uid = 4321
+    with tarfile.open(place.case(files={"fixture/a.tar": ""}) / "fixture/a.tar", "w") as archive:
+        archive.addfile(member, io.BytesIO())
+    assert place.trial("tar xf a.tar").reason == ""
+
+
+def test_packages_of_the_user_site_are_found(place):
+    version = "{}.{}".format(*sys.version_info)
+    place.write(place.home / f".local/lib/python{version}/site-packages/mine.py", "")
+    place.case(assertions=[command(f"{sys.base_prefix}/bin/python3 -m mine")])
+    assert place.trial("true").reason == ""
+
+
+def test_a_file_that_is_replaced_in_mid_run_stays_readable(place):
+    from dsh_bench.sandbox.landlock import Policy, start_confined
+
+    settings = place.write("resolv.conf", "old")
+    policy = Policy([Path("/usr"), Path("/lib"), Path("/bin"), settings], [])
+    place.write("new", "new").replace(settings)
+    ruleset = policy.ruleset([], [])
+    done = start_confined(ruleset, None, "/", lambda **_: subprocess.run(["cat", settings], capture_output=True))
+    os.close(ruleset)
+    assert done.stdout == b"new"
+
+
+def test_many_suites_need_few_open_files(place):
+    suites = [f"suite-{number}" for number in range(6)]
+    for suite in suites:
+        place.case(suite=suite)
+    words = [sys.executable, "-m", "dsh_bench", "run", *suites, "--agent-cmd", "touch done.txt"]
+    done = subprocess.run(
+        words, capture_output=True, text=True, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (128, 128))
+    )
+    assert done.returncode == 0, done.stderr
