@@ -1,13 +1,16 @@
 """Assertions on the trace: tools, health and limits."""
 
+import shutil
+
 import pytest
-from support import Refused, bash, tool
+from support import DONE, Refused, bash, tool
 
 from dsh_bench.agents.dsh.events import TraceBuilder
 from dsh_bench.agents.scripted.wire import Reply
 from dsh_bench.checks.base import Submission
 from dsh_bench.checks.behavior import ToolBehavior
 from dsh_bench.checks.health import ExecutionHealth
+from dsh_bench.checks.tool_names import DSH_TOOLS
 from dsh_bench.redaction import Redactor
 from dsh_bench.results.trace import Entry, Session, Trace
 
@@ -105,3 +108,90 @@ def test_a_rule_that_checks_nothing_is_refused(place, assertion):
     place.case(assertions=[assertion])
     with pytest.raises(Refused, match=r"assertions\[0\]"):
         place.run("true")
+
+
+def calling(*names):
+    calls = [Entry(kind="tool", session="root", tool=name, arguments="{}", status="succeeded") for name in names]
+    return Trace(sessions=[Session(id="root")], entries=calls)
+
+
+@pytest.mark.parametrize(("written", "called"), [("bash", "pwsh"), ("pwsh", "bash")])
+def test_the_shell_is_one_tool_on_every_platform(written, called):
+    kept = tools(allowed=written, required=written, sequence=written, arguments=[{"name": written, "contains": {}}])
+    rules = [kept, tools(forbidden=written), tools(maximumCalls={written: 0})]
+    assert [check(ToolBehavior.model_validate(each), calling(called)).passed for each in rules] == [True, False, False]
+
+
+def test_a_misspelt_rule_is_no_pass_when_stored_work_is_graded():
+    result = check(ToolBehavior.model_validate(tools(forbidden="Bash")), calling("bash"))
+    assert (result.error, result.detail) == (True, 'forbidden names "Bash", but the tool is "bash"')
+
+
+@pytest.mark.slow
+def test_a_name_that_is_no_tool_is_refused_before_any_model_call(place, model):
+    rules = tools(forbidden=["Bash", "frobnicate", "lsp"], required=["raed", "mcp__absent__lookup"], allowed="WebFetch")
+    place.case(assertions=[rules])
+    with pytest.raises(Refused) as refusal:
+        place.run()
+    problems = refusal.value.problems
+    assert [problem.cause.split('"')[1] for problem in problems] == ["Bash", "WebFetch", "frobnicate", "raed"]
+    assert [problem.hint for problem in problems[:2]] == ['did you mean "bash"?', 'did you mean "web_fetch"?']
+    assert not model.requests
+
+
+@pytest.mark.slow
+def test_asking_an_openai_compatible_target_for_its_tools_calls_no_model(place, model):
+    place.case(assertions=[tools(forbidden="Bash")])
+    with pytest.raises(Refused, match='did you mean "bash"'):
+        place.run(flags={"baseUrl": model.url, "model": "local", "effort": "off"})
+    assert not model.requests
+
+
+PLUGIN = """
+export const inject = ['tools']
+export function apply(ctx) {
+  ctx.tools.register({
+    name: 'deploy_site', description: 'Deploy.', parameters: { type: 'object', properties: {} },
+    output: { schema: { type: 'string' }, render: (_, text) => [{ type: 'text', text }] },
+    execute: async () => 'deployed',
+  })
+}
+"""
+WITH_PLUGIN = {"insert": [{"id": "deploy", "name": "./deploy.mjs"}]}
+PTC = {"id": "tools", "config": {"mode": "ptc"}}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("rows", [[WITH_PLUGIN], [WITH_PLUGIN, PTC]], ids=["native", "ptc"])
+def test_a_plugins_tool_is_real_for_its_target_and_once_the_baseline_has_it(place, model, rows):
+    place.write("agent/deploy.mjs", PLUGIN)
+    place.write("agent/patch.yml", rows)
+    place.case(assertions=[tools(forbidden="deploy_sit")])
+    with pytest.raises(Refused, match='did you mean "deploy_site"'):
+        place.run(flags={"patches": ["agent/patch.yml"]})
+    place.case(assertions=[tools(forbidden="deploy_site")])
+    assert place.trial(flags={"patches": ["agent/patch.yml"]}).outcome == "pass"
+    place.json("baseline", "demo")
+    shutil.rmtree(place.root / ".agent-bench/runs")
+    run = place.run()
+    assert run.card.cases[0].outcome == "pass"
+    assert set(run.card.setup.tools) - DSH_TOOLS == set()
+
+
+@pytest.mark.slow
+def test_what_a_program_may_have_done_itself_is_no_pass(place, model):
+    place.write("agent/patch.yml", [PTC])
+    code = """(await import('node:fs')).writeFileSync('done.txt', ''); await tools.glob({pattern: '*'})"""
+    model.replies = [tool("run_code", description="Write it", code=code)]
+    rules = [
+        tools(forbidden="write"),
+        tools(forbidden=["write", "glob"]),
+        tools(forbidden="subagent"),
+        tools(forbidden="write", allowed=["run_code", "glob"]),
+    ]
+    place.case(assertions=[*rules, DONE])
+    trial = place.trial(flags={"patches": ["agent/patch.yml"]})
+    assert [result.error for result in trial.assertions] == [True, False, False, False, False]
+    assert [result.passed for result in trial.assertions] == [False, False, True, True, True]
+    assert {"run_code", "write"} <= set(place.project.store.find("latest").card.setup.tools) <= DSH_TOOLS
+    assert "run_code can do the work of write" in trial.reason

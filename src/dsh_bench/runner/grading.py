@@ -9,6 +9,7 @@ from dsh_bench.agents.base import Attempt, Fault
 from dsh_bench.cases.model import Case
 from dsh_bench.checks.base import Submission
 from dsh_bench.checks.health import trace_metrics
+from dsh_bench.checks.tool_names import with_declared
 from dsh_bench.redaction import Redactor, clip
 from dsh_bench.results.artifacts import Artifacts
 from dsh_bench.results.scorecard import AssertionResult, Trial
@@ -42,6 +43,8 @@ def conclude(
         trial.sandbox_dir = sandbox.keep_workspace(*spec.keep_as)
     if attempt.reported.system_prompt:
         attempt.reported.system_prompt = prepared.unmoved(attempt.reported.system_prompt)
+        if attempt.reported.tools:
+            attempt.reported.tools = with_declared(attempt.reported.tools, attempt.reported.system_prompt)
     return TrialResult(trial, artifacts, fault, attempt.reported)
 
 

@@ -2,20 +2,23 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from dsh_bench.agents.base import Task
 from dsh_bench.cases.model import Case, Suite
 from dsh_bench.cases.selection import choose_cases, choose_suites
 from dsh_bench.compare.model import Comparison
-from dsh_bench.errors import Exit, Interrupted, Problem, refuse
+from dsh_bench.errors import BenchError, Exit, Interrupted, Problem, refuse
 from dsh_bench.i18n import _
 from dsh_bench.results.scorecard import Scorecard
+from dsh_bench.results.setup import Setup
 from dsh_bench.results.store import Run, new_run_id
 from dsh_bench.runner.coordinator import Coordinator
 from dsh_bench.runner.dispatch import Budget
 from dsh_bench.runner.events import Emit, ignore
+from dsh_bench.runner.offered_tools import require_real_tools
 from dsh_bench.runner.plans import Plan, plan_run
 from dsh_bench.runner.request import RunRequest
 from dsh_bench.runner.runs import run_together
@@ -74,9 +77,11 @@ def run(project: Project, request: RunRequest, emit: Emit = ignore, stop: thread
                 groups, result.cut_short = plan_resume(coordinator, suites, request)
             else:
                 groups = _plan(coordinator, suites, request)
+            baselines = _baselines(coordinator, groups, request)
+            for plans in groups:
+                require_real_tools(coordinator, plans, _baseline_setups(project, plans[0].suite.id, baselines))
         except Interrupted:
             return RunResult(interrupted=True)
-        baselines = _baselines(coordinator, groups, request)
         for plans in groups:
             for plan in plans:
                 coordinator.require_price(plan.run.card.setup)
@@ -140,6 +145,13 @@ def _baselines(coordinator: Coordinator, groups: list[list[Plan]], request: RunR
             coordinator.require_price(baseline.card.setup)
         found[suite_id] = baseline
     return found
+
+
+def _baseline_setups(project: Project, suite_id: str, baselines: dict[str, Run]) -> Iterator[Setup]:
+    """The pin counts even where this run is not compared with it."""
+    with suppress(BenchError):  # A damaged pin is reported where it is needed.
+        if baseline := baselines.get(suite_id) or pinned(project, suite_id):
+            yield baseline.card.setup
 
 
 def _compare(coordinator: Coordinator, result: RunResult, baselines: dict[str, Run], request: RunRequest) -> None:

@@ -1,0 +1,53 @@
+"""What is known about tools by their names."""
+
+import re
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+RUN_CODE = "run_code"
+"""In PTC mode it runs the agent's own program, which can call the other tools or do their work itself."""
+
+DONE_BY_CODE = frozenset(
+    "bash pwsh read read_image write edit str_replace_editor glob grep web_fetch web_search".split()
+)
+"""A program needs no tool for the work of these."""
+
+DSH_TOOLS = DONE_BY_CODE.union(
+    """
+    ask_user_question cordis_define cordis_inspect_list cordis_inspect_query cordis_inspect_self cordis_run cordis_stop
+    cordis_undefine create_goal create_worktree exit_plan_mode followup_task get_goal interrupt_agent job_kill job_list
+    job_output list_agents list_mcp_resource_templates list_mcp_resources list_subagent_models
+    load_workspace_dependencies lsp present ralph read_mcp_resource report run_code schedule_create schedule_delete
+    schedule_list schedule_update send_message session_event_read session_event_search session_event_trace
+    session_search session_trace skill spawn_teammate structured_output subagent subagent_fork team_task_create
+    team_task_get team_task_list team_task_update terminal_close terminal_list terminal_open terminal_read
+    terminal_send terminal_signal todo_write update_goal wait_agent workflow working_directory
+    """.split()
+)
+"""Those that DSH ships, in any profile, from 0.1 to the bundled release."""
+
+
+def on_any_platform(name: str) -> str:
+    """DSH's shell tool is `pwsh` on Windows and `bash` elsewhere."""
+    return "bash" if name == "pwsh" else name
+
+
+def with_declared(tools: list[str], system_prompt: str) -> list[str]:
+    """In PTC mode a request lists only `run_code`. The system prompt declares the rest, as members of a type."""
+    declared = re.search(r"^interface ToolArgsMap \{$(.*?)^\}", system_prompt, re.MULTILINE | re.DOTALL)
+    if not (declared and RUN_CODE in tools):
+        return tools
+    return sorted({*tools, *re.findall(r'^ {2}"?([\w-]+)"?: ', declared[1], re.MULTILINE)})
+
+
+def letters(name: str) -> str:
+    """Without case and punctuation, so that `WebFetch` and `web_fetch` are equal."""
+    return re.sub(r"[\W_]", "", name.lower())
+
+
+def nearly(name: str, tools: Iterable[str]) -> str | None:
+    """The tool that a name is probably a slip for."""
+    by_letters = {letters(tool): tool for tool in sorted(tools)}
+    if close := get_close_matches(letters(name), by_letters, n=1, cutoff=0.75):
+        return by_letters[close[0]]
+    return next((tool for tool in by_letters.values() if tool.endswith(f"__{name}")), None)  # An MCP server's.
