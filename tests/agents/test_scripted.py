@@ -76,9 +76,11 @@ def test_every_kind_of_file_is_played_exactly(place, shell):
     (folder / "solution/run.sh").chmod(0o755)
     (folder / "solution/link").symlink_to("run.sh")
 
-    trial = place.trial(target="scripted", keep=True, flags=as_on_windows(place) if shell == "pwsh" else None)
+    run = place.run(target="scripted", keep=True, flags=as_on_windows(place) if shell == "pwsh" else None)
 
+    trial = run.card.cases[0].trials[0]
     assert (trial.outcome, trial.answer) == ("pass", "All there.")
+    assert {entry.tool for entry in run.artifacts("one", 1).trace.entries if entry.tool} == {shell, "read", "write"}
     assert described(Path(trial.sandbox_dir)) == described(folder / "solution")
 
 
