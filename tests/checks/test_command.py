@@ -17,7 +17,9 @@ def test_stale_bytecode_is_never_run(place):
 
 @pytest.mark.parametrize("run", ["no-such-tool a.js", "true && no-such-tool", "sh run.sh"])
 def test_a_program_that_the_machine_lacks_is_an_error(place, run):
-    place.case(assertions=[command(run, expectExitCode=0 if "sh" in run else 127)], files={"fixture/run.sh": "no-such-tool\n"})
+    place.case(
+        assertions=[command(run, expectExitCode=0 if "sh" in run else 127)], files={"fixture/run.sh": "no-such-tool\n"}
+    )
     trial = place.trial("true")
     assert trial.outcome == "error"
     assert "no-such-tool is not installed" in trial.reason
@@ -27,3 +29,8 @@ def test_a_program_that_the_machine_lacks_is_an_error(place, run):
 def test_exit_127_of_the_agents_making_is_a_failure(place, script):
     place.write(place.case(assertions=[command("./run.sh")]) / "fixture/run.sh", "#!/bin/sh\n", 0o755)
     assert place.trial(script).outcome == "fail"
+
+
+def test_text_that_may_lie_in_the_cut_output_is_not_missing(place):
+    place.case(assertions=[command("seq 2000000", stdoutContains="\n1000000\n")])
+    assert place.trial("true").outcome == "error"

@@ -1,7 +1,11 @@
 """Agents and commands get an allow-listed environment."""
 
+import sys
+
 import pytest
 from support import command
+
+from dsh_bench.sandbox.environment import with_python3
 
 SECRETS = {"MYSQL_PWD": "mysql-word", "SSHPASS": "ssh-word", "SENTRY_DSN": "https://sentry-word@example.test/1"}
 
@@ -37,3 +41,11 @@ def test_a_key_on_the_command_line_is_not_stored(place, words):
     place.run(flags={"command": place.agent('echo "$2" | tee done.txt') + f" {words}"})
     pin = (place.root / place.json("baseline", "demo")["path"]).read_text()
     assert "--api-key" in pin and "abcd-1234" not in pin + place.stored_text()
+
+
+def test_the_stores_stub_is_not_taken_for_python(place):
+    stub = place.write("WindowsApps/python3", "", 0o755)
+    real = place.write("bin/python3", "", 0o755)
+    assert with_python3(str(real.parent), place.temp) == str(real.parent)
+    assert with_python3(str(stub.parent), place.temp).startswith(str(place.temp))
+    assert sys.executable in (place.temp / "python3.cmd").read_text()

@@ -106,7 +106,7 @@ class _Reader:
     def read_file(self, path: Path) -> None:
         data = read_document(path)
         if not data:
-            raise refuse(path, _("the file has no cases"), _("add one, or delete the file"))
+            raise refuse(path, _("the file has no cases"), _("add one"))
         for index, test in enumerate(data if isinstance(data, list) else [data]):
             with collecting(self.suite.problems):
                 self._read_case(test, path, index, f"[{index}]" if isinstance(data, list) else "")

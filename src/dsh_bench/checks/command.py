@@ -68,12 +68,14 @@ class Command(Assertion):
         if finished.exit_code != self.expect_exit_code:
             return f"exit {finished.exit_code} (want {self.expect_exit_code})"
         stdout = finished.stdout.text.replace("\r\n", "\n")
-        seen = "stdout, of which only the head and tail were kept," if finished.stdout.cut else "stdout"
+        lack = None
         if self.stdout_contains and self.stdout_contains not in stdout:
-            return f"{seen} lacks {quoted(self.stdout_contains)}"
-        if self.stdout_matches and not matches(self.stdout_matches, stdout, stop):
-            return f"{seen} does not match /{self.stdout_matches}/"
-        return None
+            lack = f"stdout lacks {quoted(self.stdout_contains)}"
+        elif self.stdout_matches and not matches(self.stdout_matches, stdout, stop):
+            lack = f"stdout does not match /{self.stdout_matches}/"
+        if lack and finished.stdout.cut:
+            raise Unmeasured(f"{lack}, but only its head and tail were kept")
+        return lack
 
 
 def with_output(sentence: str, finished: Finished) -> str:

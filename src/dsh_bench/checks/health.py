@@ -5,6 +5,7 @@ from typing import Literal, Self
 from pydantic import NonNegativeFloat, NonNegativeInt, model_validator
 
 from dsh_bench.checks.base import Assertion, Failed, Finding, Submission, Unmeasured, all_hold
+from dsh_bench.checks.tool_names import on_any_platform
 from dsh_bench.documents.schema import Document, Names, Words, invalid
 from dsh_bench.i18n import _
 from dsh_bench.results.prices import Dollars
@@ -41,7 +42,8 @@ class ExecutionHealth(Assertion):
     def findings(self, trace: Trace) -> list[Finding]:
         calls = trace.calls()
         unpaired = sorted({call.tool for call in calls if call.status == "unpaired"})
-        errors = [call.headline for call in calls if call.status == "error" and call.tool not in self.allow_tool_errors]
+        allowed = set(map(on_any_platform, self.allow_tool_errors))
+        errors = [c.headline for c in calls if c.status == "error" and on_any_platform(c.tool) not in allowed]
         children = [child.stop_reason or "never finished" for child in trace.sessions[1:] if not self._is_fine(child)]
         return [
             Finding(

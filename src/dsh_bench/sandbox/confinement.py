@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from dsh_bench.redaction import Redactor
-from dsh_bench.sandbox.environment import inherited_environment
+from dsh_bench.sandbox.environment import inherited_environment, with_python3
 from dsh_bench.sandbox.scratch import Scratch
 from dsh_bench.sandbox.strays import fence
 from dsh_bench.sandbox.visibility import TMP, Visibility, private_in_etc
@@ -42,6 +42,8 @@ class Confinement:
     ) -> None:
         self.scratch = scratch
         self.environment = inherited_environment(redact, pass_env)
+        if sys.platform == "win32":
+            self.environment["PATH"] = with_python3(self.environment["PATH"], scratch.new_folder())
         self.policy: Policy | None = None
         self.private_tmp: PrivateTmp | None = None
         self.tmp: TmpAccess = "shared"
@@ -76,5 +78,4 @@ class Confinement:
             fence.raised = self.policy.fence_thread()
 
     def close(self) -> None:
-        if self.private_tmp:
-            self.private_tmp.close()
+        """It holds nothing open."""

@@ -1,6 +1,7 @@
 """The environment that agents and commands inherit. It is allow-listed, since no list of secrets is ever whole."""
 
 import os
+import shutil
 import sys
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
@@ -48,6 +49,15 @@ def inherited_environment(redact: Redactor, pass_env: Sequence[str] = ()) -> dic
     # machines that have no other.
     path = [*filter(os.path.isabs, os.get_exec_path()), os.path.dirname(sys.executable)]
     return env | {"PATH": os.pathsep.join(dict.fromkeys(path)), "PYTHONDONTWRITEBYTECODE": "1"}
+
+
+def with_python3(path: str, folder: Path) -> str:
+    """On Windows that name is missing, or is a stub that opens the Store. The bench's Python then takes it."""
+    found = shutil.which("python3", path=path)
+    if found and Path(found).parent.name != "WindowsApps":
+        return path
+    (folder / "python3.cmd").write_text(f'@"{sys.executable}" %*\n')
+    return f"{folder}{os.pathsep}{path}"
 
 
 def _fits(name: str, globs: Sequence[str]) -> bool:

@@ -63,7 +63,7 @@ class Policy:
         self._scopes = int(get_supported_scope(abi))
         wanted: list[tuple[str | Path, int]] = [("/", int(AccessFs.READ_DIR))]
         wanted += [(path, _READ) for path in readable]
-        wanted += [(path, self._all) for path in (*writable, *_DEVICES)]
+        wanted += [(path, self._all) for path in (*writable, *map(Path, _DEVICES))]
         wanted += [(path, _APPEND) for path in appendable]
         self._rules = [_rule(path, access) for path, access in wanted]
 

@@ -9,7 +9,6 @@ import ctypes
 import os
 import subprocess
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -50,12 +49,9 @@ class PrivateTmp:
         self._is_writable |= {path: True for path in writable if TMP in path.parents}
         self._links = _links_around(self._is_writable)
         self._masked = list(masked)
-        # A thread under Landlock cannot mount, nor can one that it starts.
-        self._free_thread = ThreadPoolExecutor(1, "mounts")
-        self._free_thread.submit(int).result()
 
     def make(self, folder: str, trial_folder: str) -> Namespace:
-        """The empty `folder` becomes `/tmp`. What it holds afterwards belongs to the mounts."""
+        """The empty `folder` becomes `/tmp`. What it holds afterwards belongs to the mounts. Call it unconfined."""
         shown = self._is_writable | ({Path(trial_folder): True} if TMP in Path(trial_folder).parents else {})
         binds: list[tuple[Path, Path, bool]] = []
         for path in sorted(shown):
@@ -72,10 +68,7 @@ class PrivateTmp:
         mount = partial(_mount_all, folder, binds, self._masked)
         way = _way()
         assert way
-        return self._free_thread.submit(way, mount).result()
-
-    def close(self) -> None:
-        self._free_thread.shutdown()
+        return way(mount)
 
 
 def is_possible() -> bool:

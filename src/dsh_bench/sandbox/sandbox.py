@@ -60,7 +60,8 @@ class Sandbox:
         if confinement.private_tmp:
             os.mkdir(self._slash_tmp)
             writable.append(self._slash_tmp)
-            self._namespace = confinement.private_tmp.make(self._slash_tmp, self.folder)
+            making = confinement.scratch.unconfined.submit(confinement.private_tmp.make, self._slash_tmp, self.folder)
+            self._namespace = making.result()
             os.chmod(self.folder, 0o500)  # Below that /tmp, Landlock would let it be written.
         self._tmpdir = self._short_tmpdir()
         if self._namespace:

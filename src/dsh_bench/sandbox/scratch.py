@@ -7,6 +7,7 @@ import re
 import sys
 import tempfile
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import platformdirs
@@ -80,6 +81,9 @@ class Scratch:
         """Node looks for this file in every folder above a script. Ours ends the search."""
         self.barrier.write_text("{}\n")
         _open_scratch_folders.add(self.path)
+        self.unconfined = ThreadPoolExecutor(1, "unconfined")
+        """A trial's thread cannot mount, nor can one that it starts. So this one is started now."""
+        self.unconfined.submit(int).result()
 
     def new_folder(self) -> Path:
         folder = self.path / str(next(self._numbers))
@@ -88,6 +92,7 @@ class Scratch:
 
     def close(self) -> None:
         _open_scratch_folders.discard(self.path)
+        self.unconfined.shutdown()
         self._lock.release()
         with contextlib.suppress(OSError):  # What is left is cleared by the next run.
             remove(str(self.path))
