@@ -80,20 +80,15 @@ class Finished:
     paused_s: float = 0.0
 
 
-class Deadline:
-    """It is looked at on every tick. A long gap between two looks is the machine's doing, and does not count."""
+class Pauses:
+    """It is asked on every tick. A long gap between two is the machine's doing, and counts against no time limit."""
 
-    def __init__(self, seconds: float) -> None:
-        self._looked_at = time.monotonic()
-        self._end = self._looked_at + seconds
-        self.paused_s = 0.0
+    def __init__(self) -> None:
+        self._asked_at = time.monotonic()
 
-    def has_passed(self) -> bool:
-        now = time.monotonic()
-        if now - self._looked_at > _PAUSE_SECONDS:
-            self.paused_s += now - self._looked_at
-        self._looked_at = now
-        return now >= self._end + self.paused_s
+    def since_last_tick(self) -> float:
+        before, self._asked_at = self._asked_at, time.monotonic()
+        return self._asked_at - before if self._asked_at - before > _PAUSE_SECONDS else 0.0
 
 
 def collect(process: subprocess.Popen[bytes], timeout_s: float, stop: threading.Event) -> Finished:
@@ -101,15 +96,16 @@ def collect(process: subprocess.Popen[bytes], timeout_s: float, stop: threading.
     assert process.stdout and process.stderr
     finished = Finished()
     streams = {process.stdout: finished.stdout, process.stderr: finished.stderr}
-    deadline = Deadline(timeout_s)
+    deadline, pauses = time.monotonic() + timeout_s, Pauses()
     with contextlib.closing(
         _Threads(process, streams) if sys.platform == "win32" else _Pipes(process, streams)
     ) as pump:
-        while not deadline.has_passed() and process.poll() is None:
+        while (code := process.poll()) is None and time.monotonic() < deadline + finished.paused_s:
             if stop.is_set():
                 raise Interrupted
             pump.wait()
-        finished.exit_code, finished.paused_s = process.poll(), deadline.paused_s
+            finished.paused_s += pauses.since_last_tick()
+        finished.exit_code = code
         pump.drain()
     return finished
 

@@ -22,7 +22,7 @@ from dsh_bench.agents.dsh.waiting import ModelWaits
 from dsh_bench.errors import Interrupted, refuse
 from dsh_bench.i18n import _
 from dsh_bench.redaction import Redactor
-from dsh_bench.sandbox.output import TICK_SECONDS
+from dsh_bench.sandbox.output import TICK_SECONDS, Pauses
 from dsh_bench.sandbox.sandbox import Sandbox
 from dsh_bench.settings.model import TargetSpec
 
@@ -100,7 +100,11 @@ class DshConversation:
         except (HarnessError, TimeoutError) as error:
             self._attempt.fault = self._crash(f"did not take the task ({str(error).splitlines()[0]})")
             return
+        pauses = Pauses()
         while not self._over.wait(TICK_SECONDS):
+            paused_s = pauses.since_last_tick()
+            self._deadline += paused_s
+            self._sandbox.paused_s += paused_s
             if self._sandbox.stop.is_set():
                 raise Interrupted
             if self._client.lost and not self._over.is_set():
