@@ -31,7 +31,9 @@ def test_a_dsh_that_was_upgraded_or_is_on_another_machine_is_replayed_from_its_r
     card = json.loads(run.files.scorecard.read_text())
     set_part(card, "dsh", card["setup"]["dshVersion"], "bin/dsh")
     passed = card["cases"][0]["trials"][0]  # A scripted model is rerun only if its trials have differed.
-    card["cases"][0]["trials"] += [passed | {"number": n, "outcome": "pass" if n > 2 else "fail"} for n in range(2, 300)]
+    card["cases"][0]["trials"] += [
+        passed | {"number": n, "outcome": "pass" if n > 2 else "fail"} for n in range(2, 300)
+    ]
     place.write(run.files.scorecard, card)
 
     def replayed_on(baseline):

@@ -1,6 +1,7 @@
 """Runs without Landlock, and on other platforms."""
 
 import json
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -122,3 +123,32 @@ def test_without_landlock_dsh_confines_writes_and_looking_at_the_answers_fails(p
     assert [bool(block.get("is_error")) for block in results if block["type"] == "tool_result"] == [True, True, False]
     if "42-ran" not in sent(model):  # It does run where bubblewrap is installed.
         assert (shell.outcome, "refused to start the shell" in shell.reason) == ("error", True)
+
+
+@pytest.mark.slow
+def test_without_landlock_or_bubblewrap_the_first_command_works_and_the_advice_does(place, model, monkeypatch):
+    monkeypatch.setattr("dsh_bench.sandbox.landlock.abi_version", lambda: 0)
+    monkeypatch.setenv("PATH", str(place.write("bin/bwrap", "#!/bin/sh\nexit 1", 0o755).parent) + ":/usr/bin:/bin")
+    place.case(solution={"run": "touch done.txt"})
+    assert place.trial(target="scripted").reason == ""
+    model.replies = [bash("touch done.txt")]
+    assert "env: {DSH_PERMISSION_MODE: danger-full-access}" in place.trial().reason
+    place.write("bench.yaml", "targets: {default: {env: {DSH_PERMISSION_MODE: danger-full-access}}}")
+    assert place.trial().reason == ""
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("bwrap"), reason="needs bubblewrap")
+def test_under_bubblewrap_the_home_and_the_temp_folder_can_be_written(place, model, monkeypatch):
+    monkeypatch.setattr("dsh_bench.sandbox.landlock.abi_version", lambda: 0)
+    place.case()
+    model.replies = [bash("mktemp && mkdir ~/.cache && touch /tmp/a done.txt")]
+    assert place.trial().reason == ""
+
+
+@pytest.mark.parametrize(("abi", "told"), [(2, "`truncate` can still empty"), (5, "signals are not confined")])
+@confined
+def test_doctor_says_what_an_older_kernel_leaves_open(place, monkeypatch, abi, told):
+    monkeypatch.setattr("dsh_bench.sandbox.landlock.abi_version", lambda: abi)
+    place.write("bench.yaml", {"targets": {"default": {"command": "true"}}})
+    assert told in " ".join(place.bench("doctor").stdout.split())

@@ -151,6 +151,4 @@ class Worker(ExitStack):
                 path.mkdir(parents=True)
         log.debug("readable: %s. Hidden, since it has changed: %s", readable, hidden)
         visibility = Visibility(project.root, frozenset(private.union(hidden)), frozenset(readable))
-        confinement = Confinement(self.scratch, visibility, writable, redact, project.settings.pass_env)
-        self.callback(confinement.close)
-        return confinement
+        return Confinement(self.scratch, visibility, writable, redact, project.settings.pass_env)

@@ -76,6 +76,3 @@ class Confinement:
         """Tie the calling thread to what it starts from now on. It cannot be undone: give a trial its own thread."""
         if self.policy and not fence.raised:
             fence.raised = self.policy.fence_thread()
-
-    def close(self) -> None:
-        """It holds nothing open."""

@@ -5,6 +5,7 @@ from shlex import quote
 from typing import Literal
 
 from dsh_bench.agents.base import Task
+from dsh_bench.agents.dsh.own_sandbox import NO_BACKEND, is_relied_on, lacks_backend
 from dsh_bench.agents.factory import take_snapshot
 from dsh_bench.cases.selection import list_suites
 from dsh_bench.errors import BenchError
@@ -72,7 +73,10 @@ def _try_target(worker: Worker, target: Target) -> tuple[str | None, list[Findin
         with Sandbox(prepared.confinement, None) as sandbox:
             fault = prepared.start(sandbox, Task("doctor", (), 0)).boot_fault
             detail = prepared.redact(fault.reason) if fault else setup_line(setup, route=False)
-            return setup.base_url, [Finding("runtime", not fault, detail), _try_confinement(sandbox)]
+            env = prepared.ready.stage.env if prepared.ready else {}
+            lacks_shell = not target.spec.command and is_relied_on(env, scripted=setup.scripted) and lacks_backend()
+            detail = f"{detail}. {_(NO_BACKEND)}" if lacks_shell else detail
+            return setup.base_url, [Finding("runtime", not (fault or lacks_shell), detail), _try_confinement(sandbox)]
     except BenchError as error:
         return None, [Finding("runtime", False, redactor(worker.project)(str(error)))]
 

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from dsh_bench.agents.base import Conversation, Task
+from dsh_bench.agents.dsh import own_sandbox
 from dsh_bench.agents.dsh.composition import ENDPOINT_KEY, WORKSPACE, Composition, key_variable
 from dsh_bench.agents.dsh.conversation import DshConversation
 from dsh_bench.agents.dsh.failed_calls import RETRY_AFTER_PLUGIN
@@ -22,7 +23,7 @@ from dsh_bench.agents.scripted.wire import Reply, Request
 from dsh_bench.errors import Interrupted
 from dsh_bench.files.tree import Tree
 from dsh_bench.redaction import Redactor
-from dsh_bench.sandbox.confinement import Confinement, landlock_abi
+from dsh_bench.sandbox.confinement import Confinement
 from dsh_bench.sandbox.environment import proxy_settings
 from dsh_bench.sandbox.sandbox import Sandbox
 from dsh_bench.sandbox.scratch import Scratch
@@ -71,7 +72,8 @@ class DshAgent:
         arguments += [word for path in patches.originals for word in ("--patch", str(path))]
         composition = self._compose(arguments, patches.originals)
         plugins = [Path(shutil.copy(plugin, stage.folder)) for plugin in (HEARTBEAT_PLUGIN, RETRY_AFTER_PLUGIN)]
-        own_patch = composition.own_patch(plugins, confined=landlock_abi() > 0, toolless=toolless)
+        self._in_own_sandbox = own_sandbox.is_relied_on(self._env, scripted=route.source == "scripted")
+        own_patch = composition.own_patch(plugins, confined=not self._in_own_sandbox, toolless=toolless)
         (stage.folder / "bench.yml").write_text(own_patch, encoding="utf-8")
         log.debug("%s: the bench's own patch:\n%s", stage.target, own_patch)
         self._words = [*self._runtime.words, *arguments, "--patch", str(stage.folder / "bench.yml")]
@@ -95,10 +97,13 @@ class DshAgent:
             link_native_cache(self._native, native)
         route = replace(self._route, base_url=self._server.mount(Player(task))) if self._server else self._route
         conversation = DshConversation(self._stage.target, self._stage.spec, task, sandbox, self._redact)
+        env = self._env | _environment(route, sandbox, native)
+        if self._in_own_sandbox:
+            env |= own_sandbox.variables(Path(sandbox.folder), env.get("PATH", sandbox.confinement.environment["PATH"]))
         with _BOOTS:
             if sandbox.stop.is_set():
                 raise Interrupted
-            conversation.boot(self._words, self._env | _environment(route, sandbox, native))
+            conversation.boot(self._words, env)
         return conversation
 
     def close(self) -> None:
@@ -136,13 +141,11 @@ class DshAgent:
                 return attempt.usage is not None and attempt.usage.total > 0
         finally:
             server.close()
-            confinement.close()
 
 
 def _environment(route: Route, sandbox: Sandbox, native: Path) -> dict[str, str]:
     env = {**proxy_settings(), **NO_TELEMETRY, "PKG_NATIVE_CACHE_PATH": str(native), WORKSPACE: sandbox.workspace.root}
-    # DSH's own sandbox needs bubblewrap, which cannot start inside Landlock.
-    env["DSH_PERMISSION_MODE"] = "danger-full-access" if sandbox.confinement.policy else "workspace-write"
+    env[own_sandbox.MODE] = own_sandbox.OPEN
     if route.source == "scripted":
         env |= dict.fromkeys(("NO_PROXY", "no_proxy"), "127.0.0.1")
     if route.provider == OPENAI_COMPATIBLE:

@@ -7,6 +7,7 @@ from typing import Any
 from dsh_bench import limits
 from dsh_bench.agents.base import Attempt, Fault, OnActivity
 from dsh_bench.agents.dsh.failed_calls import SHORT_WAIT_SECONDS, FailedCall, has_bad_arguments, status_of
+from dsh_bench.agents.dsh.own_sandbox import NO_BACKEND
 from dsh_bench.redaction import Redactor
 from dsh_bench.results.trace import Entry, Session, Trace, Usage
 
@@ -114,7 +115,7 @@ class TraceBuilder:
         text = _text(content)
         call.status, call.text = "error" if failed else "succeeded", self._kept(text)
         if failed and call.tool in ("bash", "pwsh") and _SHELL_REFUSED.search(text):
-            self.attempt.fault = Fault(f"DSH refused to start the shell: {text}", "run")
+            self.attempt.fault = Fault(f"DSH refused to start the shell. {NO_BACKEND}", "run")
         self._publish(call)
 
     def _see_retry(self, session: Session, data: dict[str, Any]) -> None:
