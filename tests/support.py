@@ -281,11 +281,12 @@ def until(condition):
 def stopped_run(place, arguments=""):
     """A run of two cases that was stopped in the second. `arguments` are for its agent."""
     place.case("a")
-    place.case("b", setup=until(f"test -e {place.root}/go"))
+    toolchain = place.write(place.home / ".local/lib/present", "").parent  # A folder that the sandbox can see.
+    place.case("b", setup=until(f"test -e {toolchain}/go"))
     place.json(
         "run", "demo", "--agent-cmd", place.agent("touch done.txt") + arguments, interrupt_at="PASS", exit_code=130
     )
-    place.write("go", "")
+    place.write(toolchain / "go", "")
     run = place.project.store.find("latest")
     assert outcomes(run.card) == ["pass", "not-run"]
     return run

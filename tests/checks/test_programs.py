@@ -87,3 +87,18 @@ def test_a_disk_that_fills_during_a_check_is_no_failure(place, monkeypatch):
     monkeypatch.setattr("shutil.disk_usage", lambda _path: real._replace(free=4096))
     done = place.bench("run", "demo", "--agent-cmd", "true")
     assert (done.returncode, "No space left" in done.stderr) == (3, True)
+
+
+@pytest.mark.parametrize("run", ["PATH=$PWD/bin:$PATH mytool", "sh app.sh mytool"])
+def test_a_missing_program_is_the_agents_failure_where_the_solution_needs_none(place, run):
+    solution = {"run": "mkdir bin; echo true > bin/mytool; chmod +x bin/mytool; echo true > app.sh"}
+    place.case(assertions=[command(run)], solution=solution, files={"fixture/app.sh": "$1"})
+    assert (place.trial("true").outcome, place.bench("check", "demo").returncode) == ("fail", 0)
+
+
+def test_checks_that_collide_do_not_condemn_the_solution(place):
+    state = place.base / "state"
+    line = f"mkdir {state}/port || exit 9; sleep 0.2; rmdir {state}/port; test -e done.txt"
+    place.case(assertions=[command(line)], files=SOLVED)
+    run = place.run("true", flags={"writable": [str(state)]}, repeat=8, jobs=4)
+    assert {trial.outcome for trial in run.card.cases[0].trials} == {"fail"}

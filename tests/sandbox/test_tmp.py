@@ -43,7 +43,9 @@ def name_in_tmp():
 
 
 def test_each_trial_has_its_own_tmp_and_its_checks_a_clean_one(place, own_mounts, name_in_tmp):
-    folder = place.case(assertions=[command(f"! test -e {name_in_tmp} && echo > {name_in_tmp}")], files=ANSWER)
+    folder = place.case(
+        assertions=[command(f"cd /tmp; ! test -e {name_in_tmp.name} && echo > {name_in_tmp.name}")], files=ANSWER
+    )
     notes = place.write("notes.txt", "notes")
     script = f"""! test -e {name_in_tmp} && echo mine > {name_in_tmp}; cat {name_in_tmp} {notes} {folder}/expect/*
         echo x > {notes}; echo kept > {place.base}/state/file; touch ../conftest.py
@@ -60,6 +62,8 @@ def test_without_mounts_the_real_tmp_is_open_and_the_sandboxes_lie_elsewhere(pla
         patch.chdir(other.root)
         folder = other.case(files=ANSWER)
         trial = other.trial(f"echo a > {name_in_tmp}; cat {name_in_tmp} {folder}/expect/*; pwd")
+        other.case(assertions=[command(f"cat {name_in_tmp}")])
+        assert "is older than this trial" in other.trial("true").reason
     assert trial.answer.startswith("a\n/var/tmp/dsh-bench-run-")
 
 
@@ -116,3 +120,17 @@ def test_many_suites_need_few_open_files(place):
         words, capture_output=True, text=True, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (128, 128))
     )
     assert done.returncode == 0, done.stderr
+
+
+def test_the_checks_find_what_the_setup_made_in_tmp_and_what_they_name(place, own_mounts):
+    files = {"hidden/check.sh": "cat /tmp/database"}
+    place.case(setup="echo > /tmp/database", assertions=[command("sh check.sh && cat /tmp/report")], files=files)
+    assert place.trial("echo > /tmp/report").reason == ""
+
+
+def test_a_link_in_tmp_that_leads_out_of_it_is_there(place, own_mounts):
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as outside:
+        (place.base / "link").symlink_to(outside)
+        place.case()
+        place.run(f"touch {place.base}/link/made", flags={"writable": [str(place.base / "link")]})
+        assert os.listdir(outside) == ["made"]

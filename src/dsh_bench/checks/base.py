@@ -30,6 +30,8 @@ class Submission:
     task: str = ""
     judge: Judge | None = None
     judge_cost_usd: float = 0.0
+    has_solution: bool = False
+    """It will tell whether a missing program is the machine's fault."""
 
     def whole_trace(self) -> Trace:
         """An unread trace must not look like one without tool calls."""

@@ -51,9 +51,15 @@ class Command(Assertion):
             raise Failed(f"the workspace was left unusable: {error.strerror}") from None
         if "No space left on device" in finished.stderr.text + finished.stdout.text:
             sandbox.require_disk_space(_NEARLY_FULL_BYTES)
-        lack = lacking_program(finished.stderr.text[-8192:], sandbox.confinement.environment["PATH"])
+        if stale := sandbox.stale_in_tmp(self.run):
+            raise Unmeasured(
+                f"{stale} is older than this trial, and trials share /tmp here: delete it, or use the workspace"
+            )
+        lack = lacking_program(self.run, finished.stderr.text[-8192:], sandbox.confinement.environment["PATH"])
         fell_back = "||" in self.run and finished.exit_code == self.expect_exit_code
         if lack and not fell_back and lack.name in re.findall(r"[\w.+/-]+", self.run):
+            if submission.has_solution:
+                raise Failed(with_output(f"{lack.name} could not be started", finished))
             raise Unmeasured(lack.sentence)
         if objection := self._objection(finished, sandbox.stop):
             sandbox.require_disk_space()

@@ -10,6 +10,7 @@ _NOT_STARTED = re.compile(
     r"|(?:env|make\S*): ['‘]?([\w.+-]+)['’]?: No such file or directory$",
     re.MULTILINE,
 )
+_FINDS_OWN_PROGRAMS = re.compile(r"PATH=|(^|[;&|]\s*)(\.|source)\s")
 _NO_MODULE = re.compile(r"python[\d.]*(?:\.exe)?: No module named (\w+)$", re.M)
 # Any other module may be the one that the agent was to write.
 _PYTHON_TOOLS = set("pytest nose nose2 tox nox coverage mypy pyright ruff flake8 pylint black isort pip".split())
@@ -20,9 +21,9 @@ class Lack(NamedTuple):
     sentence: str
 
 
-def lacking_program(output: str, path: str) -> Lack | None:
+def lacking_program(run: str, output: str, path: str) -> Lack | None:
     """A program from outside the workspace that could not be started."""
-    for by_shell, refused, by_launcher in _NOT_STARTED.findall(output):
+    for by_shell, refused, by_launcher in [] if _FINDS_OWN_PROGRAMS.search(run) else _NOT_STARTED.findall(output):
         name = by_shell or by_launcher
         if "/" in name and not os.path.isabs(name):
             continue

@@ -77,6 +77,7 @@ def _submission(case: Case, prepared: Prepared, sandbox: Sandbox, attempt: Attem
         cost_usd=trial.cost_usd,
         duration_ms=trial.duration_ms,
         judge=prepared.judge,
+        has_solution=case.solution is not None,
     )
 
 

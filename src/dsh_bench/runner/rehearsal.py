@@ -2,6 +2,8 @@
 
 import re
 import shutil
+import threading
+from contextlib import nullcontext
 from weakref import WeakKeyDictionary
 
 from dsh_bench import limits
@@ -13,6 +15,7 @@ from dsh_bench.checks.programs import lacking_program
 from dsh_bench.results.scorecard import AssertionResult, Trial
 from dsh_bench.runner.grading import decide
 from dsh_bench.runner.stand_ins import Played
+from dsh_bench.runner.turns import checks
 from dsh_bench.runner.worker import Prepared
 from dsh_bench.sandbox.confinement import Confinement
 from dsh_bench.sandbox.sandbox import Sandbox
@@ -23,6 +26,7 @@ Unmet = dict[int, AssertionResult]
 """The commands that did not pass, by their place among the case's assertions."""
 
 _rehearsed: WeakKeyDictionary[Confinement, dict[str, Unmet]] = WeakKeyDictionary()
+_one_at_a_time = threading.Lock()
 
 
 def set_up(sandbox: Sandbox, case: Case) -> Fault | None:
@@ -32,6 +36,7 @@ def set_up(sandbox: Sandbox, case: Case) -> Fault | None:
             ending = "timed out" if finished.exit_code is None else f"exited with {finished.exit_code}"
             return Fault(with_output(f"the setup command {ending}", finished))
         sandbox.workspace.accept_setup()
+    sandbox.keep_in_tmp(" ".join(each.run for each in case.assertions if isinstance(each, Command)))
     return None
 
 
@@ -59,12 +64,12 @@ def excuse_broken_commands(case: Case, prepared: Prepared, trial: Trial) -> None
     failed = {index: result for index, (each, result) in pairs if isinstance(each, Command) and not result.passed}
     path = prepared.confinement.environment["PATH"]
     for index, result in failed.items():
-        lack = lacking_program(result.detail, path)
+        lack = lacking_program(result.subject, result.detail, path)
         if not (case.solution or lack) or not (rehearsed := _unmet(case, prepared).get(index)):
             continue
         if case.solution:
             result.error, result.detail = True, _solution_fails(rehearsed)
-        elif lack and lack == lacking_program(rehearsed.detail, path):
+        elif lack and lack == lacking_program(result.subject, rehearsed.detail, path):
             result.error, result.detail = True, lack.sentence
     decide(trial)
 
@@ -74,14 +79,16 @@ def _solution_fails(result: AssertionResult) -> str:
 
 
 def _unmet(case: Case, prepared: Prepared) -> Unmet:
-    """It is found once for each target. A command counts only if it fails twice, since it may be flaky."""
+    """It is found once for each target. A command counts only if it fails again with no other check running."""
     known = _rehearsed.setdefault(prepared.confinement, {})
     key = f"{case.source} {case.id}"
-    if key not in known:
-        first = _rehearse(case, prepared)
-        known[key] = {
-            index: result for index, result in (first and _rehearse(case, prepared)).items() if index in first
-        }
+    with _one_at_a_time:
+        if key not in known:
+            with checks.alongside():
+                first = _rehearse(case, prepared)
+            with checks.alone() if first else nullcontext():
+                again = first and _rehearse(case, prepared)
+            known[key] = {index: result for index, result in again.items() if index in first}
     return known[key]
 
 

@@ -16,6 +16,7 @@ from dsh_bench.runner.rehearsal import excuse_broken_commands, obstacle_ahead, s
 from dsh_bench.runner.retrying import Pause, RetryPolicy
 from dsh_bench.runner.spec import TrialResult, TrialSpec
 from dsh_bench.runner.stand_ins import Played, Restored
+from dsh_bench.runner.turns import checks
 from dsh_bench.runner.worker import Prepared, Worker
 from dsh_bench.sandbox.sandbox import Sandbox
 
@@ -77,7 +78,9 @@ def run_trial(spec: TrialSpec, worker: Worker, hooks: Hooks = Hooks()) -> TrialR
             if attempt.fault:
                 trial.reason = prepared.redact.clip(prepared.unmoved(attempt.fault.reason), limits.DETAIL_CHARS)
             if not pause:
-                result = conclude(spec, prepared, sandbox, attempt, trial, worker.project.settings.max_artifact_bytes)
+                file_limit = worker.project.settings.max_artifact_bytes
+                with checks.alongside():
+                    result = conclude(spec, prepared, sandbox, attempt, trial, file_limit)
                 _place_blame(spec, prepared, sandbox, result)
                 break
         finally:

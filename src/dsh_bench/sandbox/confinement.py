@@ -52,17 +52,20 @@ class Confinement:
 
             landlock.hide_own_memory()
             if landlock.abi_version():
-                self._confine(visibility, [Path(os.path.realpath(path)) for path in writable])
+                self._confine(visibility, list(writable))
 
     def _confine(self, visibility: Visibility, writable: list[Path]) -> None:
         from dsh_bench.sandbox import landlock, private_tmp
 
+        values = (entry for value in self.environment.values() for entry in value.split(os.pathsep))
+        spelt = [*writable, *visibility.readable, *map(Path, filter(os.path.isabs, values))]
+        writable = [Path(os.path.realpath(path)) for path in writable]
         scratch, can_mount = self.scratch, private_tmp.is_possible()
         private = visibility.private.union([scratch.root], [] if can_mount else private_in_etc())
         visibility = replace(visibility, private=private, readable=visibility.readable | {scratch.barrier})
         readable = visibility.allowed_paths()
         if can_mount:
-            self.tmp, self.private_tmp = "private", private_tmp.PrivateTmp(readable, writable, private_in_etc())
+            self.tmp, self.private_tmp = "private", private_tmp.PrivateTmp(readable, writable, private_in_etc(), spelt)
         elif visibility.has_secrets_in_tmp():  # A rule for /tmp covers all that lies in it.
             self.tmp = "append-only" if landlock.abi_version() >= GUARDS_TRUNCATION else "closed"
         shared, appendable = ([TMP] if self.tmp == access else [] for access in ("shared", "append-only"))

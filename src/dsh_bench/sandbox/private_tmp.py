@@ -44,10 +44,13 @@ class Namespace:
 class PrivateTmp:
     """What the trials of one target see of the real `/tmp`."""
 
-    def __init__(self, readable: Iterable[Path], writable: Iterable[Path], masked: Iterable[Path]) -> None:
+    def __init__(
+        self, readable: Iterable[Path], writable: Iterable[Path], masked: Iterable[Path], spelt: Iterable[Path]
+    ) -> None:
+        """`spelt` are paths as programs will spell them, whose links have to be there too."""
         self._is_writable = {path: False for path in readable if TMP in path.parents}
         self._is_writable |= {path: True for path in writable if TMP in path.parents}
-        self._links = _links_around(self._is_writable)
+        self._links = _links_around(self._is_writable) | _links_on(spelt)
         self._masked = list(masked)
 
     def make(self, folder: str, trial_folder: str) -> Namespace:
@@ -64,7 +67,9 @@ class PrivateTmp:
             binds.append((path, place, shown[path]))
         for link, target in self._links.items():
             with contextlib.suppress(OSError):
-                os.symlink(target, Path(folder, link.relative_to(TMP)))
+                place = Path(folder, link.relative_to(TMP))
+                place.parent.mkdir(parents=True, exist_ok=True)
+                place.symlink_to(target)
         mount = partial(_mount_all, folder, binds, self._masked)
         way = _way()
         assert way
@@ -158,3 +163,9 @@ def _links_around(paths: Iterable[Path]) -> dict[Path, str]:
                 if folder != TMP or Path(os.path.realpath(link)) in known:
                     found[link] = os.readlink(link)
     return found
+
+
+def _links_on(paths: Iterable[Path]) -> dict[Path, str]:
+    steps = (step for path in paths if TMP in path.parents for step in (path, *path.parents))
+    links = (step.parent.resolve() / step.name for step in steps if os.path.islink(step))
+    return {link: os.readlink(link) for link in links if TMP in link.parents}

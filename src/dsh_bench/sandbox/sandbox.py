@@ -53,6 +53,7 @@ class Sandbox:
         self._slash_tmp, self._kept_in_tmp = os.path.join(self._beside, "tmp"), set[str]()
         for folder in (self.home, self.tmp, self.dsh_home, self._beside):
             os.mkdir(folder, 0o700)
+        self._made_ns = os.stat(self._beside).st_ctime_ns
         furnish_home(self.home)
         self.workspace = Workspace(os.path.join(self.folder, "workspace"), fixture)
         self.overlay = Overlay(self.workspace.root, os.path.join(self._beside, "aside"))
@@ -155,6 +156,10 @@ class Sandbox:
         return finished
 
     @property
+    def _shares_tmp(self) -> bool:
+        return self.confinement.policy is not None and self.confinement.tmp == "shared"
+
+    @property
     def hinders_tmp(self) -> bool:
         return self.confinement.tmp in ("append-only", "closed")
 
@@ -190,6 +195,18 @@ class Sandbox:
             _empty(self._slash_tmp, but=self._kept_in_tmp)
             os.chmod(self.folder, 0o500)
         furnish_home(self.home)
+
+    def keep_in_tmp(self, commands: str) -> None:
+        """What its own /tmp holds now, and what these shell lines name there, is left for the checks."""
+        if self._namespace:
+            self._kept_in_tmp.update(os.listdir(self._slash_tmp), re.findall(r"/tmp/([\w.+-]+)", commands))
+
+    def stale_in_tmp(self, command: str) -> str | None:
+        """A file that the shell line names in a shared /tmp, and that something before this trial left there."""
+        for path in re.findall(r"(?<![\w/])/tmp/[\w./+-]+", command) if self._shares_tmp else ():
+            if os.path.isfile(path) and not os.access(path, os.X_OK) and os.stat(path).st_ctime_ns < self._made_ns:
+                return str(path)
+        return None
 
     def require_disk_space(self, least_bytes: int = 1) -> None:
         """Where nothing can be written, work would be misjudged."""

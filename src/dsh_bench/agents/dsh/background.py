@@ -9,7 +9,7 @@ from dsh_bench.sandbox.activity import Activity, activity_of
 
 _CALL_VARIABLE = "DSH_BENCH_CALL"  # Set by heartbeat.mjs.
 _ASKS_FOR_BACKGROUND = re.compile(r'"run_in_background"\s*:\s*true')
-_ENDLESS_LOOP = re.compile(r"\bwhile\s+(true|:)\s*[;\n](?!.*\b(break|exit)\b)", re.DOTALL)
+_ENDLESS_LOOP = re.compile(r"\bwhile\s+(true|:|sleep\s+[\d.]+)\s*[;\n](?!.*\b(break|exit)\b)", re.DOTALL)
 
 _LOOK_EVERY_SECONDS = 0.5
 _WORKING_CORE_SHARE = 0.1
@@ -18,8 +18,8 @@ _WAKE_SECONDS = 2.0  # DSH wakes the agent at once, unless it is set never to.
 
 # How long a command may do no work before it is taken to have been left running.
 _SERVER_SECONDS = 2.0
-_MOVED_SERVER_SECONDS = 6.0  # The agent expected this one to end, and tests may listen too.
-_IDLE_SECONDS = 15.0
+_MOVED_SERVER_SECONDS = 20.0  # The agent expected this one to end, and tests may listen too.
+_IDLE_SECONDS = 30.0
 
 
 @dataclass
