@@ -278,15 +278,20 @@ def until(condition):
     return f"until {condition}; do sleep 0.01; done"
 
 
+def go_file(place):
+    """A signal for a sandbox. It lies in a toolchain's folder, which every trial can see."""
+    (place.home / ".local/lib").mkdir(parents=True, exist_ok=True)
+    return place.home / ".local/lib/go"
+
+
 def stopped_run(place, arguments=""):
     """A run of two cases that was stopped in the second. `arguments` are for its agent."""
     place.case("a")
-    toolchain = place.write(place.home / ".local/lib/present", "").parent  # A folder that the sandbox can see.
-    place.case("b", setup=until(f"test -e {toolchain}/go"))
+    place.case("b", setup=until(f"test -e {go_file(place)}"))
     place.json(
         "run", "demo", "--agent-cmd", place.agent("touch done.txt") + arguments, interrupt_at="PASS", exit_code=130
     )
-    place.write(toolchain / "go", "")
+    go_file(place).touch()
     run = place.project.store.find("latest")
     assert outcomes(run.card) == ["pass", "not-run"]
     return run

@@ -10,7 +10,9 @@ import sys
 import time
 
 import pytest
-from support import BENCH, Refused, alive, eventually, outcomes
+from support import BENCH, Refused, alive, eventually, go_file, outcomes
+
+from dsh_bench.results.recorder import is_running
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses POSIX signals and setsid")
 
@@ -36,13 +38,13 @@ def hang_in_third_case(place, start, **options):
     for name in "abcde":
         place.case(name)
     agent = place.agent(
-        f"""if test $BENCH_CASE_ID = c -a ! -e {place.root}/go; then
+        f"""if test $BENCH_CASE_ID = c -a ! -e {go_file(place)}; then
             echo key > $DSH_HOME/.credentials.yaml
             trap '' TERM INT
             setsid sleep 100 & stray=$!
             orphan=$(env -i sleep 100 >&- & echo $!)
             echo $$ $stray $orphan > draft; mv draft pids
-            for _ in $(seq 2000); do test -e {place.root}/go && break; sleep 0.05; done
+            for _ in $(seq 2000); do test -e {go_file(place)} && break; sleep 0.05; done
         fi
         touch done.txt""",
         "hanging.sh",
@@ -69,7 +71,7 @@ def test_a_signal_stops_saves_and_leaves_nothing(place, start, name):
     run = place.project.store.find("latest")
     assert (run.card.complete, run.files.markdown.exists()) == (False, True)
     assert outcomes(run.card) == ["pass"] * 2 + ["not-run"] * 3
-    place.write("go", "")
+    go_file(place).touch()
     card = place.run(resume=True).card
     assert (card.run_id, card.complete, card.exit_code) == (run.card.run_id, True, 0)
     assert card.cases[:2] == run.card.cases[:2]
@@ -107,7 +109,7 @@ def test_a_live_run_is_neither_cleared_nor_resumed_and_both_finish_whole(place, 
     with pytest.raises(Refused, match="no incomplete run"):
         place.run(resume=True)
     assert all(map(alive, pids))
-    place.write("go", "")
+    go_file(place).touch()
     assert bench.wait(60) == 0
     assert [run.card.summary.passed for run in place.project.store.runs()] == [5, 5]
 
@@ -143,6 +145,8 @@ def test_sigkill_at_fifty_moments_loses_nothing(place, start):
         assert (before.card.summary.trials if before else 0) >= finished
         if before and not before.card.complete:
             resumed += 1
+            # A child that was just being started holds the run's lock until it runs its program.
+            eventually(lambda: not is_running(before.files))  # noqa: B023
             after = place.run(resume=True)
             assert not list(store.root.rglob("*.tmp"))
         else:

@@ -3,7 +3,7 @@
 import sys
 
 import pytest
-from support import REVIEW, Refused, outcomes, stopped_run, verdict
+from support import REVIEW, Refused, go_file, outcomes, stopped_run, verdict
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses POSIX signals")
 
@@ -43,8 +43,8 @@ def test_resuming_also_runs_the_named_suites_that_had_not_started(place):
 def test_resuming_retries_errors_but_never_failures(place):
     place.case("errs")
     place.case("fails")
-    place.run(f"if test -e {place.root}/go; then touch done.txt; else test $BENCH_CASE_ID = fails; fi")
-    place.write("go", "")
+    place.run(f"if test -e {go_file(place)}; then touch done.txt; else test $BENCH_CASE_ID = fails; fi")
+    go_file(place).touch()
     card = place.run(resume=True).card
     assert outcomes(card) == ["pass", "fail"]
     assert [retry.reason for retry in card.cases[0].trials[0].retries] == ["the agent command exited with 1"]

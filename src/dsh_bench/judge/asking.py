@@ -76,6 +76,8 @@ class Judge:
     redact: Redactor
     stop: threading.Event
     lasting_failure: str | None = None
+    lost_count: bool = False
+    """It has a price, and has replied without token counts."""
     _least_budget: int = 0
     """What the model has been found to need. Later questions start there, and pay for no cut reply."""
 
@@ -112,6 +114,7 @@ class Judge:
         while True:
             reply = self._patiently(prompt, budget)
             ruling.cost_usd += self.price.of(reply.usage) if self.price and reply.usage else 0
+            self.lost_count |= self.price is not None and reply.usage is None
             if not reply.out_of_tokens or budget >= THINKING_BUDGETS[-1]:
                 return reply
             budget = next(larger for larger in THINKING_BUDGETS if larger > budget)

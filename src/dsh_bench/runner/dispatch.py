@@ -123,7 +123,7 @@ class Dispatch:
     def _count(self, result: TrialResult) -> None:
         self._working, self._has_news = self._working - 1, True
         self._budget.spent_usd += result.trial.spent_usd
-        self._budget.lost_count |= result.trial.usage_missing
+        self._budget.lost_count |= result.trial.usage_missing or result.judge_lost_count
         scope = result.fault.scope if result.fault else None
         self._faults_in_a_row = self._faults_in_a_row + 1 if scope == "passing" else 0
         if scope == "run" or self._faults_in_a_row >= _PASSING_FAULTS_IN_A_ROW:

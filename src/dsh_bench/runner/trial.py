@@ -90,7 +90,8 @@ def run_trial(spec: TrialSpec, worker: Worker, hooks: Hooks = Hooks()) -> TrialR
         if sandbox.stop.wait(pause.seconds):
             raise Interrupted
         retries.append(Retry(reason=trial.reason, cost_usd=trial.cost_usd))
-    return _reviewed(spec, prepared, result, hooks)
+    result = _reviewed(spec, prepared, result, hooks)
+    return replace(result, judge_lost_count=bool(prepared.judge and prepared.judge.lost_count))
 
 
 def _attempt(spec: TrialSpec, prepared: Prepared, sandbox: Sandbox, hooks: Hooks) -> tuple[Trial, Attempt]:
