@@ -1,8 +1,10 @@
 """What every assertion is given, and what it gives back."""
 
+import os
 from dataclasses import dataclass
 from typing import ClassVar, Literal, NamedTuple
 
+from dsh_bench import limits
 from dsh_bench.documents.schema import Document, Words
 from dsh_bench.files.tree import Tree
 from dsh_bench.judge.asking import Judge
@@ -32,6 +34,10 @@ class Submission:
     judge_cost_usd: float = 0.0
     has_solution: bool = False
     """It will tell whether a missing program is the machine's fault."""
+
+    def as_stored(self, detail: str) -> str:
+        """Redacted and cut. Paths in output read better without the workspace's."""
+        return self.redact.clip(detail.replace(self.sandbox.workspace.root + os.sep, ""), limits.DETAIL_CHARS)
 
     def whole_trace(self) -> Trace:
         """An unread trace must not look like one without tool calls."""

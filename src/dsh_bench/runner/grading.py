@@ -1,7 +1,6 @@
 """From what an agent left to a trial's result."""
 
 import json
-import os
 from pathlib import Path
 
 from dsh_bench import limits
@@ -87,10 +86,9 @@ def _grade(case: Case, submission: Submission, trial: Trial, extra: list[Asserti
     trial.judge_cost_usd += submission.judge_cost_usd
     if submission.trace:
         trial.metrics = trace_metrics(submission.trace) | trial.metrics
-    workspace = submission.sandbox.workspace.root + os.sep  # Paths in output read better without it.
     for result in trial.assertions:
         result.subject = submission.redact.clip(result.subject, limits.DETAIL_CHARS)
-        result.detail = submission.redact.clip(result.detail.replace(workspace, ""), limits.DETAIL_CHARS)
+        result.detail = submission.as_stored(result.detail)
     decide(trial)
 
 

@@ -6,7 +6,6 @@ import threading
 from contextlib import nullcontext
 from weakref import WeakKeyDictionary
 
-from dsh_bench import limits
 from dsh_bench.agents.base import Fault
 from dsh_bench.cases.model import Case
 from dsh_bench.checks.base import Submission
@@ -104,7 +103,5 @@ def _rehearse(case: Case, prepared: Prepared) -> Unmet:
         submission = Submission(sandbox, prepared.redact, case.fixture, case.expect, case.hidden)
         results = {index: command.result(submission, {}) for index, command in commands.items()}
         for result in results.values():
-            result.detail = prepared.redact.clip(
-                result.detail.replace(f"{sandbox.workspace.root}/", ""), limits.DETAIL_CHARS
-            )
+            result.detail = submission.as_stored(result.detail)
     return {index: result for index, result in results.items() if not result.passed}

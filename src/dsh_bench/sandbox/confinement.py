@@ -68,8 +68,9 @@ class Confinement:
             self.tmp, self.private_tmp = "private", private_tmp.PrivateTmp(readable, writable, private_in_etc(), spelt)
         elif visibility.has_secrets_in_tmp():  # A rule for /tmp covers all that lies in it.
             self.tmp = "append-only" if landlock.abi_version() >= GUARDS_TRUNCATION else "closed"
-        shared, appendable = ([TMP] if self.tmp == access else [] for access in ("shared", "append-only"))
-        self.policy = landlock.Policy(readable, [*writable, *shared], appendable)
+        else:
+            writable.append(TMP)
+        self.policy = landlock.Policy(readable, writable, appendable=[TMP] if self.tmp == "append-only" else [])
 
     @property
     def kind(self) -> Literal["landlock", "none"]:
