@@ -23,20 +23,21 @@ def python(program):
 
 SERVER = python(f"{LISTEN}; server.accept()")
 PAUSE = python("import time; time.sleep(3)")
+TALKS = python(f"{LISTEN}; client = socket.create_connection(server.getsockname()); import time; time.sleep(4)")
 COMPUTE = "import time\nend = time.time() + 3\nwhile time.time() < end: pass"
 
 
 @pytest.fixture(autouse=True)
 def little_patience(monkeypatch):
     """Each build takes longer than these, so only what it does can get it waited for."""
-    for name in ("_SERVER_SECONDS", "_MOVED_SERVER_SECONDS", "_IDLE_SECONDS"):
+    for name in ("_SERVER_SECONDS", "_MOVED_SERVER_SECONDS"):
         monkeypatch.setattr(background, name, 1)
 
 
 @pytest.mark.parametrize(
     ("build", "how"),
-    [(PAUSE, MOVED), ("sleep 3", STARTED), (python(f"{LISTEN}; {COMPUTE}"), STARTED)],
-    ids=["moved and idle", "sleeping", "working while it listens"],
+    [(PAUSE, MOVED), (PAUSE, STARTED), ("sleep 3", STARTED), (python(f"{LISTEN}; {COMPUTE}"), STARTED), (TALKS, MOVED)],
+    ids=["moved and idle", "idle", "sleeping", "working while it listens", "connected to its own server"],
 )
 def test_a_slow_build_wakes_the_agent(place, model, build, how):
     model.replies = [
@@ -69,15 +70,22 @@ def test_a_build_that_ends_while_the_agent_says_it_will_wait_still_reaches_it(pl
         ("tail -f done.txt", MOVED),
         ("sleep 10m", MOVED),
         ("while true; do sleep 1; done", STARTED),
-        (python("import signal; signal.pause()"), STARTED),
+        ("sleep infinity", STARTED),
+        (python("import socket; s = socket.socket(socket.AF_UNIX); s.bind('socket'); s.listen(); s.accept()"), MOVED),
     ],
-    ids=["server", "watcher", "sleeping past the timeout", "endless loop", "idle"],
+    ids=["server", "watcher", "sleeping past the timeout", "endless loop", "sleeping for ever", "server on a path"],
 )
 def test_what_is_left_running_costs_seconds(place, model, command, how):
     model.replies = [FINISH, bash(command, **how)]
     place.case()
     trial = place.trial(timeout_s=60)
     assert (trial.outcome, trial.duration_ms < 30_000) == ("pass", True)
+
+
+def test_a_failure_names_what_was_not_waited_for(place, model):
+    model.replies = [bash("sleep 10m; touch done.txt", **STARTED)]
+    place.case()
+    assert place.trial().reason.endswith("the agent had left it running: sleep 10m; touch done.txt")
 
 
 def test_a_command_that_never_ends_is_no_timeout_and_leaves_time_for_the_next_task(place, model):

@@ -28,6 +28,20 @@ def test_what_the_agent_should_have_written_is_its_failure(place, run):
     assert place.trial("true").outcome == "fail"
 
 
+@pytest.mark.parametrize(
+    ("task", "files", "outcome"),
+    [
+        ("Fix it.", {}, "error"),
+        ("Fix it.", {"fixture/app.py": "import gadget", "fixture/requirements.txt": "gadget>=2"}, "error"),
+        ("Write the module `gadget`.", {}, "fail"),
+        ("Make the tests pass.", {"fixture/test_it.py": "import gadget"}, "fail"),
+    ],
+)
+def test_a_missing_library_is_the_agents_failure_only_if_it_was_to_write_it(place, task, files, outcome):
+    place.case(assertions=[command("python check.py")], task=task, files={"hidden/check.py": "import gadget", **files})
+    assert place.trial("true").outcome == outcome
+
+
 @pytest.mark.skipif(not landlock_abi(), reason="needs Landlock")
 def test_a_toolchain_that_the_sandbox_hides_is_an_error(place):
     tool = place.write("tools/check", "#!/bin/sh\n", 0o755)

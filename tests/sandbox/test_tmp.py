@@ -64,6 +64,8 @@ def test_without_mounts_the_real_tmp_is_open_and_the_sandboxes_lie_elsewhere(pla
         trial = other.trial(f"echo a > {name_in_tmp}; cat {name_in_tmp} {folder}/expect/*; pwd")
         other.case(assertions=[command(f"cat {name_in_tmp}")])
         assert "is older than this trial" in other.trial("true").reason
+        other.case(assertions=[command("sh check.sh")], files={"hidden/check.sh": f"cat {name_in_tmp}"})
+        assert "is older than this trial" in other.trial("true").reason
     assert trial.answer.startswith("a\n/var/tmp/dsh-bench-run-")
 
 

@@ -85,6 +85,8 @@ class Attempt:
     failure: str | None = None
     """The agent ran out of time, tokens or context, or wrote a tool call that cannot be read."""
     timed_out_after_s: float | None = None
+    left_running: list[str] = field(default_factory=list)
+    """The background commands that were not waited for."""
     fault: Fault | None = None
     reported: Reported = field(default_factory=Reported)
 

@@ -51,7 +51,7 @@ class Command(Assertion):
             raise Failed(f"the workspace was left unusable: {error.strerror}") from None
         if "No space left on device" in finished.stderr.text + finished.stdout.text:
             sandbox.require_disk_space(_NEARLY_FULL_BYTES)
-        if stale := sandbox.stale_in_tmp(self.run):
+        if stale := sandbox.slash_tmp.stale_file():
             raise Unmeasured(
                 f"{stale} is older than this trial, and trials share /tmp here: delete it, or use the workspace"
             )

@@ -3,7 +3,10 @@
 import os
 import re
 import shutil
+from dataclasses import replace
 from typing import NamedTuple
+
+from dsh_bench.files.tree import Tree
 
 _NOT_STARTED = re.compile(
     r"(?:sh|\d|exec): ([\w.+/-]+): (?:(?:command )?not found|(Permission denied))$"
@@ -14,6 +17,10 @@ _FINDS_OWN_PROGRAMS = re.compile(r"PATH=|(^|[;&|]\s*)(\.|source)\s")
 _NO_MODULE = re.compile(r"python[\d.]*(?:\.exe)?: No module named (\w+)$", re.M)
 # Any other module may be the one that the agent was to write.
 _PYTHON_TOOLS = set("pytest nose nose2 tox nox coverage mypy pyright ruff flake8 pylint black isort pip".split())
+_NO_LIBRARY = re.compile(
+    r"ModuleNotFoundError: No module named '(\w+)'|Cannot find (?:module|package) '((?:@[\w.-]+/)?\w[\w.-]*)'"
+)
+_MANIFEST = re.compile(r"requirements.*\.txt|pyproject\.toml|setup\.cfg|Pipfile|package\.json")
 
 
 class Lack(NamedTuple):
@@ -34,3 +41,20 @@ def lacking_program(run: str, output: str, path: str) -> Lack | None:
             return Lack(name, f"{name} cannot be run in the sandbox: list its installation under `readable`")
     tools = (name for name in _NO_MODULE.findall(output) if name in _PYTHON_TOOLS)
     return next((Lack(name, f"{name} is not installed for this Python") for name in tools), None)
+
+
+def lacking_library(output: str, task: str, fixture: Tree | None) -> Lack | None:
+    """A module that could not be imported, and that was not the agent's to write.
+
+    Either the project lists it as a dependency, or nothing that the agent was given mentions it.
+    """
+    for name in (by_python or by_node for by_python, by_node in _NO_LIBRARY.findall(output)):
+        mention = re.compile(rf"(?<![\w-]){re.escape(name)}(?![\w-])", re.IGNORECASE)
+        members = fixture.files if fixture else []
+        if mention.search(task) or any(mention.search(member.path) for member in members):
+            continue
+        manifests = tuple(member for member in members if _MANIFEST.fullmatch(member.path))
+        is_listed = fixture and any(map(mention.search, replace(fixture, members=manifests).small_texts()))
+        if is_listed or not (fixture and any(map(mention.search, fixture.small_texts()))):
+            return Lack(name, f"the library {name} is not installed")
+    return None

@@ -3,7 +3,7 @@
 import os
 import shutil
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +17,7 @@ BYTECODE = "__pycache__"
 CACHES = frozenset({BYTECODE, ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".DS_Store"})
 """What tools leave behind. One checkout has them and another does not."""
 _DEEPEST_BYTES = 400
+_SMALL_BYTES = 65_536
 
 
 class Member(NamedTuple):
@@ -84,6 +85,13 @@ class Tree:
             lines.append(os.fsencode(member.path) + (b"\0x" if member.mode & stat.S_IXUSR else b"\0-") + content)
         return digest(b"".join(lines))
 
+    def small_texts(self) -> Iterator[str]:
+        """For looking through. What is no text comes out as nonsense."""
+        for member in self.files:
+            path = self.root / member.path
+            if member.link is None and path.stat().st_size <= _SMALL_BYTES:
+                yield path.read_text(errors="replace")
+
     @property
     def empty_folders(self) -> list[str]:
         parents = {member.path.rpartition("/")[0] for member in self.members}
@@ -147,6 +155,13 @@ def remove(path: str) -> None:
             pending += inner
         else:
             os.rmdir(pending.pop())
+
+
+def empty(folder: str, but: Collection[str] = ()) -> None:
+    os.chmod(folder, stat.S_IRWXU)
+    for name in os.listdir(folder):
+        if name not in but:
+            remove(os.path.join(folder, name))
 
 
 def _empty_of_files(folder: str) -> list[str]:

@@ -2,30 +2,23 @@
 
 import re
 import shutil
-import threading
 from contextlib import nullcontext
-from weakref import WeakKeyDictionary
 
 from dsh_bench.agents.base import Fault
 from dsh_bench.cases.model import Case
 from dsh_bench.checks.base import Submission
 from dsh_bench.checks.command import Command, with_output
-from dsh_bench.checks.programs import lacking_program
+from dsh_bench.checks.programs import Lack, lacking_library, lacking_program
 from dsh_bench.results.scorecard import AssertionResult, Trial
 from dsh_bench.runner.grading import decide
 from dsh_bench.runner.stand_ins import Played
-from dsh_bench.runner.turns import checks
 from dsh_bench.runner.worker import Prepared
-from dsh_bench.sandbox.confinement import Confinement
 from dsh_bench.sandbox.sandbox import Sandbox
 
 _SETUP_SECONDS = 600
 
 Unmet = dict[int, AssertionResult]
 """The commands that did not pass, by their place among the case's assertions."""
-
-_rehearsed: WeakKeyDictionary[Confinement, dict[str, Unmet]] = WeakKeyDictionary()
-_one_at_a_time = threading.Lock()
 
 
 def set_up(sandbox: Sandbox, case: Case) -> Fault | None:
@@ -35,7 +28,8 @@ def set_up(sandbox: Sandbox, case: Case) -> Fault | None:
             ending = "timed out" if finished.exit_code is None else f"exited with {finished.exit_code}"
             return Fault(with_output(f"the setup command {ending}", finished))
         sandbox.workspace.accept_setup()
-    sandbox.keep_in_tmp(" ".join(each.run for each in case.assertions if isinstance(each, Command)))
+    if commands := [each.run for each in case.assertions if isinstance(each, Command)]:
+        sandbox.slash_tmp.keep_for_checks([*commands, *case.hidden_texts])
     return None
 
 
@@ -57,20 +51,26 @@ def solution_failure(case: Case, prepared: Prepared) -> str | None:
 def excuse_broken_commands(case: Case, prepared: Prepared, trial: Trial) -> None:
     """A command is no verdict on the agent if it fails the case's solution too.
 
-    Without a solution, the same holds for a program that is missed before the agent has touched anything.
+    Without a solution, the same holds for a program or library that is missed before the agent has touched anything.
     """
     pairs = enumerate(zip(case.assertions, trial.assertions, strict=False))
     failed = {index: result for index, (each, result) in pairs if isinstance(each, Command) and not result.passed}
     path = prepared.confinement.environment["PATH"]
     for index, result in failed.items():
-        lack = lacking_program(result.subject, result.detail, path)
+        lack = _lack(case, result, path)
         if not (case.solution or lack) or not (rehearsed := _unmet(case, prepared).get(index)):
             continue
         if case.solution:
             result.error, result.detail = True, _solution_fails(rehearsed)
-        elif lack and lack == lacking_program(result.subject, rehearsed.detail, path):
-            result.error, result.detail = True, lack.sentence
+        elif lack and lack == _lack(case, rehearsed, path):
+            result.error, result.detail = True, f"{lack.sentence}. If that is the agent's to mend, add a solution"
     decide(trial)
+
+
+def _lack(case: Case, result: AssertionResult, path: str) -> Lack | None:
+    return lacking_program(result.subject, result.detail, path) or lacking_library(
+        result.detail, case.task, case.fixture
+    )
 
 
 def _solution_fails(result: AssertionResult) -> str:
@@ -79,13 +79,13 @@ def _solution_fails(result: AssertionResult) -> str:
 
 def _unmet(case: Case, prepared: Prepared) -> Unmet:
     """It is found once for each target. A command counts only if it fails again with no other check running."""
-    known = _rehearsed.setdefault(prepared.confinement, {})
+    known = prepared.rehearsed
     key = f"{case.source} {case.id}"
-    with _one_at_a_time:
+    with prepared.rehearsing:
         if key not in known:
-            with checks.alongside():
+            with prepared.turns.alongside():
                 first = _rehearse(case, prepared)
-            with checks.alone() if first else nullcontext():
+            with prepared.turns.alone() if first else nullcontext():
                 again = first and _rehearse(case, prepared)
             known[key] = {index: result for index, result in again.items() if index in first}
     return known[key]

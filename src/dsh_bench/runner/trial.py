@@ -16,7 +16,6 @@ from dsh_bench.runner.rehearsal import excuse_broken_commands, obstacle_ahead, s
 from dsh_bench.runner.retrying import Pause, RetryPolicy
 from dsh_bench.runner.spec import TrialResult, TrialSpec
 from dsh_bench.runner.stand_ins import Played, Restored
-from dsh_bench.runner.turns import checks
 from dsh_bench.runner.worker import Prepared, Worker
 from dsh_bench.sandbox.sandbox import Sandbox
 
@@ -79,9 +78,12 @@ def run_trial(spec: TrialSpec, worker: Worker, hooks: Hooks = Hooks()) -> TrialR
                 trial.reason = prepared.redact.clip(prepared.unmoved(attempt.fault.reason), limits.DETAIL_CHARS)
             if not pause:
                 file_limit = worker.project.settings.max_artifact_bytes
-                with checks.alongside():
+                with prepared.turns.alongside():
                     result = conclude(spec, prepared, sandbox, attempt, trial, file_limit)
                 _place_blame(spec, prepared, sandbox, result)
+                if trial.outcome == "fail" and attempt.left_running:
+                    commands = prepared.redact.clip("; ".join(attempt.left_running), limits.DETAIL_CHARS)
+                    trial.reason += f"\nended before grading, since the agent had left it running: {commands}"
                 break
         finally:
             sandbox.close()
@@ -121,9 +123,9 @@ def _place_blame(spec: TrialSpec, prepared: Prepared, sandbox: Sandbox, result: 
     trial, trace = result.trial, result.artifacts.trace if result.artifacts else None
     if trial.outcome != "fail":
         return
-    if trace and sandbox.hinders_tmp:
-        sandbox.notice_refusals("\n".join(call.text for call in trace.calls()))
-    if sandbox.was_refused_tmp:
+    if trace:
+        sandbox.slash_tmp.notice_refusals(*(call.text for call in trace.calls()))
+    if sandbox.slash_tmp.was_refused:
         trial.outcome, trial.reason = "error", f"{_TMP_REFUSED}\n{trial.reason}"
     elif prepared.ready or spec.stored or not spec.case.solution:  # Any other trial is itself a rehearsal.
         excuse_broken_commands(spec.case, prepared, trial)

@@ -27,6 +27,3 @@ class Turns:
             with self._left:
                 self._left.wait_for(lambda: not self._inside)
             yield
-
-
-checks = Turns()

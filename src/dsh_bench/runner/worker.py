@@ -4,7 +4,7 @@ import logging
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -17,9 +17,11 @@ from dsh_bench.judge.asking import Judge
 from dsh_bench.judge.choice import make_judge
 from dsh_bench.redaction import Redactor
 from dsh_bench.results.prices import Price
+from dsh_bench.results.scorecard import AssertionResult
 from dsh_bench.results.snapshot import Snapshot
 from dsh_bench.results.trace import Usage
 from dsh_bench.runner.spec import Conditions
+from dsh_bench.runner.turns import Turns
 from dsh_bench.sandbox.confinement import Confinement
 from dsh_bench.sandbox.sandbox import Sandbox
 from dsh_bench.sandbox.scratch import Scratch
@@ -51,6 +53,10 @@ class Prepared:
     redact: Redactor
     judge: Judge | None
     price: Price | None
+    turns: Turns
+    rehearsed: dict[str, dict[int, AssertionResult]] = field(default_factory=dict)
+    """For each case that was rehearsed, the commands that did not pass, by their place among its assertions."""
+    rehearsing: threading.Lock = field(default_factory=threading.Lock)
 
     def cost_usd(self, usage: Usage | None) -> float | None:
         """Without any tokens counted there is nothing to put a price on."""
@@ -85,6 +91,7 @@ class Worker(ExitStack):
         self._agents: dict[tuple[str, Snapshot], ReadyAgent] = {}
         self._prepared: dict[Conditions, Prepared] = {}
         self._preparing = threading.Lock()
+        self._turns = Turns()
 
     def prepare(self, conditions: Conditions) -> Prepared:
         """It is done once. All that can be found wrong without a model call is raised here."""
@@ -114,7 +121,8 @@ class Worker(ExitStack):
             judge = make_judge(
                 project, conditions.judge, conditions.target, self.contents, self.scratch, redact, confine
             )
-        return Prepared(ready, confinement, redact, judge, project.price(ready.stage.spec.model) if ready else None)
+        price = project.price(ready.stage.spec.model) if ready else None
+        return Prepared(ready, confinement, redact, judge, price, self._turns)
 
     def _ready(self, target: str, snapshot: Snapshot) -> ReadyAgent:
         if (target, snapshot) not in self._agents:

@@ -1,6 +1,7 @@
 """What the processes of one command are doing, as the system shows it. They are only looked at."""
 
 import contextlib
+import math
 import os
 import re
 import time
@@ -23,6 +24,8 @@ class Activity:
     """One of them wants a core or the disk. On a busy machine it may get little of either."""
     serving: bool = False
     """One of them listens for connections or watches files."""
+    talking: bool = False
+    """They are connected to each other, as tests are to a server of their own."""
     sleep_left_s: float | None = None
     """How soon the first `sleep` among them will end."""
 
@@ -33,6 +36,7 @@ def activity_of(variable: str, value: str) -> Activity:
 
     activity = Activity()
     sleeps_s = []
+    listening_ports, called_ports = set(), set()
     for process in _family(variable, value):
         with contextlib.suppress(psutil.Error, OSError):
             times = process.cpu_times()
@@ -41,10 +45,16 @@ def activity_of(variable: str, value: str) -> Activity:
                 activity.runnable |= process.status() in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
             if (length_s := _sleep_length_s(process.cmdline())) is not None:
                 sleeps_s.append(process.create_time() + length_s - time.time())
-            listens = any(socket.status == psutil.CONN_LISTEN for socket in process.net_connections("tcp"))
-            activity.serving |= listens or _watches_files(process.pid)
+            for socket in process.net_connections("tcp"):
+                if socket.status == psutil.CONN_LISTEN and socket.laddr:
+                    listening_ports.add(socket.laddr.port)
+                elif socket.status == psutil.CONN_ESTABLISHED and socket.raddr:
+                    called_ports.add(socket.raddr.port)
+            activity.serving |= _watches_files(process.pid) or _listens_on_a_path(process)
             if hasattr(process, "io_counters"):  # Not on macOS.
                 activity.written_bytes += process.io_counters().write_bytes
+    activity.serving |= bool(listening_ports)
+    activity.talking = bool(listening_ports & called_ports)
     activity.sleep_left_s = min(sleeps_s, default=None)
     return activity
 
@@ -66,10 +76,16 @@ def _sleep_length_s(words: list[str]) -> float | None:
         return None
     total_s = 0.0
     for word in words[1:]:
-        if not (duration := _DURATION.fullmatch(word)):  # Such as `infinity`.
+        if word in ("inf", "infinity"):
+            return math.inf
+        if not (duration := _DURATION.fullmatch(word)):
             return None
         total_s += float(duration[1]) * _UNIT_SECONDS[duration[2]]
     return total_s
+
+
+def _listens_on_a_path(process: "psutil.Process") -> bool:
+    return os.name != "nt" and any(socket.laddr for socket in process.net_connections("unix"))
 
 
 def _watches_files(pid: int) -> bool:

@@ -4,26 +4,23 @@ import contextlib
 import errno
 import logging
 import os
-import re
 import shutil
 import subprocess
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, Self
+from typing import IO, Any, Self
 
 from dsh_bench.files.overlay import Overlay
-from dsh_bench.files.tree import Tree, remove
+from dsh_bench.files.tree import Tree, empty, remove
 from dsh_bench.files.workspace import Workspace
 from dsh_bench.sandbox.confinement import Confinement
 from dsh_bench.sandbox.home import furnish_home
 from dsh_bench.sandbox.output import Finished, collect
 from dsh_bench.sandbox.scratch import kept_folder
 from dsh_bench.sandbox.strays import MARKER, end_trial_processes
+from dsh_bench.sandbox.trial_tmp import TrialTmp
 from dsh_bench.sandbox.visibility import TMP
-
-if TYPE_CHECKING:
-    from dsh_bench.sandbox.private_tmp import Namespace
 
 log = logging.getLogger(__name__)
 
@@ -42,31 +39,24 @@ class Sandbox:
         self.home, self.tmp, self.dsh_home = (os.path.join(self.folder, name) for name in ("home", "tmp", "dsh"))
         self._children: list[subprocess.Popen[Any]] = []
         self._ruleset: int | None = None
-        self._namespace: Namespace | None = None
         self._exit_steps: list[Callable[[], None]] = []
         self.paused_s = 0.0
         """How long the machine stood still while a command ran."""
-        self.was_refused_tmp = False
         self._beside = f"{self.folder}-own"
         """For what the trial must not reach by its path."""
         self._stdin = Path(self._beside, "stdin")
-        self._slash_tmp, self._kept_in_tmp = os.path.join(self._beside, "tmp"), set[str]()
         for folder in (self.home, self.tmp, self.dsh_home, self._beside):
             os.mkdir(folder, 0o700)
-        self._made_ns = os.stat(self._beside).st_ctime_ns
         furnish_home(self.home)
         self.workspace = Workspace(os.path.join(self.folder, "workspace"), fixture)
         self.overlay = Overlay(self.workspace.root, os.path.join(self._beside, "aside"))
         writable = [self.workspace.root, self.home, self.tmp, self.dsh_home]
-        if confinement.private_tmp:
-            os.mkdir(self._slash_tmp)
-            writable.append(self._slash_tmp)
-            making = confinement.scratch.unconfined.submit(confinement.private_tmp.make, self._slash_tmp, self.folder)
-            self._namespace = making.result()
+        self.slash_tmp = TrialTmp(confinement, os.path.join(self._beside, "tmp"), self.folder)
+        if self.slash_tmp.namespace:
+            writable.append(self.slash_tmp.folder)
             os.chmod(self.folder, 0o500)  # Below that /tmp, Landlock would let it be written.
         self._tmpdir = self._short_tmpdir()
-        if self._namespace:
-            self._kept_in_tmp = set(os.listdir(self._slash_tmp))
+        self.slash_tmp.keep_for_checks()
         if confinement.policy:
             self._stdin.touch()
             self._ruleset = confinement.policy.ruleset([self.folder, str(self._stdin)], writable)
@@ -76,7 +66,7 @@ class Sandbox:
         if len(os.fsencode(self.tmp)) <= _LONGEST_TMPDIR or os.name == "nt":
             return self.tmp
         name = f"dsh-bench-{os.urandom(6).hex()}"
-        link = Path(self._slash_tmp if self._namespace else TMP, name)
+        link = Path(self.slash_tmp.folder, name)
         try:
             link.symlink_to(self.tmp)
         except OSError:
@@ -98,9 +88,7 @@ class Sandbox:
         if self._ruleset is not None:
             os.close(self._ruleset)
             self._ruleset = None
-        if self._namespace:
-            self._namespace.close()
-            self._namespace = None
+        self.slash_tmp.close()
 
     def delete(self) -> None:
         with contextlib.suppress(OSError):  # What is left goes with the scratch folder.
@@ -135,7 +123,7 @@ class Sandbox:
         else:
             from dsh_bench.sandbox.landlock import start_confined
 
-            process = start_confined(self._ruleset, self._namespace, cwd, start)
+            process = start_confined(self._ruleset, self.slash_tmp.namespace, cwd, start)
         self._children.append(process)
         return process
 
@@ -152,20 +140,8 @@ class Sandbox:
             stack.callback(self.end_processes)
             finished = collect(process, timeout_s, self.stop)
         self.paused_s += finished.paused_s
-        self.notice_refusals(finished.stderr.text + finished.stdout.text if self.hinders_tmp else "")
+        self.slash_tmp.notice_refusals(finished.stderr.text, finished.stdout.text)
         return finished
-
-    @property
-    def _shares_tmp(self) -> bool:
-        return self.confinement.policy is not None and self.confinement.tmp == "shared"
-
-    @property
-    def hinders_tmp(self) -> bool:
-        return self.confinement.tmp in ("append-only", "closed")
-
-    def notice_refusals(self, output: str) -> None:
-        lines = (line for line in output.splitlines() if "Permission denied" in line or "EACCES" in line)
-        self.was_refused_tmp |= any(re.search(r"/tmp(/[^/\s]+)?([\s:'\"]|$)", line) for line in lines)
 
     def end_processes(self) -> None:
         if not self._children:
@@ -189,24 +165,12 @@ class Sandbox:
             if os.path.islink(folder) or not os.path.isdir(folder):
                 remove(folder)
                 os.mkdir(folder)
-            _empty(folder)
-        _empty(self.folder, but=_OWN_FOLDERS)
-        if self._namespace:
-            _empty(self._slash_tmp, but=self._kept_in_tmp)
+            empty(folder)
+        empty(self.folder, but=_OWN_FOLDERS)
+        self.slash_tmp.wipe()
+        if self.slash_tmp.namespace:
             os.chmod(self.folder, 0o500)
         furnish_home(self.home)
-
-    def keep_in_tmp(self, commands: str) -> None:
-        """What its own /tmp holds now, and what these shell lines name there, is left for the checks."""
-        if self._namespace:
-            self._kept_in_tmp.update(os.listdir(self._slash_tmp), re.findall(r"/tmp/([\w.+-]+)", commands))
-
-    def stale_in_tmp(self, command: str) -> str | None:
-        """A file that the shell line names in a shared /tmp, and that something before this trial left there."""
-        for path in re.findall(r"(?<![\w/])/tmp/[\w./+-]+", command) if self._shares_tmp else ():
-            if os.path.isfile(path) and not os.access(path, os.X_OK) and os.stat(path).st_ctime_ns < self._made_ns:
-                return str(path)
-        return None
 
     def require_disk_space(self, least_bytes: int = 1) -> None:
         """Where nothing can be written, work would be misjudged."""
@@ -223,10 +187,3 @@ class Sandbox:
         os.chmod(self.folder, 0o700)
         os.rename(self.workspace.root, kept / name)
         return str(kept / name)
-
-
-def _empty(folder: str, but: Collection[str] = ()) -> None:
-    os.chmod(folder, 0o700)
-    for name in os.listdir(folder):
-        if name not in but:
-            remove(os.path.join(folder, name))

@@ -92,7 +92,7 @@ def _try_confinement(sandbox: Sandbox) -> Finding:
     outside = confinement.scratch.new_folder() / "probe"
     outside.touch()
     line = f"touch inside && ! cat {quote(str(outside))} && ! rm {quote(str(outside))}"
-    if not sandbox.hinders_tmp:
+    if not sandbox.slash_tmp.is_hindered:
         line += ' && file=$(mktemp /tmp/dsh-bench-XXXXXX) && cat "$file" && rm "$file"'
     if sandbox.run(line, 30).exit_code:
         return Finding("confinement", False, _("Landlock is on, but did not behave as expected"))
@@ -101,4 +101,6 @@ def _try_confinement(sandbox: Sandbox) -> Finding:
         sentences.append(_("Before Linux 6.2, `truncate` can still empty your files."))
     if landlock_abi() < GUARDS_SIGNALS:
         sentences.append(_("Before Linux 6.12, signals are not confined."))
-    return Finding("confinement", not sandbox.hinders_tmp and landlock_abi() >= GUARDS_TRUNCATION, " ".join(sentences))
+    return Finding(
+        "confinement", not sandbox.slash_tmp.is_hindered and landlock_abi() >= GUARDS_TRUNCATION, " ".join(sentences)
+    )

@@ -16,10 +16,9 @@ _WORKING_CORE_SHARE = 0.1
 _WORKING_BYTES_A_SECOND = 16_000
 _WAKE_SECONDS = 2.0  # DSH wakes the agent at once, unless it is set never to.
 
-# How long a command may do no work before it is taken to have been left running.
+# How long a server may do no work before it is taken to have been left running.
 _SERVER_SECONDS = 2.0
 _MOVED_SERVER_SECONDS = 20.0  # The agent expected this one to end, and tests may listen too.
-_IDLE_SECONDS = 30.0
 
 
 @dataclass
@@ -44,9 +43,10 @@ class _Job:
         self.last, self.looked_at = activity, now
 
         quiet_s = now - self.worked_at
-        if activity.serving or endless or sleeps_too_long:
+        is_server = activity.serving and not (self.moved and activity.talking)
+        if is_server or endless or sleeps_too_long:
             return quiet_s < (_MOVED_SERVER_SECONDS if self.moved else _SERVER_SECONDS)
-        return self.moved or quiet_s < _IDLE_SECONDS
+        return True
 
 
 def _worked(before: Activity, after: Activity, seconds: float) -> bool:
@@ -69,6 +69,10 @@ class BackgroundJobs:
     def awaited(self) -> bool:
         """A command may yet wake an agent, or has ended and is about to."""
         return bool(self._jobs.keys() - self._left_running or self._wakes_due)
+
+    @property
+    def left_running(self) -> list[str]:
+        return [job.command for job_id, job in self._jobs.items() if job_id in self._left_running]
 
     def see(self, method: str, payload: dict[str, Any], now: float) -> None:
         if method == "session.status" and payload["status"] == "running":

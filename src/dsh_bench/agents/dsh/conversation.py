@@ -70,6 +70,8 @@ class DshConversation:
             if not (self._attempt.fault or self._attempt.failure):
                 self._turn(text)
         self._builder.on_activity = lambda _entry, _usage: None
+        with self._seeing:
+            self._attempt.left_running = self._jobs.left_running
         self._end()
         self._check_plugins()
         if prompt := self._attempt.reported.system_prompt:  # The same text for every trial.
