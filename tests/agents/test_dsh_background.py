@@ -4,7 +4,7 @@ import sys
 import time
 
 import pytest
-from support import FINISH, bash, until
+from support import DONE, FINISH, bash, until
 
 from dsh_bench.agents.dsh import background
 from dsh_bench.agents.scripted.wire import Reply
@@ -36,8 +36,15 @@ def little_patience(monkeypatch):
 
 @pytest.mark.parametrize(
     ("build", "how"),
-    [(PAUSE, MOVED), (PAUSE, STARTED), ("sleep 3", STARTED), (python(f"{LISTEN}; {COMPUTE}"), STARTED), (TALKS, MOVED)],
-    ids=["moved and idle", "idle", "sleeping", "working while it listens", "connected to its own server"],
+    [
+        pytest.param(PAUSE, MOVED, id="moved and idle"),
+        pytest.param(PAUSE, STARTED, id="idle"),
+        pytest.param("sleep 3", STARTED, id="sleeping"),
+        pytest.param(python(f"{LISTEN}; {COMPUTE}"), STARTED, id="working while it listens"),
+        pytest.param(TALKS, MOVED, id="connected to its own server"),
+        pytest.param(python("import multiprocessing as m, time; it = m.Manager(); time.sleep(3)"), STARTED, id="pool"),
+        pytest.param(f"sleep 600 >/dev/null & {PAUSE}; kill $!", STARTED, id="with a watchdog"),
+    ],
 )
 def test_a_slow_build_wakes_the_agent(place, model, build, how):
     model.replies = [
@@ -75,11 +82,15 @@ def test_a_build_that_ends_while_the_agent_says_it_will_wait_still_reaches_it(pl
     ],
     ids=["server", "watcher", "sleeping past the timeout", "endless loop", "sleeping for ever", "server on a path"],
 )
-def test_what_is_left_running_costs_seconds(place, model, command, how):
+def test_what_is_left_running_is_not_waited_for(place, model, command, how, monkeypatch):
+    answers, ask = [], background._Job.is_worth_waiting_for
+    monkeypatch.setattr(
+        background._Job, "is_worth_waiting_for", lambda *given: answers.append(ask(*given)) or answers[-1]
+    )
     model.replies = [FINISH, bash(command, **how)]
     place.case()
-    trial = place.trial(timeout_s=60)
-    assert (trial.outcome, trial.duration_ms < 30_000) == ("pass", True)
+    assert place.trial(timeout_s=60).outcome == "pass"
+    assert answers[-1] is False
 
 
 def test_a_failure_names_what_was_not_waited_for(place, model):
@@ -90,7 +101,7 @@ def test_a_failure_names_what_was_not_waited_for(place, model):
 
 def test_a_command_that_never_ends_is_no_timeout_and_leaves_time_for_the_next_task(place, model):
     model.replies = [bash(until("false"), **MOVED), Reply("It runs."), bash("sleep 0.5; touch done.txt")]
-    place.case(task=["Start it.", "Now finish."])
+    place.case(task=["Start it.", "Now finish."], assertions=[DONE, {"kind": "limits", "maxLatencyMs": 4500}])
     assert place.trial(timeout_s=5).outcome == "pass"
 
 

@@ -33,6 +33,8 @@ def test_what_the_agent_should_have_written_is_its_failure(place, run):
     [
         ("Fix it.", {}, "error"),
         ("Fix it.", {"fixture/app.py": "import gadget", "fixture/requirements.txt": "gadget>=2"}, "error"),
+        ("Fix the gadget.", {"fixture/app.py": "import gadget", "fixture/api/requirements.txt": "PyGadget"}, "error"),
+        ("Write the package.", {"fixture/pyproject.toml": '[project]\nname = "gadget"'}, "fail"),
         ("Write the module `gadget`.", {}, "fail"),
         ("Make the tests pass.", {"fixture/test_it.py": "import gadget"}, "fail"),
     ],

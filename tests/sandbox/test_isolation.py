@@ -42,9 +42,9 @@ def test_sandboxes_lie_outside_projects_and_repositories(place, root):
         place.run("true")
 
 
-def test_nothing_carries_over_between_trials_or_to_the_checks(place):
+def test_nothing_carries_over_between_trials_and_no_dsh_home_to_the_checks(place):
     look = 'find . "$HOME" "$TMPDIR" "$DSH_HOME" -name left'
-    place.case(assertions=[{"kind": "command", "run": f'test "$({look})" = ./left'}])
+    place.case(assertions=[{"kind": "command", "run": "test -e left && ! test -e $DSH_HOME/left"}])
     run = place.run(f'{look}; touch left "$HOME/left" "$TMPDIR/left" "$DSH_HOME/left"', repeat=3)
     assert {(trial.outcome, trial.answer) for trial in run.card.cases[0].trials} == {("pass", "")}
 

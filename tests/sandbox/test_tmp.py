@@ -42,13 +42,13 @@ def name_in_tmp():
     path.unlink(missing_ok=True)
 
 
-def test_each_trial_has_its_own_tmp_and_its_checks_a_clean_one(place, own_mounts, name_in_tmp):
+def test_each_trial_has_its_own_tmp_which_its_checks_see(place, own_mounts, name_in_tmp):
     folder = place.case(
-        assertions=[command(f"cd /tmp; ! test -e {name_in_tmp.name} && echo > {name_in_tmp.name}")], files=ANSWER
+        assertions=[command(f"cd /tmp; test -e {name_in_tmp.name} && ! test -e conftest.py")], files=ANSWER
     )
     notes = place.write("notes.txt", "notes")
     script = f"""! test -e {name_in_tmp} && echo mine > {name_in_tmp}; cat {name_in_tmp} {notes} {folder}/expect/*
-        echo x > {notes}; echo kept > {place.base}/state/file; touch ../conftest.py
+        echo x > {notes}; echo kept > {place.base}/state/file; touch ../conftest.py /tmp/conftest.py
         python -c 'import os, tempfile; os.rename(tempfile.mkstemp()[1], "moved")'"""
     run = place.run(script, flags={"readable": [str(notes)], "writable": [str(place.base / "state")]}, repeat=2)
     assert [(trial.outcome, trial.answer) for trial in run.card.cases[0].trials] == [("pass", "mine\nnotes")] * 2
@@ -64,7 +64,8 @@ def test_without_mounts_the_real_tmp_is_open_and_the_sandboxes_lie_elsewhere(pla
         trial = other.trial(f"echo a > {name_in_tmp}; cat {name_in_tmp} {folder}/expect/*; pwd")
         other.case(assertions=[command(f"cat {name_in_tmp}")])
         assert "is older than this trial" in other.trial("true").reason
-        other.case(assertions=[command("sh check.sh")], files={"hidden/check.sh": f"cat {name_in_tmp}"})
+        name_in_tmp.chmod(0o755)
+        other.case(assertions=[command("sh x.sh")], task=f"Build {name_in_tmp}.", files={"fixture/x.sh": "true"})
         assert "is older than this trial" in other.trial("true").reason
     assert trial.answer.startswith("a\n/var/tmp/dsh-bench-run-")
 
@@ -76,8 +77,18 @@ def test_without_mounts_a_project_in_tmp_stays_hidden_and_whole(place, no_mounts
     trial = place.trial(f"echo a > {name_in_tmp} && touch done.txt; cat {answer}; rm {answer}; echo > {answer}; true")
     assert (trial.outcome, trial.answer, answer.read_text()) == ("pass", "", "the-answer")
     assert place.trial(f"cp {name_in_tmp} done.txt; true").outcome == "error"
+    assert place.trial(f"cp {answer} done.txt; true").outcome == "fail"
     place.write("bench.yaml", {"targets": {"default": {"command": "true"}}})
     assert "Move the project" in place.bench("doctor").stdout
+
+
+def test_checks_find_what_was_installed_in_the_home_but_no_start_up_file_of_the_agents(place):
+    (outside := place.base / "outside").mkdir()
+    (outside / "config.toml").write_text("mine")
+    check = command('sh ~/.tools/run && test "$(cat ~/.npmrc)" = setup && ! test -e ~/.cargo/config.toml')
+    place.case(assertions=[check], setup="echo setup > ~/.npmrc")
+    trial = place.trial(f"mkdir ~/.tools; echo true > ~/.tools/run; echo agent > ~/.npmrc; ln -s {outside} ~/.cargo")
+    assert (trial.reason, (outside / "config.toml").read_text()) == ("", "mine")
 
 
 def test_a_socket_fits_below_a_long_tmpdir(place):

@@ -41,10 +41,6 @@ class Case:
         return "\n\n".join(self.turns)
 
     @cached_property
-    def hidden_texts(self) -> list[str]:
-        return list(self.hidden.small_texts()) if self.hidden else []
-
-    @cached_property
     def input_fingerprint(self) -> str:
         """Covers what the agent is given."""
         return digest(json.dumps([self.turns, _digest(None if self.shares_fixture else self.fixture), self.setup_line]))

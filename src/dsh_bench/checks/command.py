@@ -51,9 +51,9 @@ class Command(Assertion):
             raise Failed(f"the workspace was left unusable: {error.strerror}") from None
         if "No space left on device" in finished.stderr.text + finished.stdout.text:
             sandbox.require_disk_space(_NEARLY_FULL_BYTES)
-        if stale := sandbox.slash_tmp.stale_file():
+        if stale := sandbox.slash_tmp.stale_file(self.run, submission.task):
             raise Unmeasured(
-                f"{stale} is older than this trial, and trials share /tmp here: delete it, or use the workspace"
+                f"{stale} is older than this trial, and trials share /tmp here: have the case use the workspace"
             )
         lack = lacking_program(self.run, finished.stderr.text[-8192:], sandbox.confinement.environment["PATH"])
         fell_back = "||" in self.run and finished.exit_code == self.expect_exit_code

@@ -3,9 +3,9 @@
 import os
 import re
 import shutil
-from dataclasses import replace
 from typing import NamedTuple
 
+from dsh_bench.files.manifests import dependencies, is_manifest
 from dsh_bench.files.tree import Tree
 
 _NOT_STARTED = re.compile(
@@ -20,7 +20,6 @@ _PYTHON_TOOLS = set("pytest nose nose2 tox nox coverage mypy pyright ruff flake8
 _NO_LIBRARY = re.compile(
     r"ModuleNotFoundError: No module named '(\w+)'|Cannot find (?:module|package) '((?:@[\w.-]+/)?\w[\w.-]*)'"
 )
-_MANIFEST = re.compile(r"requirements.*\.txt|pyproject\.toml|setup\.cfg|Pipfile|package\.json")
 
 
 class Lack(NamedTuple):
@@ -48,13 +47,13 @@ def lacking_library(output: str, task: str, fixture: Tree | None) -> Lack | None
 
     Either the project lists it as a dependency, or nothing that the agent was given mentions it.
     """
+    texts: dict[str, str] = {}
     for name in (by_python or by_node for by_python, by_node in _NO_LIBRARY.findall(output)):
+        texts = texts or ({member.path: fixture.text(member) for member in fixture.files} if fixture else {})
+        listed = (each for path in filter(is_manifest, texts) for each in dependencies(path, texts[path]))
+        # As `yaml` comes from PyYAML, and `dotenv` from python-dotenv.
+        package = re.compile(rf"(py|python[-_])?{re.escape(name).replace('_', '[-_]')}([-_]?(python|py|binary))?", re.I)
         mention = re.compile(rf"(?<![\w-]){re.escape(name)}(?![\w-])", re.IGNORECASE)
-        members = fixture.files if fixture else []
-        if mention.search(task) or any(mention.search(member.path) for member in members):
-            continue
-        manifests = tuple(member for member in members if _MANIFEST.fullmatch(member.path))
-        is_listed = fixture and any(map(mention.search, replace(fixture, members=manifests).small_texts()))
-        if is_listed or not (fixture and any(map(mention.search, fixture.small_texts()))):
+        if any(map(package.fullmatch, listed)) or not any(map(mention.search, [task, *texts, *texts.values()])):
             return Lack(name, f"the library {name} is not installed")
     return None

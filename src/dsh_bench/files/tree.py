@@ -17,7 +17,7 @@ BYTECODE = "__pycache__"
 CACHES = frozenset({BYTECODE, ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".DS_Store"})
 """What tools leave behind. One checkout has them and another does not."""
 _DEEPEST_BYTES = 400
-_SMALL_BYTES = 65_536
+_SMALL_BYTES = limits.MB
 
 
 class Member(NamedTuple):
@@ -85,12 +85,11 @@ class Tree:
             lines.append(os.fsencode(member.path) + (b"\0x" if member.mode & stat.S_IXUSR else b"\0-") + content)
         return digest(b"".join(lines))
 
-    def small_texts(self) -> Iterator[str]:
-        """For looking through. What is no text comes out as nonsense."""
-        for member in self.files:
-            path = self.root / member.path
-            if member.link is None and path.stat().st_size <= _SMALL_BYTES:
-                yield path.read_text(errors="replace")
+    def text(self, member: Member) -> str:
+        """For looking through. A link or a large file has none, and a binary one comes out as nonsense."""
+        path = self.root / member.path
+        is_small = member.link is None and path.stat().st_size <= _SMALL_BYTES
+        return path.read_text(encoding="utf-8", errors="replace") if is_small else ""
 
     @property
     def empty_folders(self) -> list[str]:

@@ -2,6 +2,7 @@
 
 import base64
 import os
+import re
 import stat
 
 from dsh_bench import limits
@@ -11,6 +12,7 @@ from dsh_bench.results.artifacts import Artifacts, ChangedFile
 from dsh_bench.sandbox.output import Capture
 
 _MARGIN_BYTES = 16_384  # Read past the cut, so that a secret that lies across it is recognised.
+_OUTSIDE = re.compile(r"(?<![\w/])(/tmp|~|\$HOME|\$TMPDIR)/|/dsh-bench-run-")
 IGNORED_NOT_STORED = "the files that .gitignore covers are not stored"
 """Unlike any other flaw of the stored files, it hinders only the checks that need those."""
 
@@ -30,7 +32,7 @@ def store_changes(workspace: Workspace, artifacts: Artifacts, redact: Redactor, 
         artifacts.files.append(file)
     if workspace.git_changed:
         artifacts.altered.setdefault("files", "changes inside .git are not stored")
-    if workspace.ignored:
+    if workspace.ignored or any(_OUTSIDE.search(file.content or "") for file in artifacts.files):
         artifacts.altered.setdefault("files", IGNORED_NOT_STORED)
 
 

@@ -27,9 +27,7 @@ def set_up(sandbox: Sandbox, case: Case) -> Fault | None:
         if finished.exit_code != 0:
             ending = "timed out" if finished.exit_code is None else f"exited with {finished.exit_code}"
             return Fault(with_output(f"the setup command {ending}", finished))
-        sandbox.workspace.accept_setup()
-    if commands := [each.run for each in case.assertions if isinstance(each, Command)]:
-        sandbox.slash_tmp.keep_for_checks([*commands, *case.hidden_texts])
+        sandbox.accept_setup()
     return None
 
 

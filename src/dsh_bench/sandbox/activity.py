@@ -26,6 +26,8 @@ class Activity:
     """One of them listens for connections or watches files."""
     talking: bool = False
     """They are connected to each other, as tests are to a server of their own."""
+    only_sleeps: bool = True
+    """Each of them is a `sleep`, or waits for another of them."""
     sleep_left_s: float | None = None
     """How soon the first `sleep` among them will end."""
 
@@ -45,6 +47,8 @@ def activity_of(variable: str, value: str) -> Activity:
                 activity.runnable |= process.status() in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
             if (length_s := _sleep_length_s(process.cmdline())) is not None:
                 sleeps_s.append(process.create_time() + length_s - time.time())
+            elif not process.children():
+                activity.only_sleeps = False
             for socket in process.net_connections("tcp"):
                 if socket.status == psutil.CONN_LISTEN and socket.laddr:
                     listening_ports.add(socket.laddr.port)
@@ -85,7 +89,9 @@ def _sleep_length_s(words: list[str]) -> float | None:
 
 
 def _listens_on_a_path(process: "psutil.Process") -> bool:
-    return os.name != "nt" and any(socket.laddr for socket in process.net_connections("unix"))
+    """Python's multiprocessing does so for its own workers."""
+    paths = [] if os.name == "nt" else [str(socket.laddr) for socket in process.net_connections("unix")]
+    return any(path and "/pymp-" not in path for path in paths)
 
 
 def _watches_files(pid: int) -> bool:

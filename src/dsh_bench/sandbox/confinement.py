@@ -47,6 +47,9 @@ class Confinement:
         self.policy: Policy | None = None
         self.private_tmp: PrivateTmp | None = None
         self.tmp: TmpAccess = "shared"
+        self.hidden = [visibility.project, *visibility.private, scratch.path]
+        self.opened_in_tmp: list[Path] = []
+        """The toolchains there, and what the target names."""
         if sys.platform == "linux":
             from dsh_bench.sandbox import landlock
 
@@ -64,6 +67,7 @@ class Confinement:
         private = visibility.private.union([scratch.root], [] if can_mount else private_in_etc())
         visibility = replace(visibility, private=private, readable=visibility.readable | {scratch.barrier})
         readable = visibility.allowed_paths()
+        self.opened_in_tmp = [path for path in (*readable, *writable) if TMP in path.parents]
         if can_mount:
             self.tmp, self.private_tmp = "private", private_tmp.PrivateTmp(readable, writable, private_in_etc(), spelt)
         elif visibility.has_secrets_in_tmp():  # A rule for /tmp covers all that lies in it.

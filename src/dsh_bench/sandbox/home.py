@@ -1,11 +1,21 @@
-"""What a trial's otherwise empty home holds, so that ordinary tools work in it."""
+"""A trial's home: what it starts with, so that ordinary tools work, and what must not outlast the agent."""
 
 import glob
 import os
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+
+from dsh_bench.files.tree import is_inside, remove
 
 _GIT_IDENTITY = b"[user]\n\tname = dsh-bench\n\temail = dsh-bench@localhost\n"
 _USER_SITES = {".local/lib": "python*/site-packages", "Library/Python": "*/lib/python/site-packages"}
+_START_UP_FILES = """
+    .bashrc .bash_profile .bash_login .profile .zshrc .zshenv .gitconfig .npmrc .yarnrc .yarnrc.yml .rspec .mavenrc
+    .config/go/env .config/git/config .cargo/config .cargo/config.toml .gradle/init.gradle .m2/settings.xml
+""".split()
+_START_UP_FILES += [
+    f"{base}/{site}/{name}" for base, site in _USER_SITES.items() for name in ("*customize.py", "[!_]*.pth")
+]
 
 
 def furnish_home(home: str) -> None:
@@ -18,3 +28,30 @@ def furnish_home(home: str) -> None:
             folder = Path(home, base, site)
             folder.mkdir(parents=True)
             (folder / "user.pth").write_text(f"import site; site.addsitedir({os.path.join(real, site)!a})\n")
+
+
+def start_up_files(home: str) -> dict[str, bytes]:
+    """Those that shells and test runners read by themselves, and that could change what a check finds."""
+    paths = (Path(home, name) for name in _start_up_names(home))
+    return {
+        str(path.relative_to(home)): path.read_bytes() for path in paths if path.is_file() and not path.is_symlink()
+    }
+
+
+def restore_start_up_files(home: str, files: Mapping[str, bytes]) -> None:
+    """All else stays, such as the packages that the agent installed."""
+    for name in {*_start_up_names(home), *files}:
+        path = Path(home, name)
+        if not is_inside(str(path.parent), home) or any(folder.is_file() for folder in path.parents):
+            remove(os.path.join(home, Path(name).parts[0]))  # The agent has put a link or a file on the way.
+        remove(str(path))
+    for name, content in files.items():
+        Path(home, name).parent.mkdir(parents=True, exist_ok=True)
+        Path(home, name).write_bytes(content)
+
+
+def _start_up_names(home: str) -> Iterator[str]:
+    present = set(os.listdir(home))
+    for pattern in _START_UP_FILES:
+        if pattern.partition("/")[0] in present:
+            yield from glob.glob(pattern, root_dir=home)

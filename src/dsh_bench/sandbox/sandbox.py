@@ -15,7 +15,7 @@ from dsh_bench.files.overlay import Overlay
 from dsh_bench.files.tree import Tree, empty, remove
 from dsh_bench.files.workspace import Workspace
 from dsh_bench.sandbox.confinement import Confinement
-from dsh_bench.sandbox.home import furnish_home
+from dsh_bench.sandbox.home import furnish_home, restore_start_up_files, start_up_files
 from dsh_bench.sandbox.output import Finished, collect
 from dsh_bench.sandbox.scratch import kept_folder
 from dsh_bench.sandbox.strays import MARKER, end_trial_processes
@@ -41,7 +41,7 @@ class Sandbox:
         self._ruleset: int | None = None
         self._exit_steps: list[Callable[[], None]] = []
         self.paused_s = 0.0
-        """How long the machine stood still while a command ran."""
+        """Time that is not the agent's: the machine stood still, or the bench waited in vain."""
         self._beside = f"{self.folder}-own"
         """For what the trial must not reach by its path."""
         self._stdin = Path(self._beside, "stdin")
@@ -56,7 +56,7 @@ class Sandbox:
             writable.append(self.slash_tmp.folder)
             os.chmod(self.folder, 0o500)  # Below that /tmp, Landlock would let it be written.
         self._tmpdir = self._short_tmpdir()
-        self.slash_tmp.keep_for_checks()
+        self._start_up_files = start_up_files(self.home)
         if confinement.policy:
             self._stdin.touch()
             self._ruleset = confinement.policy.ruleset([self.folder, str(self._stdin)], writable)
@@ -152,10 +152,15 @@ class Sandbox:
             child.kill()
             child.wait()
 
-    def settle(self) -> None:
-        """End the agent's part: kill its processes, record its changes, and wipe all that it left elsewhere.
+    def accept_setup(self) -> None:
+        """Count what is here now as what the agent starts from."""
+        self.workspace.accept_setup()
+        self._start_up_files = start_up_files(self.home)
 
-        Commands then find no credentials, and no start-up file in the home that could change their result.
+    def settle(self) -> None:
+        """End the agent's part: kill its processes, record its changes, and wipe its `DSH_HOME`.
+
+        Commands then find no credentials, and no start-up file of the agent's that could change their result.
         """
         self.end_processes()
         self.require_disk_space()
@@ -165,12 +170,17 @@ class Sandbox:
             if os.path.islink(folder) or not os.path.isdir(folder):
                 remove(folder)
                 os.mkdir(folder)
-            empty(folder)
+            os.chmod(folder, 0o700)
+        empty(self.dsh_home)
         empty(self.folder, but=_OWN_FOLDERS)
-        self.slash_tmp.wipe()
+        self.slash_tmp.remove_configuration()
         if self.slash_tmp.namespace:
             os.chmod(self.folder, 0o500)
-        furnish_home(self.home)
+        try:
+            restore_start_up_files(self.home, self._start_up_files)
+        except PermissionError:  # The agent has locked a folder on the way.
+            empty(self.home)
+            restore_start_up_files(self.home, self._start_up_files)
 
     def require_disk_space(self, least_bytes: int = 1) -> None:
         """Where nothing can be written, work would be misjudged."""

@@ -1,19 +1,24 @@
 """What one trial finds at `/tmp`, and what follows from it for its verdict."""
 
+import glob
 import os
 import re
-from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dsh_bench.files.tree import empty
+from dsh_bench.files.tree import remove
 from dsh_bench.sandbox.confinement import Confinement
 from dsh_bench.sandbox.visibility import TMP
 
 if TYPE_CHECKING:
     from dsh_bench.sandbox.private_tmp import Namespace
 
-_PATH_IN_TMP = re.compile(r"(?<![\w/])/tmp/([\w./+-]+)")
-_REFUSED_PATH = re.compile(r"/tmp(/[^/\s]+)?([\s:'\"]|$)")
+_PATH_IN_TMP = re.compile(r"(?<![\w/])/tmp(?:/[\w./*+-]*)?(?![\w-])")
+_FOUND_FROM_BELOW = """
+    conftest.py pytest.ini .pytest.ini pytest.toml tox.ini setup.cfg pyproject.toml go.work Cargo.toml .cargo
+    rust-toolchain rust-toolchain.toml .python-version .tool-versions .npmrc .git
+""".split()
+"""Tools look for these in every folder above the workspace."""
 
 
 class TrialTmp:
@@ -23,8 +28,6 @@ class TrialTmp:
         self.namespace: Namespace | None = None
         self.was_refused = False
         """Something in the trial was refused a file there."""
-        self._named: set[str] = set()
-        self._kept: set[str] = set()
         os.mkdir(own_folder)
         self._made_ns = os.stat(own_folder).st_ctime_ns
         if confinement.private_tmp:
@@ -45,27 +48,31 @@ class TrialTmp:
             self.namespace.close()
             self.namespace = None
 
-    def keep_for_checks(self, graders: Iterable[str] = ()) -> None:
-        """Keep what is there now, and whatever these commands and scripts name there."""
-        self._named.update(path.rstrip(".") for text in graders for path in _PATH_IN_TMP.findall(text))
+    def remove_configuration(self) -> None:
+        """What the agent left there for the checks' tools to find."""
         if self.namespace:
-            self._kept.update(os.listdir(self._own_folder), (path.split("/")[0] for path in self._named))
+            os.chmod(self._own_folder, 0o700)
+            for name in set(os.listdir(self._own_folder)).intersection(_FOUND_FROM_BELOW):
+                remove(os.path.join(self._own_folder, name))
 
-    def wipe(self) -> None:
-        if self.namespace:
-            empty(self._own_folder, but=self._kept)
-
-    def stale_file(self) -> str | None:
-        """A file that the checks name in a shared /tmp, and that something before this trial left there."""
+    def stale_file(self, *texts: str) -> Path | None:
+        """A file that the texts name in a shared /tmp, and that something before this trial left there."""
         if self.namespace or not self._confinement.policy:
             return None
-        for path in sorted(f"/tmp/{name}" for name in self._named):
-            if os.path.isfile(path) and not os.access(path, os.X_OK) and os.stat(path).st_ctime_ns < self._made_ns:
-                return path
+        names = {name.rstrip("./") for text in texts for name in _PATH_IN_TMP.findall(text)} - {"/tmp"}
+        for path in (Path(match) for name in sorted(names) for match in glob.glob(name)):
+            if any(map(path.resolve().is_relative_to, self._confinement.opened_in_tmp)):
+                continue
+            for file in path.rglob("*") if path.is_dir() else [path]:
+                if os.path.isfile(file) and file.stat().st_ctime_ns < self._made_ns:
+                    return file
         return None
 
     def notice_refusals(self, *outputs: str) -> None:
-        if self.is_hindered:
-            lines = (line for output in outputs for line in output.splitlines())
-            refusals = (line for line in lines if "Permission denied" in line or "EACCES" in line)
-            self.was_refused |= any(map(_REFUSED_PATH.search, refusals))
+        """A refusal of what is meant to be hidden is the agent's own doing."""
+        if not self.is_hindered:
+            return
+        for line in (line for output in outputs for line in output.splitlines()):
+            if "Permission denied" in line or "EACCES" in line:
+                paths = map(Path, _PATH_IN_TMP.findall(line))
+                self.was_refused |= any(not any(map(path.is_relative_to, self._confinement.hidden)) for path in paths)

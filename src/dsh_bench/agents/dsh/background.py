@@ -38,14 +38,16 @@ class _Job:
         endless = bool(_ENDLESS_LOOP.search(self.command))
         sleeps_too_long = activity.sleep_left_s is not None and now + activity.sleep_left_s > deadline
         pausing = activity.sleep_left_s is not None and not sleeps_too_long
+        sleeps_too_long &= activity.only_sleeps  # Beside other work, it is a watchdog.
         if not self.last or (not endless and (pausing or _worked(self.last, activity, now - self.looked_at))):
             self.worked_at = now
         self.last, self.looked_at = activity, now
 
         quiet_s = now - self.worked_at
-        is_server = activity.serving and not (self.moved and activity.talking)
-        if is_server or endless or sleeps_too_long:
-            return quiet_s < (_MOVED_SERVER_SECONDS if self.moved else _SERVER_SECONDS)
+        if self.moved and activity.talking:
+            return True
+        if activity.serving or endless or sleeps_too_long:
+            return quiet_s < (_MOVED_SERVER_SECONDS if self.moved or activity.talking else _SERVER_SECONDS)
         return True
 
 

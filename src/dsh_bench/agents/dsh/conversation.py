@@ -72,6 +72,7 @@ class DshConversation:
         self._builder.on_activity = lambda _entry, _usage: None
         with self._seeing:
             self._attempt.left_running = self._jobs.left_running
+            self._discount_idle_time()
         self._end()
         self._check_plugins()
         if prompt := self._attempt.reported.system_prompt:  # The same text for every trial.
@@ -93,9 +94,7 @@ class DshConversation:
     def _turn(self, text: str) -> None:
         with self._seeing:  # Or the last turn's end could be taken for this one's.
             self._rule.expect_turn()
-            if self._idle_since is not None:  # A wait for a command that never woke the agent is not its time.
-                self._deadline += time.monotonic() - self._idle_since
-                self._idle_since = None
+            self._discount_idle_time()
             self._over.clear()
         try:
             self._interruptibly(lambda: self._client.session_prompt(self._root, [{"type": "text", "text": text}]))
@@ -117,6 +116,13 @@ class DshConversation:
                 return
         if self._builder.trace.root.finish is None and not self._attempt.fault:
             self._attempt.fault = Fault("the trace could not be read: the agent's turn has no end", "run")
+
+    def _discount_idle_time(self) -> None:
+        """A wait for a command that never woke the agent is not its time."""
+        if self._idle_since is not None:
+            idle_s, self._idle_since = time.monotonic() - self._idle_since, None
+            self._deadline += idle_s
+            self._sandbox.paused_s += idle_s
 
     def _review_jobs_if_idle(self) -> bool:
         """Returns whether the agent is idle. Then it cannot time out, whatever it has left running."""
