@@ -25,3 +25,5 @@ STORED_FILES = 2_000
 STORED_BYTES = 16 * MB
 ANSWER_CHARS = 4_000  # In the scorecard. The trial's record holds up to `maxArtifactBytes`.
 DETAIL_CHARS = 1_200
+FAILING_TESTS = 2_000  # Named in one result, each with a message as long as a detail.
+TEST_OUTPUT_BYTES = 64 * MB  # Read from a test command, which may report through what it prints.

@@ -12,6 +12,7 @@ from dsh_bench.results.snapshot import Snapshot
 from dsh_bench.sandbox.scratch import Scratch
 from dsh_bench.settings.dsh_home import patch_files
 from dsh_bench.settings.project import Project
+from dsh_bench.targets.instructions import add_instructions
 from dsh_bench.targets.parts import Parts
 from dsh_bench.targets.programs import add_named_paths
 from dsh_bench.targets.routes import Route
@@ -21,10 +22,12 @@ from dsh_bench.targets.target import SCRIPTED, Target
 from dsh_bench.targets.variables import expanded, variable_part
 
 # Every other key of a target is a plain setting, so a new one is a part without being listed anywhere.
-_TAKEN_APART = {"command", "dsh", "home", "system_prompt", "patches", "env", "readable", "writable"}
+_TAKEN_APART = {"command", "dsh", "home", "system_prompt", "patches", "env", "instructions", "readable", "writable"}
 
 
-def take_snapshot(project: Project, target: Target, contents: Contents, scratch: Scratch) -> Snapshot:
+def take_snapshot(
+    project: Project, target: Target, contents: Contents, scratch: Scratch, *, for_history: bool = False
+) -> Snapshot:
     spec = target.spec
     env = {name: expanded(project, written) for name, written in spec.env.items()}
     patches = [*map(Path, spec.patches), *patch_files(spec.home, spec.profile)]
@@ -41,6 +44,7 @@ def take_snapshot(project: Project, target: Target, contents: Contents, scratch:
     for name, written in spec.env.items():
         parts.add_redacted(variable_part(project, name, written, redact), written)
         add_named_paths(parts, env[name])
+    add_instructions(parts, spec.instructions, for_history=for_history)
     if spec.command:
         add_command_parts(parts, spec.command)
         return parts.snapshot()

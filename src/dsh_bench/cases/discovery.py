@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from dsh_bench.cases import native, packs
+from dsh_bench.cases.history.commits import Repository
 from dsh_bench.cases.model import Suite
 from dsh_bench.errors import BenchError, Problem, refuse, suggest
 from dsh_bench.files.tree import Tree
@@ -42,18 +43,22 @@ class Catalog:
     """A suite in the project shadows a built-in one with the same id."""
 
     def __init__(
-        self, suites_root: Path, datasets_root: Path, working_folder: Callable[[set[Path]], Tree | None]
+        self,
+        suites_root: Path,
+        datasets_root: Path,
+        working_folder: Callable[[set[Path]], Tree | None],
+        repository: Repository,
     ) -> None:
         """`working_folder` gives the datasets' fixture, without the files that it is told of."""
         self._found: dict[str, _Found] = {}
-        for found in [*_folder_suites(suites_root), *_dataset_suites(datasets_root, working_folder)]:
+        for found in [*_folder_suites(suites_root, repository), *_dataset_suites(datasets_root, working_folder)]:
             if first := self._found.get(found.suite.id):
                 cause = _("{other} has the same id", other=found.suite.folder)
                 first.suite.problems.append(Problem(str(first.suite.folder), cause, _("give each its own id")))
             else:
                 self._found[found.suite.id] = found
         self.project_ids = sorted(self._found)
-        for found in _folder_suites(BUILT_IN):
+        for found in _folder_suites(BUILT_IN, repository):
             found.suite.built_in = True
             self._found.setdefault(found.suite.id, found)
         self.ids = sorted(self._found)
@@ -72,7 +77,7 @@ class Catalog:
         return suite
 
 
-def _folder_suites(root: Path) -> Iterator[_Found]:
+def _folder_suites(root: Path, repository: Repository) -> Iterator[_Found]:
     if not root.is_dir():
         return
     for problem in native.loose_cases(root):
@@ -84,7 +89,7 @@ def _folder_suites(root: Path) -> Iterator[_Found]:
             yield _Found(pack, partial(packs.read_pack, pack))
         elif native.is_suite(folder):
             suite, defaults = native.read_suite_head(folder)
-            yield _Found(suite, partial(native.read_cases, suite, defaults))
+            yield _Found(suite, partial(native.read_cases, suite, defaults, repository))
 
 
 def _dataset_suites(root: Path, working_folder: Callable[[set[Path]], Tree | None]) -> Iterator[_Found]:

@@ -7,8 +7,10 @@ from functools import cached_property
 from pathlib import Path
 
 from dsh_bench.agents.base import Play
+from dsh_bench.cases.history.commits import Commit
 from dsh_bench.checks.judged import ReviewRequest
 from dsh_bench.checks.kinds import AnyAssertion
+from dsh_bench.checks.mixed_files import is_mixed, split
 from dsh_bench.errors import Problem
 from dsh_bench.files.digest import digest
 from dsh_bench.files.tree import Tree
@@ -24,6 +26,8 @@ class Case:
     assertions: tuple[AnyAssertion, ...]
     review: ReviewRequest | None = None
     timeout_s: float | None = None
+    prepare_line: str | None = None
+    """A shell line that installs dependencies, once for many trials."""
     setup_line: str | None = None
     """A shell line that prepares the workspace."""
     tags: tuple[str, ...] = ()
@@ -35,6 +39,10 @@ class Case:
     hidden: Tree | None = None
     solution: Play | None = None
     mistake: Play | None = None
+    commit: Commit | None = None
+    """The fixture, the hidden tests and the solution come from it, once the case is checked out."""
+    outdated: tuple[str, ...] = ()
+    """The tests that the commit deletes."""
 
     @property
     def task(self) -> str:
@@ -43,7 +51,9 @@ class Case:
     @cached_property
     def input_fingerprint(self) -> str:
         """Covers what the agent is given."""
-        return digest(json.dumps([self.turns, _digest(None if self.shares_fixture else self.fixture), self.setup_line]))
+        fixture = self.commit.tree_before if self.commit else _digest(None if self.shares_fixture else self.fixture)
+        prepare = [self.prepare_line] if self.prepare_line else []
+        return digest(json.dumps([self.turns, fixture, self.setup_line, *prepare]))
 
     @cached_property
     def fingerprint(self) -> str:
@@ -53,6 +63,11 @@ class Case:
             for each in self.assertions
         ]
         parts = [self.input_fingerprint, assertions, _digest(self.expect), _digest(self.hidden), self.timeout_s]
+        if self.commit:
+            parts.append(self.commit.tree_after)
+        if any(each.kind == "tests" for each in self.assertions) and self.solution and (files := self.solution.files):
+            inline = (split(each.path, files.text(each))[1] for each in files.files if is_mixed(each.path))
+            parts += filter(None, inline)
         return digest(json.dumps(parts, sort_keys=True))
 
 
@@ -74,6 +89,10 @@ class Suite:
     problems: list[Problem] = field(default_factory=list)
     """A suite with problems is listed, but does not run."""
     built_in: bool = False
+
+    @property
+    def has_history(self) -> bool:
+        return any(case.commit for case in self.cases)
 
     def document(self) -> dict[str, object]:
         """As JSON, without the tasks and the answers."""

@@ -4,21 +4,25 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
 from dsh_bench.agents.base import Play, Script
+from dsh_bench.cases.history.commits import Repository, find_commits
 from dsh_bench.cases.model import Case, Suite
 from dsh_bench.checks.command import ShellLine
 from dsh_bench.checks.files import AllowedPaths, FileEqualsExpect, FileUnchanged, Globs
 from dsh_bench.checks.judged import ReviewRequest
 from dsh_bench.checks.kinds import AnyAssertion
+from dsh_bench.checks.tests import Tests
 from dsh_bench.documents.reading import SUFFIXES, find_document, read_document
 from dsh_bench.documents.schema import Document, Names, Seconds, Text, invalid, validate
-from dsh_bench.errors import BenchError, Problem, suggest
-from dsh_bench.files.tree import Tree
+from dsh_bench.documents.text import read_text
+from dsh_bench.errors import BenchError, Problem, refuse, suggest
+from dsh_bench.files.tree import Tree, is_inside
 from dsh_bench.i18n import _
 
 _FOLDERS = ("fixture", "expect", "hidden", "solution", "mistake")
@@ -35,6 +39,12 @@ def _id(text: str) -> str:
     return text
 
 
+def _commit_id(text: str) -> str:
+    if not re.fullmatch(r"[0-9a-f]{7,64}", text):
+        raise invalid(_("must be a commit's id, since a branch or a tag can move"), _("`git rev-parse` gives it"))
+    return text
+
+
 Id = Annotated[str, AfterValidator(_id)]
 
 
@@ -45,6 +55,8 @@ class Defaults(Document):
     llm_review: ReviewRequest | None = None
     timeout_seconds: Seconds | None = None
     """How long the agent may work."""
+    prepare: ShellLine | None = None
+    """A shell line that installs dependencies. It runs once for each set of lock files."""
     setup: ShellLine | None = None
     """A shell line that prepares the workspace before the agent starts."""
     tags: Names = ()
@@ -57,6 +69,8 @@ class CaseFile(Defaults):
     title: Text = ""
     task: Annotated[Names, Field(min_length=1)]
     """What the agent is asked. A list is several turns of one conversation."""
+    commit: Annotated[str, AfterValidator(_commit_id)] | None = None
+    """A fix in the project's history. The fixture, the hidden tests and the solution come from it."""
     idle_passes: bool = False
     """Doing nothing is the right behaviour."""
     solution: Script | None = None
@@ -117,23 +131,31 @@ def loose_cases(folder: Path) -> list[Problem]:
     return [Problem(str(path), _("a case is not read from this place"), hint) for path in loose]
 
 
-def read_cases(suite: Suite, defaults: Defaults) -> None:
+def read_cases(suite: Suite, defaults: Defaults, repository: Repository) -> None:
+    revisions: dict[Path, str] = {}
     suite.problems += loose_cases(suite.folder)
     for folder in case_folders(suite.folder):
         with collecting(suite.problems):
             names = os.listdir(folder)
             if path := find_document(folder, "case"):
                 suite.problems += [each for each in loose_cases(folder) if each.place != str(path)]
-                suite.cases.append(_read_case(path, names, defaults))
+                case, revision = _read_case(path, names, defaults)
+                suite.cases.append(case)
+                revisions |= {path: revision} if revision else {}
             elif "fixture" in names or any(name.lower().startswith("case.") for name in names):
                 suite.problems.append(
                     Problem(str(folder), _("there is no case.yaml or case.json"), _("add or rename it"))
                 )
             else:
                 suite.problems += [problem for each in [folder, *case_folders(folder)] for problem in loose_cases(each)]
+    if revisions:
+        cases, suite.cases = suite.cases, [case for case in suite.cases if case.source not in revisions]
+        commits = find_commits(repository, list(revisions.values()), suite.folder)
+        suite.cases = [replace(case, commit=commits.get(revisions.get(case.source, ""))) for case in cases]
 
 
-def _read_case(path: Path, names: list[str], defaults: Defaults) -> Case:
+def _read_case(path: Path, names: list[str], defaults: Defaults) -> tuple[Case, str | None]:
+    """And the commit that it names."""
     problems: list[Problem] = []
     trees: dict[str, Tree] = {}
     for name in filter(names.__contains__, _FOLDERS):
@@ -144,14 +166,18 @@ def _read_case(path: Path, names: list[str], defaults: Defaults) -> Case:
             Problem(str(path.parent / "fixtures"), _("this folder is not used"), suggest("fixtures", _FOLDERS))
         )
     with collecting(problems):
-        case = _assemble(validate(CaseFile, read_document(path), path), path, trees, defaults)
-        if not (problems := problems or list(_loose_ends(case))):
-            return case
+        file = validate(CaseFile, read_document(path), path)
+        if file.commit and "fixture" in names:
+            raise refuse(path.parent / "fixture", _("this folder is not used"), _("remove it, or the case's `commit`"))
+        case = _assemble(file, path, trees, defaults)
+        if not (problems := problems or list(_loose_ends(case, has_fixture=not file.commit))):
+            return case, file.commit
     raise BenchError(*problems)
 
 
 def _assemble(file: CaseFile, path: Path, trees: dict[str, Tree], defaults: Defaults) -> Case:
     assertions: tuple[AnyAssertion, ...] = (*file.assertions, *defaults.assertions)
+    assertions = tuple(_with_names_read(each, path.parent) if isinstance(each, Tests) else each for each in assertions)
     if allowed := file.allowed_paths if "allowed_paths" in file.model_fields_set else defaults.allowed_paths:
         assertions += (AllowedPaths(kind="allowed-paths", paths=allowed),)
 
@@ -166,25 +192,39 @@ def _assemble(file: CaseFile, path: Path, trees: dict[str, Tree], defaults: Defa
         assertions=assertions,
         review=file.llm_review or defaults.llm_review,
         timeout_s=file.timeout_seconds or defaults.timeout_seconds,
+        prepare_line=file.prepare or defaults.prepare,
         setup_line=file.setup or defaults.setup,
         tags=(*file.tags, *defaults.tags),
         idle_passes=file.idle_passes,
         fixture=trees.get("fixture"),
         expect=trees.get("expect"),
         hidden=trees.get("hidden"),
-        solution=play("solution", file.solution),
+        solution=play("solution", file.solution or (Script() if file.commit else None)),
         mistake=play("mistake", file.mistake),
     )
 
 
-def _loose_ends(case: Case) -> Iterator[Problem]:
+def _with_names_read(tests: Tests, folder: Path) -> Tests:
+    if not isinstance(tests.must_pass, str):
+        return tests
+    file = folder / tests.must_pass
+    if not (is_inside(str(file), str(folder.resolve())) and os.path.isfile(file)):
+        hint = _("name a file beside the case, or list the tests: mustPass: [{name}]", name=tests.must_pass)
+        raise refuse(f"{folder}: mustPass", _("{path} does not exist", path=tests.must_pass), hint)
+    lines = (line.strip() for line in read_text(file).split("\n"))
+    if not (names := tuple(line for line in lines if line and not line.startswith("#"))):
+        raise refuse(file, _("is empty, so it would check nothing"), _("add at least one item"))
+    return tests.model_copy(update={"must_pass": names})
+
+
+def _loose_ends(case: Case, *, has_fixture: bool) -> Iterator[Problem]:
     if not case.assertions:
         hint = _("add one, such as {kind: file-exists, path: result.txt}")
         yield Problem(f"{case.source}: assertions", _("there are none, so the case would check nothing"), hint)
     for index, assertion in enumerate(case.assertions):
         if isinstance(assertion, FileEqualsExpect):
             key, wanted, name, tree = "expect", assertion.expect, "expect", case.expect
-        elif isinstance(assertion, FileUnchanged) and not case.setup_line:
+        elif isinstance(assertion, FileUnchanged) and has_fixture and not case.setup_line:
             key, wanted, name, tree = "path", assertion.path, "fixture", case.fixture
         else:
             continue

@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from dsh_bench.cases.discovery import Catalog
+from dsh_bench.cases.history.commits import Repository
 from dsh_bench.cases.model import Case, Suite
 from dsh_bench.errors import BenchError, Problem, refuse, suggest
 from dsh_bench.files.tree import Tree
@@ -26,7 +27,12 @@ def catalog(project: Project) -> Catalog:
         folder = absolute(project.promptfoo.cwd, config)
         return working_folder(folder, project.root, answers | left_out | project.private_paths)
 
-    return Catalog(project.suites_root, project.datasets_root, shared_fixture)
+    return Catalog(project.suites_root, project.datasets_root, shared_fixture, repository_of(project))
+
+
+def repository_of(project: Project) -> Repository:
+    private = (path for path in project.private_paths | {project.store.root} if project.root in path.parents)
+    return Repository(project.root, tuple(sorted(map(project.relative, private))))
 
 
 def list_suites(project: Project) -> list[Suite]:

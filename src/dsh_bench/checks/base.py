@@ -1,15 +1,16 @@
 """What every assertion is given, and what it gives back."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar, Literal, NamedTuple
 
 from dsh_bench import limits
+from dsh_bench.agents.base import Play
 from dsh_bench.documents.schema import Document, Words
 from dsh_bench.files.tree import Tree
 from dsh_bench.judge.asking import Judge
 from dsh_bench.redaction import Redactor
-from dsh_bench.results.scorecard import AssertionResult
+from dsh_bench.results.scorecard import AssertionResult, Tally
 from dsh_bench.results.trace import Trace, Usage
 from dsh_bench.sandbox.sandbox import Sandbox
 
@@ -32,12 +33,19 @@ class Submission:
     task: str = ""
     judge: Judge | None = None
     judge_cost_usd: float = 0.0
-    has_solution: bool = False
-    """It will tell whether a missing program is the machine's fault."""
+    solution: Play | None = None
+    is_rehearsal: bool = False
+    """The work is the solution's, so a program that is missing is the machine's fault."""
+    is_from_commit: bool = False
+    outdated: tuple[str, ...] = ()
+    """The tests that the case's commit deletes."""
+    logs: dict[str, str] = field(default_factory=dict)
+    tally: Tally | None = None
+    """What the `tests` assertion that is being checked has found."""
 
-    def as_stored(self, detail: str) -> str:
+    def as_stored(self, detail: str, limit: int = limits.DETAIL_CHARS) -> str:
         """Redacted and cut. Paths in output read better without the workspace's."""
-        return self.redact.clip(detail.replace(self.sandbox.workspace.root + os.sep, ""), limits.DETAIL_CHARS)
+        return self.redact.clip(detail.replace(self.sandbox.workspace.root + os.sep, ""), limit)
 
     def whole_trace(self) -> Trace:
         """An unread trace must not look like one without tool calls."""

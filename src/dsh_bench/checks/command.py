@@ -2,11 +2,14 @@
 
 import re
 import threading
-from typing import Annotated, Literal
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import AfterValidator
 
 from dsh_bench.checks.base import Assertion, Failed, Submission, Unmeasured, quoted
+from dsh_bench.checks.case_tests import tests_of_the_case
 from dsh_bench.checks.patterns import Pattern, matches
 from dsh_bench.checks.programs import lacking_program
 from dsh_bench.documents.schema import Needle, Seconds, Words, invalid
@@ -25,42 +28,66 @@ def _runnable(run: str) -> str:
 ShellLine = Annotated[Words, AfterValidator(_runnable)]
 
 
-class Command(Assertion):
-    """A shell line ends with the expected exit code and, if asked, prints the expected text."""
+class Runs(Assertion):
+    """An assertion that runs a shell line in the workspace."""
 
-    kind: Literal["command"]
+    restores_tests: ClassVar[bool] = False
+
     run: ShellLine
-    expect_exit_code: int = 0
-    timeout_seconds: Seconds = 60
-    stdout_contains: Needle | None = None
-    stdout_matches: Pattern | None = None
 
     @property
     def subject(self) -> str:
         return self.run
 
-    def check(self, submission: Submission, metrics: dict[str, float]) -> str:
+    @contextmanager
+    def workspace_for_running(self, submission: Submission) -> Iterator[None]:
         sandbox = submission.sandbox
         try:
             if submission.hidden:
                 sandbox.overlay.lay(submission.hidden)
-            finished = sandbox.run(self.run, self.timeout_seconds)
+            with tests_of_the_case(submission) if self.restores_tests or submission.is_from_commit else nullcontext():
+                yield
         except (FileNotFoundError, NotADirectoryError, PermissionError) as error:
             if not str(error.filename).startswith(sandbox.workspace.root):
                 raise
             raise Failed(f"the workspace was left unusable: {error.strerror}") from None
+
+    def require_a_sound_machine(self, submission: Submission, finished: Finished) -> None:
+        sandbox = submission.sandbox
         if "No space left on device" in finished.stderr.text + finished.stdout.text:
             sandbox.require_disk_space(_NEARLY_FULL_BYTES)
         if stale := sandbox.slash_tmp.stale_file(self.run, submission.task):
             raise Unmeasured(
                 f"{stale} is older than this trial, and trials share /tmp here: have the case use the workspace"
             )
-        lack = lacking_program(self.run, finished.stderr.text[-8192:], sandbox.confinement.environment["PATH"])
-        fell_back = "||" in self.run and finished.exit_code == self.expect_exit_code
-        if lack and not fell_back and lack.name in re.findall(r"[\w.+/-]+", self.run):
-            if submission.has_solution:
+
+    def require_programs(self, submission: Submission, finished: Finished) -> None:
+        """Those that the line itself names. A solution will tell whether their lack is the machine's fault."""
+        errors = finished.stdout if self.restores_tests else finished.stderr
+        lack = lacking_program(self.run, errors.text[-8192:], submission.sandbox.environment["PATH"])
+        if lack and lack.name in re.findall(r"[\w.+/-]+", self.run):
+            if submission.solution and not submission.is_rehearsal:
                 raise Failed(with_output(f"{lack.name} could not be started", finished))
             raise Unmeasured(lack.sentence)
+
+
+class Command(Runs):
+    """A shell line ends with the expected exit code and, if asked, prints the expected text."""
+
+    kind: Literal["command"]
+    expect_exit_code: int = 0
+    timeout_seconds: Seconds = 60
+    stdout_contains: Needle | None = None
+    stdout_matches: Pattern | None = None
+
+    def check(self, submission: Submission, metrics: dict[str, float]) -> str:
+        sandbox = submission.sandbox
+        with self.workspace_for_running(submission):
+            finished = sandbox.run(self.run, self.timeout_seconds)
+        self.require_a_sound_machine(submission, finished)
+        fell_back = "||" in self.run and finished.exit_code == self.expect_exit_code
+        if not fell_back:
+            self.require_programs(submission, finished)
         if objection := self._objection(finished, sandbox.stop):
             sandbox.require_disk_space()
             raise Failed(with_output(objection, finished))

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from dsh_bench.checks import answer, behavior, command, files, health, judged
+from dsh_bench.checks import answer, behavior, command, files, health, judged, tests
 
 AnyAssertion = Annotated[
     files.FileExists
@@ -17,6 +17,7 @@ AnyAssertion = Annotated[
     | files.AllowedPaths
     | answer.FileJsonEquals
     | command.Command
+    | tests.Tests
     | answer.AnswerEquals
     | answer.AnswerContains
     | answer.AnswerStartsWith

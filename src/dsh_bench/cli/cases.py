@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from dsh_bench.cli.options import Cases, Json, Suite
+from dsh_bench.cli.options import Cases, Jobs, Json, Suite
 from dsh_bench.errors import Exit, refuse
 from dsh_bench.i18n import _
 
@@ -14,11 +14,11 @@ if TYPE_CHECKING:
     from dsh_bench.settings.project import Project
 
 
-def check(suite: Suite, case: Cases = None, as_json: Json = False) -> None:
+def check(suite: Suite, case: Cases = None, jobs: Jobs = None, as_json: Json = False) -> None:
     from dsh_bench.cli import output
     from dsh_bench.cli.opening import open_project
 
-    proof = _prove(open_project(), suite, case or [], as_json)
+    proof = _prove(open_project(), suite, case or [], as_json, jobs or 1)
     if as_json:
         output.show_json(proof.model_dump(mode="json"))
     if proof.exit_code == Exit.OK:
@@ -29,28 +29,46 @@ def check(suite: Suite, case: Cases = None, as_json: Json = False) -> None:
 
 
 def new(
-    name: Annotated[str, typer.Argument(metavar="SUITE/CASE")],
+    name: Annotated[str, typer.Argument(metavar="SUITE[/CASE]")],
+    from_history: Annotated[
+        bool, typer.Option("--from-history", help=_("Make a suite of the project's own past fixes."))
+    ] = False,
     from_commit: Annotated[
         str | None, typer.Option(metavar="REV", help=_("Make it from this fix in the project's history."))
     ] = None,
-    test: Annotated[
-        str | None, typer.Option(metavar="CMD", help=_("The command that runs that commit's tests."))
+    count: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help=_("How many cases to add. 25 by default."))
     ] = None,
+    test: Annotated[
+        str | None, typer.Option(metavar="CMD", help=_("The command that runs the tests, if it is not the usual one."))
+    ] = None,
+    prepare: Annotated[
+        str | None, typer.Option(metavar="CMD", help=_("The command that installs dependencies, or '' for none."))
+    ] = None,
+    draft: Annotated[bool, typer.Option("--draft", help=_("Have the judge's model write each task."))] = False,
+    jobs: Jobs = None,
     as_json: Json = False,
 ) -> None:
     from dsh_bench.cli import output
+    from dsh_bench.cli.edge import stop_on_signal
+    from dsh_bench.cli.harvest import harvest
     from dsh_bench.cli.opening import open_project
     from dsh_bench.reports.blocks import Line
-    from dsh_bench.workflows.new import case_from_commit, new_case
+    from dsh_bench.workflows.from_history import HistoryRequest, case_from_commit
+    from dsh_bench.workflows.new import new_case
 
-    if bool(from_commit) != bool(test):
-        raise refuse(
-            "--from-commit, --test",
-            _("each needs the other"),
-            'bench new SUITE/CASE --from-commit HEAD --test "pytest"',
-        )
-    project = open_project()
-    made = case_from_commit(project, name, from_commit, test) if from_commit and test else new_case(project, name)
+    if from_history and (from_commit or "/" in name):
+        raise refuse("--from-history", _("it makes a whole suite"), "bench new SUITE --from-history")
+    if (count or jobs) and not from_history:
+        raise refuse("--count, --jobs", _("these need --from-history"), "bench new SUITE --from-history --count 25")
+    if (test or draft or prepare is not None) and not (from_history or from_commit):
+        cause = _("these need --from-history or --from-commit")
+        raise refuse("--test, --prepare, --draft", cause, "bench new SUITE/CASE --from-commit HEAD")
+    project, request = open_project(), HistoryRequest(test, prepare, draft, count or HistoryRequest.count, jobs)
+    if from_history:
+        raise typer.Exit(harvest(project, name, request, as_json))
+    with stop_on_signal() as stop:
+        made = case_from_commit(project, name, from_commit, request, stop) if from_commit else new_case(project, name)
     path = project.relative(made.folder / "case.yaml")
     output.tell(Line(_("Wrote {path}", path=path)), *(Line(note, "warn") for note in made.notes))
     proof = _prove(project, made.suite_id, [made.case_id], as_json) if from_commit else None
@@ -67,7 +85,7 @@ def schema(name: Annotated[str, typer.Argument(metavar="case|suite|settings|scor
     output.show_json(json_schema(name))
 
 
-def _prove(project: "Project", suite: str, globs: list[str], as_json: bool) -> "SuiteProof":
+def _prove(project: "Project", suite: str, globs: list[str], as_json: bool, jobs: int = 1) -> "SuiteProof":
     from dsh_bench.cli import output
     from dsh_bench.cli.edge import stop_on_signal
     from dsh_bench.reports.proof import case_proof_blocks, proof_total
@@ -75,7 +93,9 @@ def _prove(project: "Project", suite: str, globs: list[str], as_json: bool) -> "
 
     stream = sys.stderr if as_json else sys.stdout
     with stop_on_signal() as stop:
-        proof = workflow.check(project, suite, globs, lambda case: output.show(case_proof_blocks(case), stream), stop)
+        proof = workflow.check(
+            project, suite, globs, lambda case: output.show(case_proof_blocks(case), stream), stop, jobs
+        )
     output.show([proof_total(proof)], stream)
     output.tell_problems(proof.problems)
     return proof

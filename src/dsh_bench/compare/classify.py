@@ -26,6 +26,7 @@ def classify(
         result.baseline, result.candidate = map(_counts, assessment.stored(evidence))
         if evidence.reruns["baseline"].measured or evidence.reruns["candidate"].measured:
             result.baseline_reruns, result.candidate_reruns = map(_counts, evidence.reruns.values())
+        result.newly_failing = _newly_failing(before, after) if before and after else []
         result.obstacle, result.judged = evidence.obstacle, case.id in assessment.held
         result.confirmed = case.id in assessment.broken or case.id in assessment.fixed
         result.change, result.detail = _by_evidence(case.id, evidence, assessment)
@@ -37,6 +38,13 @@ def classify(
     if before and result.change == "errored" and result.candidate.measured:
         result.failure = next((trial.reason for trial in before.trials), "")
     return result
+
+
+def _newly_failing(before: CaseResult, after: CaseResult) -> list[str]:
+    old = [set(trial.failing_tests) for trial in before.measured]
+    always_failed = set.intersection(*old) if old and not before.pool.passed else set()
+    failing = (name for trial in after.measured for name in trial.failing_tests)
+    return [name for name in dict.fromkeys(failing) if name not in always_failed]
 
 
 def _counts(pool: Pool) -> Counts:

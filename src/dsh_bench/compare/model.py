@@ -65,6 +65,8 @@ class CaseChange(Record):
     """Why it is listed as it is."""
     failure: str = ""
     """What went wrong in the candidate's first failed or errored trial."""
+    newly_failing: list[str] = Field(default_factory=list)
+    """The tests that fail in a trial of the candidate, and passed in one of the baseline."""
     obstacle: str = ""
     """Why a confirmation could not rerun it."""
     judged: bool = False

@@ -1,5 +1,6 @@
 """YAML as plain values, without guessing types: `007` and `no` keep the characters typed."""
 
+import json
 import re
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -127,3 +128,9 @@ def _check_size(event: Any, depth: int, count: int) -> None:
     if count > limits.DOCUMENT_VALUES:
         cause = _("more than {count} values, with aliases expanded", count=limits.DOCUMENT_VALUES)
         raise YamlError(event, cause, _("split the file, or use fewer aliases"))
+
+
+def scalar(text: str) -> str:
+    """The text as a value in a YAML file, on one line."""
+    is_plain = re.fullmatch(r"[\w/.][\w ./=,+&()'-]*(?<! )", text) and text not in ("null", "Null", "NULL")
+    return text if is_plain and isinstance(yaml.safe_load(text), str) else json.dumps(text, ensure_ascii=False)

@@ -1,21 +1,33 @@
 """Asking git about the files around a folder."""
 
+import io
 import os
 import subprocess
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from dsh_bench.errors import BenchError, refuse
 from dsh_bench.i18n import _
 
 _VERSIONS_SEARCHED = 30
+# There they would point at another repository, or at its index.
+_SET_IN_HOOKS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
 
 
-def git(folder: Path, *arguments: str, stdin: bytes = b"", refusal: BenchError | None = None) -> bytes:
+class GitObject(NamedTuple):
+    id: str
+    content: bytes
+
+
+def git(
+    folder: Path, *arguments: str, stdin: bytes = b"", refusal: BenchError | None = None, env: Mapping[str, str] = {}
+) -> bytes:
     """What git prints. Raises `refusal`, or git's own words, if it fails."""
     words = ["git", "-C", str(folder), *arguments]
+    inherited = {name: value for name, value in os.environ.items() if name not in _SET_IN_HOOKS}
     try:
-        done = subprocess.run(words, input=stdin, capture_output=True, env=git_environment())
+        done = subprocess.run(words, input=stdin, capture_output=True, env={**inherited, **env})
     except FileNotFoundError:
         raise refuse("git", _("there is no such program, or it is not executable"), _("install git")) from None
     if done.returncode:
@@ -24,9 +36,19 @@ def git(folder: Path, *arguments: str, stdin: bytes = b"", refusal: BenchError |
     return done.stdout
 
 
-def git_environment() -> dict[str, str]:
-    """Inside a git hook these would point at another repository."""
-    return {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_WORK_TREE")}
+def read_objects(folder: Path, names: Sequence[str]) -> list[GitObject | None]:
+    """None for each that this clone lacks."""
+    replies = io.BytesIO(git(folder, "cat-file", "--batch", stdin="".join(f"{name}\n" for name in names).encode()))
+    objects: list[GitObject | None] = []
+    for _name in names:
+        header = replies.readline().split()
+        is_there = header[-1].isdigit()
+        objects.append(GitObject(header[0].decode(), replies.read(int(header[-1]) + 1)[:-1]) if is_there else None)
+    return objects
+
+
+def unignored_files(folder: Path, *globs: str) -> list[str]:
+    return _names(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *globs)
 
 
 def tracked_files(folder: Path) -> set[str]:

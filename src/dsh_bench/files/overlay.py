@@ -1,7 +1,9 @@
-"""Laying `hidden/` over a workspace, while checks still see the agent's version of every path."""
+"""Laying a case's files over a workspace, while checks still see the agent's version of every path."""
 
+import itertools
 import os
 import stat
+from contextlib import ExitStack
 
 from dsh_bench.files.tree import Tree, is_inside, remove
 from dsh_bench.files.workspace import Stamp, stamp_of
@@ -63,3 +65,41 @@ class Overlay:
             if kept and path.startswith(parent + "/"):
                 return kept + path[len(parent) :]
         return os.path.join(self._root, path)
+
+
+class Swap(ExitStack):
+    """Takes files out of a workspace, and on leaving puts them back. Nothing is done through a link."""
+
+    def __init__(self, root: str, aside: str) -> None:
+        super().__init__()
+        self._root, self._aside = root, aside
+        self._numbers = itertools.count()
+
+    def clear(self, path: str) -> None:
+        full = os.path.join(self._root, path)
+        if os.path.realpath(os.path.dirname(full)) == os.path.dirname(full) and os.path.lexists(full):
+            self._move_aside(full)
+
+    def make_room(self, path: str) -> str:
+        """The full path, with real folders above it and nothing at it."""
+        full = self._root
+        *folders, name = path.split("/")
+        for folder in folders:
+            full = os.path.join(full, folder)
+            if os.path.islink(full) or not os.path.isdir(full):
+                self._move_aside(full)
+                os.mkdir(full)
+        self._move_aside(full := os.path.join(full, name))
+        return full
+
+    def _move_aside(self, full: str) -> None:
+        kept = os.path.join(self._aside, str(next(self._numbers)))
+        if os.path.lexists(full):
+            os.rename(full, kept)
+        self.callback(self._put_back, full, kept)
+
+    def _put_back(self, full: str, kept: str) -> None:
+        if os.path.isdir(os.path.dirname(full)) and is_inside(os.path.dirname(full), self._root):
+            remove(full)
+            if os.path.lexists(kept):
+                os.rename(kept, full)

@@ -115,6 +115,10 @@ def _objection(root: Path, path: str, mode: int, link: str | None) -> Problem | 
         if stat.S_ISREG(mode) or stat.S_ISDIR(mode):
             return None
         return Problem(path, _("this is not a regular file"), _("move it out of the folder"))
+    return link_objection(root, path, link)
+
+
+def link_objection(root: Path, path: str, link: str) -> Problem | None:
     hint = _("use a relative link inside the folder, or a copy of the file")
     # A link that goes out and comes back by the folder's name would lead elsewhere once copied.
     spelled = os.path.normpath(os.path.join(os.path.relpath(os.path.dirname(path), root), link))

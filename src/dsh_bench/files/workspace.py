@@ -3,6 +3,7 @@
 import os
 import stat
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -53,7 +54,10 @@ class Workspace:
         self.ignored_are_lost = False
         """This is stored work put back, without the ignored files that the agent left."""
         self.git_changed = False
-        self._all_changes: list[Change] = []
+        self.all_changes: list[Change] = []
+        """With caches, git's own files and ignored ones."""
+        self.unwatched: set[str] = set()
+        """Installed dependencies. What happens at these paths is not looked at."""
         self._fixture = fixture
         self._made_by_setup: dict[str, tuple[bytes, bytes | None]] = {}
         os.mkdir(root)
@@ -93,7 +97,7 @@ class Workspace:
             remove(self.root)
             os.mkdir(self.root)
         self._end = self._scan()
-        changes = self._all_changes = self._compare(self._end)
+        changes = self.all_changes = self._compare(self._end)
         self.changes, self.ignored = [], []
         for change in changes:
             if _is_work(change.path):
@@ -104,7 +108,7 @@ class Workspace:
     def changes_under(self, path: str) -> list[Change]:
         """The changes at or below a path. Caches, git's files and ignored ones count only if it is one of them."""
         if not _is_work(path):
-            changes = self._all_changes
+            changes = self.all_changes
         elif self.ignores(path):
             changes = self.changes + self.ignored
         else:
@@ -126,14 +130,29 @@ class Workspace:
             return None
         real = os.path.relpath(os.path.realpath(os.path.join(self.root, path)), os.path.realpath(self.root))
         for each in (path, real.replace(os.sep, "/")):
-            is_starting_file = each in self._start and not stat.S_ISDIR(self._start[each].mode)
-            if not is_starting_file and self.ignores(each):
+            if not self.had_file(each) and self.ignores(each):
                 return each
         return None
 
     def had(self, path: str) -> bool:
         """Whether the agent found something at this path."""
         return path in self._start or path == "."
+
+    @property
+    def starting_paths(self) -> Iterable[str]:
+        return self._start
+
+    def had_file(self, path: str) -> bool:
+        return path in self._start and not stat.S_ISDIR(self._start[path].mode)
+
+    def copy_original(self, path: str, to: str) -> None:
+        """A starting file or link, as far as it is still known."""
+        stamp = self._start[path]
+        if stamp.link is not None:
+            os.symlink(stamp.link, to)
+        elif (content := self.original(path, stamp.size)) is not None:
+            Path(to).write_bytes(content)
+            os.chmod(to, stat.S_IMODE(stamp.mode))
 
     def started_as(self, path: str) -> str:
         """The path that this one led to in the fixture, where links are involved."""
@@ -161,6 +180,8 @@ class Workspace:
             if mode & stat.S_IRWXU != stat.S_IRWXU:
                 os.chmod(folder, mode | stat.S_IRWXU)
             for name in os.listdir(folder):
+                if prefix + name in self.unwatched:
+                    continue
                 if name == BYTECODE:
                     remove(folder + name)
                     continue

@@ -57,6 +57,8 @@ class Question:
     reply_format: str
     read: Callable[[dict[str, Any]], tuple[float, bool] | None]
     """The score in an object of the reply, and whether it passes. None if the object is no valid verdict."""
+    reason_key: str = "reason"
+    reason_chars: int = 1000
 
 
 @dataclass
@@ -103,7 +105,7 @@ class Judge:
                 break
             if verdict := _sole_verdict(reply.text, question, "\n".join(texts.values())):
                 ruling.score, ruling.passed = verdict[:2]
-                ruling.reason = self.redact.clip(verdict[2], 1000)
+                ruling.reason = self.redact.clip(verdict[2], question.reason_chars)
                 break
             excerpt = " ".join(self.redact.clip(reply.text, 300).split())
             ruling.reason = f"the judge gave no valid verdict: {excerpt or '(empty reply)'}"
@@ -155,7 +157,7 @@ def _prompt(instructions: str, texts: Mapping[str, str], reply_format: str) -> s
 def _sole_verdict(reply: str, question: Question, texts: str) -> tuple[float, bool, str] | None:
     """One that merely repeats the agent's text is not the judge's own, and two that disagree are none."""
     verdicts = [
-        (*verdict, str(found.get("reason", "")))
+        (*verdict, str(found.get(question.reason_key, "")))
         for found in _objects(reply.rpartition("</think>")[2][:_REPLY_CHARS])
         if (verdict := question.read(found)) and found not in _objects(texts)
     ]

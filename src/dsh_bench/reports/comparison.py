@@ -29,6 +29,7 @@ ORDER: tuple[Change, ...] = (
 )
 _DIFF_CHARS = 3000
 _MOST_CHANGES = 50
+_MOST_TESTS = 20
 _FILE_CHANGES = {
     "added": N_("{name} was added"),
     "removed": N_("{name} was removed"),
@@ -69,6 +70,9 @@ def comparison_report(comparison: Comparison) -> Iterator[Block]:
         yield Heading(_("Other changes"))
         rows: list[list[str | Line]] = [[change_cell(c), c.id, counts_phrase(c), _(c.detail)] for c in others]
         yield Table(["", _("case"), _("passed"), ""], rows)
+    for case in comparison.having("unchanged") + comparison.having("flaky"):
+        if case.newly_failing:
+            yield Line(f"{case.id}: {newly_failing_phrase(case)}", "quiet", 1)
     yield from drift_blocks(comparison)
     yield from measure_blocks(comparison)
     yield verdict_heading(comparison)  # Again, since a terminal shows the end.
@@ -152,9 +156,15 @@ def case_blocks(case: CaseChange) -> Iterator[Block]:
         yield Line(_(case.obstacle.partition("\n")[0]), "warn", 1)
     if case.failure:
         yield from explained(case.failure)
+    if case.newly_failing:
+        yield Line(newly_failing_phrase(case), indent=1)
     if parting := case.parting:
         yield Line(_("The traces part at step {step}:", step=parting.step), indent=1)
         yield Code(f"- {parting.before or _('(had ended)')}\n+ {parting.after or _('(had ended)')}", "diff")
+
+
+def newly_failing_phrase(case: CaseChange) -> str:
+    return _("Tests that newly fail: {names}", names=listed(case.newly_failing, _MOST_TESTS))
 
 
 def drift_blocks(comparison: Comparison) -> Iterator[Block]:

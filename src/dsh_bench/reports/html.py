@@ -14,7 +14,7 @@ from dsh_bench.reports import comparison as compared
 from dsh_bench.reports import phrases
 from dsh_bench.reports.blocks import TONES, Block, Code, Heading, Line, literal
 from dsh_bench.reports.run import case_figures, run_totals
-from dsh_bench.reports.trial import assertion_blocks, metric_table, transcript_blocks
+from dsh_bench.reports.trial import assertion_blocks, log_blocks, metric_table, transcript_blocks
 from dsh_bench.results.history import PastRun
 from dsh_bench.results.scorecard import CaseResult
 from dsh_bench.results.store import Run
@@ -118,6 +118,10 @@ def _row(run: Run, case: CaseResult, change: CaseChange | None, transcripts: boo
             folded.append((_("Transcript") + number, list(transcript_blocks(artifacts))))
         elif trial.answer.strip():
             folded.append((_("Answer") + number, [Code(trial.answer.rstrip())]))
+        if artifacts and artifacts.logs and transcripts:
+            folded.append(
+                (_("Test log") + number, [each for each in log_blocks(artifacts) if not isinstance(each, Heading)])
+            )
         if trial.metrics:
             folded.append((_("Metrics") + number, [metric_table(trial)]))
     label = (

@@ -9,7 +9,7 @@ from dsh_bench.i18n import _
 from dsh_bench.reports import phrases
 from dsh_bench.reports.blocks import literal, one_line
 from dsh_bench.reports.comparison import counts_phrase, rate_sentence, verdict_heading, verdict_sentence
-from dsh_bench.results.scorecard import Scorecard
+from dsh_bench.results.scorecard import AssertionResult, Scorecard
 
 _COUNTS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 _BY_CHANGE = {"regressed": "failure", "unclear": "error", "errored": "error"} | dict.fromkeys(
@@ -35,11 +35,19 @@ def _run(card: Scorecard) -> Element:
         test = _test(suite, card.suite_id, case.id)
         test.set("time", f"{sum(trial.duration_ms for trial in case.trials) / 1000:.3f}")
         if trial := case.first("fail", "error"):
-            details = "\n\n".join(str(result) for result in trial.assertions if not result.passed)
+            details = "\n\n".join(_details(result) for result in trial.assertions if not result.passed)
             _mark(test, "failure" if trial.outcome == "fail" else "error", trial.reason, details)
         elif len(case.trials) < card.repeat:
             _mark(test, "error", _("The run is incomplete: {reason}", reason=card.stop_reason or ""))
     return suite
+
+
+def _details(result: AssertionResult) -> str:
+    if result.error or not (result.tests and result.tests.failing):
+        return str(result)
+    return "\n".join(
+        [str(result.tests), *(f"{test.name}: {test.message}".removesuffix(": ") for test in result.tests.failing)]
+    )
 
 
 def _comparison(comparison: Comparison) -> Element:

@@ -8,7 +8,7 @@ from dsh_bench.reports import phrases
 from dsh_bench.reports.blocks import TONES, Block, Code, Heading, Line, Table
 from dsh_bench.reports.run import explained
 from dsh_bench.results.artifacts import Artifacts
-from dsh_bench.results.scorecard import Review, Trial
+from dsh_bench.results.scorecard import Review, Tally, Trial
 from dsh_bench.results.trace import Trace
 
 _RESULT_CHARS = 600
@@ -23,6 +23,7 @@ def trial_report(case_id: str, trial: Trial, artifacts: Artifacts | None) -> Ite
         yield Code(diff, "diff") if (diff := artifacts.diff()) else Line(_("The agent changed no file."), indent=1)
         yield Heading(_("Transcript"))
         yield from transcript_blocks(artifacts)
+        yield from log_blocks(artifacts)
     elif trial.answer:
         yield from (Heading(_("Answer")), Code(trial.answer))
     if trial.metrics:
@@ -37,7 +38,9 @@ def assertion_blocks(trial: Trial) -> Iterator[Block]:
         status = "pass" if result.passed else "error" if result.error else "fail"
         sentence, _break, output = result.detail.partition("\n")
         yield Line(f"{phrases.SYMBOLS[status]} {result.label}: {sentence}", TONES[status], 1)
-        if output:
+        if result.tests and result.tests.failing and not result.error:
+            yield from failing_test_blocks(result.tests)
+        elif output:
             yield Code(output, indent=2)
     if trial.review:
         yield Line(review_line(trial.review), indent=1)
@@ -45,6 +48,20 @@ def assertion_blocks(trial: Trial) -> Iterator[Block]:
         yield Line(_("Retried after: {reason}", reason=retry.reason.split("\n")[0]), "warn", 1)
     if trial.sandbox_dir:
         yield Line(_("Workspace kept in {path}", path=trial.sandbox_dir), "quiet", 1)
+
+
+def failing_test_blocks(tally: Tally) -> Iterator[Block]:
+    for test in tally.failing:
+        yield Line(test.name, "bad" if test.ran else "quiet", 2)
+        if test.message:
+            yield Code(test.message, indent=3)
+    if more := tally.total - tally.passed - len(tally.failing):
+        yield Line(_("and {count} more", count=more), "quiet", 2)
+
+
+def log_blocks(artifacts: Artifacts) -> Iterator[Block]:
+    for line, log in artifacts.logs.items():
+        yield from (Heading(_("Test log")), Line(line, "quiet", 1), Code(log.rstrip()))
 
 
 def review_line(review: Review) -> str:

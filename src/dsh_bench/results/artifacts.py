@@ -28,6 +28,8 @@ class Artifacts(Record):
     trace: Trace | None = None
     files: list[ChangedFile] = Field(default_factory=list)
     files_left_out: int = 0
+    logs: dict[str, str] = Field(default_factory=dict, exclude_if=lambda logs: not logs)
+    """What each test command printed."""
     altered: dict[Literal["files", "answer", "trace"], str] = Field(default_factory=dict)
     """The parts that were cut or redacted, and how. They cannot be graded again."""
 

@@ -18,6 +18,28 @@ TrialOutcome = Literal["pass", "fail", "error"]
 CaseOutcome = Literal["pass", "fail", "flaky", "error", "not-run"]
 
 
+class FailingTest(Record):
+    name: str
+    message: str = ""
+    ran: bool = True
+    """False for one that was skipped, missing or never reached."""
+
+
+class Tally(Record):
+    """The tests that count for a `tests` assertion."""
+
+    passed: int
+    total: int
+    failing: list[FailingTest] = Field(default_factory=list)
+    silent: bool = Field(default=False, exclude_if=lambda silent: not silent)
+    """The command ended well, and reported no test."""
+    passing: list[str] = Field(default_factory=list, exclude=True)
+    """Only while a case is being made."""
+
+    def __str__(self) -> str:
+        return f"{self.passed} of {self.total} tests pass"
+
+
 class AssertionResult(Record):
     kind: str
     subject: str = ""
@@ -28,13 +50,15 @@ class AssertionResult(Record):
     """The check could not be made, so `passed` says nothing."""
     judged: bool = False
     score: float | None = None
+    tests: Tally | None = Field(default=None, exclude_if=lambda tally: tally is None)
 
     @property
     def label(self) -> str:
         return f"{self.kind} {self.subject}".strip()
 
     def __str__(self) -> str:
-        return f"{self.label}: {self.detail}"
+        """A test command can be long, and would push the count out of sight."""
+        return self.detail if self.tests else f"{self.label}: {self.detail}"
 
 
 class Review(Record):
@@ -81,6 +105,10 @@ class Trial(Record):
     def failed_only_by_judge(self) -> bool:
         failures = [result for result in self.assertions if not result.passed]
         return bool(failures) and not self.agent_failure and all(result.judged for result in failures)
+
+    @property
+    def failing_tests(self) -> list[str]:
+        return [test.name for result in self.assertions if result.tests for test in result.tests.failing]
 
     def ungraded(self, reason: str = "") -> "Trial":
         """What the agent did and spent, without any grade."""

@@ -11,6 +11,7 @@ from dsh_bench.files.digest import digest
 from dsh_bench.results.record import Record
 
 HOME = "$DSH_HOME"
+WORKSPACE = "$WORKSPACE"
 ON_PATH = "$PATH"
 PERSONA = "systemPrompt"
 PATCH = "patches["

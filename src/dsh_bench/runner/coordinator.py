@@ -20,7 +20,7 @@ from dsh_bench.runner import events
 from dsh_bench.runner.dispatch import Budget, Dispatch, Halt, Job
 from dsh_bench.runner.executor import Executor, ThreadExecutor
 from dsh_bench.runner.spec import TrialResult, TrialSpec
-from dsh_bench.runner.trial import Activity, Graded, Progress, Retried, Started
+from dsh_bench.runner.trial import Activity, Graded, Preparing, Progress, Retried, Started
 from dsh_bench.runner.worker import Worker
 from dsh_bench.settings.project import Project
 from dsh_bench.targets.target import Target
@@ -55,14 +55,15 @@ class Coordinator(ExitStack):
     def executor(self) -> Executor:
         return ThreadExecutor(self.worker)
 
-    def snapshot(self, target: Target) -> Snapshot:
+    def snapshot(self, target: Target, *, for_history: bool = False) -> Snapshot:
         """It is taken once, so all of a command's suites test the same agent."""
-        key = f"{target.name} {target.spec.model_dump_json()}"
+        key = f"{target.name} {for_history} {target.spec.model_dump_json()}"
         if key not in self._snapshots:
             if not self._snapshots:
                 self.project.store.create()
                 self.enter_context(self.contents.in_use())
-            self._snapshots[key] = take_snapshot(self.project, target, self.contents, self.worker.scratch)
+            scratch = self.worker.scratch
+            self._snapshots[key] = take_snapshot(self.project, target, self.contents, scratch, for_history=for_history)
         return self._snapshots[key]
 
     def require_price(self, setup: Setup) -> None:
@@ -102,6 +103,8 @@ class Coordinator(ExitStack):
 
         def listen(message: Progress | TrialResult) -> None:
             match message:
+                case Preparing():
+                    self.emit(events.Notice(_("Preparing the dependencies of {case}, once.", case=spec.case.id)))
                 case Started():
                     self.emit(events.TrialStarted(*key))
                 case Activity():

@@ -1,6 +1,7 @@
 """From what an agent left to a trial's result."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 from dsh_bench import limits
@@ -35,6 +36,11 @@ def conclude(
     if not fault:
         submission = _submission(spec.case, prepared, sandbox, attempt, trial)
         _grade(spec.case, submission, trial, _trespasses(spec, prepared, attempt.trace))
+        if artifacts:
+            logs = {
+                prepared.redact(line): submission.as_stored(log, file_limit) for line, log in submission.logs.items()
+            }
+            artifacts = artifacts.model_copy(update={"logs": logs})
         only_unjudged = all(result.judged for result in trial.assertions if result.error)
         if trial.outcome == "error" and only_unjudged and judge and judge.lasting_failure:
             fault = Fault(trial.reason, "run")
@@ -61,7 +67,8 @@ def _artifacts(case: Case, attempt: Attempt, redact: Redactor, file_limit: int) 
     return artifacts
 
 
-def _submission(case: Case, prepared: Prepared, sandbox: Sandbox, attempt: Attempt, trial: Trial) -> Submission:
+def submission_of(case: Case, prepared: Prepared, sandbox: Sandbox) -> Submission:
+    """With the workspace alone."""
     return Submission(
         sandbox=sandbox,
         redact=prepared.redact,
@@ -69,14 +76,22 @@ def _submission(case: Case, prepared: Prepared, sandbox: Sandbox, attempt: Attem
         expect=case.expect,
         hidden=case.hidden,
         task=case.task,
+        judge=prepared.judge,
+        solution=case.solution,
+        is_from_commit=case.commit is not None,
+        outdated=case.outdated,
+    )
+
+
+def _submission(case: Case, prepared: Prepared, sandbox: Sandbox, attempt: Attempt, trial: Trial) -> Submission:
+    return replace(
+        submission_of(case, prepared, sandbox),
         answer=attempt.answer,
         answer_cut=attempt.answer_cut,
         trace=attempt.trace,
         usage=trial.usage,
         cost_usd=trial.cost_usd,
         duration_ms=trial.duration_ms,
-        judge=prepared.judge,
-        has_solution=case.solution is not None,
     )
 
 

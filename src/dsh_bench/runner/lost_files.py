@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from dsh_bench.checks.command import Runs
 from dsh_bench.results.scorecard import Trial
 from dsh_bench.runner.changed_files import IGNORED_NOT_STORED, lacks_ignored_files
 from dsh_bench.runner.dispatch import Job
@@ -28,7 +29,11 @@ def wary_of_lost_files(job: Job) -> Job:
 def _doubt_new_results(job: Job, before: Trial, now: Trial) -> None:
     known = {(result.kind, result.subject, result.passed) for result in before.assertions if not result.error}
     for assertion, result in zip(job.spec.case.assertions, now.assertions, strict=False):
-        if result.kind == "command" and not result.error and (result.kind, result.subject, result.passed) not in known:
+        if (
+            isinstance(assertion, Runs)
+            and not result.error
+            and (result.kind, result.subject, result.passed) not in known
+        ):
             result.passed, result.error = False, True
             result.detail = f"not regraded: {IGNORED_NOT_STORED}, and this result may be due to their absence"
             now.metrics.pop(assertion.metric or "", None)

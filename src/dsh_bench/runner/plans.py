@@ -55,7 +55,8 @@ def plan_run(
 ) -> Plan:
     """All that can be found wrong without a model call is raised here."""
     project = coordinator.project
-    snapshot = coordinator.snapshot(target).with_parts(_run_parts(project, cases, request.timeout_s))
+    snapshot = coordinator.snapshot(target, for_history=suite.has_history)
+    snapshot = snapshot.with_parts(_run_parts(project, cases, request.timeout_s))
     conditions = conditions_for(project, suite, cases, target.name, snapshot, judged=request.judge)
     setup = described(coordinator.worker, conditions, target.flags, request.jobs or 1)
     own = shard_of(cases, *request.shard) if request.shard else cases
@@ -99,7 +100,7 @@ def conditions_for(
     reviews = judged and reviewed and project.settings.llm_review_enabled and any(case.review for case in cases)
     judge: JudgeChoice | None = choose_judge(project, snapshot) if deciding or reviews else None
     inherits_env = project.promptfoo.inherit_env or not any(case.shares_fixture for case in cases)
-    return Conditions(suite.folder, target, snapshot, judge, reviews, inherits_env)
+    return Conditions(suite.folder, target, snapshot, judge, reviews, inherits_env, suite.has_history)
 
 
 def described(worker: Worker, conditions: Conditions, flags: dict[str, str | list[str]], jobs: int) -> Setup:

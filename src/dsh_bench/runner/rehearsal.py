@@ -6,35 +6,22 @@ from contextlib import nullcontext
 
 from dsh_bench.agents.base import Fault
 from dsh_bench.cases.model import Case
-from dsh_bench.checks.base import Submission
-from dsh_bench.checks.command import Command, with_output
+from dsh_bench.checks.command import Runs
 from dsh_bench.checks.programs import Lack, lacking_library, lacking_program
 from dsh_bench.results.scorecard import AssertionResult, Trial
-from dsh_bench.runner.grading import decide
+from dsh_bench.runner.grading import decide, submission_of
 from dsh_bench.runner.stand_ins import Played
 from dsh_bench.runner.worker import Prepared
-from dsh_bench.sandbox.sandbox import Sandbox
-
-_SETUP_SECONDS = 600
+from dsh_bench.runner.workplace import open_sandbox, set_up
 
 Unmet = dict[int, AssertionResult]
 """The commands that did not pass, by their place among the case's assertions."""
 
 
-def set_up(sandbox: Sandbox, case: Case) -> Fault | None:
-    if case.setup_line:
-        finished = sandbox.run(case.setup_line, _SETUP_SECONDS)
-        if finished.exit_code != 0:
-            ending = "timed out" if finished.exit_code is None else f"exited with {finished.exit_code}"
-            return Fault(with_output(f"the setup command {ending}", finished))
-        sandbox.accept_setup()
-    return None
-
-
 def obstacle_ahead(case: Case, prepared: Prepared) -> Fault | None:
     """Rehearse before a model call is spent, if a command looks as if it might not start."""
     path = prepared.confinement.environment["PATH"]
-    lines = (each.run for each in case.assertions if isinstance(each, Command))
+    lines = (each.run for each in case.assertions if isinstance(each, Runs))
     starts = (word for line in lines for word in re.findall(r"(?:^|&&|[;|])\s*([\w.+-]+)(?:\s|$)", line))
     if all(shutil.which(word, path=path) for word in starts):
         return None
@@ -52,7 +39,7 @@ def excuse_broken_commands(case: Case, prepared: Prepared, trial: Trial) -> None
     Without a solution, the same holds for a program or library that is missed before the agent has touched anything.
     """
     pairs = enumerate(zip(case.assertions, trial.assertions, strict=False))
-    failed = {index: result for index, (each, result) in pairs if isinstance(each, Command) and not result.passed}
+    failed = {index: result for index, (each, result) in pairs if isinstance(each, Runs) and not result.passed}
     path = prepared.confinement.environment["PATH"]
     for index, result in failed.items():
         lack = _lack(case, result, path)
@@ -66,6 +53,8 @@ def excuse_broken_commands(case: Case, prepared: Prepared, trial: Trial) -> None
 
 
 def _lack(case: Case, result: AssertionResult, path: str) -> Lack | None:
+    if result.tests and result.tests.silent:
+        return Lack("tests", result.detail.partition("\n")[0])
     return lacking_program(result.subject, result.detail, path) or lacking_library(
         result.detail, case.task, case.fixture
     )
@@ -90,15 +79,16 @@ def _unmet(case: Case, prepared: Prepared) -> Unmet:
 
 
 def _rehearse(case: Case, prepared: Prepared) -> Unmet:
-    commands = {index: each for index, each in enumerate(case.assertions) if isinstance(each, Command)}
+    commands = {index: each for index, each in enumerate(case.assertions) if isinstance(each, Runs)}
     if not commands:
         return {}
-    with Sandbox(prepared.confinement, case.fixture) as sandbox:
-        if set_up(sandbox, case):
+    with prepared.checkouts.opened(case) as case, open_sandbox(case, prepared) as sandbox:
+        if set_up(sandbox, case, prepared):
             return {}
         Played(sandbox, case.solution, ()).run(lambda _entry, _usage: None)
         sandbox.settle()
-        submission = Submission(sandbox, prepared.redact, case.fixture, case.expect, case.hidden)
+        submission = submission_of(case, prepared, sandbox)
+        submission.is_rehearsal = True
         results = {index: command.result(submission, {}) for index, command in commands.items()}
         for result in results.values():
             result.detail = submission.as_stored(result.detail)

@@ -61,4 +61,4 @@ def _trusted(coordinator: Coordinator, suite: Suite, other: Run) -> Iterator[Sna
         yield other.card.setup.snapshot
     for name in target_names(project):
         with suppress(BenchError):
-            yield coordinator.snapshot(resolve_target(project, name))
+            yield coordinator.snapshot(resolve_target(project, name), for_history=suite.has_history)

@@ -22,6 +22,8 @@ class Conditions:
     judge: JudgeChoice | None = None
     reviews: bool = False
     inherits_env: bool = True
+    has_history: bool = False
+    """Some cases name a commit, so every installed copy of the project is hidden."""
 
 
 @dataclass(frozen=True)

@@ -12,14 +12,22 @@ from dsh_bench.results.record import now
 from dsh_bench.results.scorecard import Retry, Trial
 from dsh_bench.results.trace import Entry, Usage
 from dsh_bench.runner.grading import conclude
-from dsh_bench.runner.rehearsal import excuse_broken_commands, obstacle_ahead, set_up
+from dsh_bench.runner.prepare.installed import Installed
+from dsh_bench.runner.rehearsal import excuse_broken_commands, obstacle_ahead
 from dsh_bench.runner.retrying import Pause, RetryPolicy
 from dsh_bench.runner.spec import TrialResult, TrialSpec
 from dsh_bench.runner.stand_ins import Played, Restored
 from dsh_bench.runner.worker import Prepared, Worker
+from dsh_bench.runner.workplace import open_sandbox, set_up
 from dsh_bench.sandbox.sandbox import Sandbox
 
+_DOWNLOAD_REFUSED = "it could not add a Go module or a crate to those that `prepare` shares between trials"
 _TMP_REFUSED = "it was refused a file in /tmp: move the project and the sandboxes out of /tmp (see `bench doctor`)"
+
+
+@dataclass(frozen=True)
+class Preparing:
+    """The case's `prepare` line has to run first."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +55,7 @@ class Graded:
     result: TrialResult
 
 
-Progress = Started | Activity | Retried | Graded
+Progress = Preparing | Started | Activity | Retried | Graded
 
 
 @dataclass(frozen=True)
@@ -62,12 +70,18 @@ class Hooks:
 
 
 def run_trial(spec: TrialSpec, worker: Worker, hooks: Hooks = Hooks()) -> TrialResult:
-    """Only a fault that measured nothing is retried, so a failure never turns into a pass."""
     prepared = worker.prepare(spec.conditions)
+    with prepared.checkouts.opened(spec.case) as case:
+        play = case.solution if spec.play and spec.play is spec.case.solution else spec.play
+        return _run_checked_out(replace(spec, case=case, play=play), worker, prepared, hooks)
+
+
+def _run_checked_out(spec: TrialSpec, worker: Worker, prepared: Prepared, hooks: Hooks) -> TrialResult:
+    """Only a fault that measured nothing is retried, so a failure never turns into a pass."""
     policy = RetryPolicy(worker.project.settings.outage_wait_seconds)
     retries: list[Retry] = []
     while True:
-        sandbox = Sandbox(prepared.confinement, spec.case.fixture)
+        sandbox = open_sandbox(spec.case, prepared, lambda: hooks.report(Preparing()))
         try:
             trial, attempt = _attempt(spec, prepared, sandbox, hooks)
             trial.retries += retries
@@ -99,7 +113,7 @@ def run_trial(spec: TrialSpec, worker: Worker, hooks: Hooks = Hooks()) -> TrialR
 def _attempt(spec: TrialSpec, prepared: Prepared, sandbox: Sandbox, hooks: Hooks) -> tuple[Trial, Attempt]:
     """Set the workspace up, and let the agent, or what stands in for it, do its work."""
     obstacle = obstacle_ahead(spec.case, prepared) if prepared.ready else None
-    obstacle = obstacle or set_up(sandbox, spec.case) or _changed_in_place(prepared, list(spec.case.turns))
+    obstacle = obstacle or set_up(sandbox, spec.case, prepared) or _changed_in_place(prepared, list(spec.case.turns))
     conversation = None if obstacle else _start(spec, prepared, sandbox)
     hooks.wait_to_start()
     hooks.report(Started())
@@ -123,10 +137,13 @@ def _place_blame(spec: TrialSpec, prepared: Prepared, sandbox: Sandbox, result: 
     trial, trace = result.trial, result.artifacts.trace if result.artifacts else None
     if trial.outcome != "fail":
         return
-    if trace:
-        sandbox.slash_tmp.notice_refusals(*(call.text for call in trace.calls()))
+    outputs = [call.text for call in trace.calls()] if trace else []
+    sandbox.slash_tmp.notice_refusals(*outputs)
+    installed = prepared.dependencies.installed(spec.case)
     if sandbox.slash_tmp.was_refused:
         trial.outcome, trial.reason = "error", f"{_TMP_REFUSED}\n{trial.reason}"
+    elif isinstance(installed, Installed) and installed.refused_a_download([*outputs, trial.reason]):
+        trial.outcome, trial.reason = "error", f"{_DOWNLOAD_REFUSED}\n{trial.reason}"
     elif prepared.ready or spec.stored or not spec.case.solution:  # Any other trial is itself a rehearsal.
         excuse_broken_commands(spec.case, prepared, trial)
 
@@ -144,7 +161,7 @@ def _start(spec: TrialSpec, prepared: Prepared, sandbox: Sandbox) -> Conversatio
     if not prepared.ready:
         return Played(sandbox, spec.play, spec.emptied)
     case, timeout_s = spec.case, prepared.ready.stage.snapshot.timeout_s(spec.case.timeout_s)
-    task = Task(case.id, case.turns, timeout_s, spec.play, case.fixture, bool(case.setup_line))
+    task = Task(case.id, case.turns, timeout_s, spec.play, case.fixture, bool(case.setup_line or case.prepare_line))
     return prepared.start(sandbox, task)
 
 

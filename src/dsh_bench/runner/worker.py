@@ -20,6 +20,9 @@ from dsh_bench.results.prices import Price
 from dsh_bench.results.scorecard import AssertionResult
 from dsh_bench.results.snapshot import Snapshot
 from dsh_bench.results.trace import Usage
+from dsh_bench.runner.checkouts import Checkouts
+from dsh_bench.runner.prepare.store import DependencyStore
+from dsh_bench.runner.project_copies import project_copies
 from dsh_bench.runner.spec import Conditions
 from dsh_bench.runner.turns import Turns
 from dsh_bench.sandbox.confinement import Confinement
@@ -54,6 +57,8 @@ class Prepared:
     judge: Judge | None
     price: Price | None
     turns: Turns
+    checkouts: Checkouts
+    dependencies: DependencyStore
     rehearsed: dict[str, dict[int, AssertionResult]] = field(default_factory=dict)
     """For each case that was rehearsed, the commands that did not pass, by their place among its assertions."""
     rehearsing: threading.Lock = field(default_factory=threading.Lock)
@@ -91,7 +96,7 @@ class Worker(ExitStack):
         self._agents: dict[tuple[str, Snapshot], ReadyAgent] = {}
         self._prepared: dict[Conditions, Prepared] = {}
         self._preparing = threading.Lock()
-        self._turns = Turns()
+        self._turns, self._checkouts = Turns(), Checkouts(self.scratch)
 
     def prepare(self, conditions: Conditions) -> Prepared:
         """It is done once. All that can be found wrong without a model call is raised here."""
@@ -104,12 +109,13 @@ class Worker(ExitStack):
         project, folder = self.project, conditions.suite_folder
         ready = self._ready(conditions.target, conditions.snapshot) if conditions.snapshot else None
         redact = ready.redact if ready else redactor(project)
+        copies = list(project_copies(project.root)) if conditions.has_history else []
         if ready:
             stage = ready.stage
             readable = [*stage.readable, *ready.agent.readable]
-            confinement = self._confinement(folder, redact, readable, stage.writable, stage.hidden)
+            confinement = self._confinement(folder, redact, readable, stage.writable, stage.hidden + copies)
         else:
-            confinement = self._confinement(folder, redact, [])
+            confinement = self._confinement(folder, redact, [], hidden=copies)
         if not conditions.inherits_env:
             confinement.environment = {"PATH": confinement.environment["PATH"]}
         log.info(
@@ -122,7 +128,9 @@ class Worker(ExitStack):
                 project, conditions.judge, conditions.target, self.contents, self.scratch, redact, confine
             )
         price = project.price(ready.stage.spec.model) if ready else None
-        return Prepared(ready, confinement, redact, judge, price, self._turns)
+        return Prepared(
+            ready, confinement, redact, judge, price, self._turns, self._checkouts, DependencyStore(confinement)
+        )
 
     def _ready(self, target: str, snapshot: Snapshot) -> ReadyAgent:
         if (target, snapshot) not in self._agents:
@@ -157,6 +165,6 @@ class Worker(ExitStack):
                 raise refuse(path, cause, _("name only the folder that the agent needs"))
             if not path.exists():
                 path.mkdir(parents=True)
-        log.debug("readable: %s. Hidden, since it has changed: %s", readable, hidden)
+        log.debug("readable: %s. Hidden, as a changed file or a copy of the project: %s", readable, hidden)
         visibility = Visibility(project.root, frozenset(private.union(hidden)), frozenset(readable))
         return Confinement(self.scratch, visibility, writable, redact, project.settings.pass_env)

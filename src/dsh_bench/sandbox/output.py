@@ -93,9 +93,9 @@ class Pauses:
 
 def collect(process: subprocess.Popen[bytes], timeout_s: float, stop: threading.Event) -> Finished:
     """Read until the process exits or its time is up. A descendant that holds the pipes is not waited for."""
-    assert process.stdout and process.stderr
-    finished = Finished()
-    streams = {process.stdout: finished.stdout, process.stderr: finished.stderr}
+    assert process.stdout
+    finished = Finished() if process.stderr else Finished(stdout=Capture(limits.TEST_OUTPUT_BYTES // 2))
+    streams = {process.stdout: finished.stdout} | ({process.stderr: finished.stderr} if process.stderr else {})
     deadline, pauses = time.monotonic() + timeout_s, Pauses()
     with contextlib.closing(
         _Threads(process, streams) if sys.platform == "win32" else _Pipes(process, streams)

@@ -53,9 +53,10 @@ class PrivateTmp:
         self._links = _links_around(self._is_writable) | _links_on(spelt)
         self._masked = list(masked)
 
-    def make(self, folder: str, trial_folder: str) -> Namespace:
+    def make(self, folder: str, trial_folder: str, readable: Iterable[Path]) -> Namespace:
         """The empty `folder` becomes `/tmp`. What it holds afterwards belongs to the mounts. Call it unconfined."""
-        shown = self._is_writable | ({Path(trial_folder): True} if TMP in Path(trial_folder).parents else {})
+        own = dict.fromkeys(readable, False) | {Path(trial_folder): True}
+        shown = self._is_writable | {path: is_writable for path, is_writable in own.items() if TMP in path.parents}
         binds: list[tuple[Path, Path, bool]] = []
         for path in sorted(shown):
             if any(shown.get(parent) for parent in path.parents) or not path.exists():

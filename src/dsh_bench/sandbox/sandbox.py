@@ -6,6 +6,7 @@ import logging
 import os
 import shutil
 import subprocess
+import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -32,10 +33,14 @@ class Sandbox:
     """Processes can write to the workspace, `HOME`, `TMPDIR` and `DSH_HOME`, but not to the folder around them,
     where a file could change how the workspace is graded without counting as a change."""
 
-    def __init__(self, confinement: Confinement, fixture: Tree | None) -> None:
+    def __init__(
+        self, confinement: Confinement, fixture: Tree | None, readable: Sequence[Path] = (), folder: Path | None = None
+    ) -> None:
+        """It may read the `readable` paths too. With `folder`, it lies there and not among the run's scratch files."""
         self.confinement = confinement
+        self.environment = dict(confinement.environment)
         self.stop = confinement.scratch.stop
-        self.folder = str(confinement.scratch.new_folder())
+        self.folder = str(folder or confinement.scratch.new_folder())
         self.home, self.tmp, self.dsh_home = (os.path.join(self.folder, name) for name in ("home", "tmp", "dsh"))
         self._children: list[subprocess.Popen[Any]] = []
         self._ruleset: int | None = None
@@ -45,13 +50,13 @@ class Sandbox:
         self._beside = f"{self.folder}-own"
         """For what the trial must not reach by its path."""
         self._stdin = Path(self._beside, "stdin")
-        for folder in (self.home, self.tmp, self.dsh_home, self._beside):
-            os.mkdir(folder, 0o700)
+        for own in (self.home, self.tmp, self.dsh_home, self._beside):
+            os.mkdir(own, 0o700)
         furnish_home(self.home)
         self.workspace = Workspace(os.path.join(self.folder, "workspace"), fixture)
         self.overlay = Overlay(self.workspace.root, os.path.join(self._beside, "aside"))
         writable = [self.workspace.root, self.home, self.tmp, self.dsh_home]
-        self.slash_tmp = TrialTmp(confinement, os.path.join(self._beside, "tmp"), self.folder)
+        self.slash_tmp = TrialTmp(confinement, os.path.join(self._beside, "tmp"), self.folder, readable)
         if self.slash_tmp.namespace:
             writable.append(self.slash_tmp.folder)
             os.chmod(self.folder, 0o500)  # Below that /tmp, Landlock would let it be written.
@@ -59,7 +64,7 @@ class Sandbox:
         self._start_up_files = start_up_files(self.home)
         if confinement.policy:
             self._stdin.touch()
-            self._ruleset = confinement.policy.ruleset([self.folder, str(self._stdin)], writable)
+            self._ruleset = confinement.policy.ruleset([self.folder, str(self._stdin), *map(str, readable)], writable)
 
     def _short_tmpdir(self) -> str:
         """The trial's temp folder, through a link in /tmp if its own path is too long."""
@@ -96,6 +101,10 @@ class Sandbox:
             remove(self.folder)
             remove(self._beside)
 
+    def new_private_folder(self) -> str:
+        """One that the trial's processes cannot reach."""
+        return tempfile.mkdtemp(dir=self._beside)
+
     def on_exit(self, step: Callable[[], None]) -> None:
         """Call this when the trial is over and its processes are dead."""
         self._exit_steps.append(step)
@@ -106,15 +115,17 @@ class Sandbox:
         folders = dict.fromkeys(("HOME", "USERPROFILE"), self.home) | dict.fromkeys(
             ("TMPDIR", "TMP", "TEMP"), self._tmpdir
         )
+        variables = {**self.environment, **folders, "DSH_HOME": self.dsh_home, **env, "PWD": cwd, MARKER: self.folder}
+        if env.get("PYTHONPATH") and (own := self.environment.get("PYTHONPATH")) and own not in env["PYTHONPATH"]:
+            variables["PYTHONPATH"] += os.pathsep + own  # An agent's own modules come before the workspace's.
+        options.setdefault("stderr", subprocess.PIPE)
         start = partial(
             subprocess.Popen,
             command,
             shell=isinstance(command, str),
-            env={**self.confinement.environment, **folders, "DSH_HOME": self.dsh_home, **env}
-            | {"PWD": cwd, MARKER: self.folder},
+            env=variables,
             start_new_session=True,
             stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
             **options,
         )
         log.debug("starting %s in %s, with %s besides the inherited variables", command, cwd, sorted(env))
@@ -128,15 +139,25 @@ class Sandbox:
         return process
 
     def run(
-        self, command: str | Sequence[str], timeout_s: float, env: Mapping[str, str] = {}, stdin: str | None = None
+        self,
+        command: str | Sequence[str],
+        timeout_s: float,
+        env: Mapping[str, str] = {},
+        stdin: str | None = None,
+        *,
+        as_one_log: bool = False,
     ) -> Finished:
-        """Run a command. When this returns, it and all that it started are dead."""
+        """Run a command. When this returns, it and all that it started are dead.
+
+        With `as_one_log`, stderr goes to stdout, of which far more is kept.
+        """
+        errors = subprocess.STDOUT if as_one_log else subprocess.PIPE
         with contextlib.ExitStack() as stack:
             source: IO[bytes] | int = subprocess.DEVNULL
             if stdin is not None:  # From a file, so that a process that never reads it blocks nothing.
                 self._stdin.write_bytes(stdin.encode())
                 source = stack.enter_context(self._stdin.open("rb", buffering=0))
-            process = stack.enter_context(self.spawn(command, env, stdin=source, bufsize=0))
+            process = stack.enter_context(self.spawn(command, env, stdin=source, stderr=errors, bufsize=0))
             stack.callback(self.end_processes)
             finished = collect(process, timeout_s, self.stop)
         self.paused_s += finished.paused_s

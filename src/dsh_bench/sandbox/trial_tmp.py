@@ -3,6 +3,8 @@
 import glob
 import os
 import re
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,7 +24,7 @@ _FOUND_FROM_BELOW = """
 
 
 class TrialTmp:
-    def __init__(self, confinement: Confinement, own_folder: str, trial_folder: str) -> None:
+    def __init__(self, confinement: Confinement, own_folder: str, trial_folder: str, readable: Sequence[Path]) -> None:
         """`own_folder` is made, and becomes `/tmp` where the kernel allows it."""
         self._confinement, self._own_folder = confinement, own_folder
         self.namespace: Namespace | None = None
@@ -31,8 +33,8 @@ class TrialTmp:
         os.mkdir(own_folder)
         self._made_ns = os.stat(own_folder).st_ctime_ns
         if confinement.private_tmp:
-            making = confinement.scratch.unconfined.submit(confinement.private_tmp.make, own_folder, trial_folder)
-            self.namespace = making.result()
+            make = partial(confinement.private_tmp.make, own_folder, trial_folder, readable)
+            self.namespace = confinement.scratch.unconfined.submit(make).result()
 
     @property
     def folder(self) -> str:

@@ -73,6 +73,8 @@ class TargetSpec(Document):
     """Any program, in place of DSH. It gets the task on stdin and answers on stdout."""
     env: dict[Variable, Text] = Field(default_factory=dict)
     """Variables for the agent. ${NAME} is taken from your environment or .env."""
+    instructions: Names | None = None
+    """Project files to lay over each workspace. By default, cases from history get AGENTS.md and the skills."""
     readable: Names = ()
     writable: Names = ()
 

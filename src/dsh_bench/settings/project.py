@@ -129,6 +129,8 @@ def anchored(spec: TargetSpec, base: Path) -> TargetSpec:
     update: dict[str, object] = {name: str(absolute(path, base)) for name in single if (path := getattr(spec, name))}
     for name in ("patches", "readable", "writable"):
         update[name] = tuple(str(absolute(path, base)) for path in getattr(spec, name))
+    if spec.instructions:
+        update["instructions"] = tuple(str(absolute(path, base)) for path in spec.instructions)
     return spec.model_copy(update=update)
 
 

@@ -16,7 +16,7 @@ from dsh_bench.files.contents import Contents, with_lf
 from dsh_bench.files.digest import digest, file_hash, shortened
 from dsh_bench.i18n import _
 from dsh_bench.redaction import Redactor
-from dsh_bench.results.snapshot import HOME, ON_PATH, Part, Snapshot, Value, is_under
+from dsh_bench.results.snapshot import HOME, ON_PATH, WORKSPACE, Part, Snapshot, Value, is_under
 from dsh_bench.settings.project import Project
 from dsh_bench.targets import installed
 from dsh_bench.targets.left_out import LeftOut, holds_secrets
@@ -78,6 +78,11 @@ class Parts:
         """A folder that is known by its role. `skip` is given the names of its parts."""
         real = folder.resolve()
         self._add_all(self._in_folder(name, real, _Walk(name, real, skip, follows_links=True)), folder)
+
+    def add_as(self, name: str, path: Path) -> None:
+        """A file or a folder that is known by its role."""
+        real = path.resolve()
+        self._add_all(self._at(name, real, _Walk(name, real, follows_links=True)), path)
 
     def add_path(self, path: Path) -> None:
         """A file, or everything in a folder."""
@@ -149,7 +154,8 @@ class Parts:
                 yield from self._in_folder(name, path, walk)
         elif holds_secrets(path.name):
             # A project that is linked into a home as a plugin keeps its secrets, and so does the home itself.
-            if not (is_under(name, HOME) and (walk.root == self.project.root or path.name.startswith(".credentials"))):
+            is_kept = is_under(name, HOME) and (walk.root == self.project.root or path.name.startswith(".credentials"))
+            if not (is_kept or is_under(name, WORKSPACE)):
                 self._linked[name] = name_of(self.project, path)
         elif path.is_file():
             yield self._file(name, path, walk)

@@ -10,10 +10,10 @@ from dsh_bench.documents.schema import validate
 from dsh_bench.documents.text import encoding_of
 from dsh_bench.errors import refuse
 from dsh_bench.files.contents import Contents, as_text
-from dsh_bench.files.tree import is_inside
+from dsh_bench.files.tree import Tree, is_inside
 from dsh_bench.i18n import _
 from dsh_bench.redaction import MARK, Redactor
-from dsh_bench.results.snapshot import ENV, HOME, PATCH, PERSONA, Part, Snapshot, is_under
+from dsh_bench.results.snapshot import ENV, HOME, PATCH, PERSONA, WORKSPACE, Part, Snapshot, is_under
 from dsh_bench.settings.dsh_home import PATCH_FILE
 from dsh_bench.settings.model import TargetSpec
 from dsh_bench.settings.project import Project
@@ -39,6 +39,7 @@ class Stage:
         self._copied = {root: locate(project, root) for root in snapshot.roots if root not in self._linked}
         self._originals = self._pattern_of_originals()
         self._write()
+        self._instructions = Tree.read(own, any_links=True) if (own := folder / "workspace").is_dir() else None
         self.env = {name: self.moved(value) for name, value in self._variables()}
         self.hidden = [path for root, path in self._copied.items() if self._changed(root)]
         """Today's versions of the files that have changed since. No trial may see them."""
@@ -51,6 +52,10 @@ class Stage:
     @property
     def home(self) -> Path | None:
         return self.folder / "home" if self.spec.home else None
+
+    def instructions(self, *, for_history: bool) -> Tree | None:
+        """Those that the target does not name itself are only for cases from history."""
+        return self._instructions if for_history or self.spec.instructions else None
 
     def text(self, name: str) -> str:
         data = self._content(self.snapshot.by_name[name])
@@ -147,9 +152,10 @@ class Stage:
         return data
 
     def _copy_of(self, name: str) -> Path:
-        if not is_under(name, HOME):
-            return self._mirror(self.project.path(name))
-        return self.folder / "home" / os.path.normpath("/" + name.removeprefix(HOME)).lstrip("/\\")
+        for role, folder in ((HOME, "home"), (WORKSPACE, "workspace")):
+            if is_under(name, role):
+                return self.folder / folder / os.path.normpath("/" + name.removeprefix(role)).lstrip("/\\")
+        return self._mirror(self.project.path(name))
 
     def _mirror(self, original: Path) -> Path:
         return self.folder / "files" / original.drive.rstrip(":") / original.relative_to(original.anchor)

@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 DEFAULT = "default"
 SCRIPTED = ("scripted", "scripted-sloppy", "scripted-idle")
 DEFAULT_MODEL = "deepseek-flash"
-_FOR_ANY_AGENT = ("command", "api_key_env", "env", "readable", "writable")
+_FOR_ANY_AGENT = ("command", "api_key_env", "env", "instructions", "readable", "writable")
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def _check(project: Project, name: str, spec: TargetSpec) -> None:
     required_key(project, spec.api_key_env)
     for written in spec.env.values():
         expanded(project, written)
-    for path in (*spec.readable, *filter(None, [spec.home])):
+    for path in (*spec.readable, *(spec.instructions or ()), *filter(None, [spec.home])):
         if not os.path.exists(path):
             raise refuse(path, _("this path does not exist"), _("correct the target {name}", name=name))
     for key, value in spec:
@@ -127,7 +127,7 @@ def _with_saved_provider(project: Project, spec: TargetSpec, saved: dict[str, st
 
 
 def _overlaid(under: TargetSpec, over: TargetSpec) -> TargetSpec:
-    given = {key: value for key, value in over if value}
+    given = {key: value for key, value in over if value or (key == "instructions" and value is not None)}
     return under.model_copy(update=given | {"patches": under.patches + over.patches})
 
 

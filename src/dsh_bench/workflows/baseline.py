@@ -144,10 +144,12 @@ def _without_output(card: Scorecard) -> Scorecard:
     small.setup.flags = {}
     for trial in (trial for case in small.cases for trial in case.trials):
         if not any(result.judged for result in trial.assertions):
-            trial.assertions, trial.answer = [], ""
+            trial.assertions, trial.answer = [each for each in trial.assertions if each.tests and not each.passed], ""
         for result in trial.assertions:
             if not result.judged:
                 result.detail = ""
+            for test in result.tests.failing if result.tests else ():
+                test.message = ""
         trial.reason, trial.retries, trial.sandbox_dir = trial.reason.partition("\n")[0], [], None
         trial.metrics = {name: value for name, value in trial.metrics.items() if name == "dsh.tree.steps"}
     return small

@@ -2,17 +2,23 @@
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext, suppress
+from contextvars import copy_context
 from dataclasses import replace
 from functools import partial
 
 from dsh_bench.agents.base import Play
-from dsh_bench.cases.model import Case, Suite
-from dsh_bench.cases.naming import is_test
+from dsh_bench.cases.history.fix import Fix
+from dsh_bench.cases.history.needs import leaks_in, missing_from
+from dsh_bench.cases.history.tasks import symptoms
+from dsh_bench.cases.model import Case
 from dsh_bench.cases.selection import choose_cases
 from dsh_bench.checks.base import Assertion
 from dsh_bench.checks.behavior import ToolBehavior
 from dsh_bench.checks.health import ExecutionHealth, Limits
+from dsh_bench.checks.test_files import is_named_like_a_test
+from dsh_bench.checks.tests import Tests
 from dsh_bench.errors import BenchError, listed
 from dsh_bench.i18n import N_
 from dsh_bench.results.proof import CaseProof, Remark, SuiteProof
@@ -31,6 +37,7 @@ def check(
     globs: Sequence[str] = (),
     on_case: Callable[[CaseProof], None] = lambda _proof: None,
     stop: threading.Event | None = None,
+    jobs: int = 1,
 ) -> SuiteProof:
     """A case file that cannot be read is reported, and the other cases are still proven."""
     with Coordinator(project, stop=stop) as coordinator:
@@ -39,12 +46,20 @@ def check(
         with suppress(BenchError) if suite.problems else nullcontext():  # The case that is meant may be the broken one.
             cases = choose_cases([suite], globs, ())[suite.id]
         proof = SuiteProof(suite_id=suite.id, cases=[], problems=suite.problems)
-        for case in cases:
-            remarks = list(_remarks(case, partial(_rehearse, coordinator, suite, case)))
+        conditions = Conditions(suite.folder, has_history=suite.has_history)
+        checkouts = coordinator.worker.prepare(conditions).checkouts
+
+        def prove(named: Case) -> CaseProof:
+            with checkouts.opened(named) as case:
+                remarks = list(_remarks(case, partial(_rehearse, coordinator, conditions, case)))
             kinds = {remark.kind for remark in remarks}
             status = next((kind for kind in ("unpassable", "vacuous", "unproven") if kind in kinds), "proven")
-            proof.cases.append(CaseProof(id=case.id, status=status, remarks=remarks))
-            on_case(proof.cases[-1])
+            return CaseProof(id=case.id, status=status, remarks=remarks)
+
+        with ThreadPoolExecutor(jobs) as pool:
+            for proven in pool.map(lambda case, context: context.run(prove, case), cases, iter(copy_context, None)):
+                proof.cases.append(proven)
+                on_case(proven)
     return proof
 
 
@@ -53,11 +68,11 @@ def needs_a_model(assertion: Assertion) -> bool:
 
 
 def _rehearse(
-    coordinator: Coordinator, suite: Suite, case: Case, play: Play | None, emptied: Sequence[str] = ()
+    coordinator: Coordinator, conditions: Conditions, case: Case, play: Play | None, emptied: Sequence[str] = ()
 ) -> Trial:
     """The trial, as far as it can be graded without a model."""
     provable = replace(case, assertions=tuple(each for each in case.assertions if not needs_a_model(each)))
-    return coordinator.trial(TrialSpec(provable, Conditions(suite.folder), play=play, emptied=tuple(emptied)))
+    return coordinator.trial(TrialSpec(provable, conditions, play=play, emptied=tuple(emptied)))
 
 
 def _remarks(case: Case, attempt: Rehearse) -> Iterator[Remark]:
@@ -92,13 +107,27 @@ def _remarks(case: Case, attempt: Rehearse) -> Iterator[Remark]:
             return
     elif not case.idle_passes:
         yield Remark(kind="unproven", message=N_("it has no solution, so nothing shows that it can be passed"))
-    if len(unchecked) < len(case.assertions):
+    yield from _task_remarks(case, idle)
+    restores_tests = case.commit or any(isinstance(each, Tests) for each in case.assertions)
+    if len(unchecked) < len(case.assertions) and not restores_tests:
         yield from _weak_tests(case, attempt, idle_fails=idle.outcome == "fail")
+
+
+def _task_remarks(case: Case, idle: Trial) -> Iterator[Remark]:
+    fix = Fix(case)
+    if missing := missing_from(case.task, fix):
+        message = N_("the tests need names or texts that the task does not give")
+        yield Remark(kind="warning", message=message, detail="\n".join(need.shown for need in missing))
+    failing = [test for result in idle.assertions if result.tests for test in result.tests.failing]
+    if case.commit and (leaked := leaks_in(case.task, fix, symptoms(failing))):
+        yield Remark(kind="warning", message=N_("the task gives away some of the fix"), detail="\n".join(leaked))
 
 
 def _weak_tests(case: Case, attempt: Rehearse, *, idle_fails: bool) -> Iterator[Remark]:
     restored = {member.path for member in case.hidden.files} if case.hidden else set()
-    visible = [member.path for member in case.fixture.files if is_test(member.path)] if case.fixture else []
+    visible = (
+        [member.path for member in case.fixture.files if is_named_like_a_test(member.path)] if case.fixture else []
+    )
     tests = [
         path for path in visible if path not in restored and not (case.solution and path in case.solution.script.delete)
     ]

@@ -1,18 +1,16 @@
-"""Writing a new case: a small example, or a real fix from the project's history."""
+"""Adding a case to a suite, and the small example that `bench new` writes."""
 
-import json
 import os
 import tempfile
-import textwrap
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from dsh_bench.cases.from_commit import Commit, write_commit_folders
-from dsh_bench.cases.naming import is_test
+from dsh_bench.cases.model import Case
 from dsh_bench.cases.native import is_id, is_suite
 from dsh_bench.cases.selection import catalog
 from dsh_bench.documents.reading import SUFFIXES
+from dsh_bench.documents.yaml_values import scalar
 from dsh_bench.errors import refuse
 from dsh_bench.i18n import _
 from dsh_bench.settings.project import Project
@@ -28,11 +26,9 @@ task: |
 # The agent starts with a copy of fixture/. Changing any other file than these fails the case.
 allowedPaths: [greet.py]
 assertions:
-  # hidden/ is laid over the workspace after the agent has ended.
-  - kind: command
-    run: python3 check_greet.py
-    # An exit code alone proves little: the code under test can exit 0 by itself.
-    stdoutContains: all greetings are right
+  # hidden/ is laid over the workspace after the agent has ended. The result of each test is read.
+  - kind: tests
+    run: python3 -m unittest check_greet
 # `bench check` proves that doing nothing fails, and that solution/ passes.
 # A judge's advisory opinion, which never decides the case:
 # llmReview: {criteria: The change is small and has no special cases.}
@@ -40,26 +36,17 @@ assertions:
     "fixture/greet.py": 'def greet(name):\n    return "Hello!"\n',
     "solution/greet.py": 'def greet(name):\n    return f"Hello, {name}!"\n',
     "hidden/check_greet.py": """\
+import unittest
+
 from greet import greet
 
-for name in ("world", "team"):
-    assert greet(name) == f"Hello, {name}!", f"greet({name!r}) returned {greet(name)!r}"
-print("all greetings are right")
+
+class Greeting(unittest.TestCase):
+    def test_it_names_the_person(self):
+        self.assertEqual(greet("world"), "Hello, world!")
+        self.assertEqual(greet("team"), "Hello, team!")
 """,
 }
-_FROM_COMMIT = """\
-title: {title}
-# A draft, from the message of commit {commit}. Rewrite it as a request: say what is wrong and all
-# that the hidden tests need, but not how to fix it.
-task: |2
-{task}
-assertions:
-  - kind: command
-    run: {test}
-    timeoutSeconds: 300
-    # An exit code alone proves little. Add what the tests print only when they pass:
-    # stdoutContains: passed
-"""
 
 
 @dataclass(frozen=True)
@@ -67,82 +54,66 @@ class NewCase:
     suite_id: str
     case_id: str
     folder: Path
-    notes: list[str]
+    notes: list[str] = field(default_factory=list)
 
 
 def new_case(project: Project, name: str) -> NewCase:
-    def write(folder: Path) -> tuple[str, list[str]]:
-        for path, text in _EXAMPLE.items():
-            (folder / path).parent.mkdir(exist_ok=True)
-            (folder / path).write_text(text, encoding="utf-8")
-        return _EXAMPLE["case.yaml"], []
-
-    return _create(project, name, write)
+    suite_id, case_id = split_name(name)
+    return Shelf(project, suite_id).add(case_id, _EXAMPLE)
 
 
-def case_from_commit(project: Project, name: str, revision: str, test: str) -> NewCase:
-    commit = Commit.read(project.root, revision)
-
-    def write(folder: Path) -> tuple[str, list[str]]:
-        deleted, notes = write_commit_folders(commit, folder, project.private_paths | {project.store.root})
-        title, task = _quoted(commit.message.splitlines()[0]), textwrap.indent(commit.message, "  ")
-        text = _FROM_COMMIT.format(title=title, commit=commit.id[:12], task=task, test=_quoted(test))
-        deletions = "".join(f"    - {_quoted(path)}\n" for path in deleted)
-        return text + (f"solution:\n  delete:\n{deletions}" if deleted else ""), notes
-
-    return _create(project, name, write)
-
-
-def _create(project: Project, name: str, write: Callable[[Path], tuple[str, list[str]]]) -> NewCase:
-    """`write` fills a folder, and returns the case file's text and any notes. Only a whole case gets its name."""
+def split_name(name: str) -> tuple[str, str]:
     suite_id, _slash, case_id = name.partition("/")
     if not (is_id(suite_id) and is_id(case_id)):
         raise refuse(name, _("this is not SUITE/CASE"), _("use lowercase letters and digits, then also . _ -"))
     if suite_id.endswith(tuple(SUFFIXES)) or case_id.endswith(tuple(SUFFIXES)):
         raise refuse(name, _("this is not SUITE/CASE"), _("choose another name"))
-    suite_folder, is_new = _suite_folder(project, suite_id, case_id)
-    if os.path.lexists(folder := suite_folder / case_id):
-        raise refuse(folder, _("it exists already"), _("choose another name"))
-    project.suites_root.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".new-", dir=project.suites_root) as scratch:
-        (draft := Path(scratch, case_id)).mkdir()
-        text, notes = write(draft)
-        (draft / "case.yaml").write_text(
-            f"{schema_line(project, 'case', folder)}id: {_quoted(case_id)}\n{text}", encoding="utf-8"
-        )
-        suite_folder.mkdir(exist_ok=True)
-        draft.rename(folder)
-    if is_new:
-        head = f"{schema_line(project, 'suite', suite_folder)}id: {_quoted(suite_id)}\n"
-        (suite_folder / "suite.yaml").write_text(head, encoding="utf-8")
-        if any(is_test(file.name) for file in folder.rglob("*")):
-            suites = project.relative(project.suites_root)
-            notes.append(_("The case holds copies of your tests. Make your test runner skip {folder}/.", folder=suites))
-    write_schemas(project)
-    return NewCase(suite_id, case_id, folder, notes)
+    return suite_id, case_id
 
 
-def _suite_folder(project: Project, suite_id: str, case_id: str) -> tuple[Path, bool]:
-    """And whether the suite is new."""
-    found = catalog(project)
-    if suite_id not in found.ids:
-        if (folder := project.suites_root / suite_id).exists() and (not folder.is_dir() or is_suite(folder)):
-            raise refuse(folder, _("it exists already"), _("choose another name"))
-        return folder, True
-    suite = found.find(suite_id)
-    if suite.built_in:
-        raise refuse(
-            suite_id,
-            _("this suite is built in"),
-            _("copy it first with `bench init {suite}`, or choose another name", suite=suite_id),
-        )
-    if suite.folder.parent != project.suites_root or not is_suite(suite.folder):
-        raise refuse(suite_id, _("this suite is a dataset or a pack"), _("choose another name"))
-    if same := next((case for case in suite.cases if case.id == case_id), None):
-        raise refuse(same.source.parent, _("it exists already"), _("choose another name"))
-    return suite.folder, False
+class Shelf:
+    """A suite that cases can be added to. A new one is made with its first case."""
 
+    def __init__(self, project: Project, suite_id: str) -> None:
+        if not is_id(suite_id):
+            hint = _("use lowercase letters and digits, then also . _ -")
+            raise refuse(suite_id, _('"{id}" is not a valid id', id=suite_id), hint)
+        self._project, self._suite_id = project, suite_id
+        self.folder, self.cases = project.suites_root / suite_id, list[Case]()
+        found = catalog(project)
+        self._is_new = suite_id not in found.ids
+        if self._is_new:
+            if self.folder.exists() and (not self.folder.is_dir() or is_suite(self.folder)):
+                raise refuse(self.folder, _("it exists already"), _("choose another name"))
+            return
+        suite = found.find(suite_id)
+        if suite.built_in:
+            hint = _("copy it first with `bench init {suite}`, or choose another name", suite=suite_id)
+            raise refuse(suite_id, _("this suite is built in"), hint)
+        if suite.folder.parent != project.suites_root or not is_suite(suite.folder):
+            raise refuse(suite_id, _("this suite is a dataset or a pack"), _("choose another name"))
+        self.folder, self.cases = suite.folder, suite.cases
 
-def _quoted(text: str) -> str:
-    """JSON text is a YAML scalar too."""
-    return text if is_id(text) and text[0].isalpha() else json.dumps(text, ensure_ascii=False)
+    def require_room(self, case_id: str) -> None:
+        same = next((case.source.parent for case in self.cases if case.id == case_id), self.folder / case_id)
+        if os.path.lexists(same):
+            raise refuse(same, _("it exists already"), _("choose another name"))
+
+    def add(self, case_id: str, files: Mapping[str, str]) -> NewCase:
+        """Only a whole case gets its name. The case file is given its `id` here."""
+        self.require_room(case_id)
+        project, folder = self._project, self.folder / case_id
+        head = f"{schema_line(project, 'case', folder)}id: {scalar(case_id)}\n"
+        project.suites_root.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".new-", dir=project.suites_root) as scratch:
+            for path, text in {**files, "case.yaml": head + files["case.yaml"]}.items():
+                (file := Path(scratch, case_id, path)).parent.mkdir(parents=True, exist_ok=True)
+                file.write_text(text, encoding="utf-8", errors="replace")
+            self.folder.mkdir(exist_ok=True)
+            Path(scratch, case_id).rename(folder)
+        if self._is_new:
+            head = f"{schema_line(project, 'suite', self.folder)}id: {scalar(self._suite_id)}\n"
+            (self.folder / "suite.yaml").write_text(head, encoding="utf-8")
+            self._is_new = False
+        write_schemas(project)
+        return NewCase(self._suite_id, case_id, folder)

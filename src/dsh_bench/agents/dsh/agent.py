@@ -99,7 +99,7 @@ class DshAgent:
         conversation = DshConversation(self._stage.target, self._stage.spec, task, sandbox, self._redact)
         env = self._env | _environment(route, sandbox, native)
         if self._in_own_sandbox:
-            env |= own_sandbox.variables(Path(sandbox.folder), env.get("PATH", sandbox.confinement.environment["PATH"]))
+            env |= own_sandbox.variables(Path(sandbox.folder), env.get("PATH", sandbox.environment["PATH"]))
         with _BOOTS:
             if sandbox.stop.is_set():
                 raise Interrupted

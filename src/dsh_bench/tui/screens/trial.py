@@ -12,7 +12,7 @@ from dsh_bench.i18n import _
 from dsh_bench.reports import phrases
 from dsh_bench.reports.blocks import TONES, Block, Code, Heading, Line, Table
 from dsh_bench.reports.markdown import markdown
-from dsh_bench.reports.trial import assertion_blocks, metric_table, trial_report
+from dsh_bench.reports.trial import assertion_blocks, log_blocks, metric_table, trial_report
 from dsh_bench.results.artifacts import Artifacts
 from dsh_bench.results.scorecard import CaseResult, Trial
 from dsh_bench.results.store import Run
@@ -119,6 +119,8 @@ class TrialScreen(Page):
         nothing = _("The agent changed no file.") if artifacts else _("No files are stored for this trial.")
         self._changes.show(diff or [Line(nothing, "quiet")])
         self._transcript.show(artifacts)
+        if artifacts and artifacts.logs:
+            self._assertions.show([*_verdict_blocks(self.trial), *log_blocks(artifacts)])
 
     def _heading_lines(self) -> Iterator[Block | Text]:
         trial, case = self.trial, self._case

@@ -1,0 +1,1 @@
+"""Cases that name a commit of the project, and finding such commits."""

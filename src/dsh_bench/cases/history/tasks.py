@@ -1,0 +1,144 @@
+"""Writing the task of a case from a commit: what is wrong and what the tests need, but not how to fix it."""
+
+import re
+import textwrap
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from dsh_bench.cases.history.candidates import Candidate
+from dsh_bench.cases.history.fix import Edit, Fix
+from dsh_bench.cases.history.needs import Need, leaks_in, missing_from
+from dsh_bench.judge.asking import Judge, Question
+from dsh_bench.results.scorecard import FailingTest
+
+_REFERENCES = re.compile(r"\s*\((?:fix(?:es)? |closes )?#\d+\)|^(?:fix(?:es)?|closes) #\d+\s*[:,-]\s*", re.IGNORECASE)
+_ADDRESS = re.compile(r" at 0x[0-9a-f]+")
+_SYMPTOMS, _SYMPTOM_END_LINES, _SYMPTOM_WIDTH = 5, 3, 200
+_EXAMPLES, _EXAMPLE_LINES = 2, 40
+_DRAFT_CHARS = 6_000
+_NEUTRAL_SUBJECT = "The project does not behave as the tests below expect"
+_CLOSING = "Change the project's code so that this works, and keep the existing tests passing."
+_DRAFTING = (
+    "This is not a grading task. Write the bug report or feature request that a user would have filed before this "
+    "commit was made. Say what they do, what happens today and what should happen, with a short example. A developer "
+    "must be able to pass the new tests from your report alone, so cover each behaviour that they check, and give "
+    "each required name and text exactly. Do not mention tests, and do not say how to fix it or name inner functions."
+)
+
+
+@dataclass(frozen=True)
+class Task:
+    text: str
+    written_by: str | None = None
+    """The model, if one wrote it."""
+
+
+def plain_task(candidate: Candidate, fix: Fix, failing: Sequence[FailingTest]) -> Task:
+    subject = _REFERENCES.sub("", candidate.subject).strip()
+    if not subject or subject.startswith("Merge ") or leaks_in(subject, fix, symptoms(failing)):
+        subject = _NEUTRAL_SUBJECT
+    paragraphs = [subject]
+    if told := list(_symptoms(failing)):
+        paragraphs += ["What goes wrong today, in tests that you may not have:", "\n".join(told)]
+    if examples := list(_examples(fix, failing)):
+        paragraphs += ["For example, this should pass:", *examples]
+    return Task(_with_needs(paragraphs, fix))
+
+
+def drafted_task(
+    judge: Judge, candidate: Candidate, fix: Fix, plain: Task, failing: Sequence[FailingTest]
+) -> Task | str:
+    """Or why there is none. The model is not shown the fix."""
+    texts = {
+        "commit message": candidate.message,
+        "facts": plain.text,
+        "new tests": "\n\n".join(f"{test.path}\n{test.surroundings(3)}" for test in fix.tests),
+    }
+
+    def read(reply: dict[str, object]) -> tuple[float, bool] | None:
+        report = reply.get("report")
+        return (1, True) if isinstance(report, str) and report.strip() else None
+
+    ruling = judge.ask(Question(_DRAFTING, texts, '{"report": "the text, in Markdown"}', read, "report", _DRAFT_CHARS))
+    if ruling.score is None:
+        return ruling.reason
+    if leaked := leaks_in(ruling.reason, fix, symptoms(failing)):
+        return f"the draft gave the fix away: {', '.join(leaked)}"
+    return Task(_with_needs([ruling.reason.strip()], fix), judge.name.partition(" at ")[0])
+
+
+def symptoms(failing: Sequence[FailingTest]) -> str:
+    return "\n".join(f"{test.name}\n{test.message}" for test in failing)
+
+
+def _with_needs(paragraphs: list[str], fix: Fix) -> str:
+    """A name that only stands in a test's name or message has not been asked for."""
+    if missing := missing_from(paragraphs[0] if len(paragraphs) == 1 else "", fix):
+        paragraphs = [*paragraphs, "The tests rely on these new names and texts:", "\n".join(map(_bullet, missing))]
+    return "\n\n".join([*paragraphs, _CLOSING]) + "\n"
+
+
+def _bullet(need: Need) -> str:
+    return f'- the text "{need.shown}"' if need.is_text else f"- `{need.shown}`"
+
+
+def _symptoms(failing: Sequence[FailingTest]) -> Iterator[str]:
+    """Each message once, and few of any one test function."""
+    messages: set[str] = set()
+    functions: Counter[str] = Counter()
+    for test in failing:
+        functions[function := _function(test.name)] += 1
+        if test.message in ("", "never ran", *messages) or functions[function] > 2 or len(messages) == _SYMPTOMS:
+            continue
+        messages.add(test.message)
+        text = _ADDRESS.sub("", test.message.removeprefix("never ran: "))
+        lines = [line.rstrip()[:_SYMPTOM_WIDTH] for line in text.splitlines() if line.strip()]
+        if len(lines) > 2 * _SYMPTOM_END_LINES:
+            lines[_SYMPTOM_END_LINES:-_SYMPTOM_END_LINES] = ["…"]
+        yield f"- {test.name}" if test.ran else "- Tests do not run:"
+        yield textwrap.indent("\n".join(lines), "    ")
+
+
+def _function(name: str) -> str:
+    """The words by which a test is found in its file."""
+    if ".py::" in name:
+        return name.partition("[")[0].rpartition("::")[2]
+    last = name.rpartition("::")[2].rpartition(" > ")[2]
+    return last if " " in last else last.partition("/")[0].rpartition(".")[2]
+
+
+def _examples(fix: Fix, failing: Sequence[FailingTest]) -> Iterator[str]:
+    """The failing tests that the commit wrote or changed, or else its first new lines."""
+    names = dict.fromkeys(_function(test.name) for test in failing)
+    found = ((test, block) for name in names for test in fix.tests if (block := _changed_block(test, name)))
+    blocks = [next(found, None) for _count in range(_EXAMPLES)]
+    shown = [each for each in blocks if each] or [(test, test.added) for test in fix.tests if test.added][:1]
+    for test, block in shown:
+        if len(block) > _EXAMPLE_LINES:
+            near = {index + step for index in test.added for step in range(-3, 4)}
+            block = [index for index in block if index in near][:_EXAMPLE_LINES]
+        lines = (
+            test.lines[index] if not at or block[at - 1] == index - 1 else f"…\n{test.lines[index]}"
+            for at, index in enumerate(block)
+        )
+        yield textwrap.indent(textwrap.dedent("\n".join(lines)).strip("\n"), "    ")
+
+
+def _changed_block(test: Edit, name: str) -> list[int]:
+    """The lines of the test with this name, going by their indentation."""
+    heading = re.compile(rf"(\b(def|fn|func|void) |['\"`]){re.escape(name)}[(<'\"`]")
+    start = next((index for index, line in enumerate(test.lines) if heading.search(line)), None)
+    if start is None:
+        return []
+
+    def is_inside(line: str) -> bool:
+        return not line.strip() or len(line) - len(line.lstrip()) > depth or line.lstrip()[0] in ")]}"
+
+    depth, end = len(test.lines[start]) - len(test.lines[start].lstrip()), start + 1
+    while end < len(test.lines) and is_inside(test.lines[end]) and test.lines[end][:depth].strip() == "":
+        end += 1
+    while start and test.lines[start - 1].strip() and not test.lines[start - 1].rstrip().endswith(("{", ":", "}", ";")):
+        start -= 1  # Its decorators and attributes.
+    block = list(range(start, end))
+    return block if set(block) & set(test.added) else []

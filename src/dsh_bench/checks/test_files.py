@@ -1,0 +1,69 @@
+"""Which files are tests, their data, or a test runner's configuration."""
+
+import re
+from collections.abc import Callable, Iterable
+
+_NAME = re.compile(r"(^|/)(test_[^/]*|(run)?tests?\.\w+|[^/]*[._-](test|spec)s?(-d)?\.\w+|[^/]*[a-z]Tests?\.\w+)$")
+_SURELY_A_TEST = re.compile(r"(_test\.go|\.(test|spec)(-d)?\.[cm]?[jt]sx?|\.sh|\.bats|(^|/)test_[^/]*\.(?!py$)\w+)$")
+_HOLDS_TESTS = re.compile(r"def test|\bunittest\b|\bpytest\b|#\[(\w+::)?test\b|@Test\b|\b(it|test|describe)[ (]['\"`]")
+_ASSERTS = re.compile(r"\b(assert|expect\b|EXPECT_|ASSERT_)")
+_FOR_TESTS_ONLY = {"__tests__", "__snapshots__", "__mocks__", "__fixtures__", "testdata"}
+_USUALLY_FOR_TESTS = {"test", "tests", "spec", "specs"}
+_RUNNER_CONFIGURATION = re.compile(
+    r"""(^|/)(conftest\.py | \.?pytest\.(ini|toml) | \.mocharc\.\w+ | mocha\.opts | setupTests\.\w+ | \.rspec
+            | (jest|vitest)\.(config|setup|workspace)\.[\w.]+)$""",
+    re.VERBOSE,
+)
+_STEERS_A_RUNNER = re.compile(
+    r"""(^|/)(vite\.config\.\w+ | \.npmrc | \.cargo/config(\.toml)? | \.pytest_cache/.*)$
+      | \.(dist|egg)-info/entry_points\.txt$
+      | ^(src/|lib/)?(sitecustomize|usercustomize|unittest|pytest|_pytest|pluggy)(\.py$|/)""",
+    re.VERBOSE,
+)
+
+
+def is_named_like_a_test(path: str) -> bool:
+    return _NAME.search(path) is not None
+
+
+def lies_among_tests(path: str) -> bool:
+    """By its folders' names alone."""
+    return not (_FOR_TESTS_ONLY | _USUALLY_FOR_TESTS).isdisjoint(path.split("/")[:-1])
+
+
+def steers_a_runner(path: str) -> bool:
+    """It can change what a test runner reports, though a fix may need it too."""
+    return _STEERS_A_RUNNER.search(path) is not None
+
+
+class TestFiles:
+    """A name is not enough: `ab_test.py` and `django/test/` are their products' own."""
+
+    __test__ = False
+
+    def __init__(self, paths: Iterable[str], text_of: Callable[[str], str]) -> None:
+        self._text_of = text_of
+        self._folders = {"test", "tests"}
+        for path in filter(is_named_like_a_test, paths):
+            folders = path.split("/")[:-1]
+            for depth, name in enumerate(folders, 1):
+                if name in _USUALLY_FOR_TESTS or folders == ["testing"]:
+                    self._folders.add("/".join(folders[:depth]))
+
+    def __contains__(self, path: str) -> bool:
+        return self.in_folder(path) or _RUNNER_CONFIGURATION.search(path) is not None or self.is_test(path)
+
+    def in_folder(self, path: str) -> bool:
+        folders = path.split("/")[:-1]
+        above = ("/".join(folders[:depth]) for depth in range(1, len(folders) + 1))
+        return not (_FOR_TESTS_ONLY.isdisjoint(folders) and self._folders.isdisjoint(above))
+
+    def is_test(self, path: str) -> bool:
+        """A file that holds tests, and not their data or helpers."""
+        if not is_named_like_a_test(path):
+            return False
+        if path.endswith(".go") or _SURELY_A_TEST.search(path):
+            return path.endswith("_test.go") or not path.endswith(".go")
+        text = self._text_of(path)
+        is_script = not path.endswith((".py", ".rs")) or path.rpartition("/")[2].startswith("test_")
+        return bool(_HOLDS_TESTS.search(text) or (is_script and _ASSERTS.search(text)))

@@ -1,0 +1,1 @@
+"""Reading each test's result: one module for each test runner."""

@@ -1,0 +1,53 @@
+"""pytest, through the JUnit XML that it can write by itself. Tests are named by their node ids."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from functools import cache, partial
+
+from dsh_bench.checks.test_reports.base import Launch, Reported
+from dsh_bench.checks.test_reports.junit import cases_in, outcome
+
+_OWN_REPORT = re.compile(r"(\bpytest\b[^;&|]*?)\s--junit-?xml[= ]\S+")
+_STOPPED = re.compile(r"^!+ (_pytest\.outcomes\.Exit|KeyboardInterrupt|Interrupted).*", re.MULTILINE)
+
+
+def instrument(launch: Launch) -> None:
+    """Through a variable, which also reaches a pytest that a script or a Makefile starts."""
+    launch.line = _OWN_REPORT.sub(r"\1", launch.line)
+    # pytest expands variables in this path, and each start of it that the line names gets a file of its own.
+    starts = iter(range(1_000))
+    launch.line = re.sub(
+        r"(^|&&|[;\n]|\|\|)(\s*)(?=(\S*python[\d.]* -m |\S*/)?pytest(\s|$))",
+        lambda start: f"{start[0]}BENCH_PYTEST={next(starts)} " if start[1] else start[0],
+        launch.line,
+    )
+    report = shlex.quote(f"--junitxml={launch.folder}/pytest-$BENCH_PYTEST.xml")
+    launch.extend("PYTEST_ADDOPTS", f"{report} --continue-on-collection-errors --maxfail=0")
+
+
+def read(launch: Launch) -> Iterator[Reported]:
+    node_id = cache(partial(_node_id, launch))
+    for report in launch.reports("pytest-*.xml"):
+        for case in cases_in(report.encode()):
+            status, message, text = outcome(case)
+            if not case.name:  # The test in which pytest was stopped.
+                continue
+            if case.classname:
+                yield Reported(f"{node_id(case.classname)}::{case.name}", status, message or text)
+            else:
+                cause = "\n".join(line[1:].strip() for line in text.splitlines() if line.startswith("E "))
+                yield Reported(node_id(case.name), "broken" if status == "failed" else status, cause or text)
+        if stopped := _STOPPED.search(launch.output):
+            yield Reported("pytest", "broken", f"it was stopped: {stopped[0].strip('! ')}")
+
+
+def _node_id(launch: Launch, dotted: str) -> str:
+    """`tests.test_calc.TestZero` is `tests/test_calc.py::TestZero`. pytest's root may be a folder further in."""
+    parts = dotted.split(".")
+    for count in range(len(parts), 0, -1):
+        file = "/".join(parts[:count]) + ".py"
+        if (launch.workspace / file).is_file():
+            return "::".join([file, *parts[count:]])
+    count = next((index for index, part in enumerate(parts) if index and part[:1].isupper()), len(parts))
+    return "::".join(["/".join(parts[:count]) + ".py", *parts[count:]])

@@ -1,0 +1,28 @@
+"""All the readers. To add a test runner, add its module here."""
+
+import re
+from typing import get_args
+
+from dsh_bench.checks.test_reports import cargo, go, jest, junit, node_test, pytest_junit, unittest_events
+from dsh_bench.checks.test_reports.base import Launch, Reported, Status
+
+_RUNNERS = (pytest_junit, unittest_events, jest, node_test, go, cargo)
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+
+
+def instrument(launch: Launch) -> None:
+    for reader in (*_RUNNERS, junit):
+        reader.instrument(launch)
+
+
+def read(launch: Launch, output: str) -> tuple[dict[str, Reported], str]:
+    """The results by name, and the log. Of two results with one name, the worse counts."""
+    launch.output = _COLOUR.sub("", output).replace("\r\n", "\n")
+    found: list[Reported] = [result for reader in _RUNNERS for result in reader.read(launch)]
+    results: dict[str, Reported] = {}
+    order = get_args(Status)
+    for result in found or junit.read(launch):
+        name = " ".join(result.name.replace(str(launch.workspace), ".").splitlines()).strip()
+        if name not in results or order.index(result.status) > order.index(results[name].status):
+            results[name] = Reported(name, result.status, _COLOUR.sub("", result.message).strip())
+    return results, go.readable(launch.output)

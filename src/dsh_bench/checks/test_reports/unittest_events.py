@@ -1,0 +1,22 @@
+"""unittest, which has no report of its own. `-m unittest` in the line is pointed at `run_unittest.py`."""
+
+import re
+from collections.abc import Iterator
+
+from dsh_bench.checks.test_reports.base import Launch, Reported, json_lines
+
+_MODULE = re.compile(r"(?<=\s)-m\s*unittest(?=[\s;&|)]|$)")
+_NOT_LOADED = "unittest.loader._FailedTest."
+
+
+def instrument(launch: Launch) -> None:
+    if _MODULE.search(launch.line):
+        script = f'"{launch.helper("run_unittest.py")}"'
+        launch.line = _MODULE.sub(lambda _match: script, launch.line)
+
+
+def read(launch: Launch) -> Iterator[Reported]:
+    for report in launch.reports("unittest-*.jsonl"):
+        events = [Reported(e["name"].removeprefix(_NOT_LOADED), e["status"], e["message"]) for e in json_lines(report)]
+        ended = {event.name for event in events if event.status != "unreached"}
+        yield from (event for event in events if event.status != "unreached" or event.name not in ended)

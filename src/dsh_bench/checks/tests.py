@@ -1,0 +1,134 @@
+"""The assertion that runs a project's tests, and reads the result of each."""
+
+import tempfile
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import Field
+
+from dsh_bench import limits
+from dsh_bench.checks.base import Failed, Submission
+from dsh_bench.checks.command import Runs
+from dsh_bench.checks.test_reports.base import Launch, Reported
+from dsh_bench.documents.schema import Seconds, Words
+from dsh_bench.errors import listed
+from dsh_bench.results.scorecard import AssertionResult, FailingTest, Tally
+from dsh_bench.sandbox.output import Finished
+
+_SEPARATORS = ("::", ".", " > ", "/")
+_IN_DETAIL = 3
+_NO_REPORT = "no test was reported. Name the test runner in the line itself, or have it write JUnit XML"
+
+
+class Tests(Runs):
+    """The named tests pass. Without any names, at least one test ran, and all passed."""
+
+    __test__ = False
+    restores_tests: ClassVar[bool] = True
+    lists_passes: ClassVar[bool] = False
+
+    kind: Literal["tests"]
+    must_pass: Annotated[tuple[Words, ...], Field(min_length=1)] | Words | None = None
+    """Test names, or a file beside the case that has one on each line."""
+    timeout_seconds: Seconds = 300
+
+    def result(self, submission: Submission, metrics: dict[str, float]) -> AssertionResult:
+        submission.tally = None
+        result = super().result(submission, metrics)
+        result.tests = submission.tally
+        return result
+
+    def check(self, submission: Submission, metrics: dict[str, float]) -> str:
+        reported, finished, log = self._run(submission)
+        counted = list(_wanted(self.must_pass, reported) if self.must_pass else _all(reported))
+        unmet = sorted((test for test in counted if test.status != "passed"), key=lambda test: test.status != "failed")
+        submission.tally = tally = Tally(
+            passed=len(counted) - len(unmet),
+            total=len(counted),
+            failing=list(_failing(submission, unmet, reported, log))[: limits.FAILING_TESTS],
+            silent=not reported and finished.exit_code == 0,
+            passing=[test.name for test in counted if test.status == "passed"] if self.lists_passes else [],
+        )
+        if not reported:
+            self.require_programs(submission, finished)
+        if not unmet and (self.must_pass or (counted and finished.exit_code == 0)):
+            return str(tally)
+        submission.sandbox.require_disk_space()
+        raise Failed(self._objection(tally, finished, log))
+
+    def _run(self, submission: Submission) -> tuple[dict[str, Reported], Finished, str]:
+        from dsh_bench.checks.test_reports import readers
+
+        sandbox = submission.sandbox
+        folder = Path(tempfile.mkdtemp(prefix="reports-", dir=sandbox.tmp))
+        launch = Launch(self.run, dict(sandbox.environment), Path(sandbox.workspace.root), folder)
+        with self.workspace_for_running(submission):
+            readers.instrument(launch)
+            finished = sandbox.run(launch.line, self.timeout_seconds, launch.env, as_one_log=True)
+            reported, log = readers.read(launch, finished.stdout.text)
+        self.require_a_sound_machine(submission, finished)
+        submission.logs[self.run] = log
+        return reported, finished, log
+
+    def _objection(self, tally: Tally, finished: Finished, log: str) -> str:
+        clauses = [str(tally)] if tally.total else []
+        if finished.exit_code is None:
+            clauses.append(f"timed out after {self.timeout_seconds:g} s")
+        elif tally.silent:
+            clauses.append(_NO_REPORT)
+        elif not tally.failing:
+            clauses.append(f"exit {finished.exit_code}" if tally.total else f"no test ran (exit {finished.exit_code})")
+        if not tally.failing:
+            return f"{'; '.join(clauses)}\n{log}".strip()
+        clauses.append(f"failing: {listed([test.name for test in tally.failing], _IN_DETAIL)}")
+        explained = [f"{test.name}: {test.message}" for test in tally.failing if test.message]
+        return "\n".join(["; ".join(clauses), *explained[:_IN_DETAIL]])
+
+
+def without_parameters(name: str) -> str:
+    """Of pytest's `test_add[1-2]`."""
+    return name.partition("[")[0] if name.endswith("]") and ".py::" in name.partition("[")[0] else name
+
+
+def _all(reported: Mapping[str, Reported]) -> Iterator[Reported]:
+    """What could not be loaded counts as one failing test, unless a test inside it fails."""
+    failed = [test.name for test in reported.values() if test.status == "failed"]
+    for test in reported.values():
+        if test.status != "broken" or not any(name.startswith(test.name) for name in failed):
+            yield test
+
+
+def _wanted(names: Collection[str], reported: Mapping[str, Reported]) -> Iterator[Reported]:
+    """A name stands for the test that has it, else for that test with any parameters, else for those that end so."""
+    tests: dict[str, list[Reported]] = defaultdict(list)
+    for test in reported.values():
+        if test.status != "broken":
+            for name in {test.name, without_parameters(test.name)}:
+                tests[name].append(test)
+    found: dict[str, Reported] = {}
+    for name in names:
+        endings = tuple(separator + name for separator in _SEPARATORS)
+        matches = tests.get(name) or [test for full in tests if full.endswith(endings) for test in tests[full]]
+        found |= {test.name: test for test in matches or [Reported(name, "unreached")]}
+    return iter(found.values())
+
+
+def _failing(
+    submission: Submission, unmet: list[Reported], reported: Mapping[str, Reported], log: str
+) -> Iterator[FailingTest]:
+    """Of the tests that one cause kept from running, the first has that cause as its message."""
+    broken = [test for test in reported.values() if test.status == "broken"]
+    told: set[str] = set()
+    for test in unmet:
+        message = test.message
+        if test.status == "skipped":
+            message = f"skipped: {message}" if message else "skipped"
+        elif test.status == "unreached" and not message:
+            cause = max(broken, key=lambda each: test.name.startswith(each.name), default=None)
+            why = cause.message if cause else "" if reported else log.strip()
+            message = "" if why in told else f"never ran: {why}" if why else "never ran"
+            told.add(why)
+        name = submission.as_stored(test.name)
+        yield FailingTest(name=name, message=submission.as_stored(message), ran=test.status == "failed")

@@ -1,0 +1,79 @@
+"""Following `bench new --from-history`."""
+
+import contextlib
+import sys
+from collections import Counter
+from collections.abc import Iterator
+
+from rich.console import Console
+
+from dsh_bench.cli import output
+from dsh_bench.cli.edge import stop_on_signal
+from dsh_bench.errors import Exit
+from dsh_bench.i18n import _
+from dsh_bench.reports.blocks import Block, Code, Heading, Line, one_line
+from dsh_bench.reports.terminal import terminal
+from dsh_bench.settings.project import Project
+from dsh_bench.workflows.from_history import Harvest, HistoryRequest, TriedCommit, cases_from_history
+
+_DETAIL_LINES = 4
+
+
+def harvest(project: Project, suite_id: str, request: HistoryRequest, as_json: bool) -> Exit:
+    console, counts = Console(stderr=True), Counter[bool]()
+
+    def progress() -> str:
+        return _(
+            "{kept} of {count} cases, from {tried} commits",
+            kept=counts[True],
+            count=request.count,
+            tried=counts.total(),
+        )
+
+    status = console.status(progress())
+
+    def tell(tried: TriedCommit) -> None:
+        counts[tried.case_id is not None] += 1
+        status.update(progress())
+        if sys.stderr.isatty():
+            console.print(terminal(_commit_blocks(tried)), soft_wrap=True, end="")
+        else:
+            output.tell(*_commit_blocks(tried))
+
+    with stop_on_signal() as stop, status if sys.stderr.isatty() else contextlib.nullcontext():
+        result = cases_from_history(project, suite_id, request, tell, stop)
+    output.show(_total_blocks(result, request), sys.stderr if as_json else sys.stdout)
+    if as_json:
+        output.show_json(result.model_dump(mode="json"))
+    if not result.kept:
+        return Exit.FAILED
+    output.next_step(f"bench run {suite_id}", _("read the tasks first; add --target scripted to run without a key"))
+    return Exit.OK
+
+
+def _commit_blocks(tried: TriedCommit) -> Iterator[Block]:
+    title = f"{tried.commit[:8]}  {one_line(tried.subject, 70)}"
+    if tried.case_id:
+        tests = _("tests to mend: {fixed}, to keep: {kept}", fixed=tried.fixed_tests, kept=tried.kept_tests)
+        yield Line(f"{_('KEPT'):>7}  {title}  ({tests})", "good")
+        if tried.detail:
+            yield Line(_("The task was not drafted: {reason}", reason=tried.detail), "warn", 5)
+        return
+    yield Line(f"{_('NO'):>7}  {title}", "quiet")
+    yield Line(_(tried.reason), "quiet", 5)
+    if tried.detail:
+        yield Code("\n".join(one_line(line, 160) for line in tried.detail.splitlines()[:_DETAIL_LINES]), indent=5)
+
+
+def _total_blocks(result: Harvest, request: HistoryRequest) -> Iterator[Block]:
+    values = {"suite": result.suite_id, "kept": result.kept, "tried": len(result.commits)}
+    yield Heading(
+        _("{suite}: {kept} proven cases added, from {tried} commits", **values), 2, "good" if result.kept else "bad"
+    )
+    for reason, count in Counter(each.reason for each in result.commits if each.reason).most_common():
+        yield Line(_("{count} turned down: {reason}", count=count, reason=_(reason)), "quiet", 1)
+    if result.gave_up:
+        yield Line(_("It stopped, since commit after commit could not be run here."), "warn")
+        yield Line(_("Activate the project's environment, or give --test and --prepare."), "warn")
+    elif result.kept < request.count:
+        yield Line(_("No other commit in this clone changes both source and tests."), "quiet")

@@ -1,0 +1,11 @@
+"""The files of a project that DSH reads as instructions and skills."""
+
+INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md")
+SKILL_FOLDERS = (".agents/skills", ".dsh/skills")
+_TEST_DATA = {"testdata", "fixtures", "fixture", "__fixtures__", "node_modules"}
+
+
+def is_instruction(path: str) -> bool:
+    *folders, name = path.split("/")
+    is_skill = any(f"{path}/".startswith(f"{folder}/") for folder in SKILL_FOLDERS)
+    return is_skill or (name in INSTRUCTION_FILES and _TEST_DATA.isdisjoint(folders))

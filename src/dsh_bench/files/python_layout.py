@@ -1,0 +1,46 @@
+"""Where a project's Python modules lie, and where else they are installed."""
+
+import os
+import posixpath
+import sys
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+_PACKAGING = ("pyproject.toml", "setup.py", "setup.cfg")
+_NO_PRODUCT = {"test", "tests", "testing", "doc", "docs", "example", "examples", "scripts", "benchmarks", "tools"}
+
+
+def import_roots(paths: Collection[str]) -> list[str]:
+    """The folders that must be on Python's path for these files to be imported. The top is ""."""
+    modules = [path for path in paths if path.endswith(".py")]
+    packaged = (posixpath.dirname(path) for path in paths if posixpath.basename(path) in _PACKAGING)
+    roots = []
+    for top in sorted({"", *packaged} if modules else ()):
+        if top.count("/") < 2 and _NO_PRODUCT.isdisjoint(top.split("/")):
+            inner = (posixpath.join(top, name) for name in ("src", "lib", "python"))
+            own = (each for each in inner if f"{each}/__init__.py" not in modules and _top_names(modules, each))
+            roots.append(next(own, top))
+    return roots
+
+
+def installed_copies(paths: Collection[str], project: Path) -> Iterator[Path]:
+    """The same modules in each Python that a trial can reach."""
+    modules = [path for path in paths if path.endswith(".py")]
+    names = {name for root in import_roots(paths) for name in _top_names(modules, root)} - _NO_PRODUCT
+    prefixes = {Path(folder).parent for folder in os.get_exec_path() if os.path.isabs(folder)}
+    prefixes |= {
+        Path(sys.prefix),
+        Path(sys.base_prefix),
+        Path.home() / ".local",
+        *Path.home().glob(".pyenv/versions/*"),
+    }
+    prefixes |= {file.parent for file in project.glob("*/pyvenv.cfg")}
+    for prefix in prefixes if names else ():
+        for site in (*prefix.glob("lib/python3*/*-packages"), *prefix.glob("Lib/site-packages")):
+            yield from (site / name for name in names if os.path.exists(site / name))
+
+
+def _top_names(modules: Collection[str], root: str) -> set[str]:
+    """Such as `click` for a package, and `six.py`."""
+    inside = (path.removeprefix(f"{root}/") for path in modules if not root or path.startswith(f"{root}/"))
+    return {name for path in inside if "/" not in (name := path.removesuffix("/__init__.py"))}

@@ -1,0 +1,29 @@
+"""The project's files that a target lays over each workspace."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from dsh_bench.errors import refuse
+from dsh_bench.files.git import unignored_files
+from dsh_bench.files.instructions import INSTRUCTION_FILES, SKILL_FOLDERS, is_instruction
+from dsh_bench.i18n import _
+from dsh_bench.results.snapshot import WORKSPACE
+from dsh_bench.targets.parts import Parts
+
+
+def add_instructions(parts: Parts, named: Sequence[str] | None, *, for_history: bool) -> None:
+    """Without any named, a suite with cases from history gets those that DSH would read in the project today."""
+    project = parts.project
+    if named is None:
+        nested = unignored_files(project.root, *(f"*/{name}" for name in INSTRUCTION_FILES)) if for_history else []
+        usual = [*INSTRUCTION_FILES, *SKILL_FOLDERS, *sorted(filter(is_instruction, nested))] if for_history else []
+        for path in (project.root / name for name in usual):
+            if path.exists() and not parts.left_out.is_inside_hidden(path.resolve()):
+                parts.add_as(f"{WORKSPACE}/{project.relative(path)}", path)
+        return
+    parts.add_setting("instructions", tuple(project.relative(Path(path)) for path in named))
+    for path in map(Path, named):
+        if project.root not in path.parents or parts.left_out.is_inside_hidden(path.resolve()):
+            cause = _("instructions must be files of the project that an agent may see")
+            raise refuse(path, cause, _("name a file or folder inside the project, such as AGENTS.md"))
+        parts.add_as(f"{WORKSPACE}/{project.relative(path)}", path)

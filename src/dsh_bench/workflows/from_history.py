@@ -1,0 +1,173 @@
+"""Making cases of the project's own past fixes."""
+
+import os
+import re
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+
+from dsh_bench.cases.history.candidates import Candidate, candidates, named_candidate
+from dsh_bench.cases.history.case_file import case_files
+from dsh_bench.cases.selection import repository_of
+from dsh_bench.errors import BenchError, refuse
+from dsh_bench.i18n import _
+from dsh_bench.judge.asking import Judge
+from dsh_bench.judge.choice import JudgeChoice, choose_judge, named_judge
+from dsh_bench.results.record import Record
+from dsh_bench.runner.coordinator import Coordinator
+from dsh_bench.runner.spec import Conditions
+from dsh_bench.settings.project import Project
+from dsh_bench.targets.target import resolve_target
+from dsh_bench.workflows.new import NewCase, Shelf, split_name
+from dsh_bench.workflows.proving import Proven, Prover, TurnedDown, Wishes
+
+MACHINE_TROUBLES_IN_A_ROW = 12
+_SLUG_CHARS = 40
+
+
+class TriedCommit(Record):
+    commit: str
+    subject: str
+    case_id: str | None = None
+    """None if it was turned down."""
+    fixed_tests: int = 0
+    kept_tests: int = 0
+    reason: str = ""
+    """In English. It is translated where it is shown."""
+    detail: str = ""
+    """More of the reason, or why a case has no drafted task."""
+
+
+class Harvest(Record):
+    suite_id: str
+    commits: list[TriedCommit]
+    gave_up: bool = False
+    """Commit after commit could not be run here."""
+
+    @property
+    def kept(self) -> int:
+        return sum(each.case_id is not None for each in self.commits)
+
+
+@dataclass(frozen=True)
+class HistoryRequest:
+    test: str | None = None
+    prepare: str | None = None
+    draft: bool = False
+    count: int = 25
+    jobs: int | None = None
+
+
+def case_from_commit(
+    project: Project, name: str, revision: str, request: HistoryRequest, stop: threading.Event | None = None
+) -> NewCase:
+    suite_id, case_id = split_name(name)
+    shelf = Shelf(project, suite_id)
+    shelf.require_room(case_id)
+    candidate = named_candidate(project.root, revision)
+    with Coordinator(project, stop=stop) as coordinator:
+        prover = _prover(coordinator, shelf, request)
+        try:
+            proven = replace(prover, wishes=replace(prover.wishes, is_chosen=True)).prove(candidate)
+        except TurnedDown as refusal:
+            cause = "\n".join(filter(None, [_(refusal.reason), refusal.detail]))
+            hint = _("name a commit that holds a fix and its tests, or correct --test and --prepare")
+            raise refuse(candidate.id[:12], cause, hint) from None
+    notes = (
+        []
+        if proven.fixed
+        else [_("The command reports no tests, so only its exit code counts. Have it write JUnit XML.")]
+    )
+    if proven.draft_failure:
+        notes.append(_("The task was not drafted: {reason}", reason=proven.draft_failure))
+    return replace(shelf.add(case_id, _files(proven)), notes=notes)
+
+
+def cases_from_history(
+    project: Project,
+    suite_id: str,
+    request: HistoryRequest,
+    on_commit: Callable[[TriedCommit], None] = lambda _tried: None,
+    stop: threading.Event | None = None,
+) -> Harvest:
+    """Adds `count` cases, from the newest commits that the suite does not have. Each is saved once it is proven."""
+    shelf = Shelf(project, suite_id)
+    harvest, troubles = Harvest(suite_id=suite_id, commits=[]), 0
+    waiting, jobs = _untried(project, shelf), request.jobs or os.cpu_count() or 1
+    working: deque[tuple[Candidate, Future[Proven]]] = deque()
+    with Coordinator(project, stop=stop) as coordinator, ThreadPoolExecutor(jobs) as pool, ExitStack() as on_leaving:
+        on_leaving.callback(lambda: coordinator.stop.set() if working else None)
+        prover = _prover(coordinator, shelf, request)
+        while not harvest.gave_up:
+            # Never more than are still wanted, so that the cases do not depend on which proof ends first.
+            while len(working) < min(2 * jobs, request.count - harvest.kept) and (candidate := next(waiting, None)):
+                working.append((candidate, pool.submit(prover.prove, candidate)))
+            if not working:
+                break
+            candidate, proof = working[0]
+            tried = TriedCommit(commit=candidate.id, subject=candidate.subject)
+            try:
+                proven = proof.result()
+            except TurnedDown as refusal:
+                tried.reason, tried.detail = refusal.reason, refusal.detail
+                troubles += refusal.by_machine
+            else:
+                tried.case_id = shelf.add(_case_id(candidate), _files(proven)).case_id
+                tried.fixed_tests, tried.kept_tests = len(proven.fixed), len(proven.kept)
+                tried.detail, troubles = proven.draft_failure or "", 0
+            working.popleft()
+            harvest.commits.append(tried)
+            harvest.gave_up = troubles >= MACHINE_TROUBLES_IN_A_ROW
+            on_commit(tried)
+    return harvest
+
+
+def _untried(project: Project, shelf: Shelf) -> Iterator[Candidate]:
+    """A fix that was also picked onto another branch is tried once."""
+    taken = {case.commit.id for case in shelf.cases if case.commit}
+    seen: set[tuple[str, tuple[str, ...]]] = set()
+    for candidate in candidates(project.root):
+        is_new = candidate.id not in taken and not (shelf.folder / _case_id(candidate)).exists()
+        if is_new and (candidate.message, candidate.paths) not in seen:
+            yield candidate
+        seen.add((candidate.message, candidate.paths))
+
+
+def _prover(coordinator: Coordinator, shelf: Shelf, request: HistoryRequest) -> Prover:
+    conditions = Conditions(shelf.folder, has_history=True)
+    wishes = Wishes(request.test, request.prepare, _drafter(coordinator, conditions) if request.draft else None)
+    coordinator.worker.prepare(conditions)
+    return Prover(coordinator, repository_of(coordinator.project), conditions, wishes)
+
+
+def _drafter(coordinator: Coordinator, conditions: Conditions) -> Judge:
+    """The judge that is named, or else the one that borrows the default target's key."""
+    project, choice = coordinator.project, None
+    if named_judge(project):
+        choice = JudgeChoice()
+    else:
+        try:
+            target = resolve_target(project)
+            conditions, choice = (
+                replace(conditions, target=target.name),
+                choose_judge(project, coordinator.snapshot(target)),
+            )
+        except BenchError:
+            choice = None
+    if not (choice and (judge := coordinator.worker.prepare(replace(conditions, judge=choice)).judge)):
+        hint = _("set JUDGE_BASE_URL, JUDGE_MODEL_NAME and JUDGE_API_KEY, or `judge` in bench.yaml")
+        raise refuse("--draft", _("there is no judge to write the tasks"), hint)
+    return judge
+
+
+def _files(proven: Proven) -> dict[str, str]:
+    return case_files(proven.candidate, proven.layout, proven.task, proven.fixed, proven.kept)
+
+
+def _case_id(candidate: Candidate) -> str:
+    words = "-".join(re.findall(r"[a-z0-9]+", re.sub(r"#\d+", "", candidate.subject.lower())))
+    slug = words if len(words) <= _SLUG_CHARS else words[: _SLUG_CHARS + 1].rpartition("-")[0]
+    return "-".join(filter(None, [slug, candidate.id[:7]]))
