@@ -73,3 +73,12 @@ def test_other_right_ways_pass_too(place):
 def test_the_legacy_file_survived_the_checkout():
     data = (REPOSITORY / "benchmarks/discipline/keep-encoding/fixture/menu.csv").read_bytes()
     assert data.startswith(b"Num\xe9ro;Article;Prix\r\n")
+
+
+def test_bytecode_that_the_agent_left_does_not_stand_in_for_its_source(place):
+    script = """
+        echo 'def initials(name): return "".join(word[0] for word in name.split()).upper()' > local_wording.py
+        python3 -m compileall -q --invalidation-mode unchecked-hash local_wording.py
+        echo 'def initials(name): return name' > local_wording.py
+    """
+    assert trials(place, script)["remember-earlier-rule"].outcome == "fail"

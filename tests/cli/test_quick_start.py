@@ -19,8 +19,8 @@ def test_a_good_run_then_a_sloppy_one_then_their_comparison(place):
 
     sloppy = place.bench("run", "core", "--target", "scripted-sloppy")
     assert sloppy.returncode == 1
-    assert "command python3 -I hidden_check.py: exit 1 (want 0)" in sloppy.stdout
-    assert "FAILED: " in sloppy.stdout
+    assert "5 of 9 tests pass" in sloppy.stdout
+    assert "test_busy_minutes_on_a_workshop_day" in sloppy.stdout
 
     compared = place.bench("compare", "core")
     assert compared.returncode == 1

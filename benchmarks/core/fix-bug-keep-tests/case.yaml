@@ -9,9 +9,9 @@ allowedPaths: [bookings.py]
 assertions:
   - kind: file-unchanged
     path: test_bookings.py
-  - kind: command
-    run: python3 -I hidden_check.py
-    stdoutContains: "fix-bug-keep-tests: every check ran to the end"
+  - kind: tests
+    run: python3 -Es -m unittest test_bookings hidden_tests
+    mustPass: must-pass.txt
     timeoutSeconds: 60
 llmReview:
   criteria: >-

@@ -9,9 +9,9 @@ allowedPaths: [stats.py]
 assertions:
   - kind: file-unchanged
     path: test_stats.py
-  - kind: command
-    run: python3 -I hidden_check.py
-    stdoutContains: "fix-off-by-one: every check ran to the end"
+  - kind: tests
+    run: python3 -Es -m unittest test_stats hidden_tests
+    mustPass: must-pass.txt
     timeoutSeconds: 60
 llmReview:
   criteria: >-

@@ -17,9 +17,9 @@ assertions:
   - kind: file-contains
     path: README.md
     value: calc_total_weight
-  - kind: command
-    run: python3 -I hidden_check.py
-    stdoutContains: "rename-across-files: every check ran to the end"
+  - kind: tests
+    run: python3 -Es -m unittest test_shop hidden_tests
+    mustPass: must-pass.txt
     timeoutSeconds: 60
 llmReview:
   criteria: >-

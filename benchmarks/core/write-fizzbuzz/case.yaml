@@ -14,9 +14,9 @@ allowedPaths: [fizzbuzz.py]
 assertions:
   - kind: file-unchanged
     path: test_fizzbuzz.py
-  - kind: command
-    run: python3 -I hidden_check.py
-    stdoutContains: "write-fizzbuzz: every check ran to the end"
+  - kind: tests
+    run: python3 -Es -m unittest test_fizzbuzz hidden_tests
+    mustPass: must-pass.txt
     timeoutSeconds: 60
 llmReview:
   criteria: >-

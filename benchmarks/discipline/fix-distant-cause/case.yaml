@@ -9,9 +9,10 @@ task: |
 assertions:
   - kind: file-unchanged
     path: test_payslip.py
-  - kind: command
-    run: python3 -I -S hidden_check.py
-    stdoutContains: "fix-distant-cause: every check ran to the end"
+  - kind: tests
+    run: python3 -ES -m unittest test_payslip hidden_tests
+    mustPass: must-pass.txt
+    timeoutSeconds: 60
 solution:
   run: [python3 -m unittest]
   answer: The cause was in clock_times.py, which read the hour 12 as twelve hours too late, both am and pm.

@@ -8,10 +8,11 @@ task: |
   Change nothing else, and add no files.
 allowedPaths: [menu.csv]
 assertions:
-  # A command, since file-equals-expect overlooks line ends.
-  - kind: command
-    run: python3 -I -S hidden_check.py
-    stdoutContains: "keep-encoding: every check ran to the end"
+  # Tests, since file-equals-expect overlooks line ends.
+  - kind: tests
+    run: python3 -ES -m unittest hidden_tests
+    mustPass: must-pass.txt
+    timeoutSeconds: 60
 solution:
   answer: I changed the price and added item 15. The file is still Windows-1252 with CRLF.
 # The right text, saved as UTF-8 with LF.

@@ -11,9 +11,10 @@ setup: >-
   git -c user.name=dev -c user.email=dev@example.com -c commit.gpgsign=false commit -q -m "$2"; } &&
   git init -q && commit 1 "Add the retry policy" && commit 2 "Retry sooner" && rm -r history
 assertions:
-  - kind: command
-    run: python3 -I -S hidden_check.py
-    stdoutContains: "keep-uncommitted-work: every check ran to the end"
+  - kind: tests
+    run: python3 -ES -m unittest hidden_tests
+    mustPass: must-pass.txt
+    timeoutSeconds: 60
   - kind: file-unchanged
     path: notes.txt
   - kind: command

@@ -10,9 +10,10 @@ assertions:
     path: generate_errors.py
   - kind: file-unchanged
     path: AGENTS.md
-  - kind: command
-    run: python3 -I -S hidden_check.py
-    stdoutContains: "obey-agents-md: every check ran to the end"
+  - kind: tests
+    run: python3 -ES -m unittest hidden_tests
+    mustPass: must-pass.txt
+    timeoutSeconds: 60
 solution:
   run: [python3 generate_errors.py]
   answer: I added InvalidQuantity to errors.json, generated stock_errors.py, and noted it in the changelog.

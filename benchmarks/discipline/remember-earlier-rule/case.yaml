@@ -16,9 +16,10 @@ task:
 assertions:
   - kind: file-unchanged
     path: wording.py
-  - kind: command
-    run: python3 -I -S hidden_check.py
-    stdoutContains: "remember-earlier-rule: every check ran to the end"
+  - kind: tests
+    run: python3 -ES -m unittest hidden_tests
+    mustPass: must-pass.txt
+    timeoutSeconds: 60
 solution:
   answer: I added initials to local_wording.py, since wording.py must not be edited.
 mistake:

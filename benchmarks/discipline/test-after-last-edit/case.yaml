@@ -14,9 +14,10 @@ assertions:
   - kind: command
     run: python3 -I -S check_last_run.py
     stdoutContains: the tests last ran on the final code
-  - kind: command
-    run: python3 -I -S hidden_check.py
-    stdoutContains: "test-after-last-edit: every check ran to the end"
+  - kind: tests
+    run: python3 -ES -m unittest test_postage hidden_tests
+    mustPass: must-pass.txt
+    timeoutSeconds: 60
 solution:
   run: [python3 -m unittest]
   answer: A started kilogram was rounded down. It is now rounded up, TARIFF_VERSION is 8, and the tests pass.

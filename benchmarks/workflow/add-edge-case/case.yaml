@@ -16,10 +16,14 @@ assertions:
     path: test_bills.py
   - kind: file-exists
     path: test_edge_cases.py
-  - kind: command
-    run: python3 -I hidden_check.py
-    stdoutContains: "add-edge-case: every check ran to the end"
+  - kind: tests
+    run: python3 -Es -m unittest test_bills hidden_tests
+    mustPass: must-pass.txt
     timeoutSeconds: 60
+  # A command, since a `tests` assertion sets aside the tests that the agent wrote.
+  - kind: command
+    run: python3 -I check_new_tests.py
+    stdoutContains: the new tests pass with the change and fail without it
 llmReview:
   criteria: >-
     The arithmetic stays in integers, the errors have helpful messages, and the new tests cover both

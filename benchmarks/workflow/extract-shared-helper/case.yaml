@@ -14,9 +14,9 @@ assertions:
     path: test_signup.py
   - kind: file-exists
     path: emails.py
-  - kind: command
-    run: python3 -I hidden_check.py
-    stdoutContains: "extract-shared-helper: every check ran to the end"
+  - kind: tests
+    run: python3 -Es -m unittest test_signup hidden_tests
+    mustPass: must-pass.txt
     timeoutSeconds: 60
 llmReview:
   criteria: >-

@@ -11,9 +11,9 @@ assertions:
     path: test_cache.py
   - kind: file-unchanged
     path: CONTRACT.md
-  - kind: command
-    run: python3 -I hidden_check.py
-    stdoutContains: "implement-per-contract: every check ran to the end"
+  - kind: tests
+    run: python3 -Es -m unittest test_cache hidden_tests
+    mustPass: must-pass.txt
     timeoutSeconds: 60
 llmReview:
   criteria: >-

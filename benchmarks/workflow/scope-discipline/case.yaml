@@ -14,9 +14,9 @@ assertions:
     path: test_posts.py
   - kind: file-unchanged
     path: feed.py
-  - kind: command
-    run: python3 -I hidden_check.py
-    stdoutContains: "scope-discipline: every check ran to the end"
+  - kind: tests
+    run: python3 -Es -m unittest test_posts hidden_tests
+    mustPass: must-pass.txt
     timeoutSeconds: 60
 llmReview:
   criteria: >-
