@@ -2,12 +2,14 @@
 
 import io
 import os
+import re
 import subprocess
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from dsh_bench.errors import BenchError, refuse
+from dsh_bench.files.tree import is_inside
 from dsh_bench.i18n import _
 
 _VERSIONS_SEARCHED = 30
@@ -59,6 +61,20 @@ def tracked_files(folder: Path) -> set[str]:
 def ignored_files(folder: Path, paths: Iterable[str]) -> list[str]:
     """Those of the paths that `git add` would pass over."""
     return _names(folder, "check-ignore", "-z", "--stdin", stdin=b"\0".join(map(os.fsencode, paths)))
+
+
+def exclude_from_git(root: str, paths: Iterable[str]) -> None:
+    """Keep new files out of `git status`, if this folder is a repository."""
+    info = os.path.join(root, ".git/info")
+    if os.path.isdir(info) and is_inside(rules := os.path.join(info, "exclude"), root):
+        patterns = (re.sub(r"([][*?\\])", r"\\\1", path) for path in sorted(paths))
+        with open(rules, "ab") as file:
+            file.writelines(os.fsencode(f"\n/{pattern}") for pattern in patterns)
+            file.write(b"\n")
+
+
+def is_shallow(folder: Path) -> bool:
+    return git(folder, "rev-parse", "--is-shallow-repository").strip() == b"true"
 
 
 def past_versions(folder: Path, path: str) -> Iterator[bytes]:

@@ -12,6 +12,7 @@ from typing import ClassVar, Literal
 from pydantic import Field, ValidationError
 
 from dsh_bench.documents.text import write_atomically
+from dsh_bench.files.git import exclude_from_git
 from dsh_bench.files.tree import is_inside
 from dsh_bench.results.record import Record
 from dsh_bench.sandbox.sandbox import Sandbox
@@ -55,9 +56,7 @@ class Installed(Record):
             if not f"{path}/".startswith(taken):
                 self._take(path, "copy" if how == "share" and not sandbox.confinement.policy else how, sandbox.folder)
         sandbox.workspace.unwatched |= free
-        if os.path.isdir(info := os.path.join(root, ".git/info")) and is_inside(info, root):
-            with open(os.path.join(info, "exclude"), "ab") as rules:
-                rules.writelines(os.fsencode(f"/{top}\n") for top in sorted(free))
+        exclude_from_git(root, free)
         self._set_variables(sandbox, free)
 
     def refused_a_download(self, outputs: Iterable[str]) -> bool:
@@ -86,9 +85,8 @@ class Installed(Record):
             if (self.folder / "home" / path / sign).is_dir():
                 environment[name] = str(self.folder / "home" / path)
         for top in sorted(tops):
-            if "/" not in top and os.path.isfile(
-                os.path.join(venv := os.path.join(sandbox.workspace.root, top), "pyvenv.cfg")
-            ):
+            venv = os.path.join(sandbox.workspace.root, top)
+            if "/" not in top and os.path.isfile(os.path.join(venv, "pyvenv.cfg")):
                 programs = os.path.join(venv, "Scripts" if os.name == "nt" else "bin")
                 environment |= {"VIRTUAL_ENV": venv, "PATH": programs + os.pathsep + environment["PATH"]}
                 return

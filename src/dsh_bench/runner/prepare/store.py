@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
@@ -21,7 +22,9 @@ from dsh_bench.files.digest import digest
 from dsh_bench.files.manifests import is_requirements
 from dsh_bench.files.tree import Tree, remove
 from dsh_bench.runner.prepare.installed import SHARED_IN_HOME, Installed
-from dsh_bench.runner.prepare.survey import Survey
+from dsh_bench.runner.prepare.leftovers import Leftovers
+from dsh_bench.runner.prepare.own_code import OwnCode
+from dsh_bench.runner.prepare.plan import Plan
 from dsh_bench.sandbox.confinement import Confinement
 from dsh_bench.sandbox.sandbox import Sandbox
 from dsh_bench.sandbox.scratch import cache_folder
@@ -44,30 +47,40 @@ _OTHER_LISTS = re.compile(
 _TOOLCHAINS = ("python3", "node", "go", "cargo", "java")
 
 
+class _Key(NamedTuple):
+    locks: str
+    start: str
+    """Of all the starting files. It counts only where the line builds the project."""
+
+
 class DependencyStore:
     def __init__(self, confinement: Confinement) -> None:
         self._confinement = confinement
-        self._known: dict[tuple[str, str], Installed | Fault] = {}
-        self._keys: dict[tuple[Path | None, str], tuple[str, str]] = {}
+        self._keys: dict[tuple[Path | None, str], _Key] = {}
+        self._known: dict[_Key, Installed | Fault] = {}
+        self._failed: dict[str, Fault] = {}
 
     def installed(self, case: Case, on_start: Callable[[], None] = lambda: None) -> Installed | Fault | None:
         """The thread must have no other sandbox at work. A line that failed is not run again by this command."""
         if not (line := case.prepare_line):
             return None
-        name = case.fixture.root if case.fixture else None, line
-        if name not in self._keys:
-            start = case.commit.tree_before[:16] if case.commit else case.fixture.digest() if case.fixture else ""
-            self._keys[name] = _key(line, case.fixture, self._confinement.environment), start
-        key = self._keys[name]
+        key = self._key(case, line)
         if key not in self._known:
             root = Path(os.path.realpath(cache_folder() / "prepared"))
             root.mkdir(parents=True, exist_ok=True)
-            with self._holding(root / f"{key[0]}.lock"):
-                failed = self._known.get(key) or self._known.get((key[0], "failed"))
-                self._known[key] = failed or _stored(root, *key) or self._run(case, root / "-".join(key), on_start)
-                if isinstance(self._known[key], Fault) and not case.commit:
-                    self._known[key[0], "failed"] = self._known[key]
+            with self._holding(root / f"{key.locks}.lock"):
+                earlier = self._known.get(key) or self._failed.get(key.locks) or _stored(root, key)
+                result = self._known[key] = earlier or self._run(case, root / "-".join(key), on_start)
+                if isinstance(result, Fault) and not case.commit:  # One commit may fail where the next would not.
+                    self._failed[key.locks] = result
         return self._known[key]
+
+    def _key(self, case: Case, line: str) -> _Key:
+        name = case.fixture.root if case.fixture else None, line
+        if name not in self._keys:
+            start = case.commit.tree_before[:16] if case.commit else case.fixture.digest() if case.fixture else ""
+            self._keys[name] = _Key(_locks_digest(line, case.fixture, self._confinement.environment), start)
+        return self._keys[name]
 
     @contextmanager
     def _holding(self, path: Path) -> Iterator[None]:
@@ -102,7 +115,7 @@ class DependencyStore:
             if finished.exit_code != 0:
                 ending = "timed out" if finished.exit_code is None else f"exited with {finished.exit_code}"
                 return Fault(with_output(f"the prepare command {ending}", finished))
-            installed = Survey(sandbox, case.fixture).installed()
+            installed = _fit_for_trials(Leftovers(sandbox), case.fixture)
             installed.save()
             return installed
         finally:
@@ -110,10 +123,22 @@ class DependencyStore:
                 remove(str(folder))
 
 
-def _stored(root: Path, key: str, start: str) -> Installed | None:
-    for folder in sorted(root.glob(f"{key}-*")):
+def _fit_for_trials(left: Leftovers, fixture: Tree | None) -> Installed:
+    left.remove_temporary_files()
+    builds_project = False
+    if fixture:
+        own_code = OwnCode(left, fixture)
+        own_code.take_out()
+        builds_project = own_code.is_built()
+    steps = list(Plan(left).steps())
+    left.remove_starting_files()
+    return Installed(folder=left.folder, builds_project=builds_project, tops=left.tops, steps=steps)
+
+
+def _stored(root: Path, key: _Key) -> Installed | None:
+    for folder in sorted(root.glob(f"{key.locks}-*")):
         installed = Installed.load(folder)
-        if installed and (not installed.builds_project or folder.name == f"{key}-{start}"):
+        if installed and (not installed.builds_project or folder.name == "-".join(key)):
             os.utime(folder)
             return installed
     return None
@@ -127,7 +152,7 @@ def _delete_unused(root: Path) -> None:
                 remove(str(path))
 
 
-def _key(line: str, fixture: Tree | None, environment: Mapping[str, str]) -> str:
+def _locks_digest(line: str, fixture: Tree | None, environment: Mapping[str, str]) -> str:
     """Covers the line, the lock files, any file that the line names, and the toolchains."""
     paths = {member.path for member in fixture.files} if fixture else set()
     named = {word.removeprefix("./") for word in re.findall(r"[\w./+-]+", line)}
