@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dsh_bench.agents.base import Fault
 from dsh_bench.cases.model import Case
 from dsh_bench.checks.command import with_output
+from dsh_bench.files.git import exclude_from_git
 from dsh_bench.files.instructions import INSTRUCTION_FILES
 from dsh_bench.files.overlay import Overlay
 from dsh_bench.files.python_layout import import_roots
@@ -35,7 +36,9 @@ def set_up(sandbox: Sandbox, case: Case, prepared: Prepared) -> Fault | None:
         sandbox.environment["PYTHONPATH"] = os.pathsep.join(folders)
     instructions = prepared.ready.stage.instructions(for_history=bool(case.commit)) if prepared.ready else None
     if instructions:
-        Overlay(sandbox.workspace.root, sandbox.new_private_folder()).lay(_fitting(instructions, sandbox))
+        fitting = _fitting(instructions, sandbox)
+        Overlay(sandbox.workspace.root, sandbox.new_private_folder()).lay(fitting)
+        exclude_from_git(sandbox.workspace.root, (member.path for member in fitting.files))
     if case.setup_line:
         finished = sandbox.run(case.setup_line, _SETUP_SECONDS)
         if finished.exit_code != 0:

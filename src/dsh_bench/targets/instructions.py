@@ -15,10 +15,8 @@ def add_instructions(parts: Parts, named: Sequence[str] | None, *, for_history: 
     """Without any named, a suite with cases from history gets those that DSH would read in the project today."""
     project = parts.project
     if named is None:
-        nested = unignored_files(project.root, *(f"*/{name}" for name in INSTRUCTION_FILES)) if for_history else []
-        usual = [*INSTRUCTION_FILES, *SKILL_FOLDERS, *sorted(filter(is_instruction, nested))] if for_history else []
-        for path in (project.root / name for name in usual):
-            if path.exists() and not parts.left_out.is_inside_hidden(path.resolve()):
+        for path in _usual(project.root) if for_history else ():
+            if not parts.left_out.is_inside_hidden(path.resolve()):
                 parts.add_as(f"{WORKSPACE}/{project.relative(path)}", path)
         return
     parts.add_setting("instructions", tuple(project.relative(Path(path)) for path in named))
@@ -27,3 +25,8 @@ def add_instructions(parts: Parts, named: Sequence[str] | None, *, for_history: 
             cause = _("instructions must be files of the project that an agent may see")
             raise refuse(path, cause, _("name a file or folder inside the project, such as AGENTS.md"))
         parts.add_as(f"{WORKSPACE}/{project.relative(path)}", path)
+
+
+def _usual(root: Path) -> list[Path]:
+    nested = filter(is_instruction, unignored_files(root, *(f"*/{name}" for name in INSTRUCTION_FILES)))
+    return [root / name for name in (*INSTRUCTION_FILES, *SKILL_FOLDERS, *sorted(nested)) if (root / name).exists()]

@@ -12,7 +12,6 @@ from dsh_bench.cases.history.commits import LINK, Blob, Changes
 from dsh_bench.cases.model import Case
 from dsh_bench.errors import refuse
 from dsh_bench.files.git import git
-from dsh_bench.files.instructions import INSTRUCTION_FILES, SKILL_FOLDERS
 from dsh_bench.files.overlay import Overlay
 from dsh_bench.files.tree import Tree, link_objection
 from dsh_bench.i18n import _
@@ -59,7 +58,6 @@ class _Writer:
         self._git("init", "-q", "--template=", "--initial-branch=main", f"--object-format={object_format}")
         (info := root / ".git/info").mkdir()
         (info / "attributes").write_text("* -filter\n")
-        (info / "exclude").write_text("".join(f"{name}\n" for name in (*INSTRUCTION_FILES, *SKILL_FOLDERS)))
 
     def write_beside(self, files: Mapping[str, Blob], to: Path, own: Tree | None) -> Tree:
         """Some of the commit's files, and over them those of the case's own folder."""
