@@ -15,6 +15,8 @@ _MARGIN_BYTES = 16_384  # Read past the cut, so that a secret that lies across i
 _OUTSIDE = re.compile(r"(?<![\w/])(/tmp|~|\$HOME|\$TMPDIR)/|/dsh-bench-run-")
 IGNORED_NOT_STORED = "the files that .gitignore covers are not stored"
 """Unlike any other flaw of the stored files, it hinders only the checks that need those."""
+ONLY_GIT_NOT_STORED = "changes inside .git are not stored"
+"""Nothing else is missing."""
 
 
 def store_changes(workspace: Workspace, artifacts: Artifacts, redact: Redactor, file_limit: int) -> None:
@@ -30,9 +32,10 @@ def store_changes(workspace: Workspace, artifacts: Artifacts, redact: Redactor, 
             artifacts.altered.setdefault("files", f"{file.path} was {flaw or 'redacted'}")
         budget -= len(file.content or "") + len(file.before or "")
         artifacts.files.append(file)
+    lacks_more = workspace.ignored or any(_OUTSIDE.search(file.content or "") for file in artifacts.files)
     if workspace.git_changed:
-        artifacts.altered.setdefault("files", "changes inside .git are not stored")
-    if workspace.ignored or any(_OUTSIDE.search(file.content or "") for file in artifacts.files):
+        artifacts.altered.setdefault("files", ONLY_GIT_NOT_STORED + (", nor are ignored files" if lacks_more else ""))
+    if lacks_more:
         artifacts.altered.setdefault("files", IGNORED_NOT_STORED)
 
 

@@ -11,7 +11,7 @@ from dsh_bench.results.recorder import Recorder
 from dsh_bench.results.scorecard import CaseResult, Trial
 from dsh_bench.results.snapshot import WORKING_FOLDER, Snapshot
 from dsh_bench.results.store import Run, new_run_id
-from dsh_bench.runner.changed_files import lacks_ignored_files
+from dsh_bench.runner.changed_files import ONLY_GIT_NOT_STORED, lacks_ignored_files
 from dsh_bench.runner.coordinator import Coordinator
 from dsh_bench.runner.dispatch import INTERRUPTED
 from dsh_bench.runner.events import Emit, RunFinished, RunStarted, TrialFinished, ignore
@@ -104,6 +104,9 @@ def _refusal(old: Run, case: Case, result: CaseResult, trial: Trial, workdir_cha
     needed = {"files", *(assertion.reads for assertion in case.assertions)}
     if lacks_ignored_files(artifacts):  # Each check that needs those says so itself.
         needed.remove("files")
+    elif case.commit and artifacts.altered.get("files") == ONLY_GIT_NOT_STORED:
+        # Agents stash and commit there as a matter of course, which the project's tests do not look at.
+        needed = {assertion.reads for assertion in case.assertions if assertion.kind != "tests"}
     return next((f"not regraded: {how}" for part, how in artifacts.altered.items() if part in needed), None)
 
 
