@@ -1,5 +1,7 @@
 """`bench check`."""
 
+import threading
+
 import pytest
 from support import command
 
@@ -50,3 +52,13 @@ def test_checking_a_broken_case_by_name_tells_what_is_wrong_with_it(place):
     place.case("broken", asertions=[])
     proof = place.json("check", "demo", "--case", "broken", exit_code=2)
     assert (proof["cases"], "asertions" in proof["problems"][0]["place"]) == ([], True)
+
+
+def test_jobs_prove_cases_side_by_side_and_report_them_in_order(place, server):
+    both = threading.Barrier(2, timeout=30)
+    url = server.mount(lambda _request: [str(both.wait())])
+    meet = f"python3 -c \"import urllib.request as u; u.urlopen('{url}', b'{{}}').read()\""
+    for name in "ab":
+        place.case(name, assertions=[ABSENT], idlePasses=True, setup=meet)
+    proofs = place.json("check", "demo", "--jobs", 2)["cases"]
+    assert [(each["id"], each["status"]) for each in proofs] == [("a", "proven"), ("b", "proven")]

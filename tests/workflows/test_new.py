@@ -1,8 +1,8 @@
 """`bench new`."""
 
 import pytest
-import yaml
-from support import Refused, git
+from repositories import UNITTEST, fix, record, start
+from support import Refused, clone, git
 
 
 def test_a_new_case_is_proven_and_is_never_overwritten(place):
@@ -21,18 +21,20 @@ def test_a_new_case_is_proven_and_is_never_overwritten(place):
             place.json("new", name)
 
 
-def test_a_case_from_a_merge_with_a_rename_and_a_binary_file(place):
+@pytest.mark.slow
+def test_a_case_from_a_merge_with_a_rename_links_and_a_binary_file(place):
     git(place.root, "init", "-b", "main")
     place.write("old name.sh", "echo 1\n", 0o755)
     place.write(".env", "TOKEN=kept-out")
-    (place.root / "outside").symlink_to("/etc/hostname")
+    (place.root / "outside").symlink_to(place.home)
+    (place.root / "inside").symlink_to("old name.sh")
     place.json("new", "earlier/answers")
     git(place.root, "add", "-A")
     git(place.root, "commit", "-m", "Start")
     git(place.root, "checkout", "-b", "fix")
     git(place.root, "mv", "old name.sh", "新.sh")
     place.write("logo.bin", b"\0\xff\r\n")
-    place.write("tests/run.sh", "./新.sh && test -s logo.bin && test ! -e 'old name.sh'")
+    place.write("tests/run.sh", "./新.sh && test $(wc -c < logo.bin) = 4 && test ! -e 'old name.sh'")
     git(place.root, "add", "-A")
     git(place.root, "commit", "-m", "Work")
     git(place.root, "checkout", "main")
@@ -40,15 +42,15 @@ def test_a_case_from_a_merge_with_a_rename_and_a_binary_file(place):
 
     made = place.json("new", "mine/fix", "--from-commit", "HEAD", "--test", "sh tests/run.sh")
     assert made["check"]["cases"][0]["status"] == "proven"
-    folder = place.root / "benchmarks/mine/fix"
-    files = {path.relative_to(folder).as_posix() for path in folder.rglob("*") if not path.is_dir()}
-    assert files == {"case.yaml", "fixture/old name.sh", "hidden/tests/run.sh", "solution/新.sh", "solution/logo.bin"}
-    assert (folder / "solution/logo.bin").read_bytes() == b"\0\xff\r\n"
-    assert yaml.safe_load((folder / "case.yaml").read_text())["task"] == 'Fix: "quotes" {and} more\n\n  - detail\n'
+    assert "only its exit code counts" in made["notes"][0]
+    assert [path.name for path in (place.root / "benchmarks/mine/fix").iterdir()] == ["case.yaml"]
+    trial = place.trial("ls -A; readlink inside; test -x 'old name.sh'", suite="mine")
+    assert (trial.outcome, trial.answer.splitlines()) == ("fail", [".git", "inside", "old name.sh", "old name.sh"])
     with pytest.raises(Refused, match="nope"):
         place.json("new", "mine/other", "--from-commit", "nope", "--test", "true")
 
 
+@pytest.mark.slow
 def test_a_case_from_a_commit_is_graded_by_that_commits_tests(place):
     git(place.root, "init")
     place.write("n", "1")
@@ -63,10 +65,26 @@ def test_a_case_from_a_commit_is_graded_by_that_commits_tests(place):
     git(place.root, "add", "-A")
     git(place.root, "commit", "-m", "Make it two")
 
-    made = place.json("new", "demo/two", "--from-commit", "HEAD", "--test", "cat test_*.sh | sh -e")
-    assert [note.rpartition(" ")[2] for note in made["notes"]] == ["datasets", "test_outdated.sh", "benchmarks/."]
+    place.json("new", "demo/two", "--from-commit", "HEAD", "--test", "cat test_*.sh | sh -e")
     assert place.trial("echo 2 > n").outcome == "pass"
     assert place.trial("echo 3 > n; rm test_unchanged.sh").outcome == "fail"
-    git(place.root, "clone", "--depth", "1", place.root.as_uri(), place.base / "shallow")
-    with pytest.raises(Refused, match="lacks the commit's parent"):
-        place.json("new", "demo/two", "--from-commit", "HEAD", "--test", "true", cwd=place.base / "shallow")
+    with pytest.raises(Refused, match="git fetch --unshallow"):
+        place.json("new", "demo/two", "--from-commit", "HEAD", "--test", "true", cwd=clone(place))
+
+
+@pytest.mark.slow
+def test_a_case_from_the_first_commit_starts_with_no_files(place):
+    fix(place)
+    assert place.json("new", "demo/first", "--from-commit", "HEAD")["check"]["cases"][0]["status"] == "proven"
+    assert place.trial("ls -A; git status --short").answer.split() == [".git"]
+
+
+def test_a_commit_that_cannot_be_proven_is_refused_and_nothing_is_written(place):
+    start(place)
+    fix(place)
+    with pytest.raises(Refused, match="no test fails before it"):
+        place.json("new", "demo/a", "--from-commit", "HEAD", "--test", "true")
+    record(place, "Test more", {"tests/test_b.py": ""})
+    with pytest.raises(Refused, match="changes no source code"):
+        place.json("new", "demo/a", "--from-commit", "HEAD", "--test", UNITTEST)
+    assert not (place.root / "benchmarks").exists()

@@ -45,6 +45,8 @@ def harvest(project: Project, suite_id: str, request: HistoryRequest, as_json: b
     output.show(_total_blocks(result, request), sys.stderr if as_json else sys.stdout)
     if as_json:
         output.show_json(result.model_dump(mode="json"))
+    if result.interrupted:
+        return Exit.INTERRUPTED
     if not result.kept:
         return Exit.FAILED
     output.next_step(f"bench run {suite_id}", _("read the tasks first; add --target scripted to run without a key"))
@@ -72,8 +74,13 @@ def _total_blocks(result: Harvest, request: HistoryRequest) -> Iterator[Block]:
     )
     for reason, count in Counter(each.reason for each in result.commits if each.reason).most_common():
         yield Line(_("{count} turned down: {reason}", count=count, reason=_(reason)), "quiet", 1)
-    if result.gave_up:
+    if result.interrupted:
+        yield Line(_("It was stopped. The same command adds more cases."), "warn")
+    elif result.gave_up:
         yield Line(_("It stopped, since commit after commit could not be run here."), "warn")
-        yield Line(_("Activate the project's environment, or give --test and --prepare."), "warn")
     elif result.kept < request.count:
         yield Line(_("No other commit in this clone changes both source and tests."), "quiet")
+        if result.shallow:
+            yield Line(_("The clone is shallow. `git fetch --unshallow` gets the older commits."), "warn")
+    if result.gave_up or (not result.kept and any(each.by_machine for each in result.commits)):
+        yield Line(_("Activate the project's environment, or give --test and --prepare."), "warn")

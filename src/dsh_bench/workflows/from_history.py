@@ -12,7 +12,8 @@ from dataclasses import dataclass, replace
 from dsh_bench.cases.history.candidates import Candidate, candidates, named_candidate
 from dsh_bench.cases.history.case_file import case_files
 from dsh_bench.cases.selection import repository_of
-from dsh_bench.errors import BenchError, refuse
+from dsh_bench.errors import BenchError, Interrupted, refuse
+from dsh_bench.files.git import is_shallow
 from dsh_bench.i18n import _
 from dsh_bench.judge.asking import Judge
 from dsh_bench.judge.choice import JudgeChoice, choose_judge, named_judge
@@ -39,6 +40,8 @@ class TriedCommit(Record):
     """In English. It is translated where it is shown."""
     detail: str = ""
     """More of the reason, or why a case has no drafted task."""
+    by_machine: bool = False
+    """It could not be run here, which may be no fault of the commit's."""
 
 
 class Harvest(Record):
@@ -46,6 +49,9 @@ class Harvest(Record):
     commits: list[TriedCommit]
     gave_up: bool = False
     """Commit after commit could not be run here."""
+    interrupted: bool = False
+    shallow: bool = False
+    """The clone lacks the older commits."""
 
     @property
     def kept(self) -> int:
@@ -95,7 +101,7 @@ def cases_from_history(
 ) -> Harvest:
     """Adds `count` cases, from the newest commits that the suite does not have. Each is saved once it is proven."""
     shelf = Shelf(project, suite_id)
-    harvest, troubles = Harvest(suite_id=suite_id, commits=[]), 0
+    harvest, troubles = Harvest(suite_id=suite_id, commits=[], shallow=is_shallow(project.root)), 0
     waiting, jobs = _untried(project, shelf), request.jobs or os.cpu_count() or 1
     working: deque[tuple[Candidate, Future[Proven]]] = deque()
     with Coordinator(project, stop=stop) as coordinator, ThreadPoolExecutor(jobs) as pool, ExitStack() as on_leaving:
@@ -111,8 +117,11 @@ def cases_from_history(
             tried = TriedCommit(commit=candidate.id, subject=candidate.subject)
             try:
                 proven = proof.result()
+            except Interrupted:
+                harvest.interrupted = True
+                break
             except TurnedDown as refusal:
-                tried.reason, tried.detail = refusal.reason, refusal.detail
+                tried.reason, tried.detail, tried.by_machine = refusal.reason, refusal.detail, refusal.by_machine
                 troubles += refusal.by_machine
             else:
                 tried.case_id = shelf.add(_case_id(candidate), _files(proven)).case_id

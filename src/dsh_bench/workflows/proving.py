@@ -14,14 +14,15 @@ from dsh_bench.agents.base import Play, Script
 from dsh_bench.cases.history.candidates import Candidate, is_code, is_source
 from dsh_bench.cases.history.commits import Changes, Repository, find_commits
 from dsh_bench.cases.history.fix import Fix
-from dsh_bench.cases.history.layouts import Files, Layout, layout_for
+from dsh_bench.cases.history.layouts.base import Files, Layout
+from dsh_bench.cases.history.layouts.choice import layout_for
 from dsh_bench.cases.history.needs import needs
 from dsh_bench.cases.history.tasks import Task, drafted_task, plain_task, symptoms
 from dsh_bench.cases.model import Case
 from dsh_bench.checks.command import Command
 from dsh_bench.checks.kinds import AnyAssertion
 from dsh_bench.checks.tests import Tests, without_parameters
-from dsh_bench.errors import BenchError, listed
+from dsh_bench.errors import BenchError, Interrupted, listed
 from dsh_bench.i18n import N_
 from dsh_bench.judge.asking import Judge
 from dsh_bench.results.scorecard import Tally, Trial
@@ -85,6 +86,8 @@ class Prover:
             with self.coordinator.worker.prepare(self.conditions).checkouts.opened(named) as case:
                 return self._prove(candidate, case, Changes(commit))
         except BenchError as error:
+            if self.coordinator.stop.is_set():  # Ctrl-C reaches git too.
+                raise Interrupted from None
             if self.wishes.is_chosen:
                 raise
             raise TurnedDown(N_("its files cannot be had"), str(error), by_machine=True) from None

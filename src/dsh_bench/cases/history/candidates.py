@@ -58,6 +58,9 @@ def is_source(path: str) -> bool:
 
 def candidates(folder: Path) -> Iterator[Candidate]:
     """Newest first. A merge brings in commits that are listed themselves."""
+    git(folder, "rev-parse", "--git-dir")
+    unborn = refuse(folder, _("this repository has no commits"), _("write a case with `bench new SUITE/CASE`"))
+    git(folder, "rev-parse", "--verify", "HEAD", refusal=unborn)
     skipped = 0
     while page := list(_logged(folder, "--no-merges", "--name-only", f"-{_PAGE}", f"--skip={skipped}", "HEAD", "--")):
         skipped += len(page)

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Sequence
 
 from dsh_bench.cases.history.candidates import Candidate
-from dsh_bench.cases.history.layouts import Layout
+from dsh_bench.cases.history.layouts.base import Layout
 from dsh_bench.cases.history.tasks import Task
 from dsh_bench.documents.yaml_values import scalar
 

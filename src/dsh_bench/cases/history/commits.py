@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from dsh_bench.checks.test_files import TestFiles
 from dsh_bench.errors import BenchError, listed, refuse
-from dsh_bench.files.git import git, read_objects
+from dsh_bench.files.git import git, is_shallow, read_objects
 from dsh_bench.files.instructions import is_instruction
 from dsh_bench.i18n import _
 
@@ -73,7 +73,7 @@ def not_fetched(folder: Path, place: object, commits: Sequence[str]) -> BenchErr
     cause = _(
         "this clone lacks these commits, or their parents: {names}", names=listed([each[:12] for each in commits])
     )
-    if git(folder, "rev-parse", "--is-shallow-repository").strip() == b"true":
+    if is_shallow(folder):
         return refuse(
             place, cause, _("run `git fetch --unshallow`; in GitHub Actions, check out with `fetch-depth: 0`")
         )

@@ -7,15 +7,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from dsh_bench.cases.history.candidates import Candidate
-from dsh_bench.cases.history.fix import Edit, Fix
-from dsh_bench.cases.history.needs import Need, leaks_in, missing_from
+from dsh_bench.cases.history.examples import examples, function_of
+from dsh_bench.cases.history.fix import Fix
+from dsh_bench.cases.history.needs import Need, leaks_in, missing_from, needs
 from dsh_bench.judge.asking import Judge, Question
 from dsh_bench.results.scorecard import FailingTest
 
 _REFERENCES = re.compile(r"\s*\((?:fix(?:es)? |closes )?#\d+\)|^(?:fix(?:es)?|closes) #\d+\s*[:,-]\s*", re.IGNORECASE)
 _ADDRESS = re.compile(r" at 0x[0-9a-f]+")
 _SYMPTOMS, _SYMPTOM_END_LINES, _SYMPTOM_WIDTH = 5, 3, 200
-_EXAMPLES, _EXAMPLE_LINES = 2, 40
 _DRAFT_CHARS = 6_000
 _NEUTRAL_SUBJECT = "The project does not behave as the tests below expect"
 _CLOSING = "Change the project's code so that this works, and keep the existing tests passing."
@@ -41,9 +41,10 @@ def plain_task(candidate: Candidate, fix: Fix, failing: Sequence[FailingTest]) -
     paragraphs = [subject]
     if told := list(_symptoms(failing)):
         paragraphs += ["What goes wrong today, in tests that you may not have:", "\n".join(told)]
-    if examples := list(_examples(fix, failing)):
-        paragraphs += ["For example, this should pass:", *examples]
-    return Task(_with_needs(paragraphs, fix))
+    if shown := examples(fix, failing):
+        paragraphs += ["For example, this should pass:", *shown]
+    # A name that only stands in a test or its message has not been asked for.
+    return Task(_finished(paragraphs, needs(fix)))
 
 
 def drafted_task(
@@ -65,16 +66,16 @@ def drafted_task(
         return ruling.reason
     if leaked := leaks_in(ruling.reason, fix, symptoms(failing)):
         return f"the draft gave the fix away: {', '.join(leaked)}"
-    return Task(_with_needs([ruling.reason.strip()], fix), judge.name.partition(" at ")[0])
+    report = ruling.reason.strip()
+    return Task(_finished([report], missing_from(report, fix)), judge.name.partition(" at ")[0])
 
 
 def symptoms(failing: Sequence[FailingTest]) -> str:
     return "\n".join(f"{test.name}\n{test.message}" for test in failing)
 
 
-def _with_needs(paragraphs: list[str], fix: Fix) -> str:
-    """A name that only stands in a test's name or message has not been asked for."""
-    if missing := missing_from(paragraphs[0] if len(paragraphs) == 1 else "", fix):
+def _finished(paragraphs: list[str], missing: list[Need]) -> str:
+    if missing:
         paragraphs = [*paragraphs, "The tests rely on these new names and texts:", "\n".join(map(_bullet, missing))]
     return "\n\n".join([*paragraphs, _CLOSING]) + "\n"
 
@@ -88,7 +89,8 @@ def _symptoms(failing: Sequence[FailingTest]) -> Iterator[str]:
     messages: set[str] = set()
     functions: Counter[str] = Counter()
     for test in failing:
-        functions[function := _function(test.name)] += 1
+        function = function_of(test.name)
+        functions[function] += 1
         if test.message in ("", "never ran", *messages) or functions[function] > 2 or len(messages) == _SYMPTOMS:
             continue
         messages.add(test.message)
@@ -98,47 +100,3 @@ def _symptoms(failing: Sequence[FailingTest]) -> Iterator[str]:
             lines[_SYMPTOM_END_LINES:-_SYMPTOM_END_LINES] = ["…"]
         yield f"- {test.name}" if test.ran else "- Tests do not run:"
         yield textwrap.indent("\n".join(lines), "    ")
-
-
-def _function(name: str) -> str:
-    """The words by which a test is found in its file."""
-    if ".py::" in name:
-        return name.partition("[")[0].rpartition("::")[2]
-    last = name.rpartition("::")[2].rpartition(" > ")[2]
-    return last if " " in last else last.partition("/")[0].rpartition(".")[2]
-
-
-def _examples(fix: Fix, failing: Sequence[FailingTest]) -> Iterator[str]:
-    """The failing tests that the commit wrote or changed, or else its first new lines."""
-    names = dict.fromkeys(_function(test.name) for test in failing)
-    found = ((test, block) for name in names for test in fix.tests if (block := _changed_block(test, name)))
-    blocks = [next(found, None) for _count in range(_EXAMPLES)]
-    shown = [each for each in blocks if each] or [(test, test.added) for test in fix.tests if test.added][:1]
-    for test, block in shown:
-        if len(block) > _EXAMPLE_LINES:
-            near = {index + step for index in test.added for step in range(-3, 4)}
-            block = [index for index in block if index in near][:_EXAMPLE_LINES]
-        lines = (
-            test.lines[index] if not at or block[at - 1] == index - 1 else f"…\n{test.lines[index]}"
-            for at, index in enumerate(block)
-        )
-        yield textwrap.indent(textwrap.dedent("\n".join(lines)).strip("\n"), "    ")
-
-
-def _changed_block(test: Edit, name: str) -> list[int]:
-    """The lines of the test with this name, going by their indentation."""
-    heading = re.compile(rf"(\b(def|fn|func|void) |['\"`]){re.escape(name)}[(<'\"`]")
-    start = next((index for index, line in enumerate(test.lines) if heading.search(line)), None)
-    if start is None:
-        return []
-
-    def is_inside(line: str) -> bool:
-        return not line.strip() or len(line) - len(line.lstrip()) > depth or line.lstrip()[0] in ")]}"
-
-    depth, end = len(test.lines[start]) - len(test.lines[start].lstrip()), start + 1
-    while end < len(test.lines) and is_inside(test.lines[end]) and test.lines[end][:depth].strip() == "":
-        end += 1
-    while start and test.lines[start - 1].strip() and not test.lines[start - 1].rstrip().endswith(("{", ":", "}", ";")):
-        start -= 1  # Its decorators and attributes.
-    block = list(range(start, end))
-    return block if set(block) & set(test.added) else []
