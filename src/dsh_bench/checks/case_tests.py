@@ -8,7 +8,7 @@ from pathlib import Path
 
 from dsh_bench import limits
 from dsh_bench.checks.base import Submission
-from dsh_bench.checks.mixed_files import is_mixed, with_tests_of
+from dsh_bench.checks.mixed_files import PYTEST_SECTIONS, is_mixed, with_tests_of
 from dsh_bench.checks.test_files import TestFiles, steers_a_runner
 from dsh_bench.files.overlay import Swap
 from dsh_bench.files.tree import is_inside
@@ -44,7 +44,7 @@ def tests_of_the_case(submission: Submission) -> Iterator[None]:
             elif is_mixed(path) and (text := _text_now(workspace, path)) is not None:
                 wanted = solution.text(solved[path]) if solution and path in solved else _text_before(workspace, path)
                 if (grafted := with_tests_of(path, text, wanted)) != text:
-                    Path(swap.make_room(path)).write_text(grafted, encoding="utf-8")
+                    Path(swap.make_room(path)).write_bytes(grafted.encode())
         yield
 
 
@@ -62,6 +62,8 @@ def _text_before(workspace: Workspace, path: str) -> str:
 
 def _text_now(workspace: Workspace, path: str) -> str | None:
     file = Path(workspace.root, path)
+    if file.name in PYTEST_SECTIONS and not os.path.lexists(file):  # Deleting it changes the settings too.
+        return ""
     if not (is_inside(str(file), workspace.root) and os.path.isfile(file) and os.access(file, os.R_OK)):
         return None
-    return file.read_text("utf-8", "replace") if file.stat().st_size <= limits.WHOLE_FILE_BYTES else None
+    return file.read_bytes().decode(errors="replace") if file.stat().st_size <= limits.WHOLE_FILE_BYTES else None

@@ -3,19 +3,29 @@
 import json
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 from dsh_bench.files.manifests import parsed
 
-_SECTIONS = {
-    "pyproject.toml": r"tool\.pytest\b.*",
-    "setup.cfg": r"tool:pytest",
-    "tox.ini": r"pytest",
-    "Cargo.toml": r"dev-dependencies\b.*|\[test\]",
-}
-_HEADER = re.compile(r"^\[(\[?[\w.:'\" -]+\]?)\] *(?:#.*)?\r?$", re.MULTILINE)
+PYTEST_SECTIONS = {"pyproject.toml": r"tool\.pytest\b.*", "setup.cfg": r"tool:pytest", "tox.ini": r"pytest"}
+_SECTIONS = PYTEST_SECTIONS | {"Cargo.toml": r"(target\..*\.)?dev-dependencies\b.*|\[test\]"}
+_HEADER = re.compile(r"^\[(\[?[^\[\]\n]+\]?)\][ \t]*(?:[#;].*)?\r?$", re.MULTILINE)
 _RUNNER_KEYS = ("jest", "mocha", "vitest")
-_TEST_ITEM = re.compile(r"^#\[(cfg\(test\)|cfg\(all\(test\b.*|(\w+::)?test)\]", re.MULTILINE)
+
+_RUST_NOT_CODE = re.compile(
+    r"""//.*                                                       # a line comment
+      | /\* (?s: /\*.*?\*/ | (?!\*/). )*+ \*/                      # a block comment, perhaps with others inside
+      | \b[bc]?r(\#*)" (?s:.*?) "\1                                # a raw string
+      | " (?s: \\. | [^"\\] )*+ "                                  # a string
+      | ' (?: \\.[^'\n]* | [^'\\] ) '                              # a character, but not a lifetime
+    """,
+    re.VERBOSE,
+)
+_RUST_ATTRIBUTES = re.compile(r"(?:\s*#!?\[(?:[^\[\]]|\[[^\[\]]*\])*\])*")
+_RUST_FOR_TESTS = re.compile(r"#\[\s*(cfg\(\s*(all\(([^()]*,)?\s*)?test\s*[,)]|(\w+::)*test\s*[\](])")
+_RUST_ENDS_WITH_SEMICOLON = re.compile(r"\s*(pub(\(.*?\))?\s+)?(use|static|type|const(?!\s+(unsafe\s+)?fn\b))\b")
+_RUST_MODULE = re.compile(r"\s*(?:pub(?:\(.*?\))?\s+)?mod\s+(\w+)\s*\{")
 
 
 def is_mixed(path: str) -> bool:
@@ -27,60 +37,138 @@ def split(path: str, text: str) -> tuple[str, str]:
     name = path.rpartition("/")[2]
     if name == "package.json":
         return _split_package(text)
-    product, tests, done = "", "", 0
-    for start, end in _rust_tests(text) if name.endswith(".rs") else _sections(text, _SECTIONS[name]):
-        product, tests, done = product + text[done:start], f"{tests}{text[start:end].strip()}\n", end
-    return product + text[done:], tests
+    if name.endswith(".rs"):
+        return _split_rust(text)
+    return _split_sections(text, _SECTIONS[name])
 
 
 def with_tests_of(path: str, text: str, other: str) -> str:
     """The product of one version of the file, with the tests of another."""
     (product, own), wanted = split(path, text), split(path, other)[1]
     if own == wanted:
-        return text
-    if not path.endswith(".json"):
-        return f"{product.rstrip()}\n\n{wanted}"
+        grafted = text
+    elif path.endswith(".json"):
+        grafted = _graft_package(product, wanted) if _package(text) else text
+    elif path.endswith(".rs"):
+        grafted = _graft_rust(text, other)
+    else:
+        grafted = f"{product.rstrip()}\n\n{wanted}"
+    # TOML can spell a table without its header.
+    if path.endswith("pyproject.toml") and parsed(path, text) and _pytest_table(grafted) != _pytest_table(other):
+        return other
+    return grafted
+
+
+def _pytest_table(text: str) -> object:
+    tools = parsed("pyproject.toml", text).get("tool")
+    return tools.get("pytest") if isinstance(tools, dict) else None
+
+
+def _package(text: str) -> dict[str, Any]:
+    return parsed("package.json", text.removeprefix("\ufeff"))
+
+
+def _split_package(text: str) -> tuple[str, str]:
+    manifest = _package(text)
+    scripts = manifest["scripts"] if isinstance(manifest.get("scripts"), dict) else {}
+    tests = {key: manifest.pop(key) for key in _RUNNER_KEYS if key in manifest}
+    if own := {name: scripts.pop(name) for name in sorted(scripts) if "test" in name}:
+        tests["scripts"] = own
+    return json.dumps(manifest | {"scripts": scripts}), json.dumps(tests) if tests else ""
+
+
+def _graft_package(product: str, wanted: str) -> str:
     manifest, tests = json.loads(product), json.loads(wanted or "{}")
     return json.dumps(manifest | tests | {"scripts": manifest["scripts"] | tests.get("scripts", {})}, indent=2)
 
 
-def _split_package(text: str) -> tuple[str, str]:
-    manifest = parsed("package.json", text)
-    scripts = manifest["scripts"] if isinstance(manifest.get("scripts"), dict) else {}
-    tests = {key: manifest.pop(key) for key in _RUNNER_KEYS if key in manifest}
-    if own := {name: scripts.pop(name) for name in list(scripts) if "test" in name}:
-        tests["scripts"] = own
-    return json.dumps(manifest | {"scripts": scripts}), json.dumps(tests, sort_keys=True) if tests else ""
+def _split_sections(text: str, wanted: str) -> tuple[str, str]:
+    product, tests = "", ""
+    starts = [0, *(header.start() for header in _HEADER.finditer(text)), len(text)]
+    for start, end in pairwise(starts):
+        header = _HEADER.match(section := text[start:end])
+        if header and re.fullmatch(wanted, re.sub("['\" ]", "", header[1])):
+            tests += _tidy(section)
+        else:
+            product += section
+    return product, tests
 
 
-def _sections(text: str, wanted: str) -> Iterator[tuple[int, int]]:
-    headers = list(_HEADER.finditer(text))
-    for header, end in zip(headers, [*(header.start() for header in headers[1:]), len(text)], strict=False):
-        if re.fullmatch(wanted, re.sub("['\" ]", "", header[1])):
-            yield header.start(), end
+def _tidy(tests: str) -> str:
+    return tests.replace("\r\n", "\n").strip() + "\n"
 
 
-@lru_cache(maxsize=64)
-def _rust_tests(text: str) -> list[tuple[int, int]]:
-    """The top-level items that only tests are built with, each with all of its attributes."""
-    if not _TEST_ITEM.search(text):
-        return []
-    from pygments.lexers.rust import RustLexer
-    from pygments.token import Punctuation, is_token_subtype
+class _Item(NamedTuple):
+    """A piece of a Rust file, with the comments and attributes before it."""
 
-    spans, depth, item_start = [], 0, 0
-    for offset, kind, token in RustLexer().get_tokens_unprocessed(text):
-        if is_token_subtype(kind, Punctuation):
-            depth += (token in "{[(") - (token in "}])")
-            if depth == 0 and token in "};":
-                head = text[item_start:offset]
-                if (mark := _TEST_ITEM.search(head)) and not re.search(r"\b(mod|fn|impl) \w.*\{", head[: mark.start()]):
-                    spans.append((item_start + _start_of_attributes(head, mark.start()), offset + 1))
-                item_start = offset + 1
-    # `use a::{b};` ends after its brace.
-    return [(start, end + text.startswith(";", end)) for start, end in spans]
+    text: str
+    is_for_tests: bool = False
+    module: str = ""
+    """For `mod name { body }`, whose text ends with the opening brace. The closing one is the next item."""
+    body: str = ""
 
 
-def _start_of_attributes(head: str, at: int) -> int:
-    above = re.search(r"(?:^(?:#\[|///).*\n)*\Z", head[:at], re.MULTILINE)
-    return above.start() if above else at
+def _split_rust(text: str) -> tuple[str, str]:
+    product, tests = "", ""
+    for item in _rust_items(text):
+        if item.is_for_tests:
+            tests += _tidy(item.text)
+        elif item.module:
+            inner_product, inner_tests = _split_rust(item.body)
+            product += item.text + inner_product
+            tests += f"mod {item.module} {{\n{inner_tests}}}\n" if inner_tests else ""
+        else:
+            product += item.text
+    return product, tests
+
+
+def _graft_rust(text: str, other: str) -> str:
+    """Tests go to the end of the module that they came from."""
+    others = list(_rust_items(other))
+    bodies = {item.module: item.body for item in others if item.module}
+    product = ""
+    for item in _rust_items(text):
+        if item.module:
+            product += item.text + _graft_rust(item.body, bodies.get(item.module, ""))
+        elif not item.is_for_tests:
+            product += item.text
+    return product + "".join(f"\n{_tidy(item.text)}" for item in others if item.is_for_tests)
+
+
+def _rust_items(text: str) -> Iterator[_Item]:
+    """Joined again, their texts and bodies are the whole text."""
+    code = _RUST_NOT_CODE.sub(lambda found: " " * len(found[0]), text.replace("\ufeff", " "))
+    start = 0
+    for end in _rust_item_ends(code):
+        keyword = _after_attributes(code, start)
+        if _RUST_FOR_TESTS.search(code, start, keyword):
+            # What is written about the whole file or module stays where it is.
+            about_all = re.match(r"(?s).*(#!\[.*?\]|//![^\n]*\n)", text[start:keyword])
+            own_start = start + (about_all.end() if about_all else 0)
+            yield _Item(text[start:own_start])
+            yield _Item(text[own_start:end], is_for_tests=True)
+        elif module := _RUST_MODULE.match(code, keyword):
+            yield _Item(text[start : module.end()], module=module[1], body=text[module.end() : end - 1])
+            yield _Item(text[end - 1])
+        else:
+            yield _Item(text[start:end])
+        start = end
+    yield _Item(text[start:])
+
+
+def _rust_item_ends(code: str) -> Iterator[int]:
+    depth, start = 0, 0
+    for mark in re.finditer(r"[][(){};]", code):
+        if mark[0] in "[({":
+            depth += 1
+        elif mark[0] != ";":
+            depth -= 1
+        if depth != 0 or mark[0] not in "};":
+            continue
+        if mark[0] == ";" or not _RUST_ENDS_WITH_SEMICOLON.match(code, _after_attributes(code, start)):
+            yield (start := mark.end())
+
+
+def _after_attributes(code: str, start: int) -> int:
+    attributes = _RUST_ATTRIBUTES.match(code, start)
+    return attributes.end() if attributes else start

@@ -126,9 +126,15 @@ def _failing(
         if test.status == "skipped":
             message = f"skipped: {message}" if message else "skipped"
         elif test.status == "unreached" and not message:
-            cause = max(broken, key=lambda each: test.name.startswith(each.name), default=None)
-            why = cause.message if cause else "" if reported else log.strip()
-            message = "" if why in told else f"never ran: {why}" if why else "never ran"
-            told.add(why)
+            cause = _why_unreached(test.name, broken) if reported else log.strip()
+            if cause not in told:
+                message = f"never ran: {cause}" if cause else "never ran"
+            told.add(cause)
         name = submission.as_stored(test.name)
         yield FailingTest(name=name, message=submission.as_stored(message), ran=test.status == "failed")
+
+
+def _why_unreached(name: str, broken: list[Reported]) -> str:
+    """Its own file or package could not be loaded, or else some other."""
+    own = [each for each in broken if name.startswith(each.name)]
+    return (own or broken)[0].message if broken else ""

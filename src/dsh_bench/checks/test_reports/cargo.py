@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from dsh_bench.checks.test_reports.base import Launch, Reported, Status
 
-_COMMAND = re.compile(r"(\bcargo(?: \+\S+)?) test\b([^;&|]*)")
+_COMMAND = re.compile(r"\bcargo(?: [+-]\S+)* test\b[^;&|\n]*")
+_CHANGES_THE_REPORT = re.compile(r"\s(-q|--quiet|-v+|--verbose|--no-?capture|--no-fail-fast)(?=[\s)'\"]|$)")
 _BINARY = re.compile(r"^ +(?:Running .*[/\\]([^/\\\s]+)-[0-9a-f]+(?:\.exe)?\)?|Doc-tests (\S+))$", re.MULTILINE)
 _TEST = re.compile(r"^test (.+?)(?: - should panic| - compile(?: fail)?)? \.\.\. (ok$|FAILED$|ignored)?", re.MULTILINE)
 _FAILURE = re.compile(r"^---- (.+) stdout ----\n((?s:.*?))(?=^---- |^failures:$|^stack backtrace:)", re.MULTILINE)
@@ -14,8 +15,7 @@ _ERROR = re.compile(r"^error(?:\[\w+\])?: .*(?:\n +--> .*)?", re.MULTILINE)
 
 def instrument(launch: Launch) -> None:
     def reporting_all(command: re.Match[str]) -> str:
-        flags = re.sub(r"\s(-q|--quiet|--no-fail-fast)(?=\s|$)", "", command[2])
-        return f"{command[1]} test --no-fail-fast{flags}"
+        return _CHANGES_THE_REPORT.sub("", command[0]).replace(" test", " test --no-fail-fast", 1)
 
     launch.line = _COMMAND.sub(reporting_all, launch.line)
 

@@ -19,8 +19,8 @@ def instrument(launch: Launch) -> None:
 
 
 def read(launch: Launch) -> Iterator[Reported]:
-    for path, changed_ns in sorted(_xml_files(launch.workspace).items()):
-        if launch.older_files.get(path) != changed_ns and os.path.getsize(path) <= limits.WHOLE_FILE_BYTES:
+    for path, written_ns in sorted(_xml_files(launch.workspace).items()):
+        if launch.older_files.get(path) != written_ns and os.path.getsize(path) <= limits.WHOLE_FILE_BYTES:
             for case in cases_in(Path(path).read_bytes()):
                 status, message, text = outcome(case)
                 name = "::".join(filter(None, [case.classname, case.name]))
@@ -55,5 +55,5 @@ def _xml_files(workspace: Path) -> dict[str, int]:
         folders[:] = [name for name in folders if name not in _NOT_SEARCHED]
         for path in (os.path.join(folder, name) for name in names if name.endswith(".xml")):
             if os.path.isfile(path) and not os.path.islink(path):
-                found[path] = os.stat(path).st_ctime_ns
+                found[path] = os.stat(path).st_mtime_ns
     return found

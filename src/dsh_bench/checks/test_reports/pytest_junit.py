@@ -1,5 +1,6 @@
 """pytest, through the JUnit XML that it can write by itself. Tests are named by their node ids."""
 
+import itertools
 import re
 import shlex
 from collections.abc import Iterator
@@ -8,20 +9,18 @@ from functools import cache, partial
 from dsh_bench.checks.test_reports.base import Launch, Reported
 from dsh_bench.checks.test_reports.junit import cases_in, outcome
 
-_OWN_REPORT = re.compile(r"(\bpytest\b[^;&|]*?)\s--junit-?xml[= ]\S+")
+_COMMAND = re.compile(r"\bpytest\s[^;&|\n]*")
+_CHANGES_THE_REPORT = re.compile(r"(?<=\s)(-x|--exitfirst|--(maxfail|junit-?xml)[= ]\S+)(?=\s|$)")
+_LATER_START = re.compile(r"(&&|[;\n]|\|\|)\s*(?=(\w+=\S* +)*(\w+ run +)?(\S*python[\d.]* -m |\S*/)?pytest(\s|$))")
 _STOPPED = re.compile(r"^!+ (_pytest\.outcomes\.Exit|KeyboardInterrupt|Interrupted).*", re.MULTILINE)
 
 
 def instrument(launch: Launch) -> None:
     """Through a variable, which also reaches a pytest that a script or a Makefile starts."""
-    launch.line = _OWN_REPORT.sub(r"\1", launch.line)
-    # pytest expands variables in this path, and each start of it that the line names gets a file of its own.
-    starts = iter(range(1_000))
-    launch.line = re.sub(
-        r"(^|&&|[;\n]|\|\|)(\s*)(?=(\S*python[\d.]* -m |\S*/)?pytest(\s|$))",
-        lambda start: f"{start[0]}BENCH_PYTEST={next(starts)} " if start[1] else start[0],
-        launch.line,
-    )
+    launch.line = _COMMAND.sub(lambda command: _CHANGES_THE_REPORT.sub("", command[0]), launch.line)
+    # pytest expands variables in the report's path, so each start that the line names gets a file of its own.
+    numbers = itertools.count()
+    launch.line = _LATER_START.sub(lambda start: f"{start[0]}BENCH_PYTEST={next(numbers)} ", launch.line)
     report = shlex.quote(f"--junitxml={launch.folder}/pytest-$BENCH_PYTEST.xml")
     launch.extend("PYTEST_ADDOPTS", f"{report} --continue-on-collection-errors --maxfail=0")
 
