@@ -9,6 +9,7 @@ from functools import cached_property
 from dsh_bench.cases.history.candidates import is_code, is_source
 from dsh_bench.cases.model import Case
 from dsh_bench.checks.mixed_files import split
+from dsh_bench.checks.test_files import is_named_like_a_test
 from dsh_bench.files.tree import Tree
 
 
@@ -90,6 +91,7 @@ class Fix:
         """A case that names a commit must have been checked out."""
         self._fixture = case.fixture
         self._starting = {member.path: member for member in case.fixture.files} if case.fixture else {}
+        self._task = case.task
         self.sources: list[Edit] = []
         self.tests = [edit for edit in self._edits(case.hidden) if is_code(edit.path)]
         for edit in self._edits(case.solution.files if case.solution else None):
@@ -98,7 +100,7 @@ class Fix:
                 source, tests = (Edit(edit.path, *pair) for pair in zip(before, after, strict=True))
                 self.sources += [source] if source.before.strip() != source.after.strip() else []
                 self.tests += [tests] if tests.before != tests.after else []
-            elif is_source(edit.path):
+            elif is_source(edit.path) and (case.commit or not is_named_like_a_test(edit.path)):
                 self.sources.append(edit)
 
     @cached_property
@@ -108,6 +110,12 @@ class Fix:
         return (
             "\n".join(fixture.text(each) for path, each in self._starting.items() if is_code(path)) if fixture else ""
         )
+
+    @cached_property
+    def starting_documents(self) -> str:
+        """Those that the task points to."""
+        named = (member for path, member in self._starting.items() if not is_code(path) and path in self._task)
+        return "\n".join(map(self._fixture.text, named)) if self._fixture else ""
 
     def _edits(self, tree: Tree | None) -> Iterator[Edit]:
         if not tree:

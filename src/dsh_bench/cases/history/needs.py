@@ -84,11 +84,24 @@ def _names(fix: Fix, edit: Edit) -> Iterator[Need]:
             continue
         if re.search(_DEFINES.format(name=name), tests) or re.search(_ASSIGNS.format(name=name), tests):
             continue
+        if _has(fix.starting_documents, name):
+            continue
         definition = re.search(rf"(?m)^.*{_DEFINES.format(name=name)}(?:\s*\([^)]*\))?.*", edit.added_text)
         if definition and not re.search(_DEFINES.format(name=name), fix.starting_code):
             yield Need(name, " ".join(definition[0].split()).partition(" {")[0].removesuffix(":"))
-        elif not _has(fix.starting_code, name) or _is_new_parameter(name, edit, fix):
+        elif _is_new_value(name, edit, fix) or _is_new_parameter(name, edit, fix):
             yield Need(name, name)
+
+
+def _is_new_value(name: str, edit: Edit, fix: Fix) -> bool:
+    """A constant, a field or a method that the fix declares. What it only calls or imports is someone else's."""
+    declares = (
+        rf"(?m)^\s*(?:\w+\s+|[\w.]+\.)*{name}\s*(?::?=(?!=)|:\s|\([^()]*\)\s*\{{|[,(]?\s*$| +[\w*\[\].]+\s*(?:$|=|//))"
+    )
+    lines = (
+        line for line in edit.added_text.splitlines() if not re.match(r"\s*(import|from|use|return|raise)\b", line)
+    )
+    return not _has(fix.starting_code, name) and any(re.search(declares, line) for line in lines)
 
 
 def _is_new_parameter(name: str, edit: Edit, fix: Fix) -> bool:
@@ -110,7 +123,7 @@ def _texts(fix: Fix, edit: Edit) -> Iterator[Need]:
                 count = len(_WORD.findall(run))
                 start += count or 1
                 is_telling = (count > 1 and len(run) >= 10) or (len(run) > 2 and run == piece and run in whole)
-                if is_telling and run not in fix.starting_code:
+                if is_telling and run not in fix.starting_code and run not in fix.starting_documents:
                     yield Need(" ".join(run.split()), run, is_text=True)
 
 

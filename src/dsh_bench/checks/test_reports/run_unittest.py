@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import sys
 import traceback
 import unittest
@@ -39,7 +40,10 @@ class Result(unittest.TextTestResult):
     def addError(self, test: Any, err: Any) -> None:
         super().addError(test, err)
         is_test = isinstance(test, unittest.TestCase) and type(test).__module__ != "unittest.loader"
-        note(test, "failed" if is_test else "broken", cause(err))
+        if is_test:
+            note(test, "failed", cause(err))
+        else:  # The loader's message is a traceback, which ends with the cause.
+            note(test, "broken", re.sub(r"(?ms)\A.*?^Traceback[^\n]*\n.*?(?=^\w)", "", cause(err)).strip())
 
     def addSubTest(self, test: Any, subtest: Any, err: Any) -> None:
         super().addSubTest(test, subtest, err)
