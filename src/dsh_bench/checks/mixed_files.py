@@ -25,6 +25,7 @@ _RUST_NOT_CODE = re.compile(
 _RUST_ATTRIBUTES = re.compile(r"(?:\s*#!?\[(?:[^\[\]]|\[[^\[\]]*\])*\])*")
 _RUST_FOR_TESTS = re.compile(r"#\[\s*(cfg\(\s*(all\(([^()]*,)?\s*)?test\s*[,)]|(\w+::)*test\s*[\](])")
 _RUST_ENDS_WITH_SEMICOLON = re.compile(r"\s*(pub(\(.*?\))?\s+)?(use|static|type|const(?!\s+(unsafe\s+)?fn\b))\b")
+_RUST_STANDARD_USE = re.compile(r"\A(?:\s|//.*\n|#!\[.*\])*(use std::[^;]+;)\Z")
 _RUST_MODULE = re.compile(r"\s*(?:pub(?:\(.*?\))?\s+)?mod\s+(\w+)\s*\{")
 
 
@@ -132,7 +133,17 @@ def _graft_rust(text: str, other: str) -> str:
             product += item.text + _graft_rust(item.body, bodies.get(item.module, ""))
         elif not item.is_for_tests:
             product += item.text
-    return product + "".join(f"\n{_tidy(item.text)}" for item in others if item.is_for_tests)
+    imports = [found[1] for item in others if not item.is_for_tests and (found := _RUST_STANDARD_USE.search(item.text))]
+    return product + "".join(f"\n{_with_imports(_tidy(item.text), imports)}" for item in others if item.is_for_tests)
+
+
+def _with_imports(tests: str, imports: list[str]) -> str:
+    """Through `use super::*`, tests rely on what the product imports, and the agent's need not import the same."""
+    if not (imports and "use super::*" in tests and tests.rstrip().endswith("}")):
+        return tests
+    lent = "".join(f"pub {line}\n" for line in imports)
+    allowed = "#[allow(unused_imports, unreachable_pub)]"
+    return f"{tests.rstrip()[:-1]}{allowed}\nmod lent {{\n{lent}}}\n{allowed}\nuse self::lent::*;\n}}\n"
 
 
 def _rust_items(text: str) -> Iterator[_Item]:

@@ -9,6 +9,8 @@ _HOLDS_TESTS = re.compile(r"def test|\bunittest\b|\bpytest\b|#\[(\w+::)?test\b|@
 _ASSERTS = re.compile(r"\b(assert|expect\b|EXPECT_|ASSERT_)")
 _FOR_TESTS_ONLY = {"__tests__", "__snapshots__", "__mocks__", "__fixtures__", "testdata"}
 _USUALLY_FOR_TESTS = {"test", "tests", "spec", "specs"}
+_HELPER = re.compile(r"(^|/)_?test(ing)?[-_]?(utils?|helpers?|support|lib|common)(\.\w+$|/)", re.IGNORECASE)
+_DATA = re.compile(r"(^|/)(fixtures?|test[-_]data|goldens?)/.*\.(?!py$|[cm]?[jt]sx?$|go$|rs$)\w+$|\.golden$")
 _RUNNER_CONFIGURATION = re.compile(
     r"""(^|/)(conftest\.py | \.?pytest\.(ini|toml) | \.mocharc\.\w+ | mocha\.opts | setupTests\.\w+ | \.rspec
             | (jest|vitest)\.(config|setup|workspace)\.[\w.]+)$""",
@@ -28,7 +30,7 @@ def is_named_like_a_test(path: str) -> bool:
 
 def lies_among_tests(path: str) -> bool:
     """By its folders' names alone."""
-    return not (_FOR_TESTS_ONLY | _USUALLY_FOR_TESTS).isdisjoint(path.split("/")[:-1])
+    return not (_FOR_TESTS_ONLY | {"test", "tests"}).isdisjoint(path.split("/")[:-1]) or path.startswith("spec/")
 
 
 def steers_a_runner(path: str) -> bool:
@@ -47,11 +49,16 @@ class TestFiles:
         for path in filter(is_named_like_a_test, paths):
             folders = path.split("/")[:-1]
             for depth, name in enumerate(folders, 1):
-                if name in _USUALLY_FOR_TESTS or folders == ["testing"]:
+                # `api/spec/` is the product's, unless its tests are specs too.
+                is_named_so = name in _USUALLY_FOR_TESTS and (
+                    name[0] == "t" or "spec" in path.rpartition("/")[2].lower()
+                )
+                if is_named_so or folders == ["testing"]:
                     self._folders.add("/".join(folders[:depth]))
 
     def __contains__(self, path: str) -> bool:
-        return self.in_folder(path) or _RUNNER_CONFIGURATION.search(path) is not None or self.is_test(path)
+        is_named_so = any(pattern.search(path) for pattern in (_RUNNER_CONFIGURATION, _HELPER, _DATA))
+        return is_named_so or self.in_folder(path) or self.is_test(path)
 
     def in_folder(self, path: str) -> bool:
         folders = path.split("/")[:-1]

@@ -4,7 +4,7 @@ import os
 import posixpath
 import sys
 from collections.abc import Collection, Iterator
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 _PACKAGING = ("pyproject.toml", "setup.py", "setup.cfg")
 _NO_PRODUCT = {"test", "tests", "testing", "doc", "docs", "example", "examples", "scripts", "benchmarks", "tools"}
@@ -16,7 +16,7 @@ def import_roots(paths: Collection[str]) -> list[str]:
     packaged = (posixpath.dirname(path) for path in paths if posixpath.basename(path) in _PACKAGING)
     roots = []
     for top in sorted({"", *packaged} if modules else ()):
-        if top.count("/") < 2 and _NO_PRODUCT.isdisjoint(top.split("/")):
+        if _NO_PRODUCT.isdisjoint(top.split("/")):
             inner = (posixpath.join(top, name) for name in ("src", "lib", "python"))
             own = (each for each in inner if f"{each}/__init__.py" not in modules and _top_names(modules, each))
             roots.append(next(own, top))
@@ -41,6 +41,8 @@ def installed_copies(paths: Collection[str], project: Path) -> Iterator[Path]:
 
 
 def _top_names(modules: Collection[str], root: str) -> set[str]:
-    """Such as `click` for a package, and `six.py`."""
-    inside = (path.removeprefix(f"{root}/") for path in modules if not root or path.startswith(f"{root}/"))
-    return {name for path in inside if "/" not in (name := path.removesuffix("/__init__.py"))}
+    """Such as `six.py`, `click` for a package, and `acme/calc` for one in a namespace that others share."""
+    inside = [path.removeprefix(f"{root}/") for path in modules if not root or path.startswith(f"{root}/")]
+    packages = {path.removesuffix("/__init__.py") for path in inside if path.endswith("/__init__.py")}
+    outermost = {name for name in packages if not any(str(up) in packages for up in PurePosixPath(name).parents)}
+    return outermost | {path for path in inside if "/" not in path}

@@ -136,7 +136,7 @@ class Prover:
         size = sum(edit.size for edit in fix.sources)
         if size > MOST_CHANGED_LINES or len(fix.sources) > MOST_CHANGED_FILES:
             raise TurnedDown(N_("it is too large for one task"), f"{size} lines in {len(fix.sources)} files")
-        if private := [need.words for need in needs(fix) if need.words.startswith("_") and not need.is_text]:
+        if private := [need.words for need in needs(fix) if need.is_private]:
             raise TurnedDown(N_("its tests rely on private names that only this fix would have"), listed(private))
 
     def _layout(self, fix: Fix, changes: Changes) -> Layout:

@@ -62,7 +62,9 @@ def candidates(folder: Path) -> Iterator[Candidate]:
     unborn = refuse(folder, _("this repository has no commits"), _("write a case with `bench new SUITE/CASE`"))
     git(folder, "rev-parse", "--verify", "HEAD", refusal=unborn)
     skipped = 0
-    while page := list(_logged(folder, "--no-merges", "--name-only", f"-{_PAGE}", f"--skip={skipped}", "HEAD", "--")):
+    while page := list(
+        _logged(folder, "--no-merges", "--min-parents=1", "--name-only", f"-{_PAGE}", f"--skip={skipped}", "HEAD", "--")
+    ):
         skipped += len(page)
         yield from (each for each in page if each.changes_source_and_tests and not each.subject.startswith("Revert"))
 

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from dsh_bench.cases.history.candidates import is_code
 from dsh_bench.checks.test_files import TestFiles
 from dsh_bench.errors import BenchError, listed, refuse
 from dsh_bench.files.git import git, is_shallow, read_objects
@@ -15,6 +16,9 @@ from dsh_bench.files.instructions import is_instruction
 from dsh_bench.i18n import _
 
 SUBMODULE, LINK = "160000", "120000"
+_DATA = re.compile(
+    r"(?<!^package)(?<!-lock)(?<!config)\.(jsonl?|ya?ml|csv|tsv|xml|html|golden|snap|out|in|expected|bin|dat|png|gz|zip)$"
+)
 
 
 class Blob(NamedTuple):
@@ -118,20 +122,35 @@ class Changes:
         return self.texts({path: self.after.get(path) or self.before[path]})[path]
 
     def _is_for_tests(self, path: str) -> bool:
-        return path in self.test_files and (self.test_files.in_folder(path) or not self._is_imported(path))
+        """What the product uses is the product's, and data that only tests name is theirs."""
+        *folders, name = path.split("/")
+        if path.endswith(".py") and path in self.test_files:
+            return folders[:1] in (["test"], ["tests"]) or not self._is_imported(folders, name.removesuffix(".py"))
+        if self.test_files.in_folder(path) or self.test_files.is_test(path) or not _DATA.search(name):
+            return path in self.test_files
+        users = self._files_with("-F", name)
+        return not any(map(self._is_product, users)) and (path in self.test_files or any(map(is_code, users)))
 
-    def _is_imported(self, path: str) -> bool:
-        """By the product, as a Python module."""
-        module = path.rpartition("/")[2].removesuffix(".py")
-        if not (path.endswith(".py") and module.isidentifier() and self.commit.tree_after):
+    def _is_imported(self, folders: list[str], module: str) -> bool:
+        """By the product. A module in a folder of tests is known by that folder's name too."""
+        if not module.isidentifier():
             return False
-        search = ("grep", "-lzE", rf"^\s*(from|import) (.*[ .,])?{module}([ .,]|$)", self.commit.id, "--", "*.py")
+        words = rf"(.*[ .,])?{module}"
+        if folders and self.test_files.in_folder("/".join([*folders, module])):
+            words = rf"(.*[ .,])?{re.escape(folders[-1])}(\.| import (.*[ ,])?){module}"
+        users = self._files_with("-E", rf"^\s*(from|import) {words}([ .,]|$)")
+        return any(user.endswith(".py") and self._is_product(user) for user in users)
+
+    def _is_product(self, path: str) -> bool:
+        return is_code(path) and path not in self.test_files
+
+    def _files_with(self, syntax: str, pattern: str) -> list[str]:
         try:
-            names = os.fsdecode(git(self.commit.repository.folder, *search)).split("\0")
+            names = git(self.commit.repository.folder, "grep", "-lz", syntax, "-e", pattern, self.commit.id, "--")
         except BenchError:  # It found none.
-            return False
-        importers = (name.partition(":")[2] for name in names if name)
-        return any(importer in self.after and importer not in self.test_files for importer in importers)
+            return []
+        paths = (name.partition(":")[2] for name in os.fsdecode(names).split("\0"))
+        return [path for path in paths if path in self.after]
 
     def _files(self, tree: str) -> Iterator[tuple[str, Blob]]:
         repository = self.commit.repository

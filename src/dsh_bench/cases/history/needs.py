@@ -25,6 +25,12 @@ class Need:
     """With its signature, where it has one."""
     is_text: bool = False
 
+    @property
+    def is_private(self) -> bool:
+        """In Go, a name is so by its small first letter."""
+        is_unexported = self.shown.startswith("func ") and self.words[0].islower()
+        return not self.is_text and (self.words.startswith("_") or is_unexported)
+
 
 def needs(fix: Fix) -> list[Need]:
     found = [need for edit in fix.sources for find in (_files, _names, _texts) for need in find(fix, edit)]

@@ -27,6 +27,8 @@ def node_layout(tests: list[str], files: Files) -> Layout | None:
     while folder is not None:
         manifest = files.document(posixpath.join(folder, "package.json"))
         if start := _runner_line(manifest.get("scripts", {}), folder):
+            if start.endswith("node --test") and tests[0].endswith("ts"):  # Its script builds the tests first.
+                return Layout(f"{enter(folder)}npm test", _prepare(files, folder))
             own = [posixpath.relpath(path, folder or ".") for path in tests if path.startswith(folder)]
             return Layout(f"{enter(folder)}{start} {shlex.join(own)}", _prepare(files, folder))
         folder = files.nearest("package.json", folder)
@@ -44,7 +46,7 @@ def _runner_line(scripts: dict[str, str], folder: str) -> str | None:
         if runner == "vitest":
             words.insert(0, "run")
         elif runner == "mocha":
-            words += ["--reporter", "xunit", "--reporter-option", "output=junit.xml"]
+            words += ["--no-bail", "--reporter", "xunit", "--reporter-option", "output=junit.xml"]
         program = runner if runner == "node" else f"npx --no -- {runner}" if folder else f"node_modules/.bin/{runner}"
         return " ".join([variables + program, *words])
     return None

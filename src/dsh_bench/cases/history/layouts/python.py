@@ -1,6 +1,7 @@
 """The layout of a Python project."""
 
 import json
+import posixpath
 import re
 import shlex
 import shutil
@@ -22,7 +23,11 @@ def python_layout(tests: list[str], files: Files) -> Layout:
     runner = "pytest -q" if uses_pytest else "unittest"
     tools = ["pytest"] if uses_pytest else []
     prepare = None if _is_ready(files, tools) else _with_uv(files) or _with_pip(files, tools)
-    return Layout(f"python3 -m {runner} {shlex.join(tests)}", prepare)
+    # As `unittest discover -s tests` would, let the tests import what lies beside them.
+    folders = {posixpath.dirname(path) for path in tests} - {""}
+    loose = [] if uses_pytest else sorted(each for each in folders if f"{each}/__init__.py" not in files.paths)
+    path = f'PYTHONPATH="$PYTHONPATH":{shlex.quote(":".join(loose))} ' if loose else ""
+    return Layout(f"{path}python3 -m {runner} {shlex.join(tests)}", prepare)
 
 
 def _is_ready(files: Files, tools: list[str]) -> bool:

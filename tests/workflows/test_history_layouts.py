@@ -1,0 +1,71 @@
+"""Layouts in which a commit's tests and its fix are easy to mix up."""
+
+import shutil
+
+import pytest
+from repositories import checks, mend, module, record, start
+from support import REAL_ENVIRONMENT
+
+pytestmark = pytest.mark.slow
+
+
+def made(place):
+    harvest = place.json("new", "demo", "--from-history", "--count", "1")
+    assert harvest["commits"][-1]["caseId"], harvest
+
+
+@pytest.mark.parametrize("data", ["fixtures/wanted.json", "cases/wanted.json"])
+def test_data_that_only_tests_read_is_theirs(place, data):
+    start(place)
+    test = checks("a, json", each=f"all(a.value() == each for each in json.load(open('{data}')))")
+    record(place, "Make it one", {"a.py": module(1), data: "[1]", "tests/test_a.py": test})
+    made(place)
+    assert place.trial(mend()).outcome == "pass"
+    assert place.trial(f"mkdir -p $(dirname {data}); echo [] > {data}").outcome == "fail"
+
+
+@pytest.mark.parametrize("helper", ["testutils.py", "tests/helpers.py"])
+def test_weakening_a_helper_gains_nothing(place, helper):
+    start(place, {helper: "def same(a, b):\n    return a == b\n"})
+    name = helper.rpartition("/")[2].removesuffix(".py")
+    test = checks(f"a, {name}", one=f"{name}.same(a.value(), 1)")
+    record(place, "Make it one", {"a.py": module(1), "tests/test_a.py": test})
+    made(place)
+    assert place.trial(f"sed -i 's/a == b/True/' {helper}").outcome == "fail"
+
+
+@pytest.mark.parametrize("folder", ["spec", "test"])
+def test_a_product_folder_may_be_named_like_one_of_tests(place, folder):
+    parser, test = f"api/{folder}/parser.py", f"api/{folder}/test_parser.py"
+    packages = dict.fromkeys(("api/__init__.py", f"api/{folder}/__init__.py"), "")
+    start(place, {**packages, parser: module(0), "api/load.py": f"from api.{folder}.parser import value\n"})
+    record(place, "Make it one", {parser: module(1), test: checks("api.load", one="api.load.value() == 1")})
+    place.json("new", "demo/one", "--from-commit", "HEAD")
+    assert place.trial(mend(parser.removesuffix(".py"))).outcome == "pass"
+
+
+@pytest.mark.parametrize(("root", "package"), [("src", "acme/calc"), ("python/libs/calc/src", "calc")])
+def test_an_installed_copy_is_hidden_in_any_layout(place, root, package):
+    source, name = f"{root}/{package}/__init__.py", package.replace("/", ".")
+    start(place, {source: module(0), f"{root.removesuffix('src')}pyproject.toml": ""})
+    record(place, "Make it one", {source: module(1), "tests/test_it.py": checks(name, one=f"{name}.value() == 1")})
+    copy = place.write(place.home / f".local/lib/python3.11/site-packages/{package}/__init__.py", module(1))
+    made(place)
+    assert place.trial(f"cat {copy} >> {source}; true").outcome == "fail"
+
+
+@pytest.mark.skipif(not shutil.which("cargo"), reason="needs cargo")
+def test_inline_tests_keep_the_imports_that_the_real_fix_had(place, monkeypatch):
+    monkeypatch.setenv("RUSTUP_HOME", REAL_ENVIRONMENT.get("RUSTUP_HOME", f"{REAL_ENVIRONMENT['HOME']}/.rustup"))
+    manifest = '[package]\nname = "calc"\nversion = "0.1.0"\nedition = "2021"\n'
+    record(
+        place,
+        "Start",
+        {"Cargo.toml": manifest, ".gitignore": "target\nCargo.lock\n", "src/lib.rs": "pub fn size() -> usize { 0 }\n"},
+    )
+    test = "#[test] fn one() { assert_eq!(size(), BTreeSet::from([1]).len()) }"
+    tests = f"#[cfg(test)]\nmod tests {{\n    use super::*;\n    {test}\n}}\n"
+    fixed = "use std::collections::BTreeSet;\npub fn size() -> usize { BTreeSet::from([7]).len() }\n"
+    record(place, "Make it one", {"src/lib.rs": fixed + tests})
+    made(place)
+    assert place.trial("sed -i 's/0/1/' src/lib.rs").reason == ""
