@@ -69,3 +69,18 @@ def test_inline_tests_keep_the_imports_that_the_real_fix_had(place, monkeypatch)
     record(place, "Make it one", {"src/lib.rs": fixed + tests})
     made(place)
     assert place.trial("sed -i 's/0/1/' src/lib.rs").reason == ""
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="needs node")
+@pytest.mark.parametrize(("released", "is_kept"), [(0, True), (1, False)])
+def test_a_release_that_the_projects_tools_need_stays_whole_and_may_not_hold_the_fix(place, released, is_kept):
+    manifest = {"name": "calc", "scripts": {"test": "node --test"}}
+    record(place, "Start", {"package.json": manifest, "lib/value.js": "module.exports = 0;\n"})
+    gap = f"require('assert').equal(require('./lib/value') - require('calc/lib/value'), {1 - released})"
+    test = f"require('node:test')('one', () => {gap})"
+    record(place, "Make it one", {"lib/value.js": "module.exports = 1;\n", "a.test.js": test})
+    prepare = f"mkdir -p node_modules/calc/lib; echo 'module.exports = {released};' > node_modules/calc/lib/value.js"
+    (tried,) = place.json("new", "demo", "--from-history", "--prepare", prepare, exit_code=0 if is_kept else 1)[
+        "commits"
+    ]
+    assert tried["reason"] == ("" if is_kept else "a release among its dependencies already holds the fix")

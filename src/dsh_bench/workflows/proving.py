@@ -27,7 +27,9 @@ from dsh_bench.i18n import N_
 from dsh_bench.judge.asking import Judge
 from dsh_bench.results.scorecard import Tally, Trial
 from dsh_bench.runner.coordinator import Coordinator
+from dsh_bench.runner.prepare.installed import Installed
 from dsh_bench.runner.spec import Conditions, TrialSpec
+from dsh_bench.targets.installed import node_manifest
 
 TESTS_PLACEHOLDER = "{tests}"
 MOST_CHANGED_LINES, MOST_CHANGED_FILES = 400, 12
@@ -104,6 +106,7 @@ class Prover:
             return self._prove_by_exit_code(candidate, case, layout, fix)
         if not _tally(after).passed:
             raise TurnedDown(N_("no test passes with its fix"), after.reason, by_machine=True)
+        self._require_no_fixed_release(case, fix)
         # The fault may be a hang.
         patience_s = min(max(_LEAST_PATIENCE_SECONDS, 5 * (time.monotonic() - started)), TEST_SECONDS)
         impatient = tests.model_copy(update={"timeout_seconds": patience_s, "must_pass": tuple(_tally(after).passing)})
@@ -138,6 +141,20 @@ class Prover:
             raise TurnedDown(N_("it is too large for one task"), f"{size} lines in {len(fix.sources)} files")
         if private := [need.words for need in needs(fix) if need.is_private]:
             raise TurnedDown(N_("its tests rely on private names that only this fix would have"), listed(private))
+
+    def _require_no_fixed_release(self, case: Case, fix: Fix) -> None:
+        """A Node project's own tools may depend on a later release of it, which cannot be hidden."""
+        installed = self.coordinator.worker.prepare(self.conditions).dependencies.installed(case)
+        name = node_manifest(case.fixture.root).get("name") if case.fixture else None
+        if not (isinstance(installed, Installed) and isinstance(name, str)):
+            return
+        packages = installed.folder / "workspace/node_modules"
+        for edit in fix.sources:
+            new = [line for line in map(str.strip, edit.added_text.splitlines()) if line not in edit.before]
+            for copy in (folder / name / edit.path for folder in (packages, *packages.glob("*/node_modules"))):
+                text = copy.read_text(encoding="utf-8", errors="replace") if copy.is_file() else ""
+                if sum(line in text for line in new) > len(new) / 2:
+                    raise TurnedDown(N_("a release among its dependencies already holds the fix"), name)
 
     def _layout(self, fix: Fix, changes: Changes) -> Layout:
         text = cache(lambda path: changes.texts({path: changes.after[path]})[path])

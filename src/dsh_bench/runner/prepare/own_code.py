@@ -59,6 +59,8 @@ class OwnCode:
         for own in self._paths:
             by_name[posixpath.basename(own)].append(own)
         for path in self._left.files(*self._left.in_workspace, *self._left.in_home):
+            if "/node_modules/" in path:  # A release of the project that a tool depends on must stay whole.
+                continue
             file = self._left.folder / path
             namesakes = (own for own in by_name.get(file.name, ()) if _may_be_installed_as(own, path))
             if original := next((own for own in namesakes if _is_copy(file, self._root / own)), None):
