@@ -173,6 +173,10 @@ def clip(text: str, limit: int) -> str:
     return f"{text[:half]}\n[… {count} characters cut …]\n{text[-half:]}"
 
 
+def was_cut(text: str) -> bool:
+    return _EARLIER_CUT.search(text) is not None or text == "[… cut …]"
+
+
 def _letters(key: str) -> str:
     return re.sub("[^a-z0-9]", "", key.lower())
 

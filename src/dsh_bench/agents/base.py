@@ -3,15 +3,24 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Annotated, Any, Literal, Protocol
 
-from dsh_bench.documents.schema import Document, Names, RelativePath, Text
+from pydantic import BeforeValidator, Field
+
+from dsh_bench.documents.schema import Document, Names, RelativePath, Text, Words
+from dsh_bench.documents.yaml_values import typed
 from dsh_bench.files.tree import Tree
+from dsh_bench.results.setup import Loaded
 from dsh_bench.results.trace import Entry, Trace, Usage
 from dsh_bench.sandbox.sandbox import Sandbox
 
 OnActivity = Callable[[Entry, Usage], None]
 """Told of each new or updated transcript entry, redacted, with the trial's tokens so far."""
+
+
+class ToolCall(Document):
+    tool: Words
+    arguments: Annotated[dict[str, Any], BeforeValidator(typed)] = Field(default_factory=dict)
 
 
 class Script(Document):
@@ -21,6 +30,8 @@ class Script(Document):
     """Paths to delete, before the files are written."""
     run: Names = ()
     """Shell lines to run, after the files are written."""
+    calls: tuple[ToolCall, ...] = ()
+    """Tool calls that the scripted model makes last, in order."""
     answer: Text = "Done."
 
 
@@ -43,6 +54,9 @@ class Task:
     """For the scripted model, which also needs to know what the workspace holds."""
     fixture: Tree | None = None
     has_setup: bool = False
+    replies: tuple[str, ...] = ()
+    """For the agent's questions, in order."""
+    approves: bool = False
 
 
 @dataclass(frozen=True)
@@ -70,6 +84,9 @@ class Reported:
     system_prompt: str | None = None
     effort: str | None = None
     tools: list[str] | None = None
+    loaded: Loaded = field(default_factory=Loaded)
+    not_loaded: list[str] = field(default_factory=list)
+    """Its own words on each skill or MCP server that it went on without."""
 
 
 @dataclass

@@ -18,11 +18,22 @@ from dsh_bench.targets.programs import add_named_paths
 from dsh_bench.targets.routes import Route
 from dsh_bench.targets.secrets import target_redactor
 from dsh_bench.targets.stage import Stage
-from dsh_bench.targets.target import SCRIPTED, Target
+from dsh_bench.targets.target import Target
 from dsh_bench.targets.variables import expanded, variable_part
 
 # Every other key of a target is a plain setting, so a new one is a part without being listed anywhere.
-_TAKEN_APART = {"command", "dsh", "home", "system_prompt", "patches", "env", "instructions", "readable", "writable"}
+_TAKEN_APART = {
+    "command",
+    "dsh",
+    "home",
+    "system_prompt",
+    "patches",
+    "plugins",
+    "env",
+    "instructions",
+    "readable",
+    "writable",
+}
 
 
 def take_snapshot(
@@ -50,11 +61,11 @@ def take_snapshot(
         return parts.snapshot()
     from dsh_bench.agents.dsh.parts import add_dsh_parts
 
-    if target.name in SCRIPTED:
-        parts.add_setting("script", target.name)
+    if target.script:
+        parts.add_setting("script", target.script)
     elif target.route and target.route.source == "target" and not spec.api_key_env:
         parts.add_setting("keyless", True)
-    add_dsh_parts(parts, spec, scratch, prefer_own=target.name not in SCRIPTED)
+    add_dsh_parts(parts, spec, scratch, prefer_own=bool(spec.home or not target.script))
     return parts.snapshot()
 
 

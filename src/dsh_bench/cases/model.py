@@ -32,6 +32,10 @@ class Case:
     """A shell line that prepares the workspace."""
     tags: tuple[str, ...] = ()
     idle_passes: bool = False
+    replies: tuple[str, ...] = ()
+    approves: bool = False
+    is_inspection: bool = False
+    """It is no one's case, but a free turn that shows what a target loads."""
     fixture: Tree | None = None
     shares_fixture: bool = False
     """The fixture is a dataset's working folder, which belongs to the setup and not to the case."""
@@ -48,12 +52,18 @@ class Case:
     def task(self) -> str:
         return "\n\n".join(self.turns)
 
+    @property
+    def solution_needs_agent(self) -> bool:
+        """Only a runtime can make its tool calls."""
+        return bool(self.solution and self.solution.script.calls)
+
     @cached_property
     def input_fingerprint(self) -> str:
         """Covers what the agent is given."""
         fixture = self.commit.tree_before if self.commit else _digest(None if self.shares_fixture else self.fixture)
         prepare = [self.prepare_line] if self.prepare_line else []
-        return digest(json.dumps([self.turns, fixture, self.setup_line, *prepare]))
+        answers = [[self.replies, self.approves]] if self.replies or self.approves else []
+        return digest(json.dumps([self.turns, fixture, self.setup_line, *prepare, *answers]))
 
     @cached_property
     def fingerprint(self) -> str:

@@ -73,6 +73,10 @@ class CaseFile(Defaults):
     """A fix in the project's history. The fixture, the hidden tests and the solution come from it."""
     idle_passes: bool = False
     """Doing nothing is the right behaviour."""
+    replies: Names = ()
+    """Answers to the agent's questions, in order."""
+    approve: bool = False
+    """Grant each request for approval."""
     solution: Script | None = None
     mistake: Script | None = None
 
@@ -196,6 +200,8 @@ def _assemble(file: CaseFile, path: Path, trees: dict[str, Tree], defaults: Defa
         setup_line=file.setup or defaults.setup,
         tags=(*file.tags, *defaults.tags),
         idle_passes=file.idle_passes,
+        replies=file.replies,
+        approves=file.approve,
         fixture=trees.get("fixture"),
         expect=trees.get("expect"),
         hidden=trees.get("hidden"),

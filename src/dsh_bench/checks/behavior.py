@@ -6,11 +6,12 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, NonNegativeInt, model_validator
 
 from dsh_bench.checks import json_values
-from dsh_bench.checks.base import Assertion, Finding, Submission, Unmeasured, all_hold
+from dsh_bench.checks.base import Assertion, Finding, Submission, Unmeasured, all_hold, quoted
 from dsh_bench.checks.tool_names import DONE_BY_CODE, DSH_TOOLS, RUN_CODE, letters, on_any_platform
-from dsh_bench.documents.schema import Document, Names, Words, invalid
+from dsh_bench.documents.schema import Document, Names, Needle, Words, invalid
 from dsh_bench.documents.yaml_values import typed
 from dsh_bench.i18n import _
+from dsh_bench.redaction import was_cut
 from dsh_bench.results.trace import Entry
 
 
@@ -19,8 +20,15 @@ class ArgumentRule(Document):
     contains: Annotated[dict[str, Any], BeforeValidator(typed)]
 
 
+class ResultRule(Document):
+    name: Words
+    contains: Needle
+    is_error: bool = False
+    """The call must have failed with this text, not succeeded."""
+
+
 class ToolBehavior(Assertion):
-    """Rules for tool calls. Only a call that succeeded satisfies `required` or `arguments`."""
+    """Rules for tool calls. Only a call that succeeded satisfies `required`, `arguments` or `results`."""
 
     reads = "trace"
 
@@ -32,31 +40,39 @@ class ToolBehavior(Assertion):
     forbidden: Names = ()
     maximum_calls: dict[Words, NonNegativeInt] = Field(default_factory=dict)
     arguments: tuple[ArgumentRule, ...] = ()
+    forbidden_arguments: tuple[ArgumentRule, ...] = ()
+    results: tuple[ResultRule, ...] = ()
+    offered: Names = ()
+    """The model was given these, whether it called them or not."""
     sequence: Names | None = None
     """These occur in order within one session. Other calls may lie between them."""
 
     @model_validator(mode="after")
     def _has_a_rule(self) -> Self:
-        rules = self.required or self.forbidden or self.maximum_calls or self.arguments
+        rules: object = self.required or self.forbidden or self.maximum_calls or self.arguments
+        rules = rules or self.forbidden_arguments or self.results or self.offered
         if not rules and self.allowed is None and self.sequence is None:
-            hint = _("give allowed, required, forbidden, maximumCalls, arguments or sequence")
+            hint = _("give a rule, such as required, forbidden, offered or results")
             raise invalid(_("is empty, so it would check nothing"), hint)
         return self
 
     @property
     def limited_tools(self) -> set[str]:
         """A rule on one of these holds by itself if there is no such tool."""
-        return {*self.forbidden, *self.maximum_calls}
+        return {*self.forbidden, *self.maximum_calls, *(rule.name for rule in self.forbidden_arguments)}
 
     @property
     def named_tools(self) -> set[str]:
-        with_arguments = (rule.name for rule in self.arguments)
-        return {*self.limited_tools, *(self.allowed or ()), *self.required, *with_arguments, *(self.sequence or ())}
+        wanted = {*self.required, *self.offered, *(self.sequence or ())}
+        wanted |= {rule.name for rule in self.arguments} | {rule.name for rule in self.results}
+        return {*self.limited_tools, *(self.allowed or ()), *wanted}
 
     def check(self, submission: Submission, metrics: dict[str, float]) -> str:
-        calls = submission.whole_trace().calls(self.scope)
+        trace = submission.whole_trace()
+        calls = trace.calls(self.scope)
         unseen = self._unseen({call.tool for call in calls})
         findings = [finding for finding in self._findings(calls) if not (finding.holds and finding.name in unseen)]
+        findings += [*self._offers(trace.offered), *self._results(calls)]
         all_hold(f"dsh.tool.{self.scope}.", findings, metrics)
         if unseen:
             raise Unmeasured("; ".join(dict.fromkeys(unseen.values())))
@@ -67,7 +83,9 @@ class ToolBehavior(Assertion):
         ran_code = RUN_CODE in called and RUN_CODE not in (self.allowed or ())
         by_letters = {letters(tool): tool for tool in called if tool in DSH_TOOLS}
         unseen = {}
-        for key, names in (("forbidden", self.forbidden), ("maximumCalls", self.maximum_calls)):
+        limits = {"forbidden": self.forbidden, "maximumCalls": tuple(self.maximum_calls)}
+        limits["forbiddenArguments"] = tuple(rule.name for rule in self.forbidden_arguments)
+        for key, names in limits.items():
             for name in names:
                 if ran_code and name in DONE_BY_CODE:
                     unseen[f"{key}.{name}"] = (
@@ -98,9 +116,31 @@ class ToolBehavior(Assertion):
             yield Finding(
                 f"arguments.{rule.name}.{index}", holds, f"no call of {rule.name} succeeded with {rule.contains}"
             )
+        for name in dict.fromkeys(rule.name for rule in self.forbidden_arguments):
+            rules = (rule.contains for rule in self.forbidden_arguments if rule.name == name)
+            used = [each for each in rules if any(_has_arguments(call, each) for call in _calls_of(name, calls))]
+            yield Finding(f"forbiddenArguments.{name}", not used, f"{name} was called with {', '.join(map(str, used))}")
         if self.sequence is not None:
             holds = any(_in_order(self.sequence, calls, session) for session in {call.session for call in calls})
             yield Finding("sequence", holds, f"no session called {' then '.join(self.sequence) or 'a tool'}")
+
+    def _offers(self, offered: list[str] | None) -> Iterator[Finding]:
+        for name in self.offered:
+            if offered is None:
+                raise Unmeasured("the trace does not say which tools were offered")
+            holds = on_any_platform(name) in map(on_any_platform, offered)
+            yield Finding(f"offered.{name}", holds, f"{name} was not offered")
+
+    def _results(self, calls: list[Entry]) -> Iterator[Finding]:
+        for index, rule in enumerate(self.results):
+            own = _calls_of(rule.name, calls)
+            texts = [call.text for call in own if call.status == ("error" if rule.is_error else "succeeded")]
+            holds = any(rule.contains in text for text in texts)
+            if not holds and any(map(was_cut, texts)):
+                raise Unmeasured(f"{quoted(rule.contains)} is not in what was kept of a long result of {rule.name}")
+            last = f"; the last call gave {quoted(own[-1].text[:300])}" if own else ", and it was never called"
+            objection = f"no {'error' if rule.is_error else 'result'} of {rule.name} has {quoted(rule.contains)}{last}"
+            yield Finding(f"results.{rule.name}.{index}", holds, objection)
 
 
 def _calls_of(name: str, calls: list[Entry]) -> list[Entry]:

@@ -43,7 +43,8 @@ class ExecutionHealth(Assertion):
         calls = trace.calls()
         unpaired = sorted({call.tool for call in calls if call.status == "unpaired"})
         allowed = set(map(on_any_platform, self.allow_tool_errors))
-        errors = [c.headline for c in calls if c.status == "error" and on_any_platform(c.tool) not in allowed]
+        failed = (call for call in calls if call.status == "error" and not call.declined)
+        errors = [call.headline for call in failed if on_any_platform(call.tool) not in allowed]
         children = [child.stop_reason or "never finished" for child in trace.sessions[1:] if not self._is_fine(child)]
         return [
             Finding(

@@ -25,7 +25,14 @@ RunName = Annotated[
         metavar="RUN", autocompletion=completion.runs, help=_("A run id, its prefix, `latest` or a scorecard file.")
     ),
 ]
-Dsh = Annotated[str | None, typer.Option(metavar="VERSION|PATH", help=_("The DSH release or program to run."))]
+Dsh = Annotated[
+    str | None, typer.Option(metavar="VERSION|PATH", help=_("A DSH release, latest, bundled, or a program."))
+]
+Home = Annotated[str | None, typer.Option(metavar="DIR", help=_("Test the agent of this DSH home, such as ~/.dsh."))]
+Profile = Annotated[str | None, typer.Option(metavar="NAME", help=_("The DSH profile, such as web."))]
+Plugins = Annotated[
+    list[str] | None, typer.Option("--plugin", metavar="DIR", help=_("Load a plugin from its checkout. Repeatable."))
+]
 Jobs = Annotated[int | None, typer.Option(metavar="N", min=1, help=_("Trials to run side by side."))]
 Budget = Annotated[float | None, typer.Option(metavar="USD", min=0, help=_("Start no trial once this much is spent."))]
 NoJudge = Annotated[bool, typer.Option("--no-judge", help=_("Ask no judge."))]

@@ -73,6 +73,7 @@ class Progress:
                 self._say(
                     Heading(f"{title} · {phrases.run_label(card)}", 1),
                     Line(phrases.setup_line(card.setup), "quiet"),
+                    *(Line(line, "quiet", 1) for line in phrases.loaded_lines(card.setup)),
                 )
                 if event.estimate:
                     self._say(

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from dsh_bench.cli import completion
-from dsh_bench.cli.options import Dsh, Json, Suites
+from dsh_bench.cli.options import Dsh, Home, Json, Plugins, Profile, Suites
 from dsh_bench.errors import Exit
 from dsh_bench.i18n import _
 
@@ -59,20 +59,26 @@ def doctor(
     target: Annotated[
         str | None, typer.Option(metavar="NAME", autocompletion=completion.targets, help=_("The target to check."))
     ] = None,
+    plugin: Plugins = None,
+    home: Home = None,
+    profile: Profile = None,
     dsh: Dsh = None,
     as_json: Json = False,
 ) -> None:
     from dsh_bench.cli import output
     from dsh_bench.cli.opening import open_project
+    from dsh_bench.documents.schema import validate
     from dsh_bench.reports.blocks import Table
     from dsh_bench.reports.phrases import status_cell
     from dsh_bench.settings.model import TargetSpec
     from dsh_bench.workflows import doctor as workflow
 
-    findings = workflow.doctor(open_project(), target, TargetSpec(dsh=dsh or None))
+    flags = {"dsh": dsh or None, "plugins": plugin, "home": home, "profile": profile}
+    findings = workflow.doctor(open_project(), target, validate(TargetSpec, flags, _("the command line")))
     topics = {
         "credentials": _("credentials"),
         "runtime": _("runtime"),
+        "loaded": _("loaded"),
         "confinement": _("confinement"),
         "suites": _("suites"),
     }

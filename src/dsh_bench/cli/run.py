@@ -12,11 +12,14 @@ from dsh_bench.cli.options import (
     Budget,
     Cases,
     Dsh,
+    Home,
     Jobs,
     Json,
     Junit,
     MaxCostIncrease,
     NoJudge,
+    Plugins,
+    Profile,
     RunName,
     Suites,
     TrustBaseline,
@@ -39,10 +42,13 @@ def run(
             help=_("A target of bench.yaml, or scripted, scripted-sloppy or scripted-idle. Give two to compare them."),
         ),
     ] = None,
-    model: Annotated[str | None, Option(metavar="M", help=_("The model."))] = None,
+    model: Annotated[str | None, Option(metavar="M", help=_("The model. `scripted` plays the solutions."))] = None,
     effort: Annotated[str | None, Option(metavar="E", help=_("The reasoning effort."))] = None,
     system_prompt: Annotated[str | None, Option(metavar="FILE", help=_("A file that holds the persona."))] = None,
     patch: Annotated[list[str] | None, Option(metavar="FILE", help=_("A DSH patch. Repeatable."))] = None,
+    plugin: Plugins = None,
+    home: Home = None,
+    profile: Profile = None,
     dsh: Dsh = None,
     agent_cmd: Annotated[str | None, Option(metavar="CMD", help=_("Test this program in place of DSH."))] = None,
     repeat: Annotated[int, Option(metavar="N", min=1, help=_("Trials for each case."))] = 1,
@@ -75,6 +81,7 @@ def run(
     from dsh_bench.cli.edge import stop_on_signal
     from dsh_bench.cli.ending import present
     from dsh_bench.cli.opening import open_project
+    from dsh_bench.cli.own_agent import with_agent_chosen
     from dsh_bench.cli.progress import Progress
     from dsh_bench.documents.schema import validate
     from dsh_bench.runner.request import RunRequest
@@ -87,7 +94,11 @@ def run(
     request = RunRequest(
         suites=suites or (),
         targets=target or (),
-        flags=validate(TargetSpec, flags | {"command": agent_cmd}, _("the command line")),
+        flags=validate(
+            TargetSpec,
+            flags | {"command": agent_cmd, "plugins": plugin, "home": home, "profile": profile},
+            _("the command line"),
+        ),
         cases=case or (),
         tags=tag or (),
         repeat=repeat,
@@ -104,6 +115,8 @@ def run(
     )
     if junit:
         require_writable(junit)
+    if not as_json:
+        project = with_agent_chosen(project, request)
     if tui:
         open_tui(project, replace(request, consent=lambda _powers: trust_baseline), as_json=as_json or bool(junit))
     with stop_on_signal() as stop, progress:

@@ -154,6 +154,7 @@ class Side(Record):
     run_id: str
     target: str
     scripted: bool
+    stock: bool = False
     complete: bool
     started_at: str
     pass_rate: float | None
@@ -165,6 +166,7 @@ class Side(Record):
             run_id=run.run_id,
             target=run.setup.target,
             scripted=run.setup.scripted,
+            stock=run.setup.is_stock,
             complete=run.complete,
             started_at=run.started_at,
             pass_rate=pass_rate,

@@ -9,7 +9,7 @@ from pathlib import Path
 from dsh_bench.agents.base import Task
 from dsh_bench.agents.dsh.agent import DshAgent
 from dsh_bench.agents.dsh.patches import Patch
-from dsh_bench.agents.dsh.runtime import BUNDLED, release_part
+from dsh_bench.agents.dsh.runtime import release_part
 from dsh_bench.errors import BenchError
 from dsh_bench.files.contents import Contents
 from dsh_bench.judge.asking import ROLE, JudgeFailure, JudgeReply
@@ -18,7 +18,7 @@ from dsh_bench.results.snapshot import PATCH, PERSONA, Part, Snapshot
 from dsh_bench.sandbox.confinement import Confinement
 from dsh_bench.sandbox.sandbox import Sandbox
 from dsh_bench.sandbox.scratch import Scratch
-from dsh_bench.settings.project import Project
+from dsh_bench.settings.project import BUNDLED, Project
 from dsh_bench.targets.routes import Route
 from dsh_bench.targets.stage import Stage, patch_parts
 

@@ -80,7 +80,7 @@ def comparison_report(comparison: Comparison) -> Iterator[Block]:
 
 def sides_table(comparison: Comparison) -> Table:
     def row(role: str, side: Side) -> list[str | Line]:
-        label = phrases.target_label(side.target, side.scripted)
+        label = phrases.target_label(side.target, side.scripted, side.stock)
         return [
             role,
             side.run_id,

@@ -26,7 +26,7 @@ def _row(number: int, run: PastRun) -> list[str | Line]:
     return [
         str(number),
         card.run_id,
-        phrases.target_label(card.setup.target, card.setup.scripted),
+        phrases.target_label(card.setup.target, card.setup.scripted, card.setup.is_stock),
         f"{card.summary.passed}/{card.summary.total}",
         phrases.duration(card.summary.duration_ms),
         phrases.dollars(card.summary.cost_usd),

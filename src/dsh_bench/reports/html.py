@@ -78,7 +78,7 @@ def html(run: Run, comparison: Comparison | None, trend: Sequence[PastRun], *, t
     return environment.get_template("report.html").render(
         language=language(),
         title=phrases.run_title(card),
-        subtitle=phrases.run_subtitle(card),
+        subtitle=" · ".join([phrases.run_subtitle(card), *phrases.loaded_lines(card.setup)]),
         top=top,
         sections=sections,
         totals=totals,

@@ -1,5 +1,6 @@
 """The words and figures that every view uses."""
 
+from dsh_bench.errors import listed
 from dsh_bench.i18n import N_, _
 from dsh_bench.reports.blocks import TONES, Line
 from dsh_bench.results.scorecard import RunHead, Summary
@@ -67,16 +68,18 @@ def when(timestamp: str) -> str:
     return timestamp[:16].replace("T", " ")
 
 
-def target_label(target: str, scripted: bool) -> str:
-    return _("{target} (scripted model)", target=target) if scripted else target
+def target_label(target: str, scripted: bool, stock: bool = False) -> str:
+    if scripted:
+        return _("{target} (scripted model)", target=target)
+    return _("{target} (stock DSH)", target=target) if stock and target == "default" else target
 
 
 def run_label(run: RunHead) -> str:
-    return f"{run.run_id} {target_label(run.setup.target, run.setup.scripted)}"
+    return f"{run.run_id} {target_label(run.setup.target, run.setup.scripted, run.setup.is_stock)}"
 
 
 def run_title(run: RunHead) -> str:
-    return f"{run.suite_id} · {target_label(run.setup.target, run.setup.scripted)}"
+    return f"{run.suite_id} · {target_label(run.setup.target, run.setup.scripted, run.setup.is_stock)}"
 
 
 def run_subtitle(run: RunHead) -> str:
@@ -99,10 +102,32 @@ def setup_line(setup: Setup, *, route: bool = True) -> str:
         return _("command: {command}", command=setup.command)
     if not setup.dsh_version:
         return _("recorded by {tool}", tool=setup.target)
-    parts = [f"DSH {setup.dsh_version} ({setup.runtime})", " ".join(filter(None, [setup.model, setup.effort]))]
+    release, home = f"{setup.dsh_version} ({setup.runtime})", setup.snapshot.by_name.get("home")
+    parts = [
+        _("DSH {release} in {home}", release=release, home=home.path)
+        if home
+        else _("stock DSH {release}", release=release)
+    ]
+    if home or setup.snapshot.text("profile") not in (None, "sdk"):
+        parts.append(_("profile {profile}", profile=setup.snapshot.text("profile")))
+    parts.append(" ".join(filter(None, [setup.model, setup.effort])))
     if route:
         parts.append(f"{setup.provider}: {route_phrase(setup.route, setup.api_key_env, setup.base_url)}")
     return " · ".join(parts)
+
+
+def loaded_lines(setup: Setup, most: int = 30) -> list[str]:
+    """What is under test, beyond stock DSH."""
+    if not (loaded := setup.loaded):
+        return []
+    kinds = {
+        N_("plugins: {names}"): loaded.plugins,
+        N_("skills: {names}"): loaded.skills,
+        N_("instructions: {names}"): loaded.instructions,
+        N_("MCP servers: {names}"): loaded.mcp_servers,
+        N_("left out, as they need the web app: {names}"): loaded.left_out,
+    }
+    return [_(phrase, names=listed(names, most)) for phrase, names in kinds.items() if names]
 
 
 def tally(summary: Summary) -> str:

@@ -13,6 +13,7 @@ from dsh_bench.results.summary import total_cost, total_usage
 def run_report(card: Scorecard) -> Iterator[Block]:
     yield Heading(phrases.run_title(card), 1)
     yield Line(phrases.run_subtitle(card), "quiet")
+    yield from (Line(line, "quiet") for line in phrases.loaded_lines(card.setup))
     yield case_table(card)
     yield from run_recap(card)
 

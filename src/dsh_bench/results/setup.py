@@ -8,6 +8,19 @@ from dsh_bench.results.record import Record
 from dsh_bench.results.snapshot import Snapshot
 
 
+class Loaded(Record):
+    """What the runtime said that it has beyond stock DSH, in a workspace that holds only the target's instructions."""
+
+    plugins: list[str] = Field(default_factory=list)
+    skills: list[str] = Field(default_factory=list)
+    instructions: list[str] = Field(default_factory=list)
+    mcp_servers: list[str] = Field(default_factory=list)
+    left_out: list[str] = Field(default_factory=list)
+    """What needs the web app's page, or cannot start with this DSH."""
+    text: str = Field(default="", exclude=True)
+    """The instructions and the catalogue of skills, as the model gets them. It is stored with the system prompt."""
+
+
 class Setup(Record):
     target: str
     flags: dict[str, str | list[str]] = Field(default_factory=dict)
@@ -28,6 +41,7 @@ class Setup(Record):
     system_prompt: str | None = None
     tools: list[str] = Field(default_factory=list)
     """These three are as the runtime reported them."""
+    loaded: Loaded | None = Field(default=None, exclude_if=lambda loaded: loaded is None)
 
     judge: str | None = None
     jobs: int = 1
@@ -66,3 +80,8 @@ class Setup(Record):
     @property
     def model(self) -> str | None:
         return self.snapshot.text("model")
+
+    @property
+    def is_stock(self) -> bool:
+        """It has nothing of a DSH home of the user's."""
+        return self.agent == "dsh" and bool(self.dsh_version) and "home" not in self.snapshot.by_name

@@ -12,6 +12,8 @@ from dsh_bench.results.record import Record
 
 HOME = "$DSH_HOME"
 WORKSPACE = "$WORKSPACE"
+AGENTS_HOME = "$DSH_AGENTS_HOME"
+PLUGINS = "$PLUGINS"
 ON_PATH = "$PATH"
 PERSONA = "systemPrompt"
 PATCH = "patches["

@@ -40,6 +40,8 @@ class Entry(Record):
     arguments: str = ""
     """JSON text, as the model wrote it."""
     status: Literal["succeeded", "error", "unpaired"] | None = None
+    declined: bool = Field(default=False, exclude_if=lambda declined: not declined)
+    """The call needed an approval, which the case does not give."""
 
     @property
     def headline(self) -> str:
@@ -77,6 +79,8 @@ class Trace(Record):
     sessions: list[Session]
     """The root comes first."""
     entries: list[Entry] = Field(default_factory=list)
+    offered: list[str] | None = Field(default=None, exclude_if=lambda tools: tools is None)
+    """The tools of the root's first request."""
     flaw: str | None = None
     """Why tool calls may be missing. A flawed trace can prove nothing about them."""
 

@@ -97,7 +97,8 @@ class Coordinator(ExitStack):
             trial = result.trial.model_copy(update={"retries": retries + result.trial.retries})
             setup, reported = recorder.run.card.setup, result.reported
             is_news = reported.tools is not None and setup.system_prompt is None
-            told = {"system_prompt": reported.system_prompt or "", "effort": reported.effort, "tools": reported.tools}
+            as_sent = (reported.system_prompt or "") + (setup.loaded.text if setup.loaded else "")
+            told = {"system_prompt": as_sent, "effort": reported.effort, "tools": reported.tools}
             recorder.save(spec.case.id, trial, result.artifacts, setup.model_copy(update=told) if is_news else None)
             return trial
 

@@ -27,6 +27,7 @@ def conclude(
 ) -> TrialResult:
     """End the agent's processes, record what it changed, and grade that."""
     sandbox.settle()
+    _complete_report(attempt, prepared)
     artifacts = spec.stored.artifacts if spec.stored else None
     if prepared.ready:
         artifacts = _artifacts(spec.case, attempt, prepared.redact, file_limit)
@@ -46,11 +47,18 @@ def conclude(
             fault = Fault(trial.reason, "run")
     if spec.keep_as:
         trial.sandbox_dir = sandbox.keep_workspace(*spec.keep_as)
-    if attempt.reported.system_prompt:
-        attempt.reported.system_prompt = prepared.unmoved(attempt.reported.system_prompt)
-        if attempt.reported.tools:
-            attempt.reported.tools = with_declared(attempt.reported.tools, attempt.reported.system_prompt)
     return TrialResult(trial, artifacts, fault, attempt.reported)
+
+
+def _complete_report(attempt: Attempt, prepared: Prepared) -> None:
+    """It names the user's own files, and in PTC mode also the tools that a program can call."""
+    reported = attempt.reported
+    if reported.system_prompt:
+        reported.system_prompt = prepared.unmoved(reported.system_prompt)
+        if reported.tools:
+            reported.tools = with_declared(reported.tools, reported.system_prompt)
+    if attempt.trace and reported.tools is not None:
+        attempt.trace.offered = reported.tools
 
 
 def _artifacts(case: Case, attempt: Attempt, redact: Redactor, file_limit: int) -> Artifacts:

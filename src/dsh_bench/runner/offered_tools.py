@@ -1,31 +1,20 @@
 """Checking the names in tool rules against the tools that exist, before any model call."""
 
-import logging
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import replace
 from itertools import islice
 
-from dsh_bench.agents.base import Reported
 from dsh_bench.cases.model import Case
 from dsh_bench.checks.behavior import ToolBehavior
 from dsh_bench.checks.tool_names import DSH_TOOLS, nearly
 from dsh_bench.errors import BenchError, Problem
 from dsh_bench.i18n import _
 from dsh_bench.results.setup import Setup
-from dsh_bench.results.snapshot import Part, Snapshot
 from dsh_bench.runner.coordinator import Coordinator
 from dsh_bench.runner.events import Notice
+from dsh_bench.runner.inspection import inspect
 from dsh_bench.runner.plans import Plan
-from dsh_bench.runner.spec import TrialSpec
-from dsh_bench.runner.trial import run_trial
-from dsh_bench.targets.routes import DEEPSEEK
-from dsh_bench.targets.target import DEFAULT_MODEL
-
-log = logging.getLogger(__name__)
 
 _RUNS_REMEMBERED = 20
-_OF_THE_MODEL = ("baseUrl", "apiKeyEnv", "keyless", "effort", "maxTokens", "contextWindow")
 
 
 def require_real_tools(coordinator: Coordinator, plans: Sequence[Plan], baselines: Iterable[Setup]) -> None:
@@ -45,7 +34,7 @@ def require_real_tools(coordinator: Coordinator, plans: Sequence[Plan], baseline
     for plan in plans:
         if unknown <= real:
             return
-        reported = _ask(coordinator, plan)
+        reported = inspect(coordinator.worker, plan.conditions)
         if reported.tools is None:
             text = _(
                 "{target} did not list its tools, so the names in tool rules are unchecked.",
@@ -75,19 +64,3 @@ def _problems(cases: Iterable[Case], real: set[str]) -> Iterator[Problem]:
             elif name in rules.limited_tools:
                 hint = _("its rule would check nothing: correct it, or also give a --target that has the tool")
                 yield Problem(place, cause, hint)
-
-
-def _ask(coordinator: Coordinator, plan: Plan) -> Reported:
-    """DSH names its tools only in a request, so the target plays one turn against the scripted model."""
-    snapshot = plan.run.card.setup.snapshot
-    kept = tuple(part for part in snapshot.parts if part.name not in _OF_THE_MODEL)
-    scripted = {"script": "scripted-idle", "provider": DEEPSEEK, "model": DEFAULT_MODEL}
-    snapshot = Snapshot(parts=kept, roots=snapshot.roots, linked=snapshot.linked)
-    snapshot = snapshot.with_parts(Part.setting(name, value) for name, value in scripted.items())
-    conditions = replace(plan.conditions, snapshot=snapshot, judge=None, reviews=False)
-    case = Case("tools", "tools", plan.suite.folder, ("Do nothing.",), ())
-    with suppress(BenchError):  # If the fault is the target's own, the run reports it.
-        result = run_trial(TrialSpec(case, conditions), coordinator.worker)
-        log.info("%s offers %s %s", conditions.target, result.reported.tools, result.trial.reason)
-        return result.reported
-    return Reported()

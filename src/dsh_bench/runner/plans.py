@@ -20,6 +20,7 @@ from dsh_bench.results.setup import Setup
 from dsh_bench.results.snapshot import WORKING_FOLDER, Part, Snapshot
 from dsh_bench.results.store import Run
 from dsh_bench.runner.coordinator import Coordinator
+from dsh_bench.runner.inspection import has_parts_to_load, inspect
 from dsh_bench.runner.request import RunRequest
 from dsh_bench.runner.spec import Conditions, TrialSpec
 from dsh_bench.runner.worker import Worker
@@ -107,7 +108,9 @@ def described(worker: Worker, conditions: Conditions, flags: dict[str, str | lis
     prepared = worker.prepare(conditions)
     ready, redact = prepared.ready, prepared.redact.for_configuration()
     assert ready
+    loaded = inspect(worker, conditions).loaded if has_parts_to_load(ready.stage.snapshot) else None
     return Setup(
+        loaded=loaded,
         target=conditions.target,
         flags=json.loads(redact.json(json.dumps(flags))),
         snapshot=ready.stage.snapshot,

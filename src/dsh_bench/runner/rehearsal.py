@@ -29,7 +29,7 @@ def obstacle_ahead(case: Case, prepared: Prepared) -> Fault | None:
 
 
 def solution_failure(case: Case, prepared: Prepared) -> str | None:
-    unmet = _unmet(case, prepared) if case.solution else {}
+    unmet = _unmet(case, prepared) if _has_proof(case) else {}
     return next((_solution_fails(result) for result in unmet.values()), None)
 
 
@@ -43,13 +43,17 @@ def excuse_broken_commands(case: Case, prepared: Prepared, trial: Trial) -> None
     path = prepared.confinement.environment["PATH"]
     for index, result in failed.items():
         lack = _lack(case, result, path)
-        if not (case.solution or lack) or not (rehearsed := _unmet(case, prepared).get(index)):
+        if not (_has_proof(case) or lack) or not (rehearsed := _unmet(case, prepared).get(index)):
             continue
-        if case.solution:
+        if _has_proof(case):
             result.error, result.detail = True, _solution_fails(rehearsed)
         elif lack and lack == _lack(case, rehearsed, path):
             result.error, result.detail = True, f"{lack.sentence}. If that is the agent's to mend, add a solution"
     decide(trial)
+
+
+def _has_proof(case: Case) -> bool:
+    return case.solution is not None and not case.solution_needs_agent
 
 
 def _lack(case: Case, result: AssertionResult, path: str) -> Lack | None:

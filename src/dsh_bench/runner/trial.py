@@ -161,7 +161,8 @@ def _start(spec: TrialSpec, prepared: Prepared, sandbox: Sandbox) -> Conversatio
     if not prepared.ready:
         return Played(sandbox, spec.play, spec.emptied)
     case, timeout_s = spec.case, prepared.ready.stage.snapshot.timeout_s(spec.case.timeout_s)
-    task = Task(case.id, case.turns, timeout_s, spec.play, case.fixture, bool(case.setup_line or case.prepare_line))
+    has_setup = bool(case.setup_line or case.prepare_line)
+    task = Task(case.id, case.turns, timeout_s, spec.play, case.fixture, has_setup, case.replies, case.approves)
     return prepared.start(sandbox, task)
 
 

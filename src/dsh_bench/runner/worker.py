@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from dsh_bench.agents.base import Agent, Conversation, Task
+from dsh_bench.agents.base import Agent, Conversation, Reported, Task
 from dsh_bench.agents.factory import make_agent
 from dsh_bench.errors import BenchError, refuse
 from dsh_bench.files.contents import Contents
@@ -96,6 +96,7 @@ class Worker(ExitStack):
         self._agents: dict[tuple[str, Snapshot], ReadyAgent] = {}
         self._prepared: dict[Conditions, Prepared] = {}
         self._preparing = threading.Lock()
+        self.inspected: dict[Conditions, Reported] = {}
         self._turns, self._checkouts = Turns(), Checkouts(self.scratch)
 
     def prepare(self, conditions: Conditions) -> Prepared:

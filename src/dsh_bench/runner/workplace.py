@@ -34,7 +34,8 @@ def set_up(sandbox: Sandbox, case: Case, prepared: Prepared) -> Fault | None:
         # Before any installed copy, so that the project's code is the workspace's.
         folders = (os.path.normpath(os.path.join(sandbox.workspace.root, root)) for root in roots)
         sandbox.environment["PYTHONPATH"] = os.pathsep.join(folders)
-    instructions = prepared.ready.stage.instructions(for_history=bool(case.commit)) if prepared.ready else None
+    takes_all = bool(case.commit) or case.is_inspection
+    instructions = prepared.ready.stage.instructions(for_history=takes_all) if prepared.ready else None
     if instructions:
         fitting = _fitting(instructions, sandbox)
         Overlay(sandbox.workspace.root, sandbox.new_private_folder()).lay(fitting)

@@ -112,7 +112,7 @@ class SavedSettings:
 
     def _configs(self, row_id: str) -> Iterator[tuple[Path, dict[str, str]]]:
         """The one that counts comes first. Releases before 0.2 save to a settings file, which outranks patches."""
-        settings = _plain_yaml(self.home / SETTINGS_FILE)
+        settings = plain_yaml(self.home / SETTINGS_FILE)
         if isinstance(settings, dict) and isinstance(settings.get(row_id), dict):
             yield self.home / SETTINGS_FILE, _texts(settings[row_id])
         profiles = [self.profile or "sdk", "web", "desktop", "tui", "headless"]
@@ -129,7 +129,7 @@ def patch_files(home: str | None, profile: str | None) -> list[Path]:
 
 def saved_provider_url(home: Path | None, provider: str) -> str | None:
     """The URL that a home's settings file gives a provider of the user's own."""
-    value = _plain_yaml(home / SETTINGS_FILE) if home else None
+    value = plain_yaml(home / SETTINGS_FILE) if home else None
     for key in ("llm-pi-ai", "providers", provider, "baseURL"):
         value = value.get(key) if isinstance(value, dict) else None
     return value if isinstance(value, str) else None
@@ -137,7 +137,7 @@ def saved_provider_url(home: Path | None, provider: str) -> str | None:
 
 def row_config(patch: Path, row_id: str) -> dict[str, str] | None:
     """The texts in the config that a patch file gives a row."""
-    rows = _plain_yaml(patch)
+    rows = plain_yaml(patch)
     for row in reversed(rows if isinstance(rows, list) else []):
         if isinstance(row, dict) and row.get("id") == row_id and isinstance(row.get("config"), dict):
             return _texts(row["config"])
@@ -148,7 +148,7 @@ def _texts(config: dict[str, Any]) -> dict[str, str]:
     return {key: value for key, value in config.items() if isinstance(value, str) and value not in ("", "null", "~")}
 
 
-def _plain_yaml(path: Path) -> Any:
+def plain_yaml(path: Path) -> Any:
     try:
         return yaml.load(read_text(path), yaml.BaseLoader) if path.is_file() else None
     except yaml.YAMLError:

@@ -53,12 +53,13 @@ class TargetSpec(Document):
     """An agent under test. Paths are relative to the file that names them."""
 
     dsh: Words | None = None
-    """A DSH release, or the path of a dsh program."""
+    """A DSH release, `latest`, `bundled`, or the path of a dsh program."""
     profile: Profile | None = None
     home: Words | None = None
     """A DSH home with your profiles, plugins, skills and AGENTS.md. Each trial gets a copy."""
     provider: Words | None = None
     model: Words | None = None
+    """`scripted` plays each case's solution, and needs no key."""
     effort: Words | None = None
     max_tokens: PositiveInt | None = None
     context_window: PositiveInt | None = None
@@ -66,6 +67,8 @@ class TargetSpec(Document):
     system_prompt: Words | None = None
     """A file that holds the persona."""
     patches: Names = ()
+    plugins: Names = ()
+    """The folders of plugins to load from their checkouts."""
     base_url: Url | None = None
     """An OpenAI-compatible endpoint."""
     api_key_env: Variable | None = None

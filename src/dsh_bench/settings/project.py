@@ -17,6 +17,7 @@ from dsh_bench.sandbox.scratch import sandbox_root
 from dsh_bench.settings.model import Settings, TargetSpec
 from dsh_bench.settings.promptfoo import PromptfooSettings
 
+BUNDLED, LATEST = "bundled", "latest"
 _FILE_NAMES = ("bench.yaml", "bench.yml")
 _PACKAGE = Path(__file__).resolve().parent.parent
 # The built-in suites: inside the package when installed from a wheel, and at the top level in a checkout.
@@ -89,7 +90,7 @@ class Project:
     def private_paths(self) -> set[Path]:
         """The answers, the results and the secrets, which no agent may see."""
         own = {self.suites_root, self.datasets_root, *self.store.own_folders, self.root / ".env"}
-        return own | {self.dsh_home, config_folder(), *filter(None, [settings_file(self.root)])}
+        return own | {self.dsh_home, self.agents_home, config_folder(), *filter(None, [settings_file(self.root)])}
 
     @property
     def store(self) -> Store:
@@ -99,6 +100,11 @@ class Project:
     def dsh_home(self) -> Path:
         """The user's real DSH home. It is read, never written."""
         return self.path(self.variable("DSH_HOME") or "~/.dsh")
+
+    @property
+    def agents_home(self) -> Path:
+        """Where the user keeps the instructions and skills that all their agents share."""
+        return self.path(self.variable("DSH_AGENTS_HOME") or "~/.agents")
 
     @property
     def sandbox_root(self) -> Path:
@@ -118,7 +124,7 @@ def absolute(name: str, base: Path) -> Path:
 
 def is_path(dsh: str) -> bool:
     """Whether a `dsh` setting names a program, not a release."""
-    return not dsh[0].isdigit() or "/" in dsh or "\\" in dsh
+    return dsh not in (BUNDLED, LATEST) and (not dsh[0].isdigit() or "/" in dsh or "\\" in dsh)
 
 
 def anchored(spec: TargetSpec, base: Path) -> TargetSpec:
@@ -127,7 +133,7 @@ def anchored(spec: TargetSpec, base: Path) -> TargetSpec:
     if spec.dsh and is_path(spec.dsh):
         single.append("dsh")
     update: dict[str, object] = {name: str(absolute(path, base)) for name in single if (path := getattr(spec, name))}
-    for name in ("patches", "readable", "writable"):
+    for name in ("patches", "plugins", "readable", "writable"):
         update[name] = tuple(str(absolute(path, base)) for path in getattr(spec, name))
     if spec.instructions:
         update["instructions"] = tuple(str(absolute(path, base)) for path in spec.instructions)

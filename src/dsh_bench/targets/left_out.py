@@ -29,7 +29,9 @@ class LeftOut:
         hidden = private | in_home | (_resolved([project.store.root]) - {project.root})
         self._hidden = hidden | {project.sandbox_root}
         self._in_home = in_home
-        linkable = _resolved([project.dsh_home, *(Path.home() / name for name in _MAY_BE_LINKED_TO)])
+        linkable = _resolved(
+            [project.dsh_home, project.agents_home, *(Path.home() / name for name in _MAY_BE_LINKED_TO)]
+        )
         self._never_linked = {path for path in hidden - linkable if not project.root.is_relative_to(path)}
         self._root = project.root
 
@@ -51,7 +53,10 @@ class LeftOut:
 
     def is_private(self, path: Path) -> bool:
         """It lies where the user keeps credentials, so no copy of it may be left on disk."""
-        return any(up in self._in_home and up.name != ".dsh" and up not in self._root.parents for up in path.parents)
+        return any(
+            up in self._in_home and up.name not in (".dsh", ".agents") and up not in self._root.parents
+            for up in path.parents
+        )
 
 
 def _is_our_report(path: Path) -> bool:

@@ -16,7 +16,7 @@ from dsh_bench.files.contents import Contents, with_lf
 from dsh_bench.files.digest import digest, file_hash, shortened
 from dsh_bench.i18n import _
 from dsh_bench.redaction import Redactor
-from dsh_bench.results.snapshot import HOME, ON_PATH, WORKSPACE, Part, Snapshot, Value, is_under
+from dsh_bench.results.snapshot import HOME, ON_PATH, PLUGINS, WORKSPACE, Part, Snapshot, Value, is_under
 from dsh_bench.settings.project import Project
 from dsh_bench.targets import installed
 from dsh_bench.targets.left_out import LeftOut, holds_secrets
@@ -154,7 +154,8 @@ class Parts:
                 yield from self._in_folder(name, path, walk)
         elif holds_secrets(path.name):
             # A project that is linked into a home as a plugin keeps its secrets, and so does the home itself.
-            is_kept = is_under(name, HOME) and (walk.root == self.project.root or path.name.startswith(".credentials"))
+            is_home_or_plugin = is_under(name, HOME) or is_under(name, PLUGINS)
+            is_kept = is_home_or_plugin and (walk.root == self.project.root or path.name.startswith(".credentials"))
             if not (is_kept or is_under(name, WORKSPACE)):
                 self._linked[name] = name_of(self.project, path)
         elif path.is_file():

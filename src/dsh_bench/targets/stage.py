@@ -13,7 +13,18 @@ from dsh_bench.files.contents import Contents, as_text
 from dsh_bench.files.tree import Tree, is_inside
 from dsh_bench.i18n import _
 from dsh_bench.redaction import MARK, Redactor
-from dsh_bench.results.snapshot import ENV, HOME, PATCH, PERSONA, WORKSPACE, Part, Snapshot, is_under
+from dsh_bench.results.snapshot import (
+    AGENTS_HOME,
+    ENV,
+    HOME,
+    PATCH,
+    PERSONA,
+    PLUGINS,
+    WORKSPACE,
+    Part,
+    Snapshot,
+    is_under,
+)
 from dsh_bench.settings.dsh_home import PATCH_FILE
 from dsh_bench.settings.model import TargetSpec
 from dsh_bench.settings.project import Project
@@ -23,6 +34,8 @@ from dsh_bench.targets.parts import Parts, package_files
 from dsh_bench.targets.variables import expanded, variable_part
 
 log = logging.getLogger(__name__)
+
+_FOLDERS = {HOME: "home", AGENTS_HOME: "agents", PLUGINS: "plugins", WORKSPACE: "workspace"}
 
 
 class Stage:
@@ -52,6 +65,10 @@ class Stage:
     @property
     def home(self) -> Path | None:
         return self.folder / "home" if self.spec.home else None
+
+    def folder_of(self, role: str) -> Path:
+        """Where the parts lie whose names start so. It may not exist."""
+        return self.folder / _FOLDERS[role]
 
     def instructions(self, *, for_history: bool) -> Tree | None:
         """Those that the target does not name itself are only for cases from history."""
@@ -152,7 +169,7 @@ class Stage:
         return data
 
     def _copy_of(self, name: str) -> Path:
-        for role, folder in ((HOME, "home"), (WORKSPACE, "workspace")):
+        for role, folder in _FOLDERS.items():
             if is_under(name, role):
                 return self.folder / folder / os.path.normpath("/" + name.removeprefix(role)).lstrip("/\\")
         return self._mirror(self.project.path(name))

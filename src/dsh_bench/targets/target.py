@@ -9,6 +9,7 @@ from dsh_bench.errors import refuse, suggest
 from dsh_bench.i18n import _
 from dsh_bench.settings.dsh_home import SavedSettings
 from dsh_bench.settings.model import TargetSpec
+from dsh_bench.settings.own_agent import usual_profile
 from dsh_bench.settings.project import Project, absolute, anchored
 from dsh_bench.targets.routes import ACCOUNT, DEEPSEEK, Route, choose_route, required_key
 from dsh_bench.targets.variables import expanded
@@ -18,6 +19,7 @@ log = logging.getLogger(__name__)
 DEFAULT = "default"
 SCRIPTED = ("scripted", "scripted-sloppy", "scripted-idle")
 DEFAULT_MODEL = "deepseek-flash"
+_OF_THE_ENDPOINT = ("model", "provider", "base_url", "api_key_env", "context_window")
 _FOR_ANY_AGENT = ("command", "api_key_env", "env", "instructions", "readable", "writable")
 
 
@@ -29,16 +31,22 @@ class Target:
     route: Route | None = None
     """A command has none."""
     flags: dict[str, str | list[str]] = field(default_factory=dict)
+    script: str | None = None
+    """What the scripted model does, if that is its model."""
 
 
 def target_names(project: Project) -> list[str]:
     return list(dict.fromkeys([DEFAULT, *project.settings.targets, *SCRIPTED]))
 
 
+def is_scripted(project: Project, name: str) -> bool:
+    return name in SCRIPTED or (name in project.settings.targets and project.settings.targets[name].model in SCRIPTED)
+
+
 def resolve_target(
     project: Project, name: str | None = None, flags: TargetSpec | None = None, *, keyless: bool = False
 ) -> Target:
-    """Flags override the named target, except that their patches come after its own.
+    """Flags override the named target, except that their patches and plugins come after its own.
 
     A `keyless` target can be booted, but can call no model.
     """
@@ -50,22 +58,25 @@ def resolve_target(
     if name in SCRIPTED and (name in project.settings.targets or flags.command):
         raise refuse(name, _("this name belongs to a built-in target"), _("give your target another name"))
     spec = _overlaid(project.settings.targets.get(name, TargetSpec.model_construct()), flags)
-    if not (spec.command or name in SCRIPTED):
+    script = spec.model if spec.model in SCRIPTED else name if name in SCRIPTED else None
+    if script and spec.model in SCRIPTED and not spec.command:
+        spec = spec.model_copy(update=dict.fromkeys(_OF_THE_ENDPOINT))
+    if not (spec.command or script):
         spec = _overlaid(_promptfoo_defaults(project), spec)
     _check(project, name, spec)
     given = flags.model_dump(mode="json", by_alias=True, exclude_defaults=True)
     if spec.command:
         return Target(name, spec, None, given)
-    spec, route = _with_model(project, name, spec, keyless)
+    spec, route = _with_model(project, name, spec, keyless, scripted=bool(script))
     log.info("%s: model %s of %s, with the key from %s", name, spec.model, route.provider, route.source)
-    return Target(name, spec, route, given)
+    return Target(name, spec, route, given, script)
 
 
 def _check(project: Project, name: str, spec: TargetSpec) -> None:
     required_key(project, spec.api_key_env)
     for written in spec.env.values():
         expanded(project, written)
-    for path in (*spec.readable, *(spec.instructions or ()), *filter(None, [spec.home])):
+    for path in (*spec.readable, *spec.plugins, *(spec.instructions or ()), *filter(None, [spec.home])):
         if not os.path.exists(path):
             raise refuse(path, _("this path does not exist"), _("correct the target {name}", name=name))
     for key, value in spec:
@@ -77,12 +88,14 @@ def _check(project: Project, name: str, spec: TargetSpec) -> None:
         raise refuse(name, cause, _("lower `maxTokens`, or remove it"))
 
 
-def _with_model(project: Project, name: str, spec: TargetSpec, keyless: bool) -> tuple[TargetSpec, Route]:
-    spec = spec.model_copy(update={"profile": spec.profile or "sdk"})
+def _with_model(
+    project: Project, name: str, spec: TargetSpec, keyless: bool, *, scripted: bool
+) -> tuple[TargetSpec, Route]:
+    spec = spec.model_copy(update={"profile": spec.profile or (usual_profile(Path(spec.home)) if spec.home else "sdk")})
     saved: dict[str, str] = {}
-    if spec.home or name not in SCRIPTED:
+    if spec.home or not scripted:
         saved = SavedSettings(Path(spec.home or project.dsh_home), spec.profile).model
-    if name in SCRIPTED:
+    if scripted:
         route = Route("scripted", DEEPSEEK)
     else:
         spec = _with_saved_provider(project, spec, saved)
@@ -95,7 +108,7 @@ def _with_model(project: Project, name: str, spec: TargetSpec, keyless: bool) ->
         "api_key_env": route.key_env if route.source == "target" else None,
         "model": model,
         "effort": spec.effort or (saved.get("reasoningEffort") if is_saved_model else None),
-        "dsh": spec.dsh or (None if name in SCRIPTED else _configured_runtime(project)),
+        "dsh": spec.dsh or (None if scripted else _configured_runtime(project)),
     }
     return spec.model_copy(update=resolved), route
 
@@ -128,7 +141,8 @@ def _with_saved_provider(project: Project, spec: TargetSpec, saved: dict[str, st
 
 def _overlaid(under: TargetSpec, over: TargetSpec) -> TargetSpec:
     given = {key: value for key, value in over if value or (key == "instructions" and value is not None)}
-    return under.model_copy(update=given | {"patches": under.patches + over.patches})
+    plugins = tuple(dict.fromkeys(under.plugins + over.plugins))
+    return under.model_copy(update=given | {"patches": under.patches + over.patches, "plugins": plugins})
 
 
 def _promptfoo_defaults(project: Project) -> TargetSpec:

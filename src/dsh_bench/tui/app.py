@@ -3,7 +3,7 @@
 import asyncio
 import sys
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
@@ -17,6 +17,7 @@ from textual.theme import Theme
 
 from dsh_bench.errors import BenchError, Exit, Interrupted
 from dsh_bench.i18n import _
+from dsh_bench.reports.blocks import Line
 from dsh_bench.results.scorecard import Trial
 from dsh_bench.results.store import Run
 from dsh_bench.settings.project import Project
@@ -187,6 +188,27 @@ class BenchApp(App[None], inherit_bindings=False):
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         return palette_commands(screen)
+
+    def choose_agent(self, request: "RunRequest", then: Callable[[], None]) -> None:
+        """Put the choice between stock DSH and the user's own agent, if it is still open."""
+        from dsh_bench.tui.dialogs.ask import Choose
+        from dsh_bench.workflows.own_agent import question_lines, save_choice, unchosen_agent
+
+        def answered(is_own: bool | None) -> None:
+            if is_own is None:
+                return
+            try:
+                self.project = save_choice(self.project, agent if is_own else None)
+            except (BenchError, OSError) as error:
+                self.notify(str(error), severity="error", markup=False)
+            else:
+                then()
+
+        if agent := unchosen_agent(self.project, request):
+            details = map(Line, question_lines(self.project, agent))
+            self.push_screen(Choose(_("Test your own agent, and not stock DSH?"), details), answered)
+        else:
+            then()
 
     def start_run(self, request: "RunRequest") -> None:
         from dsh_bench.tui.dialogs.ask import consent_by_dialog

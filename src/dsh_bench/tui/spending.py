@@ -9,7 +9,7 @@ from dsh_bench.results.setup import Setup
 from dsh_bench.runner.estimate import estimate
 from dsh_bench.runner.request import RunRequest
 from dsh_bench.settings.project import Project
-from dsh_bench.targets.target import SCRIPTED, resolve_target
+from dsh_bench.targets.target import is_scripted, resolve_target
 from dsh_bench.workflows.history import history
 
 _RUNS_SEARCHED = 10
@@ -18,7 +18,7 @@ _RUNS_SEARCHED = 10
 def new_run_question(project: Project, request: RunRequest, trials: int) -> list[Block]:
     (suite_id,), (target,) = request.suites, request.targets
     resolve_target(project, target)  # A target that cannot run is refused before the question, not after it.
-    if target in SCRIPTED:
+    if is_scripted(project, target):
         judged = _is_judged(project, suite_id)
         return [Line(_("The model is scripted, but the judge's calls cost money."), "warn")] if judged else []
     blocks: list[Block] = [

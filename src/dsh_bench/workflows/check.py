@@ -93,8 +93,11 @@ def _remarks(case: Case, attempt: Rehearse) -> Iterator[Remark]:
             kind="vacuous", message=N_("an agent that does nothing passes. If that is right, say idlePasses: true")
         )
         return
-    if case.mistake and attempt(case.mistake).outcome == "pass" and not may_fail_idle:
+    if case.mistake and not case.mistake.script.calls and attempt(case.mistake).outcome == "pass" and not may_fail_idle:
         yield Remark(kind="vacuous", message=N_("its mistake passes"))
+    if case.solution_needs_agent:
+        yield Remark(kind="unproven", message=N_("its solution calls tools, so prove it with --target scripted"))
+        return
     if case.solution:
         first, second = attempt(case.solution), attempt(case.solution)
         if failed := next((trial for trial in (first, second) if trial.outcome != "pass"), None):

@@ -10,8 +10,9 @@ from dsh_bench.agents.factory import take_snapshot
 from dsh_bench.cases.selection import list_suites
 from dsh_bench.errors import BenchError
 from dsh_bench.i18n import N_, _
-from dsh_bench.reports.phrases import route_phrase, setup_line
+from dsh_bench.reports.phrases import loaded_lines, route_phrase, setup_line
 from dsh_bench.runner.plans import described
+from dsh_bench.runner.request import RunRequest
 from dsh_bench.runner.spec import Conditions
 from dsh_bench.runner.worker import Worker
 from dsh_bench.sandbox.confinement import GUARDS_SIGNALS, GUARDS_TRUNCATION, landlock_abi
@@ -21,6 +22,7 @@ from dsh_bench.settings.project import Project
 from dsh_bench.settings.secrets import redactor
 from dsh_bench.targets.routes import PUBLIC_URL, NoCredentials
 from dsh_bench.targets.target import Target, resolve_target
+from dsh_bench.workflows.own_agent import left_out_notices
 
 _TMP = {
     "private": N_("Each trial has its own /tmp."),
@@ -34,7 +36,7 @@ _TMP = {
 
 @dataclass(frozen=True)
 class Finding:
-    topic: Literal["credentials", "runtime", "confinement", "suites"]
+    topic: Literal["credentials", "runtime", "loaded", "confinement", "suites"]
     ok: bool
     detail: str
 
@@ -55,6 +57,8 @@ def doctor(project: Project, target_name: str | None = None, flags: TargetSpec |
     else:
         credentials = Finding("credentials", True, _("a command brings its own"))
     findings.insert(0, credentials)
+    request = RunRequest(targets=[target.name], flags=flags)
+    findings[2:2] = [Finding("loaded", True, notice) for notice in left_out_notices(project, request, [target])]
     suites = list_suites(project)
     if broken := [suite.id for suite in suites if suite.problems]:
         return [
@@ -76,7 +80,9 @@ def _try_target(worker: Worker, target: Target) -> tuple[str | None, list[Findin
             env = prepared.ready.stage.env if prepared.ready else {}
             lacks_shell = not target.spec.command and is_relied_on(env, scripted=setup.scripted) and lacks_backend()
             detail = f"{detail}. {_(NO_BACKEND)}" if lacks_shell else detail
-            return setup.base_url, [Finding("runtime", not (fault or lacks_shell), detail), _try_confinement(sandbox)]
+            runtime = Finding("runtime", not (fault or lacks_shell), detail)
+            loaded = [Finding("loaded", True, line) for line in loaded_lines(setup, 1000)]
+            return setup.base_url, [runtime, *loaded, _try_confinement(sandbox)]
     except BenchError as error:
         return None, [Finding("runtime", False, redactor(worker.project)(str(error)))]
 

@@ -78,7 +78,7 @@ def _going_on(coordinator: Coordinator, suite: Suite, run: Run, request: RunRequ
             raise refuse(card.run_id, cause, _start_anew())
     if now.jobs != then.jobs:
         then.earlier_jobs, then.jobs = [*then.earlier_jobs, then.jobs], now.jobs
-    card.setup = then
+    card.setup, then.loaded = then, now.loaded
     return replace(today, run=run)
 
 

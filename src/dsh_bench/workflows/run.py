@@ -17,7 +17,7 @@ from dsh_bench.results.setup import Setup
 from dsh_bench.results.store import Run, new_run_id
 from dsh_bench.runner.coordinator import Coordinator
 from dsh_bench.runner.dispatch import Budget
-from dsh_bench.runner.events import Emit, ignore
+from dsh_bench.runner.events import Emit, Notice, ignore
 from dsh_bench.runner.offered_tools import require_real_tools
 from dsh_bench.runner.plans import Plan, plan_run
 from dsh_bench.runner.request import RunRequest
@@ -28,6 +28,7 @@ from dsh_bench.targets.target import resolve_target
 from dsh_bench.workflows.baseline import pinned
 from dsh_bench.workflows.compare import Compared, compare_pair
 from dsh_bench.workflows.confirm import confirm_with
+from dsh_bench.workflows.own_agent import left_out_notices
 from dsh_bench.workflows.resume import plan_resume
 
 
@@ -102,6 +103,8 @@ def _plan(coordinator: Coordinator, suites: list[Suite], request: RunRequest) ->
     chosen = _in_shard(choose_cases(suites, request.cases, request.tags), request.shard)
     names: Sequence[str | None] = request.targets or [None]
     targets = [(resolve_target(coordinator.project, name, request.flags), new_run_id()) for name in names]
+    for notice in left_out_notices(coordinator.project, request, [target for target, _run_id in targets]):
+        coordinator.emit(Notice(notice))
     groups = [
         [plan_run(coordinator, suite, chosen[suite.id], target, run_id, request) for target, run_id in targets]
         for suite in suites

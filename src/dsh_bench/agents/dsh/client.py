@@ -12,15 +12,19 @@ from dsh_bench.sandbox.sandbox import Sandbox
 
 _METHOD_NOT_FOUND = -32601
 
+Listener = Callable[[str, dict[str, Any]], Any]
+
 
 class SandboxedClient(HarnessClient):
     """The stock client copies our whole environment, secrets included, shares our process group, and queues
     every notification. It has no hook for these, which is why the SDK's version is pinned."""
 
-    def __init__(self, sandbox: Sandbox, on_notification: Callable[[str, dict[str, Any]], None]) -> None:
+    def __init__(self, sandbox: Sandbox, on_notification: Listener, on_request: Listener) -> None:
+        """`on_request` gives the answer, or None if it has none."""
         super().__init__(HarnessConfig(initialize_timeout_seconds=120, request_timeout_seconds=120))
         self._sandbox = sandbox
         self._on_notification = on_notification
+        self._on_request = on_request
         self.stderr = Capture()
 
     def launch(self, words: Sequence[str], env: Mapping[str, str]) -> None:
@@ -55,7 +59,9 @@ class SandboxedClient(HarnessClient):
     def _handle_message(self, message: object) -> None:
         if not isinstance(message, dict) or "method" not in message:
             super()._handle_message(message)
-        elif "id" in message:  # A question for a person, which would otherwise wait for ever.
-            self.respond_error(message["id"], code=_METHOD_NOT_FOUND, message="nobody is there to answer")
-        else:
+        elif "id" not in message:
             self._on_notification(message["method"], message.get("params") or {})
+        elif (answer := self._on_request(message["method"], message.get("params") or {})) is not None:
+            self.respond(message["id"], answer)
+        else:  # It would otherwise wait for ever.
+            self.respond_error(message["id"], code=_METHOD_NOT_FOUND, message="nobody is there to answer")

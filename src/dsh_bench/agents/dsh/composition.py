@@ -5,8 +5,6 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from dsh_bench.agents.dsh.providers import (
     Config,
     context_window,
@@ -15,9 +13,10 @@ from dsh_bench.agents.dsh.providers import (
     model_in,
     with_limits,
 )
+from dsh_bench.agents.dsh.rows import Js, Row, Rows, as_patch
 from dsh_bench.errors import BenchError, Problem, refuse
 from dsh_bench.i18n import _
-from dsh_bench.results.snapshot import PERSONA
+from dsh_bench.results.snapshot import PATCH, PERSONA
 from dsh_bench.settings.dsh_home import DEEPSEEK_KEY, saved_provider_url
 from dsh_bench.targets.routes import ACCOUNT, DEEPSEEK, OPENAI_COMPATIBLE, PUBLIC_URL, Route, is_public
 from dsh_bench.targets.stage import Stage
@@ -25,26 +24,9 @@ from dsh_bench.targets.stage import Stage
 ENDPOINT_KEY = "DSH_BENCH_API_KEY"
 WORKSPACE = "DSH_BENCH_WORKSPACE"
 _SMALL_CONTEXT = 128_000
-_JS_TAG = "tag:yaml.org,2002:js"
-
-
-class _Js(str):
-    """A `!!js` expression, which DSH evaluates."""
-
-    __slots__ = ()
-
-
-class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
-    pass
-
-
-class _Dumper(yaml.SafeDumper):
-    pass
-
-
-_Loader.add_constructor(_JS_TAG, lambda _loader, node: _Js(node.value))
-_Dumper.add_representer(_Js, lambda dumper, value: dumper.represent_scalar(_JS_TAG, str(value)))
-_Dumper.add_representer(str, lambda dumper, value: dumper.represent_scalar("tag:yaml.org,2002:str", value, '"'))
+_SDK_SERVER = "sdk-jsonrpc-server"
+# Other front ends would take the bench's place on stdio. Titles cost model calls, and nothing is edited in mid-run.
+_NOT_IN_A_TRIAL = r"headless(/startup)?|acp(-app)?|tui(-app)?(/.*)?|session-title-first-prompt-llm|(client-)?hmr"
 
 
 def key_variable(route: Route) -> str:
@@ -53,35 +35,27 @@ def key_variable(route: Route) -> str:
 
 
 class Composition:
-    def __init__(self, stage: Stage, route: Route, dump: subprocess.CompletedProcess[str], saved: Config) -> None:
+    def __init__(
+        self, stage: Stage, route: Route, dump: subprocess.CompletedProcess[str], saved: Config, runtime: str
+    ) -> None:
         """`dump` is what `--dump-config` gave, and `saved` are the providers that a home's settings file had."""
         self._stage, self._route, self._saved = stage, route, saved
         target, profile, stderr = stage.target, stage.spec.profile, dump.stderr
         self._persona = stage.snapshot.by_name.get(PERSONA)
         if dump.returncode:
             reason = next((line for line in stderr.splitlines() if re.match(r"\w*Error|dsh:", line)), stderr[:400])
-            raise refuse(target, reason.strip(), _("check the target's `profile`, `home` and `patches`"))
+            hint = _("check the target's `profile`, `home` and `patches`, or try --dsh bundled")
+            raise refuse(f"{target}, DSH {stage.spec.dsh} ({runtime})", reason.strip(), hint)
         # DSH ignores such a row in silence, and the run would then compare a target with itself.
         if ignored := re.findall(r"(?:\[(.*)\] )?patch(?: insert)?: (.*)", stderr):
             hint = _("`dsh --profile {profile} --dump-config` lists the rows", profile=profile)
             raise BenchError(*(Problem(place or target, cause, hint) for place, cause in ignored))
         if skipped := re.findall(r"skipping profile bundle.*", stderr):  # DSH goes on without that plugin.
-            hint = _("install it again, or take it out of the profile")
+            hint = _("install it again, take it out of the profile, or name a release that it supports with --dsh")
             raise BenchError(*(Problem(target, cause, hint) for cause in skipped))
-        try:
-            rows = yaml.load(dump.stdout, _Loader)
-        except yaml.YAMLError:
-            rows = None
-        rows = [row for row in rows if isinstance(row, dict)] if isinstance(rows, list) else []
-        self._rows: dict[str, dict[str, Any]] = {row.get("id"): row for row in rows}
-        if not any("sdk-jsonrpc-server" in str(row.get("name")) and row.get("disabled") is not True for row in rows):
-            cause = _('the profile "{profile}" has no SDK server, so the bench cannot drive it', profile=profile)
-            raise refuse(target, cause, _("add @deepseek-ai/dsh-sdk-app to its bundles, or use the sdk profile"))
+        self.rows = Rows(dump.stdout)
+        self._rows, self.config = self.rows.by_id, self.rows.config
         self._check_nothing_is_ignored()
-
-    def config(self, row_id: str) -> dict[str, Any]:
-        config = self._rows.get(row_id, {}).get("config")
-        return config if isinstance(config, dict) else {}
 
     @property
     def url(self) -> str | None:
@@ -96,10 +70,10 @@ class Composition:
         else:
             provider = self._providers.get(route.provider) or {}
             in_rows = [saved_provider_url(self._stage.home, route.provider), provider.get("baseURL")]
-        known = (url for url in in_rows if url and not isinstance(url, _Js))
+        known = (url for url in in_rows if url and not isinstance(url, Js))
         return next(known, PUBLIC_URL if route.provider == ACCOUNT else None)
 
-    def own_patch(self, plugins: list[Path], *, confined: bool, toolless: bool) -> str:
+    def own_patch(self, plugins: list[Path], own_rows: list[Row], *, confined: bool, toolless: bool) -> str:
         """The last patch. A patch replaces a row's whole config, so each of ours starts from the user's."""
         route = self._route
         wanted: dict[str, dict[str, Any]] = {}
@@ -108,31 +82,56 @@ class Composition:
         if self._persona:
             wanted["system-prompt"] = {"personaPrefix": self._stage.moved(self._stage.text(PERSONA)).strip()}
         self._check_persona(self.config("system-prompt") | wanted.get("system-prompt", {}))
+        wanted |= self._driven_by_the_bench()
         if not confined:
-            wanted["sandbox-policy"] = {"workspaceRoot": _Js(f"process.env.{WORKSPACE}"), "mode": "workspace-write"}
+            wanted["sandbox-policy"] = {"workspaceRoot": Js(f"process.env.{WORKSPACE}"), "mode": "workspace-write"}
         if route.provider == DEEPSEEK:
             # Both are set, or the user's rows could pair one source's key with another's URL.
-            url = _Js("process.env.DEEPSEEK_BASE_URL")
+            url = Js("process.env.DEEPSEEK_BASE_URL")
             for name, row in self._rows.items():
                 if re.fullmatch(r"@deepseek-ai/dsh-llm-deepseek(-api-key)?", str(row.get("name"))):
                     wanted[name] = {"baseURL": url, "apiKeyEnv": key_variable(route)}
         inserted: list[dict[str, Any]] = [
             {"id": f"dsh-bench-{plugin.stem.replace('_', '-')}", "name": plugin.as_uri()} for plugin in plugins
         ]
+        if not self.rows.named(_SDK_SERVER):
+            config = {"maxTokensAsSuccess": True}  # As in the sdk profile.
+            name = f"@deepseek-ai/dsh-{_SDK_SERVER}"
+            inserted.append({"id": "dsh-bench-server", "name": name, "inject": ["loader"], "config": config})
+        names = {row.get("name") for row in self._rows.values()}
+        inserted += [row for row in own_rows if row["name"] not in names]
+        window = None
         if provider := self._provider():
+            window = context_window(provider, self._stage.spec)
             wanted["llm-pi-ai"] = {"providers": self._providers | {route.provider: provider}}
-            wanted |= self._compaction(context_window(provider, self._stage.spec))
+            wanted |= {name: added for name, row in self._rows.items() if (added := self._compaction(row, window))}
             if "llm-pi-ai" not in self._rows:
                 row = {"id": "llm-pi-ai", "name": "@deepseek-ai/dsh-llm-pi-ai", "config": wanted["llm-pi-ai"]}
                 inserted.append(row)
+        wanted |= self.rows.preset_with(lambda row: self._compaction(row, window) or self._preset_persona(row))
         rows: list[dict[str, Any]] = [{"insert": inserted}]
+        rows += [{"id": name, "disabled": True} for name in self.rows.named(_NOT_IN_A_TRIAL)]
         rows += [
             {"id": name, "config": self.config(name) | config} for name, config in wanted.items() if name in self._rows
         ]
         if toolless:
             offers_tools = re.compile(r"tool-(?!result-pruner).*|plan-mode|agent-instructions|mcp-resources")
             rows += [{"id": name, "disabled": True} for name in self._rows if offers_tools.fullmatch(str(name))]
-        return yaml.dump(rows, Dumper=_Dumper)
+        return as_patch(rows)
+
+    def _driven_by_the_bench(self) -> dict[str, Config]:
+        """The web app keeps its server, which plugins may need, on a free port of loopback."""
+        wanted: dict[str, Config] = {}
+        wanted |= {name: {"host": "127.0.0.1", "port": 0} for name in self.rows.named("host-webserver")}
+        wanted |= {name: {"openBrowser": False, "printUrl": False} for name in self.rows.named("web-app")}
+        wanted |= {name: {"failOnStartupError": True} for name in self.rows.named("mcp-client")}
+        return wanted
+
+    def _preset_persona(self, row: Row) -> Config:
+        """A preset's own takes the place of the profile's."""
+        if self._persona and row.get("name") == "@deepseek-ai/dsh-persona":
+            return {"prefix": self._stage.moved(self._stage.text(PERSONA)).strip()}
+        return {}
 
     @property
     def _providers(self) -> Config:
@@ -142,7 +141,7 @@ class Composition:
         """The route's provider in the row `llm-pi-ai`, where the bench has something to set in it."""
         target, name = self._stage.spec, self._route.provider
         if name == OPENAI_COMPATIBLE:
-            url = _Js("process.env.DSH_BENCH_BASE_URL")  # It may hold a password, and every trial can read this file.
+            url = Js("process.env.DSH_BENCH_BASE_URL")  # It may hold a password, and every trial can read this file.
             provider = endpoint_provider(self._providers | self._saved, target)
             return provider | {"apiKeyEnv": ENDPOINT_KEY, "baseURL": url}
         own = self._providers.get(name, {})
@@ -150,15 +149,14 @@ class Composition:
             return with_limits(own, target)
         return None
 
-    def _compaction(self, window: int | None) -> dict[str, Config]:
+    def _compaction(self, row: Row, window: int | None) -> Config:
         """From 0.2, DSH keeps 65,536 tokens free for a summary, and so would not compact a small context in time."""
         if not window or window >= _SMALL_CONTEXT or (self._stage.spec.dsh or "").startswith("0.1."):
             return {}
-        return {
-            name: {"headroomTokens": window // 8}
-            for name, row in self._rows.items()
-            if row.get("name") == "@deepseek-ai/dsh-compaction-basic" and "headroomTokens" not in self.config(name)
-        }
+        is_unset = row.get("name") == "@deepseek-ai/dsh-compaction-basic" and "headroomTokens" not in (
+            row.get("config") or {}
+        )
+        return {"headroomTokens": window // 8} if is_unset else {}
 
     def _check_nothing_is_ignored(self) -> None:
         """Or the scorecard would name a persona or a URL that played no part."""
@@ -166,6 +164,12 @@ class Composition:
         if self._persona and self._rows.get("system-prompt", {"disabled": True}).get("disabled") is True:
             cause = _("the row system-prompt is missing or disabled, so this file would have no effect")
             raise refuse(self._persona.label, cause, _("set the persona in your own row instead"))
+        patches = {str(self._stage.project.path(part.label)) for part in self._stage.snapshot.named(PATCH)}
+        for name in (row.get("id", "") for row in self.rows.in_preset()):
+            patched_by = patches.intersection(self.rows.sources.get(name, ())[1:])
+            if patched_by and self._rows[name].get("disabled") is True:
+                cause = _("in this profile the agent's {row} is inside a preset, which this does not reach", row=name)
+                raise refuse(min(patched_by), cause, _("patch the row {preset}", preset=self.rows.default_preset))
         if route.base_url and route.provider not in (DEEPSEEK, ACCOUNT, OPENAI_COMPATIBLE):
             cause = _('baseUrl has no effect on the provider "{provider}"', provider=route.provider)
             raise refuse(self._stage.target, cause, _("remove `provider`, or set the URL in that provider's row"))
@@ -175,7 +179,7 @@ class Composition:
 
     def _check_persona(self, config: dict[str, Any]) -> None:
         persona = config.get("personaPrefix")
-        if not isinstance(persona, str) or isinstance(persona, _Js):
+        if not isinstance(persona, str) or isinstance(persona, Js):
             return
         for name in re.findall(r"\{\{(.*?)\}\}", persona, re.DOTALL):
             if name not in ("provider", "model"):

@@ -2,24 +2,26 @@
 
 import contextlib
 import logging
-import re
 import threading
 import time
 import uuid
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import Future
 from concurrent.futures import TimeoutError as StillWaiting
+from dataclasses import dataclass
 from typing import Any
 
 from deepseek_harness.errors import HarnessError, JsonRpcError
 
 from dsh_bench.agents.base import Attempt, Fault, OnActivity, Task
+from dsh_bench.agents.dsh.answers import Answers
 from dsh_bench.agents.dsh.background import BackgroundJobs
 from dsh_bench.agents.dsh.client import SandboxedClient
 from dsh_bench.agents.dsh.events import TraceBuilder
 from dsh_bench.agents.dsh.finish import FinishRule
+from dsh_bench.agents.dsh.loading import Loading, failed_rows
 from dsh_bench.agents.dsh.waiting import ModelWaits
-from dsh_bench.errors import Interrupted, refuse
+from dsh_bench.errors import BenchError, Interrupted, Problem, refuse
 from dsh_bench.i18n import _
 from dsh_bench.redaction import Redactor
 from dsh_bench.sandbox.output import TICK_SECONDS, Pauses
@@ -28,15 +30,35 @@ from dsh_bench.settings.model import TargetSpec
 
 log = logging.getLogger(__name__)
 
-_PLUGIN_FAILED = re.compile(r".*did not activate[\s\S]*|plugin tree failed to load.*")  # The second is 0.1.5's.
+
+@dataclass(frozen=True)
+class Booting:
+    """What is known of a target's rows before it boots."""
+
+    added_rows: Collection[str] = ()
+    dispensable_rows: Collection[str] = ()
+    """DSH's own rows for the web app. The agent is whole without one."""
+    left_out: Sequence[str] = ()
+    unmoved: Callable[[str], str] = str
+    """Makes a text name the user's own files."""
 
 
 class DshConversation:
-    def __init__(self, target: str, spec: TargetSpec, task: Task, sandbox: Sandbox, redact: Redactor) -> None:
+    def __init__(
+        self,
+        target: str,
+        spec: TargetSpec,
+        task: Task,
+        sandbox: Sandbox,
+        redact: Redactor,
+        booting: Booting = Booting(),
+    ) -> None:
+        self._booting = booting
         self._target, self._spec, self._task, self._sandbox, self._redact = target, spec, task, sandbox, redact
         self._root = str(uuid.uuid4())
         self._builder = TraceBuilder(self._root, redact)
         self._attempt = self._builder.attempt
+        self._loading = Loading(self._attempt.reported, self._root, booting.added_rows)
         self._rule = FinishRule(self._root)
         self._jobs = BackgroundJobs()
         self._waits = ModelWaits()
@@ -46,7 +68,7 @@ class DshConversation:
         self._ended = False
         self._over = threading.Event()
         self._seeing = threading.Lock()
-        self._client = SandboxedClient(sandbox, self._see)
+        self._client = SandboxedClient(sandbox, self._see, Answers(task).to)
 
     def boot(self, words: Sequence[str], env: Mapping[str, str]) -> None:
         """Start the runtime and open its session. A set-up that cannot work raises a `BenchError`."""
@@ -75,9 +97,28 @@ class DshConversation:
             self._discount_idle_time()
         self._end()
         self._check_plugins()
-        if prompt := self._attempt.reported.system_prompt:  # The same text for every trial.
-            self._attempt.reported.system_prompt = self._redact(prompt.replace(self._sandbox.folder, "<sandbox>"))
+        self._tidy_report()
         return self._attempt
+
+    def _tidy_report(self) -> None:
+        """The same words for every trial."""
+
+        def tidy(text: str) -> str:
+            return self._redact(self._booting.unmoved(text.replace(self._sandbox.folder, "<sandbox>")))
+
+        reported, loaded = self._attempt.reported, self._attempt.reported.loaded
+        reported.system_prompt = reported.system_prompt and tidy(reported.system_prompt)
+        reported.not_loaded = [self._own_words(text) for text in reported.not_loaded]
+        loaded.text, loaded.plugins = tidy(loaded.text), list(map(self._own_words, loaded.plugins))
+        loaded.left_out = [*self._booting.left_out, *(row for row, _words in failed_rows(self._client.stderr.text))]
+
+    def _own_words(self, text: str) -> str:
+        """With the paths by which the user knows their files."""
+        sandbox = self._sandbox
+        places = {sandbox.dsh_home: self._spec.home or "$DSH_HOME", sandbox.home: "~", sandbox.workspace.root: "."}
+        for copy, original in places.items():
+            text = text.replace(copy, original)
+        return self._redact.clip(self._booting.unmoved(text), 1000)
 
     def _open_session(self) -> None:
         spec = self._spec
@@ -88,8 +129,11 @@ class DshConversation:
             reasoning_effort=spec.effort,
             max_tokens=spec.max_tokens,
         )
-        with contextlib.suppress(JsonRpcError):  # 0.1.5 lacks it, and opens the session with the first prompt.
+        try:
             self._client.get_working_directory(self._root)
+        except JsonRpcError as error:  # 0.1.5 lacks it, and opens the session with the first prompt.
+            if "unknown" not in error.message or "method" not in error.message:
+                raise
 
     def _turn(self, text: str) -> None:
         with self._seeing:  # Or the last turn's end could be taken for this one's.
@@ -160,6 +204,7 @@ class DshConversation:
     def _take_in(self, method: str, payload: dict[str, Any]) -> None:
         try:
             self._builder.see(method, payload)
+            self._loading.see(method, payload)
             self._rule.see(method, payload)
             self._jobs.see(method, payload, time.monotonic())
             self._waits.see(method, payload)
@@ -202,10 +247,11 @@ class DshConversation:
 
     def _check_plugins(self) -> None:
         """DSH goes on without a plugin that failed, and the run would not be the one that was asked for."""
-        if match := _PLUGIN_FAILED.search(self._client.stderr.text):
+        if self._failures():
             self._end()
-            lines = [
-                line.strip() for line in match[0].splitlines() if line.strip() and not line.strip().startswith("at ")
-            ]
             hint = _("fix the plugin or its row, and list any other files that it needs under `readable`")
-            raise refuse(self._target, self._redact.clip("\n".join(lines[:6]), 1000), hint)
+            raise BenchError(*(Problem(self._target, self._own_words(words), hint) for words in self._failures()))
+
+    def _failures(self) -> list[str]:
+        failed = failed_rows(self._client.stderr.text)
+        return [words for row, words in failed if row not in self._booting.dispensable_rows]

@@ -23,6 +23,7 @@ class TraceBuilder:
         self._redact = redact
         self._sessions = {root: self.trace.root}
         self._open_calls: dict[tuple[str, str], Entry] = {}
+        self._awaiting_approval: dict[str, Entry | None] = {}
         self._announced: dict[str, set[str]] = {}
         self._chars = 0
         self._provider: str | None = None
@@ -79,6 +80,10 @@ class TraceBuilder:
                 self._see_call(session, data["subCallId"], data["name"], json.dumps(data["arguments"]))
             case "tool/ptc-dispatch" | "tool/code-dispatch":
                 self._see_result(session, data["subCallId"], data["content"], data.get("isError"))
+            case "approval/asked":
+                self._awaiting_approval[data["id"]] = self._open_calls.get((session.id, data.get("callId", "")))
+            case "approval/decided" if call := self._awaiting_approval.pop(data["id"], None):
+                call.declined = data["outcome"] == "rejected"
             case "llm/retry":
                 self._see_retry(session, data)
             case "step/end":

@@ -6,11 +6,12 @@ import shutil
 from pathlib import Path
 
 from dsh_bench.agents.dsh.patches import Patch
+from dsh_bench.agents.dsh.plugins import add_plugins
 from dsh_bench.agents.dsh.runtime import release_part
 from dsh_bench.documents.text import read_text
 from dsh_bench.errors import refuse
 from dsh_bench.i18n import _
-from dsh_bench.results.snapshot import HOME, PATCH, PERSONA, Part
+from dsh_bench.results.snapshot import AGENTS_HOME, HOME, PATCH, PERSONA, Part
 from dsh_bench.sandbox.scratch import Scratch
 from dsh_bench.settings.dsh_home import CREDENTIALS_FILE, patch_files
 from dsh_bench.settings.model import TargetSpec
@@ -39,8 +40,16 @@ def add_dsh_parts(parts: Parts, spec: TargetSpec, scratch: Scratch, *, prefer_ow
     for index, path in enumerate(map(Path, spec.patches)):
         parts.add_text(f"{PATCH}{index}]", read_text(path), path)
         _add_references(parts, path, spec.home)
+    add_plugins(parts, spec.plugins)
     if spec.home:
         add_home(parts, Path(spec.home), spec.profile or "sdk")
+    # A home that the project keeps must be the same agent for all who clone it.
+    if (spec.home and not Path(spec.home).is_relative_to(parts.project.root)) or Path(
+        spec.home or ""
+    ) == parts.project.dsh_home:
+        for name in ("AGENTS.md", "skills"):
+            if (path := parts.project.agents_home / name).exists():
+                parts.add_as(f"{AGENTS_HOME}/{name}", path)
 
 
 def add_home(parts: Parts, home: Path, profile: str) -> None:

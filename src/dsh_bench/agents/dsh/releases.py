@@ -37,6 +37,21 @@ def bundled_release() -> str:
     return metadata.version(_PACKAGE)
 
 
+def latest_release() -> str:
+    """The newest in the user's package index. DSH has only pre-releases."""
+    done = _pip("index", "versions", "--pre", _PACKAGE)
+    if not (newest := re.search(rf"{_PACKAGE} \((\S+)\)", done.stdout)):
+        cause = _("the newest release could not be found: {problem}", problem=Redactor()(done.stderr.strip()[-300:]))
+        raise refuse("--dsh latest", cause, _("check the version and your connection to PyPI"))
+    return newest[1]
+
+
+def _pip(*arguments: str) -> subprocess.CompletedProcess[str]:
+    """So that the user's own index and certificates apply."""
+    words = [sys.executable, "-I", "-m", "pip", *arguments]
+    return subprocess.run(words, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", errors="replace")
+
+
 def release_program(release: str, before_download: Callable[[], None]) -> Path:
     folder = _folder(release)
     if not folder.is_dir():
@@ -56,12 +71,11 @@ def _folder(release: str) -> Path:
 
 
 def _install(release: str, folder: Path) -> None:
-    """With pip, so that the user's own index and certificates apply. Only a whole install gets the final name."""
+    """Only a whole install gets the final name."""
     draft = Path(f"{folder}.draft")
     shutil.rmtree(draft, ignore_errors=True)
     options = ["--quiet", "--no-input", "--no-deps", "--no-cache-dir", "--only-binary=:all:", "--target", str(draft)]
-    words = [sys.executable, "-I", "-m", "pip", "install", *options, f"{_PACKAGE}=={release}"]
-    done = subprocess.run(words, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", errors="replace")
+    done = _pip("install", *options, f"{_PACKAGE}=={release}")
     if done.returncode:
         reason = next(
             (line for line in done.stderr.splitlines() if "from versions" in line), done.stderr.strip()[-300:]

@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from dsh_bench.agents.dsh.releases import bundled_release, release_name, release_program, version_name
+from dsh_bench.agents.dsh.releases import bundled_release, latest_release, release_name, release_program, version_name
 from dsh_bench.errors import BenchError, refuse
 from dsh_bench.i18n import _
 from dsh_bench.redaction import Redactor
@@ -20,11 +20,10 @@ from dsh_bench.results.snapshot import Part
 from dsh_bench.sandbox.environment import inherited_environment
 from dsh_bench.sandbox.scratch import Scratch
 from dsh_bench.sandbox.visibility import install_root
-from dsh_bench.settings.project import Project, is_path
+from dsh_bench.settings.project import BUNDLED, LATEST, Project, is_path
 
 log = logging.getLogger(__name__)
 
-BUNDLED = "bundled"
 NO_TELEMETRY = {"DSH_TELEMETRY_DISABLED": "1"}
 NO_ENDPOINT = {"DEEPSEEK_BASE_URL": "http://127.0.0.1:9"}
 """For a start that must call no model. The default is a public host."""
@@ -79,6 +78,8 @@ def release_part(project: Project, dsh: str | None, scratch: Scratch, *, prefer_
         dsh = shutil.which("dsh", path=os.pathsep.join(each for each in os.get_exec_path() if each != ours))
     if dsh is None or dsh == BUNDLED:
         return Part.setting("dsh", version_name(bundled_release()))
+    if dsh == LATEST:
+        return Part.setting("dsh", version_name(latest_release()))
     if not is_path(dsh):
         return Part.setting("dsh", version_name(release_name(dsh)))
     if not os.path.isfile(dsh):

@@ -47,7 +47,8 @@ class Player:
             return shell.tool, arguments | {"command": command}
 
         shell = shell_among(tools)
-        yield run("List the files", shell.list_files)
+        if not play.script.calls:  # A case that lists its calls may forbid all others.
+            yield run("List the files", shell.list_files)
         for path in play.script.delete:
             yield run(f"Delete {path}", shell.delete(path))
         if play.files:
@@ -64,6 +65,7 @@ class Player:
                     yield from (run(f"Write {member.path}", line) for line in shell.copy(play.files, member))
         for line in play.script.run:
             yield run("Run a command", line)
+        yield from ((call.tool, call.arguments) for call in play.script.calls)
 
 
 def _plain_text(tree: Tree, member: Member) -> str | None:

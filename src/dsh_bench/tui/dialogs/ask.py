@@ -51,6 +51,12 @@ class Ask(ModalScreen[bool]):
         self.dismiss(event.button.id == "yes")
 
 
+class Choose(Ask):
+    """Its answer is kept, so leaving it gives None, and not no."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss", _("Cancel"))]
+
+
 def consent_by_dialog(app: App[Any], given: "Consent", stop: threading.Event) -> "Consent":
     """Consent that asks the user where `given` refuses. It blocks the work's thread until the answer or a stop."""
 

@@ -1,6 +1,6 @@
 """The form that starts a run."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 from textual import on
@@ -14,10 +14,8 @@ from dsh_bench.cases.model import Suite
 from dsh_bench.cases.selection import choose_cases
 from dsh_bench.errors import BenchError, refuse
 from dsh_bench.i18n import _
-from dsh_bench.reports import phrases
 from dsh_bench.reports.blocks import Line
 from dsh_bench.runner.request import RunRequest
-from dsh_bench.targets.target import SCRIPTED
 from dsh_bench.tui.text import label, problem_blocks
 from dsh_bench.tui.widgets.pager import Pager
 
@@ -32,11 +30,12 @@ class NewRun(ModalScreen[tuple[RunRequest, int] | None]):
         Binding("up,k", "app.focus_previous", show=False),
     ]
 
-    def __init__(self, suites: Sequence[Suite], suite_id: str, targets: Sequence[str], target: str) -> None:
+    def __init__(self, suites: Sequence[Suite], suite_id: str, targets: Mapping[str, str], target: str) -> None:
+        """`targets` has the label of each by its name."""
         super().__init__()
         self._suites = {suite.id: suite for suite in suites}
         suite_options = [(label(" · ".join(dict.fromkeys([suite.id, suite.title]))), suite.id) for suite in suites]
-        target_options = [(label(phrases.target_label(name, name in SCRIPTED)), name) for name in targets]
+        target_options = [(label(shown), name) for name, shown in targets.items()]
         self._suite = Select(suite_options, value=suite_id, allow_blank=False, compact=True, id="suite")
         self._target = Select(target_options, value=target, allow_blank=False, compact=True, id="target")
         self._cases = Input(placeholder=_("all, or ids and globs such as fix-*"), compact=True, id="cases")

@@ -107,7 +107,7 @@ class HistoryScreen(Page):
         if run := self._run:
             card, count = run.outline, len(self._grid.runs)
             place = _("Run {number} of {count}", number=self._grid.column + 1, count=count)
-            target = phrases.target_label(card.setup.target, card.setup.scripted)
+            target = phrases.target_label(card.setup.target, card.setup.scripted, card.setup.is_stock)
             yield styled(f"{place} · {phrases.when(card.started_at)} UTC · {target}", bold=True)
             tally = styled(phrases.tally(card.summary), summary_tone(card.summary))
             yield tally + Text(" · ") + styled(phrases.spending(card.summary), "quiet")

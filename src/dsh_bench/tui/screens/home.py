@@ -163,7 +163,7 @@ class Home(Page):
         self.fetch(lambda: Overview.read(project), self._show, "overview")
 
     def action_new_run(self) -> None:
-        from dsh_bench.targets.target import DEFAULT, SCRIPTED, target_names
+        from dsh_bench.targets.target import DEFAULT, SCRIPTED, is_scripted, target_names
         from dsh_bench.tui.dialogs.new_run import NewRun
 
         suites = [row.suite for row in self._overview.rows if row.suite]
@@ -173,7 +173,11 @@ class Home(Page):
             if (run := self._runs.current) and run.outline.setup.target in set(targets) - {DEFAULT, *SCRIPTED}:
                 target = run.outline.setup.target
             suite_id = row.id if row and row.suite else suites[0].id
-            self.app.push_screen(NewRun(suites, suite_id, targets, target), self._start)
+            project = self.shell.project
+            own = project.settings.targets.get(DEFAULT)
+            is_stock = not (own and (own.home or own.command))
+            labels = {name: phrases.target_label(name, is_scripted(project, name), is_stock) for name in targets}
+            self.app.push_screen(NewRun(suites, suite_id, labels, target), self._choose_agent)
 
     def action_demo(self) -> None:
         from dsh_bench.runner.request import RunRequest
@@ -206,6 +210,10 @@ class Home(Page):
         if row and row.suite:
             return [*row.suite.problems, *self._overview.problems]
         return self._overview.problems
+
+    def _choose_agent(self, choice: "tuple[RunRequest, int] | None") -> None:
+        if choice:
+            self.shell.choose_agent(choice[0], lambda: self._start(choice))
 
     def _start(self, choice: "tuple[RunRequest, int] | None") -> None:
         from dsh_bench.tui.spending import new_run_question

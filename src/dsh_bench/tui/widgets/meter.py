@@ -43,10 +43,13 @@ class Meter(Banner):
         runs = list(zip(self._progress.runs, self._summaries, strict=True))[-_RUNS_SHOWN:]
         for run, summary in runs:
             setup = run.card.setup
-            name = styled(phrases.target_label(self._progress.label(run), setup.scripted), bold=True)
+            name = styled(phrases.target_label(self._progress.label(run), setup.scripted, setup.is_stock), bold=True)
             yield name + Text("  ") + styled(phrases.tally(summary), "plain" if active else summary_tone(summary))
         if len(runs) == 1:
             yield Line(phrases.setup_line(runs[0][0].card.setup), "quiet")
+        for run, _summary in runs:
+            if loaded := " · ".join(phrases.loaded_lines(run.card.setup, 5)):
+                yield Line(loaded if len(runs) == 1 else f"{self._progress.label(run)}: {loaded}", "quiet")
         if runs and not active:
             time = phrases.duration(sum(summary.duration_ms for summary in self._summaries))
             yield Line(" · ".join([_("agent time {time}", time=time), *self._spent()]), "quiet")

@@ -27,7 +27,9 @@ class RunRows(Rows[PastRun]):
         name_says_scripted = "scripted" in card.setup.target
         return [
             phrases.when(card.started_at),
-            phrases.target_label(card.setup.target, card.setup.scripted and not name_says_scripted),
+            phrases.target_label(
+                card.setup.target, card.setup.scripted and not name_says_scripted, card.setup.is_stock
+            ),
             Line(f"{summary.passed}/{summary.total}", summary_tone(summary)),
             phrases.duration(summary.duration_ms),
             phrases.dollars(summary.cost_usd),

@@ -1,0 +1,62 @@
+"""What a booted DSH has loaded, and what it says that it could not."""
+
+import re
+from collections.abc import Collection, Iterator
+from typing import Any
+from urllib.parse import unquote
+
+from dsh_bench.agents.base import Reported
+
+_OWN_ROW = "dsh-bench-"
+_DID_NOT_ACTIVATE = re.compile(r".*did not activate\n?([\s\S]*)")
+_FAILED_ROW = re.compile(r"^(\S+) \(\S+\): .*(?:\n\s*(?:\[cause\]|Caused by).*)?", re.MULTILINE)
+_TREE_FAILED = re.compile(r"plugin tree failed to load.*")  # As 0.1.5 says it.
+_NOT_LOADED = re.compile(
+    r"skill (file|entry) (?!.*(?<!SKILL)\.md ignored: missing YAML).* ignored: |skill provider .* skipped: "
+    r"|mcp-client\(.*\): (connection attempt|tool registration) failed"
+)
+
+
+class Loading:
+    def __init__(self, reported: Reported, root: str, added_rows: Collection[str]) -> None:
+        self._reported, self._root, self._added_rows = reported, root, added_rows
+
+    def see(self, method: str, payload: dict[str, Any]) -> None:
+        if method == "bench.loaded":
+            self._see_rows(payload["rows"])
+        elif method == "bench.warning" and _NOT_LOADED.match(payload["text"]):
+            self._reported.not_loaded.append(payload["text"])
+        elif method == "session.event" and (payload["sessionId"], payload["event"]["type"]) == (
+            self._root,
+            "user/message",
+        ):
+            self._see_message(payload["event"]["data"])
+
+    def _see_rows(self, rows: list[dict[str, Any]]) -> None:
+        loaded = self._reported.loaded
+        loaded.mcp_servers = sorted({str(row["server"]) for row in rows if row.get("server")})
+        plugins = (row for row in rows if not (row.get("server") or row["id"].startswith(_OWN_ROW)))
+        own = (row for row in plugins if row["id"] in self._added_rows or not row["name"].startswith("@deepseek-ai/"))
+        names = {unquote(row["name"].removeprefix("file://")) for row in own}
+        loaded.plugins = sorted(name for name in names if not name.startswith("cordis:"))
+
+    def _see_message(self, message: dict[str, Any]) -> None:
+        """Instructions and the catalogue of skills follow the task as messages of their own."""
+        source, loaded = message.get("source") or {}, self._reported.loaded
+        if source.get("kind") == "skill-catalog":
+            loaded.skills = [entry["name"] for entry in source.get("entries") or ()]
+        elif source.get("kind") == "agent-instructions":
+            loaded.instructions += [change["path"] for change in source.get("changes") or ()]
+        else:
+            return
+        loaded.text += "".join(f"\n\n{block['text']}" for block in message["content"] if block["type"] == "text")
+
+
+def failed_rows(stderr: str) -> Iterator[tuple[str, str]]:
+    """The id of each row that did not start, and DSH's words. The id is empty where they name none."""
+    if report := _DID_NOT_ACTIVATE.search(stderr):
+        rows = [(row[1], row[0]) for row in _FAILED_ROW.finditer(report[1])]
+        words = [line.strip() for line in report[0].splitlines() if line.strip() and not line.strip().startswith("at ")]
+        yield from rows or [("", "\n".join(words[:6]))]
+    elif report := _TREE_FAILED.search(stderr):
+        yield "", report[0]

@@ -1,0 +1,105 @@
+"""Plugins that are loaded from their checkouts: taking their files, and installing those in a trial's profile."""
+
+import json
+import os
+import re
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from dsh_bench.errors import refuse
+from dsh_bench.i18n import _
+from dsh_bench.results.snapshot import PLUGINS
+from dsh_bench.targets.installed import node_manifest
+from dsh_bench.targets.parts import Parts
+
+_PACKAGE_NAME = re.compile(r"(@\w[\w.~-]*/)?\w[\w.~-]*")
+_FROM_DSH = "@deepseek-ai/"
+
+
+def add_plugins(parts: Parts, folders: Sequence[str]) -> None:
+    """Each as it would be published, with the packages that it depends on. DSH supplies its own."""
+    names = []
+    for folder in (Path(each).resolve() for each in folders):
+        manifest = node_manifest(folder)
+        if not _PACKAGE_NAME.fullmatch(name := str(manifest.get("name", ""))):
+            cause = _("there is no package.json with a name here")
+            raise refuse(folder, cause, _("name the plugin's folder. A single file is loaded by a patch"))
+        if name in names:
+            raise refuse(folder, _('"{id}" is repeated', id=name), _("keep one of the two"))
+        names.append(name)
+        parts.add_home(f"{PLUGINS}/{name}", folder, _unpublished(f"{PLUGINS}/{name}/", folder, manifest))
+        for place, package in _dependencies(folder):
+            parts.add_package(f"{PLUGINS}/{name}/{place}", package)
+    if names:
+        parts.add_setting("plugins", tuple(names))
+
+
+def _unpublished(prefix: str, folder: Path, manifest: dict[str, Any]) -> Callable[[str], bool]:
+    from pathspec import GitIgnoreSpec
+
+    listed = [each for each in manifest.get("files") or () if isinstance(each, str)]
+    always = ["package.json", str(manifest.get("main", "index.js"))]
+    published = GitIgnoreSpec.from_lines(re.sub(r"^(!?)(\./|/)?", r"\1/", each) for each in listed + always)
+
+    def skip(name: str) -> bool:
+        path = name.removeprefix(prefix)
+        is_left_out = bool(listed) and not (folder / path).is_dir() and not published.match_file(path)
+        return is_left_out or path.rpartition("/")[2] == "node_modules"
+
+    return skip
+
+
+def _dependencies(plugin: Path) -> Iterator[tuple[str, Path]]:
+    """Where each goes below the plugin, and where it lies now. A second version goes below its user."""
+    at_top: dict[str, Path] = {}
+    pending, seen = [("", plugin)], {plugin}
+    while pending:
+        place, package = pending.pop(0)
+        manifest = node_manifest(package)
+        optional = manifest.get("optionalDependencies") or {}
+        for name in {**(manifest.get("dependencies") or {}), **optional}:
+            found = None if name.startswith(_FROM_DSH) else _installed(name, package)
+            if not found and not (name.startswith(_FROM_DSH) or name in optional):
+                cause = _("its dependency {name} is not installed", name=name)
+                raise refuse(package, cause, _("run `npm install` in {folder}", folder=plugin))
+            if not found or (at_top.get(name) == found):
+                continue
+            is_inside = package != plugin and found.is_relative_to(package)
+            below = place if is_inside or at_top.setdefault(name, found) != found else ""
+            if not is_inside:
+                yield f"{below}node_modules/{name}", found
+            if found not in seen:
+                seen.add(found)
+                pending.append((f"{below}node_modules/{name}/", found))
+
+
+def _installed(name: str, package: Path) -> Path | None:
+    """As Node would find it."""
+    places = (folder / "node_modules" / name for folder in (package, *package.parents))
+    return next((place.resolve() for place in places if _PACKAGE_NAME.fullmatch(name) and place.is_dir()), None)
+
+
+def install_plugins(names: Sequence[str], staged: Path, profile: Path) -> list[dict[str, str]]:
+    """As `dsh plugin add` would. Returns a row for each that is no bundle, and so brings none of its own."""
+    manifest, rows = node_manifest(profile), []
+    bundles = manifest.setdefault("dsh", {}).setdefault("profile", {}).setdefault("bundles", [])
+    for name in names:
+        to = profile / "node_modules" / name
+        shutil.rmtree(to, ignore_errors=True)
+        to.parent.mkdir(parents=True, exist_ok=True)
+        os.rename(staged / name, to)
+        manifest["dependencies"] = (manifest.get("dependencies") or {}) | {name: "*"}
+        if "bundle" not in (node_manifest(to).get("dsh") or {}):
+            rows.append({"id": name.rpartition("/")[2], "name": name})
+        elif name not in bundles:
+            bundles.append(name)
+    (profile / "package.json").write_text(json.dumps(manifest, indent=2), encoding="utf-8")
+    return rows
+
+
+def with_browser_half(profile: Path) -> list[str]:
+    """The profile's plugins that also have code for the web page, which nobody opens."""
+    names = node_manifest(profile).get("dependencies") or ()
+    return [name for name in names if "client" in (node_manifest(profile / "node_modules" / name).get("dsh") or {})]

@@ -1,0 +1,48 @@
+"""Finding out what a target really loads. DSH says so only in a request, so it plays one free turn."""
+
+import logging
+from dataclasses import replace
+
+from dsh_bench.agents.base import Reported
+from dsh_bench.cases.model import Case
+from dsh_bench.errors import BenchError, Problem
+from dsh_bench.i18n import _
+from dsh_bench.results.snapshot import PATCH, WORKSPACE, Part, Snapshot
+from dsh_bench.runner.spec import Conditions, TrialSpec
+from dsh_bench.runner.trial import run_trial
+from dsh_bench.runner.worker import Worker
+from dsh_bench.targets.routes import DEEPSEEK
+from dsh_bench.targets.target import DEFAULT_MODEL
+
+log = logging.getLogger(__name__)
+
+_OF_THE_MODEL = ("baseUrl", "apiKeyEnv", "keyless", "effort", "maxTokens", "contextWindow")
+
+
+def has_parts_to_load(snapshot: Snapshot) -> bool:
+    is_stock = snapshot.value("profile") == "sdk" and not snapshot.named(PATCH) and not snapshot.named(WORKSPACE)
+    return "dsh" in snapshot.by_name and not (is_stock and {"home", "plugins"}.isdisjoint(snapshot.by_name))
+
+
+def inspect(worker: Worker, conditions: Conditions) -> Reported:
+    """Raises a `BenchError`, with DSH's own words, if a part that the target declares did not load."""
+    snapshot = conditions.snapshot
+    assert snapshot
+    if conditions not in worker.inspected:
+        asking = conditions if snapshot.value("script") else replace(conditions, snapshot=_scripted(snapshot))
+        case = Case("inspection", "", conditions.suite_folder, ("Do nothing.",), (), is_inspection=True)
+        result = run_trial(TrialSpec(case, replace(asking, judge=None, reviews=False)), worker)
+        log.info("%s offers %s %s", conditions.target, result.reported.tools, result.trial.reason)
+        worker.inspected[conditions] = result.reported
+    reported = worker.inspected[conditions]
+    if reported.not_loaded:
+        hint = _("repair it or take it out. List any other files that it needs under `readable`")
+        raise BenchError(*(Problem(conditions.target, words, hint) for words in dict.fromkeys(reported.not_loaded)))
+    return reported
+
+
+def _scripted(snapshot: Snapshot) -> Snapshot:
+    kept = tuple(part for part in snapshot.parts if part.name not in _OF_THE_MODEL)
+    settings = {"script": "scripted-idle", "provider": DEEPSEEK, "model": DEFAULT_MODEL}
+    without_model = Snapshot(parts=kept, roots=snapshot.roots, linked=snapshot.linked)
+    return without_model.with_parts(Part.setting(name, value) for name, value in settings.items())
