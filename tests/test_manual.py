@@ -6,6 +6,7 @@ from typing import get_args
 
 import pytest
 import yaml
+from plugins import everyday_home
 from support import REPOSITORY, bash, git
 
 from dsh_bench.agents.scripted.wire import Reply
@@ -45,6 +46,7 @@ def readers_project(place, model):
         "run.json", {"results": [{"id": "a", "actual": 1}], "sampling": [{"task_id": "a", "samples": 5, "correct": 2}]}
     )
     git(place.root, "init", "-q")
+    everyday_home(place)
     for value in (1, 2):
         place.write("answer.py", f"VALUE = {value}\n")
         place.write(
@@ -58,7 +60,9 @@ def readers_project(place, model):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if commands(page) and "zh" not in page.name], ids=lambda page: page.name
+    "page",
+    [page for page in PAGES if commands(page) and page.name not in ("README.zh-CN.md", "plugins.md")],
+    ids=lambda page: page.name,
 )
 def test_its_commands_run(readers_project, page):
     lines = commands(page)

@@ -11,7 +11,7 @@ from dsh_bench.agents.dsh.answers import DECIDE_YOURSELF
 pytestmark = pytest.mark.slow
 SERVER = """import json, sys
 for request in map(json.loads, sys.stdin):
-    about = {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": {"name": "n", "version": "1"}}
+    about = {"protocolVersion": "2025-06-18", "capabilities": {}, "serverInfo": {"name": "n", "version": "1"}}
     if "id" in request:
         result = about if request["method"] == "initialize" else {"tools": []}
         print(json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": result}), flush=True)

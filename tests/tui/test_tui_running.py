@@ -1,6 +1,7 @@
 """Starting, watching, stopping and resuming a run."""
 
 import pytest
+from plugins import everyday_home
 from tui_pilot import drive, press, screen_text, until
 
 from dsh_bench.agents.scripted.wire import Reply
@@ -91,6 +92,27 @@ def test_a_run_that_costs_money_asks_first(place):
         await press(pilot, "n", "enter", "y")
         await until(pilot, lambda: app.work and not app.busy)
         assert "2/2 passed" in screen_text(app)
+
+    drive(place, steps)
+
+
+@pytest.mark.slow
+def test_the_choice_of_agent_is_put_once_and_what_loaded_is_listed(place, model):
+    everyday_home(place)
+    place.case()
+
+    async def steps(pilot, app):
+        await press(pilot, "n")
+        assert "default (stock DSH)" in screen_text(app)
+        await press(pilot, "enter")
+        assert "skills: deploy, review" in screen_text(app)
+        await press(pilot, "escape")
+        assert not (place.root / "bench.yaml").exists()
+        await press(pilot, "n", "enter", "y", "n", "n", "enter")
+        assert "Start this run?" in screen_text(app)
+        await press(pilot, "y")
+        await until(pilot, lambda: app.work and not app.busy)
+        assert "plugins: word-count" in screen_text(app)
 
     drive(place, steps)
 
