@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from dsh_bench import __version__
-from dsh_bench.cli import cases, compare, pack, project, results, run, serve
+from dsh_bench.cli import cases, compare, pack, project, results, run, serve, why
 from dsh_bench.cli.tui import has_terminal, open_tui
 from dsh_bench.i18n import _
 
@@ -17,6 +17,7 @@ app = typer.Typer(
 )
 app.command(help=_("Run suites on a target, and score them."))(run.run)
 app.command(help=_("Tell what got worse between two runs."))(compare.compare)
+app.command(help=_("Find the change that causes a regression, by running mixes of the two sides."))(why.why)
 app.command(help=_("Show a run, or a case's assertions, diff and transcript."))(results.show)
 app.command(help=_("List past runs, with a grid of cases by runs."))(results.history)
 app.command(help=_("Pin the run that others are compared with."))(results.baseline)

@@ -94,6 +94,14 @@ def after_comparison(compared: "Compared") -> tuple[str, str]:
         return f"bench compare {suite}{runs} --confirm", _("run the few trials that tell a regression from noise")
     if "baseline-worse" in comparison.doubts:
         return f"bench run {suite} --gate", _("try again once the provider or the machine has recovered")
+    if (
+        recorded
+        and comparison.verdict == "regressed"
+        and len(comparison.setup_changes) > 1
+        and not comparison.too_costly
+    ):
+        sides = f" --baseline {quote(compared.name_of(compared.baseline))} --candidate {quote(candidate)}"
+        return f"bench why {suite}{'' if compared.by_default else sides}", _("find the change that causes it")
     if worse := comparison.having("regressed", "unclear"):
         return f"bench show {quote(candidate)} {quote(worse[0].id)}", _("see why it failed")
     if {"errors", "incomplete"} & set(comparison.doubts):

@@ -60,6 +60,8 @@ class Progress:
         match event:
             case events.Notice():
                 self._say(Line(event.text, "quiet"))
+            case events.RunStarted(role="mix"):
+                self._labels[id(event.run)], self._name_targets = phrases.mix_label(event.mix), True
             case events.RunStarted():
                 card = event.run.card
                 self._planned, self._done = (

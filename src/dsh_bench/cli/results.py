@@ -21,6 +21,7 @@ def show(
     trial: Annotated[
         int | None, typer.Option(metavar="N", help=_("Which repeat. By default the first that did not pass."))
     ] = None,
+    raw: Annotated[bool, typer.Option("--raw", help=_("Show tool calls as the model wrote and read them."))] = False,
     as_json: Json = False,
 ) -> None:
     from dsh_bench.cli import output
@@ -52,7 +53,9 @@ def show(
         kept = artifacts.model_dump(mode="json") | {"diff": artifacts.diff()} if artifacts else None
         output.show_json({"runId": card.run_id, "id": case, "trial": chosen.model_dump(mode="json"), "artifacts": kept})
     else:
-        output.show([Line(f"{card.suite_id} · {run_label(card)}", "quiet"), *trial_report(case, chosen, artifacts)])
+        output.show(
+            [Line(f"{card.suite_id} · {run_label(card)}", "quiet"), *trial_report(case, chosen, artifacts, raw=raw)]
+        )
     again = join(["bench", "run", card.suite_id, "--case", case, *_target_words(card.setup), "--keep"])
     output.next_step(again, _("try it again, and keep the workspace"))
 

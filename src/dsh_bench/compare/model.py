@@ -56,6 +56,20 @@ class Parting(Record):
     after_entry: int | None
 
 
+Trait = Literal["test-fails", "limit", "ran-tests", "skill", "tool-error", "read", "changed", "ran", "tool"]
+
+
+class Difference(Record):
+    """In how many of the passing and of the failing trials something happened."""
+
+    trait: Trait
+    subject: str = ""
+    passing: int
+    of_passing: int
+    failing: int
+    of_failing: int
+
+
 class CaseChange(Record):
     id: str
     title: str = ""
@@ -76,6 +90,8 @@ class CaseChange(Record):
     """Each side's stored trials, from every run of its snapshot."""
     baseline_reruns: Counts = Field(default_factory=Counts)
     candidate_reruns: Counts = Field(default_factory=Counts)
+    behaviour: list[Difference] = Field(default_factory=list)
+    """What its failing trials do differently."""
     parting: Parting | None = None
 
     @property

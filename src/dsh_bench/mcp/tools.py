@@ -110,6 +110,27 @@ class BenchCompare(Tool):
         }
 
 
+class BenchWhy(Tool):
+    """Find the change that causes a regression, by running mixes of the baseline and the candidate. It costs money."""
+
+    suite: str
+    case: str | None = Field(default=None, description="By default the three cases that got worst.")
+    baseline: RunId | None = None
+    candidate: RunId | None = None
+    budget: Dollars | None = None
+
+    def call(self, context: Call) -> dict[str, Any]:
+        from dsh_bench.reports.why import why_report
+        from dsh_bench.workflows.why import why
+
+        compared = compare(context.project, self.suite, self.baseline, self.candidate)
+        found = why(
+            context.project, compared, self.case, ConfirmOptions(Budget(self.budget)), context.emit, context.stop
+        )
+        answer = found.model_dump(mode="json", include={"causes", "behaviour", "trials"})
+        return {"exitCode": int(found.exit_code), **answer, "report": markdown(why_report(found), _REPORT_BYTES)}
+
+
 class BenchHistory(Tool):
     """List past runs with their totals, oldest first."""
 
@@ -168,6 +189,7 @@ TOOLS: dict[str, type[Tool]] = {
     "bench_init": BenchInit,
     "bench_run": BenchRun,
     "bench_compare": BenchCompare,
+    "bench_why": BenchWhy,
     "bench_history": BenchHistory,
     "eval_pack_lint": EvalPackLint,
     "eval_grade": EvalGrade,

@@ -1,9 +1,9 @@
 """The report of a comparison."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
-from dsh_bench.compare.model import CaseChange, Change, Comparison, Drift, Opinion, Side
+from dsh_bench.compare.model import CaseChange, Change, Comparison, Difference, Drift, Opinion, Side, Trait
 from dsh_bench.compare.setups import AS_SENT
 from dsh_bench.errors import listed
 from dsh_bench.i18n import N_, _
@@ -46,6 +46,17 @@ _DOUBTS = {
     "incomplete": N_("a run is incomplete"),
     "nothing-comparable": N_("no case can be compared"),
     "suite-changed": N_("the suite has changed since the baseline was pinned"),
+}
+_TRAITS: dict[Trait, str] = {
+    "test-fails": N_("failed the test {subject}"),
+    "limit": N_("hit a limit ({subject})"),
+    "ran-tests": N_("ran the tests"),
+    "skill": N_("loaded the skill {subject}"),
+    "tool-error": N_("got an error from {subject}"),
+    "read": N_("read {subject}"),
+    "changed": N_("changed {subject}"),
+    "ran": N_("ran {subject}"),
+    "tool": N_("called {subject}"),
 }
 _MEASURES: dict[str, tuple[str, Callable[[float], str]]] = {
     "tokens": (N_("tokens"), phrases.tokens),
@@ -146,7 +157,7 @@ def counts_phrase(case: CaseChange) -> str:
 
 
 def case_blocks(case: CaseChange) -> Iterator[Block]:
-    """Its counts, why it is listed, its failed assertion, and where the traces part."""
+    """Its counts, why it is listed, its failed assertion, and what its failing trials do differently."""
     state = ""
     if case.change == "regressed":
         state = _("Confirmed: ") if case.confirmed else _("Not confirmed: ")
@@ -158,9 +169,18 @@ def case_blocks(case: CaseChange) -> Iterator[Block]:
         yield from explained(case.failure)
     if case.newly_failing:
         yield Line(newly_failing_phrase(case), indent=1)
-    if parting := case.parting:
-        yield Line(_("The traces part at step {step}:", step=parting.step), indent=1)
-        yield Code(f"- {parting.before or _('(had ended)')}\n+ {parting.after or _('(had ended)')}", "diff")
+    yield from behaviour_blocks(case.behaviour)
+
+
+def behaviour_blocks(differences: Sequence[Difference]) -> Iterator[Block]:
+    if differences:
+        yield Line(_("What the failing trials do differently:"), indent=1)
+    for each in differences:
+        values = each.model_dump(by_alias=False) | {"habit": _(_TRAITS[each.trait], subject=each.subject)}
+        if each.trait in ("test-fails", "limit"):
+            yield Line(_("{habit}: {failing} of {of_failing}", **values), indent=2)
+        else:
+            yield Line(_("{habit}: {passing} of {of_passing}, now {failing} of {of_failing}", **values), indent=2)
 
 
 def newly_failing_phrase(case: CaseChange) -> str:

@@ -1,5 +1,7 @@
 """The words and figures that every view uses."""
 
+from collections.abc import Sequence
+
 from dsh_bench.errors import listed
 from dsh_bench.i18n import N_, _
 from dsh_bench.reports.blocks import TONES, Line
@@ -72,6 +74,10 @@ def target_label(target: str, scripted: bool, stock: bool = False) -> str:
     if scripted:
         return _("{target} (scripted model)", target=target)
     return _("{target} (stock DSH)", target=target) if stock and target == "default" else target
+
+
+def mix_label(changes: Sequence[int]) -> str:
+    return _("with changes {numbers}", numbers=listed(list(map(str, changes)), 8)) if changes else _("baseline")
 
 
 def run_label(run: RunHead) -> str:

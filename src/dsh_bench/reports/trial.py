@@ -7,14 +7,16 @@ from dsh_bench.redaction import clip
 from dsh_bench.reports import phrases
 from dsh_bench.reports.blocks import TONES, Block, Code, Heading, Line, Table
 from dsh_bench.reports.run import explained
+from dsh_bench.reports.steps import shown_steps
 from dsh_bench.results.artifacts import Artifacts
 from dsh_bench.results.scorecard import Review, Tally, Trial
+from dsh_bench.results.steps import relative
 from dsh_bench.results.trace import Trace
 
-_RESULT_CHARS = 600
+_BODY_CHARS = 1500
 
 
-def trial_report(case_id: str, trial: Trial, artifacts: Artifacts | None) -> Iterator[Block]:
+def trial_report(case_id: str, trial: Trial, artifacts: Artifacts | None, *, raw: bool = False) -> Iterator[Block]:
     title = _("{case}, trial {number}", case=case_id, number=trial.number)
     yield Heading(f"{phrases.word(trial.outcome)} {title}", 1, TONES[trial.outcome])
     yield from assertion_blocks(trial)
@@ -22,7 +24,7 @@ def trial_report(case_id: str, trial: Trial, artifacts: Artifacts | None) -> Ite
         yield Heading(_("Changes"))
         yield Code(diff, "diff") if (diff := artifacts.diff()) else Line(_("The agent changed no file."), indent=1)
         yield Heading(_("Transcript"))
-        yield from transcript_blocks(artifacts)
+        yield from transcript_blocks(artifacts, raw=raw)
         yield from log_blocks(artifacts)
     elif trial.answer:
         yield from (Heading(_("Answer")), Code(trial.answer))
@@ -80,24 +82,29 @@ def metric_table(trial: Trial) -> Table:
     return Table([_("metric"), _("value")], [[name, shown(name, value)] for name, value in trial.metrics.items()], (1,))
 
 
-def transcript_blocks(artifacts: Artifacts) -> Iterator[Block]:
+def transcript_blocks(artifacts: Artifacts, *, raw: bool = False) -> Iterator[Block]:
+    """`raw` has each call and result as the model wrote and read it."""
     if not artifacts.trace:
         for task in artifacts.task:
             yield from (Line(_("user"), "quiet", 1), Code(task.rstrip()))
         yield from (Line(_("agent"), "quiet", 1), Code(artifacts.answer))
         return
-    depths = session_depths(artifacts.trace)
+    depths, steps = session_depths(artifacts.trace), shown_steps(artifacts.trace.entries)
     speakers = {"user": _("user"), "assistant": _("agent")}
     for entry in artifacts.trace.entries:
         indent = depths.get(entry.session, 0) * 2 + 1
-        if entry.kind == "tool":
-            yield Line(f"▸ {entry.headline}", "bad" if entry.status == "error" else "plain", indent)
+        if entry.kind == "tool" and raw:
+            yield Line(f"▸ {entry.tool}", "bad" if entry.status == "error" else "plain", indent)
+            yield from (Code(text.rstrip(), indent=indent) for text in (entry.arguments, entry.text) if text)
+        elif entry.kind == "tool":
+            yield Line(f"▸ {steps[entry.number].line}", steps[entry.number].tone, indent)
+            yield from (Code(clip(each.text, _BODY_CHARS), each.language, indent) for each in steps[entry.number].body)
         elif entry.kind == "subagent":
             yield Line(_("subagent {id} starts", id=entry.text[:8]), "quiet", indent)
         else:
             yield Line(speakers.get(entry.kind, entry.text), "quiet", indent)
-        if entry.text and entry.kind in ("tool", *speakers):
-            yield Code(clip(entry.text.rstrip(), _RESULT_CHARS) if entry.tool else entry.text.rstrip(), indent=indent)
+        if entry.text and entry.kind in speakers:
+            yield Code((entry.text if raw else relative(entry.text)).rstrip(), indent=indent)
     if artifacts.trace.flaw:
         yield Line(artifacts.trace.flaw, "warn", 1)
 

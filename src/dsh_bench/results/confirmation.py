@@ -1,5 +1,6 @@
 """What confirmations of one comparison have found. It is kept beside the candidate's scorecard."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -72,6 +73,14 @@ class ConfirmationFolder:
     def reruns(self, role: Role) -> Run | None:
         path = self.files(role).scorecard
         return read_run(path) if path.exists() else None
+
+    @property
+    def mixes_folder(self) -> Path:
+        """Where `why` keeps a scorecard for each mix of the two sides."""
+        return self.path / "mixes"
+
+    def mixes(self) -> Iterator[Run]:
+        return map(read_run, sorted(self.mixes_folder.glob("*/*.json")))
 
     def notes(self) -> Notes:
         path = self.path / "notes.json"

@@ -4,15 +4,17 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import islice
 
 from dsh_bench.errors import BenchError
 from dsh_bench.results.confirmation import ROLES, ConfirmationFolder
 from dsh_bench.results.history import read_outline
 from dsh_bench.results.pool import Pool
 from dsh_bench.results.scorecard import RunHead, Scorecard
-from dsh_bench.results.store import RunFiles, Store, read_run
+from dsh_bench.results.store import Run, RunFiles, Store, read_run
 
 _RUNS_SEARCHED = 200
+_RUNS_READ_FOR_BEHAVIOUR = 12
 _ENOUGH_TRIALS = 20_000
 _REFUTED, _DECLINED = 3, 1.5  # In standard deviations.
 
@@ -61,6 +63,18 @@ class StoredTrials:
             if _shortfall([(own[case_id] + found.cases.get(case_id, Pool()), pool)]) < _DECLINED:
                 found.add(case_id, pool)
         return found
+
+    def runs_like(self, card: Scorecard) -> Iterator[Run]:
+        """The newest other runs of its snapshot. A merged or regraded one would repeat trials."""
+        same = (
+            files
+            for _name, files, head in self._heads
+            if head.setup.snapshot.id == card.setup.snapshot.id and not head.derived_from
+        )
+        for files in islice(same, _RUNS_READ_FOR_BEHAVIOUR if card.setup.bench_version else 0):
+            with suppress(BenchError):
+                if files.scorecard.parent.name not in card.derived_from:
+                    yield read_run(files.scorecard)
 
     def _others(self, card: Scorecard, before: str | None) -> Iterator[tuple[str, dict[str, Pool]]]:
         """Newest first."""

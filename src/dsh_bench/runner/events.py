@@ -27,7 +27,9 @@ class RunStarted:
     """How many are planned. For a confirmation, 0: it decides as it goes."""
     estimate: Estimate | None = None
     role: str | None = None
-    """`baseline` or `candidate`, where these are the reruns of a confirmation."""
+    """`baseline` or `candidate`, where these are the reruns of a confirmation, and `mix` for those of `why`."""
+    mix: tuple[int, ...] = ()
+    """The numbers of the changes that a mix has."""
 
 
 @dataclass(frozen=True)

@@ -21,8 +21,9 @@ from dsh_bench.settings.project import Project
 from dsh_bench.settings.secrets import redactor
 from dsh_bench.targets.recovery import Recovery
 from dsh_bench.workflows.baseline import is_pinned, pinned
+from dsh_bench.workflows.behaviour import StoredBehaviour
 
-_MOST_PARTINGS = 200
+_MOST_EXPLAINED = 100
 
 
 @dataclass(frozen=True)
@@ -84,8 +85,11 @@ def compare_pair(project: Project, baseline: Run, candidate: Run, gate_on: Colle
         )
     texts = Recovery(project, contents, redactor(project), old.setup, new.setup)
     compared = Compared(compare_runs(old, new, evidence, gate_on=gate_on, texts=texts), baseline, candidate, gate_on)
-    for case in compared.comparison.having("regressed", "unclear")[:_MOST_PARTINGS]:
-        _find_parting(compared, case)
+    if worse := compared.comparison.having("regressed", "unclear")[:_MOST_EXPLAINED]:
+        behaviour = StoredBehaviour(project.store, baseline, candidate)
+        for case in worse:
+            case.behaviour = behaviour.of(case.id)
+            _find_parting(compared, case)
     return compared
 
 

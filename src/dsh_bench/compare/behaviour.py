@@ -1,0 +1,150 @@
+"""What the failing trials of a case do differently from the passing ones. Chance differences are left out."""
+
+import re
+import shlex
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from math import comb
+from typing import NamedTuple
+
+from dsh_bench.compare.model import Difference, Trait
+from dsh_bench.results.artifacts import Artifacts
+from dsh_bench.results.scorecard import Trial
+from dsh_bench.results.steps import arguments_of, step_of
+from dsh_bench.results.trace import Entry
+
+_RUNS_TESTS = re.compile(
+    r"\b(pytest|unittest|jest|vitest|mocha|tox|rspec|ctest|node --test"
+    r"|(go|cargo|npm|pnpm|yarn|make|mvn|gradlew?) (run )?test)\b"
+)
+_READERS = {"cat", "head", "tail", "less", "bat", "nl", "sed"}
+_EVERYDAY = {"cd", "echo", "ls", "pwd", "true", "mkdir", "printf", "export", *_READERS}
+_HAVE_VERBS = {
+    "git",
+    "npm",
+    "pnpm",
+    "yarn",
+    "cargo",
+    "go",
+    "make",
+    "pip",
+    "uv",
+    "docker",
+    "python",
+    "python3",
+    "node",
+    "sh",
+}
+# Few traits are of the first family, so each needs less evidence than one of the many files and commands.
+_FAMILIES: tuple[tuple[Trait, ...], ...] = (("ran-tests", "skill", "tool-error"), ("read", "changed", "ran", "tool"))
+_FALSE_ALARMS = 0.03
+_LEAST_GAP = 0.6
+_MOST_SHOWN = 5
+
+
+class Mark(NamedTuple):
+    trait: Trait
+    subject: str = ""
+
+
+class Seen(NamedTuple):
+    """A trial, reduced to its marks."""
+
+    outcome_marks: frozenset[Mark]
+    marks: frozenset[Mark] | None
+    """None where what it did is not stored."""
+
+    @staticmethod
+    def of(trial: Trial, artifacts: Artifacts | None) -> "Seen":
+        outcome = {Mark("test-fails", name) for name in trial.failing_tests}
+        if trial.agent_failure:
+            outcome.add(Mark("limit", trial.agent_failure))
+        if not artifacts:
+            return Seen(frozenset(outcome), None)
+        marks = {Mark("changed", file.path) for file in artifacts.files if file.kind != "folder"}
+        marks |= {mark for call in (artifacts.trace.calls() if artifacts.trace else ()) for mark in _marks(call)}
+        return Seen(frozenset(outcome), frozenset(marks))
+
+
+def differences(passing: Sequence[Seen], failing: Sequence[Seen], *, exact: bool = False) -> list[Difference]:
+    """With `exact`, each side does the same every time, so one trial of each is enough."""
+    if not failing:
+        return []
+    shared = sorted(frozenset.intersection(*(trial.outcome_marks for trial in failing)))
+    # One trial's failing tests are in its own report.
+    shared = [mark for mark in shared if mark.trait == "limit" or len(failing) > 1][:3]
+    found = [_difference(mark, 0, len(passing), len(failing), len(failing)) for mark in shared]
+    good, bad = ([trial.marks for trial in side if trial.marks is not None] for side in (passing, failing))
+    if good and bad:
+        found += [each for family in _FAMILIES for each in _separating(family, good, bad, exact)][:_MOST_SHOWN]
+    return found
+
+
+def _separating(
+    family: Sequence[Trait], good: list[frozenset[Mark]], bad: list[frozenset[Mark]], exact: bool
+) -> Iterator[Difference]:
+    """A mark is shown if hardly any of its family would separate the trials as well, were they dealt at random."""
+    in_good, in_bad = (
+        Counter(mark for trial in side for mark in trial if mark.trait in family) for side in (good, bad)
+    )
+    marks = sorted(in_good.keys() | in_bad.keys(), key=lambda mark: (family.index(mark.trait), mark.subject))
+    patterns = {tuple(mark in trial for trial in (*good, *bad)) for mark in marks}
+    totals = Counter(map(sum, patterns))
+
+    def chance_of_gap(total: int, gap: float) -> float:
+        counts = (
+            count for count in range(total + 1) if abs(count / len(good) - (total - count) / len(bad)) >= gap - 1e-9
+        )
+        return sum(comb(len(good), count) * comb(len(bad), total - count) for count in counts) / comb(
+            len(good) + len(bad), total
+        )
+
+    gaps = {mark: abs(in_good[mark] / len(good) - in_bad[mark] / len(bad)) for mark in marks}
+    for mark in sorted((mark for mark in marks if gaps[mark] >= _LEAST_GAP), key=lambda mark: -gaps[mark]):
+        if exact or sum(chance_of_gap(total, gaps[mark]) * count for total, count in totals.items()) <= _FALSE_ALARMS:
+            yield _difference(mark, in_good[mark], len(good), in_bad[mark], len(bad))
+
+
+def _difference(mark: Mark, passing: int, of_passing: int, failing: int, of_failing: int) -> Difference:
+    return Difference(
+        trait=mark.trait,
+        subject=mark.subject,
+        passing=passing,
+        of_passing=of_passing,
+        failing=failing,
+        of_failing=of_failing,
+    )
+
+
+def _marks(call: Entry) -> Iterator[Mark]:
+    step = step_of(call)
+    if call.status == "error":
+        yield Mark("tool-error", call.tool)
+    elif call.tool == "skill":
+        yield Mark("skill", str(arguments_of(call).get("name", "")))
+    elif step.kind == "read":
+        yield Mark("read", step.subject)
+    elif step.kind == "command":
+        yield from _command_marks(step.subject)
+    elif step.kind == "other":
+        yield Mark("tool", call.tool)
+
+
+def _command_marks(line: str) -> Iterator[Mark]:
+    """A here-document is data."""
+    for command in re.split(r"&&|\|\||[;|\n]", line.partition("<<")[0]):
+        words: list[str] = []
+        with suppress(ValueError):
+            words = [word for word in shlex.split(command.partition(">")[0]) if not re.match(r"-|\w+=", word)]
+        program = words[0].rpartition("/")[2] if words else ""
+        if program in _READERS:
+            yield from (
+                Mark("read", word.removeprefix("./")) for word in words[1:] if re.search(r"\.\w+$|^[A-Z]\w+$", word)
+            )
+        elif program not in _EVERYDAY and _RUNS_TESTS.search(command) and program not in ("grep", "rg", "find", "pip"):
+            yield Mark("ran-tests")
+        elif program and program not in _EVERYDAY:
+            yield Mark(
+                "ran", " ".join([program, *words[1:2]]) if program in _HAVE_VERBS and " -c " not in command else program
+            )

@@ -1,0 +1,307 @@
+"""`bench why`: running mixes of the baseline and the candidate, to find the change that causes a drop."""
+
+import threading
+from collections import Counter
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+
+from dsh_bench.cases.model import Case
+from dsh_bench.compare.causes import MOST_TRIALS, Mix, Search, expected_trials
+from dsh_bench.compare.explanation import Cause, Explanation, Finding, Habit
+from dsh_bench.compare.model import Comparison
+from dsh_bench.errors import BenchError, Interrupted, refuse, suggest
+from dsh_bench.files.contents import Contents
+from dsh_bench.files.digest import digest
+from dsh_bench.i18n import _, in_english
+from dsh_bench.reports import phrases
+from dsh_bench.results.confirmation import ConfirmationFolder
+from dsh_bench.results.pool import Pool
+from dsh_bench.results.recorder import Recorder
+from dsh_bench.results.snapshot import Snapshot
+from dsh_bench.results.store import Run, RunFiles, read_run
+from dsh_bench.runner.coordinator import Coordinator
+from dsh_bench.runner.dispatch import Job
+from dsh_bench.runner.events import Emit, Notice, RunFinished, RunStarted, ignore
+from dsh_bench.runner.plans import Plan, case_result, conditions_for, described, new_scorecard
+from dsh_bench.runner.rehearsal import solution_failure
+from dsh_bench.runner.reruns import conditions_again
+from dsh_bench.runner.spec import TrialResult
+from dsh_bench.runner.trial import Progress
+from dsh_bench.settings.project import Project
+from dsh_bench.settings.secrets import redactor
+from dsh_bench.targets.difference import changed_parts, text_diff
+from dsh_bench.targets.mixing import Change, Mixer
+from dsh_bench.targets.recovery import Recovery
+from dsh_bench.workflows.behaviour import StoredBehaviour
+from dsh_bench.workflows.compare import Compared, gather_evidence
+from dsh_bench.workflows.confirm import ConfirmOptions
+
+MOST_CASES = 3
+_MOST_BARRED = 12
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """What finding out is likely to take. With no trials, nothing is spent."""
+
+    changes: int
+    trials: int
+    most_trials: int
+    cost_usd: float | None
+
+    def __str__(self) -> str:
+        values = {"changes": self.changes, "trials": self.trials, "most": self.most_trials}
+        sentence = _("Changes to choose from: {changes}. Expect about {trials} trials, and at most {most}.", **values)
+        cost = _("That is about {cost}.", cost=phrases.dollars(self.cost_usd)) if self.cost_usd else ""
+        return f"{sentence} {cost}".strip()
+
+
+def estimate(project: Project, compared: Compared, case_id: str | None = None) -> Estimate:
+    mixer, groups = (
+        _Changes(project, Contents(project.store.contents_folder), compared).mixer,
+        _groups(compared, case_id),
+    )
+    count = len(mixer.changes)
+    if count < 2:
+        return Estimate(count, 0, 0, None)
+    card, trials = compared.candidate.card, expected_trials(count) * len(groups)
+    results = filter(None, (card.case(name) for group in groups for name in group))
+    costs = [trial.spent_usd for case in results for trial in case.measured if not card.setup.scripted]
+    return Estimate(count, trials, MOST_TRIALS * len(groups), sum(costs) / len(costs) * trials if costs else None)
+
+
+def why(
+    project: Project,
+    compared: Compared,
+    case_id: str | None = None,
+    options: ConfirmOptions | None = None,
+    emit: Emit = ignore,
+    stop: threading.Event | None = None,
+) -> Explanation:
+    """The trials are stored as they end, and asking again goes on from them."""
+    options, groups = options or ConfirmOptions(), _groups(compared, case_id)
+    comparison = compared.comparison
+    explanation = Explanation(
+        suite_id=comparison.suite_id, baseline=comparison.baseline, candidate=comparison.candidate
+    )
+    named = {name for group in groups for name in group}
+    explanation.other_cases = [] if case_id else [name for name in _worse(comparison) if name not in named]
+    with Coordinator(project, emit, stop, options.budget) as coordinator:
+        changes = _Changes(project, coordinator.contents, compared)
+        explanation.changes = len(changes.mixer.changes)
+        if explanation.changes < 2:
+            causes = list(map(changes.described, changes.mixer.changes))
+            explanation.findings = [
+                Finding(cases=group, result="only" if causes else "unchanged", causes=causes) for group in groups
+            ]
+        elif groups:
+            emit(Notice(str(estimate(project, compared, case_id))))
+            with _Investigation(coordinator, compared, changes, options, explanation) as investigation:
+                explanation.findings = list(map(investigation.find, groups))
+            explanation.spent_usd = options.budget.spent_usd
+        explanation.interrupted = coordinator.stop.is_set()
+    stored = StoredBehaviour(project.store, compared.baseline, compared.candidate)
+    explanation.behaviour = [Habit(case=name, **dict(each)) for name in sorted(named) for each in stored.of(name)]
+    return explanation
+
+
+def _worse(comparison: Comparison) -> list[str]:
+    """The clearest first."""
+    cases = comparison.having("regressed", "unclear")
+    return [
+        case.id
+        for case in sorted(cases, key=lambda case: (not case.confirmed, case.candidate.rate - case.baseline.rate))
+    ]
+
+
+def _groups(compared: Compared, case_id: str | None) -> list[list[str]]:
+    """The cases of each search. Those of a broad drop share one, since none of them shows it alone."""
+    comparison = compared.comparison
+    comparable = [case for case in comparison.cases if case.comparable]
+    if case_id:
+        if case_id not in (known := [case.id for case in comparable]):
+            raise refuse(case_id, _("the two runs have no such case in common"), suggest(case_id, known))
+        return [[case_id]]
+    if comparison.broad_drop and not any(case.confirmed for case in comparison.having("regressed")):
+        return [
+            [case.id for case in comparable if case.candidate.rate < case.baseline.rate]
+            or [case.id for case in comparable]
+        ]
+    return [[name] for name in _worse(comparison)[:MOST_CASES]]
+
+
+class _Changes:
+    def __init__(self, project: Project, contents: Contents, compared: Compared) -> None:
+        setups = compared.baseline.card.setup, compared.candidate.card.setup
+        self._redact = redactor(project).for_configuration()
+        self._texts = Recovery(project, contents, self._redact, *setups)
+        old, new = (setup.snapshot for setup in setups)
+        for part in set(old.parts) ^ set(new.parts):
+            if part.kind == "file":
+                self._texts.whole(part)
+        self.mixer = Mixer(old, new, contents)
+
+    def described(self, change: Change) -> Cause:
+        mixer = self.mixer
+        sides = mixer.before, mixer.after
+        old, new = (Snapshot(parts=tuple(part for part in side.parts if part.name in change.names)) for side in sides)
+        details = changed_parts(old, new, self._texts)
+        if change.hunk and details[0].diff:
+            name = change.names[0]
+            details[0].diff = text_diff(*(self._redact(mixer.patched(name, hunks)) for hunks in ([], [change.hunk])))
+        diff = "\n".join(
+            each.diff or f"{each.field}: {each.before or 'none'} → {each.after or 'none'}" for each in details
+        )
+        part = change.plugin or ", ".join(each.field for each in details)
+        return Cause(part=part, diff=diff, is_plugin=bool(change.plugin), changes=details)
+
+
+class _Investigation(ExitStack):
+    def __init__(
+        self,
+        coordinator: Coordinator,
+        compared: Compared,
+        changes: _Changes,
+        options: ConfirmOptions,
+        found: Explanation,
+    ) -> None:
+        super().__init__()
+        self._coordinator, self._compared, self._options, self._found = coordinator, compared, options, found
+        self._changes, self._mixer = changes, changes.mixer
+        self._suite = coordinator.catalog.load(compared.comparison.suite_id)
+        baseline, candidate = compared.baseline, compared.candidate
+        self._evidence = gather_evidence(coordinator.project, baseline.card, candidate.card)
+        folder = ConfirmationFolder.of(coordinator.project.store, baseline.card, candidate.card)
+        self._folder = folder.mixes_folder / digest(repr(self._mixer.changes))
+        self._open: dict[Mix, tuple[Plan, Recorder]] = {}
+        self._barred: set[Mix] = set()
+        self._culprits: set[int] = set()
+        self._numbers: Counter[tuple[Mix, str]] = Counter()
+        self._errors: Counter[Mix] = Counter()
+        self._is_stopped = False
+        for run, other in ((baseline, candidate), (candidate, baseline)):
+            coordinator.require_price(run.card.setup)
+            conditions_again(coordinator, self._suite, self._suite.cases, run, other, options.consent)
+        # A mix goes by the candidate's name, and may need a secret that was lent to the baseline.
+        lent = coordinator.contents.settings
+        lent |= {(candidate.card.setup.target, name): value for (_target, name), value in list(lent.items())}
+
+    def find(self, case_ids: list[str]) -> Finding:
+        cases = list(map(self._case, case_ids))
+        search, counts = self._search(cases), Counter[str]()
+
+        def next_job() -> Job | None:
+            while counts["started"] < MOST_TRIALS and len(self._barred) < _MOST_BARRED and not self._is_stopped:
+                for barred in self._barred:
+                    search.bar(barred)
+                if (mix := search.next_mix()) is None:
+                    break
+                if self._make_ready(mix):
+                    counts["started"] += 1
+                    return self._job(mix, cases[counts["started"] % len(cases)], search)
+            return None
+
+        try:
+            if not self._is_stopped and self._can_be_passed(cases):
+                halt = self._coordinator.run_chosen(next_job, self._options.jobs)
+                if halt and halt.cause != "interrupted":
+                    self._stop(halt.reason)
+        except Interrupted:
+            self._coordinator.stop.set()
+        self._is_stopped |= self._coordinator.stop.is_set()
+        story = search.conclusion
+        self._culprits.update(story.changes if story else ())
+        places = story.changes if story else search.suspects()
+        causes = [self._changes.described(self._mixer.changes[place]) for place in places]
+        return Finding(cases=case_ids, result=story.kind if story else "undecided", causes=causes)
+
+    def _case(self, case_id: str) -> Case:
+        recorded = self._compared.candidate.card.case(case_id)
+        case = next((case for case in self._suite.cases if case.id == case_id), None)
+        if not (case and recorded and recorded.fingerprint in (None, case.fingerprint)):
+            raise refuse(
+                case_id, _("the case has been edited or removed since these runs"), f"bench run {self._suite.id}"
+            )
+        return case
+
+    def _search(self, cases: list[Case]) -> Search:
+        own = [self._evidence.cases[case.id] for case in cases]
+        before, after = (
+            sum((each.baseline for each in own), Pool()),
+            sum((each.candidate + each.earlier for each in own), Pool()),
+        )
+        search = Search(len(self._mixer.changes), before, after, exact=self._evidence.scripted, favoured=self._culprits)
+        for each in own:
+            search.add(frozenset(), each.reruns["baseline"])
+            search.add(frozenset(range(len(self._mixer.changes))), each.reruns["candidate"])
+        for path in self._folder.glob("*.json"):
+            mix = frozenset(place for place, bit in enumerate(reversed(f"{int(path.stem, 16):b}")) if bit == "1")
+            for result in filter(None, map(read_run(path).card.case, (case.id for case in cases))):
+                search.add(mix, Pool.of(result.trials))
+                self._numbers[mix, result.id] = max((trial.number for trial in result.trials), default=0)
+        return search
+
+    def _can_be_passed(self, cases: list[Case]) -> bool:
+        """Found out for free, before anything is spent."""
+        setup = self._compared.candidate.card.setup
+        conditions = conditions_for(
+            self._coordinator.project, self._suite, cases, setup.target, setup.snapshot, reviewed=False
+        )
+        reason = solution_failure(cases[0], self._coordinator.worker.prepare(conditions))
+        self._found.obstacles += [reason] if reason else []
+        return not reason
+
+    def _make_ready(self, mix: Mix) -> bool:
+        if mix in self._open:
+            return True
+        coordinator, candidate = self._coordinator, self._compared.candidate.card
+        try:
+            with in_english():
+                snapshot, cases = self._mixer.mix(mix), self._suite.cases
+                conditions = conditions_for(
+                    coordinator.project, self._suite, cases, candidate.setup.target, snapshot, reviewed=False
+                )
+                setup = described(coordinator.worker, conditions, {}, self._options.jobs)
+        except BenchError as error:
+            self._bar(mix, str(error))
+            return False
+        files = RunFiles(self._folder / f"{sum(1 << place for place in mix):x}.json")
+        run = (
+            read_run(files.scorecard)
+            if files.scorecard.exists()
+            else Run(new_scorecard(self._suite, [], candidate.run_id, setup), files)
+        )
+        run.card.repeat = 2  # It only makes the views number the trials.
+        recorder = Recorder(run)
+        self.callback(coordinator.emit, RunFinished(run))
+        self.callback(recorder.finish)
+        coordinator.emit(RunStarted(run, 0, role="mix", mix=tuple(sorted(place + 1 for place in mix))))
+        self._open[mix] = Plan(self._suite, cases, conditions, run), recorder
+        return True
+
+    def _job(self, mix: Mix, case: Case, search: Search) -> Job:
+        plan, recorder = self._open[mix]
+        recorder.include(case_result(case))
+        self._numbers[mix, case.id] += 1
+        job = self._coordinator.recorded(plan.spec(case, self._numbers[mix, case.id]), recorder)
+
+        def listen(message: Progress | TrialResult) -> None:
+            job.listen(message)
+            if not isinstance(message, TrialResult):
+                return
+            self._found.trials += 1
+            search.add(mix, Pool.of([message.trial]))
+            self._errors[mix] += message.trial.outcome == "error"
+            if self._errors[mix] > 1:
+                self._bar(mix, message.trial.reason)
+
+        return replace(job, listen=listen)
+
+    def _bar(self, mix: Mix, reason: str) -> None:
+        self._barred.add(mix)
+        if (reason := redactor(self._coordinator.project)(reason)) not in self._found.unstartable:
+            self._found.unstartable.append(reason)
+
+    def _stop(self, reason: str) -> None:
+        self._is_stopped = True
+        self._found.obstacles.append(reason)

@@ -1,0 +1,86 @@
+"""What failing trials do differently, among steps that vary by chance."""
+
+import json
+import random
+
+import pytest
+from support import FINISH, bash, tool
+
+from dsh_bench.agents.scripted.wire import Reply
+from dsh_bench.compare.behaviour import Seen, differences
+from dsh_bench.results.artifacts import Artifacts
+from dsh_bench.results.scorecard import Trial
+from dsh_bench.results.trace import Entry, Session, Trace
+
+HARMLESS = [("read", {"file_path": f"src/{number}.py"}) for number in range(20)]
+HARMLESS += [("bash", {"command": line}) for line in ("git status", "git diff", "wc -l a.py", "ls")]
+HARMLESS += [("grep", {"pattern": "x"}), ("todo_write", {})]
+TESTS = ("bash", {"command": "cd /tmp/dsh-bench-run-1-a/2/workspace && python3 -m pytest -q 2>&1 | tail"})
+
+
+def seen(chance, *calls, **trial):
+    chosen = [*(call for call in HARMLESS if chance.random() < 0.5), *calls]
+    entries = [
+        Entry(kind="tool", session="s", tool=name, arguments=json.dumps(given), status="succeeded")
+        for name, given in chosen
+    ]
+    return Seen.of(Trial(outcome="fail", **trial), Artifacts(trace=Trace(sessions=[Session(id="s")], entries=entries)))
+
+
+@pytest.mark.parametrize(("passing", "failing"), [(1, 1), (3, 3), (5, 4), (12, 12)])
+def test_harmless_steps_are_hardly_ever_shown(passing, failing):
+    chance = random.Random(1)
+    shown = sum(
+        bool(differences([seen(chance) for _ in range(passing)], [seen(chance) for _ in range(failing)]))
+        for _ in range(200)
+    )
+    assert shown <= 12
+
+
+def test_not_running_the_tests_stands_out_among_them():
+    chance = random.Random(2)
+    for _attempt in range(50):
+        first = differences([seen(chance, TESTS) for _ in range(5)], [seen(chance) for _ in range(4)])[0]
+        assert (first.trait, first.passing, first.of_passing, first.failing, first.of_failing) == (
+            "ran-tests",
+            5,
+            5,
+            0,
+            4,
+        )
+
+
+@pytest.mark.parametrize(
+    ("call", "mark"),
+    [
+        (("bash", {"command": "cat ./CONTRACT.md"}), ("read", "CONTRACT.md")),
+        (("skill", {"name": "review"}), ("skill", "review")),
+        (("bash", {"command": "make lint"}), ("ran", "make lint")),
+    ],
+)
+def test_what_only_the_passing_trials_do_is_named(call, mark):
+    chance = random.Random(3)
+    found = differences([seen(chance, call) for _ in range(8)], [seen(chance) for _ in range(8)])
+    assert [(each.trait, each.subject) for each in found] == [mark]
+
+
+def test_a_limit_is_named_only_if_every_failing_trial_hits_it():
+    chance = random.Random(4)
+    late = [seen(chance, agent_failure="the agent timed out after 9 s") for _ in range(2)]
+    assert [each.trait for each in differences([], late)] == ["limit"]
+    assert differences([], [*late, seen(chance)]) == []
+
+
+@pytest.mark.slow
+def test_the_report_has_it_in_place_of_where_two_traces_part(place, model):
+    def answer(request):
+        careful = [tool("glob", pattern="*"), bash("python3 -m unittest; true"), FINISH]
+        steps = [] if "terse" in str(request.body["system"]) else careful
+        return (steps[request.step :] or [Reply("Done.")])[0]
+
+    model.answer = answer
+    place.case()
+    place.run(repeat=5, jobs=2)
+    place.run(flags={"systemPrompt": str(place.write("persona.md", "Be terse."))}, repeat=4, jobs=2)
+    report = place.bench("compare", "demo").stdout
+    assert "ran the tests: 5 of 5, now 0 of 4" in report and "traces part" not in report

@@ -1,0 +1,12 @@
+"""The search for the change that causes a drop meets its goal."""
+
+import runpy
+
+from support import REPOSITORY
+
+
+def test_among_eight_changes_it_finds_the_exact_one_in_few_trials():
+    counts, trials = runpy.run_path(str(REPOSITORY / "scripts/simulate_why.py"))["simulate"](
+        "8 changes, 0.95 to 0.1", 100
+    )
+    assert (counts["exact"] >= 90, counts["wrong"] <= 3, trials <= 20) == (True, True, True)

@@ -1,0 +1,25 @@
+"""Transcripts read like an agent's own interface."""
+
+import pytest
+from support import bash, tool
+
+
+@pytest.mark.slow
+def test_a_read_is_a_line_an_edit_a_diff_and_a_command_has_its_exit_code(place, model):
+    model.replies = [
+        tool("read", file_path="a.py"),
+        tool("edit", file_path="a.py", old_string="x = 1", new_string="x = 2"),
+        tool("write", file_path="a.py", content="x = 2\ny = 3\n"),
+        tool("read", file_path="missing.py"),
+        bash("echo $PWD/a.py; echo oops >&2; exit 3"),
+        bash("true"),
+    ]
+    place.case(files={"fixture/a.py": "x = 1\ny = 1\n"})
+    place.run()
+    shown = place.bench("show", "latest", "one").stdout.partition("Transcript")[2]
+    assert "  ▸ read a.py  (2 lines)\n  ▸ edit a.py  (+1 -1)\n  │ @@ -1,2 +1,2 @@\n  │ -x = 1\n  │ +x = 2\n" in shown
+    assert "▸ write a.py  (+1 -1)" in shown and "│ -y = 1\n  │ +y = 3\n" in shown
+    assert "▸ read missing.py  (failed)" in shown and "▸ $ true  (exit 0)\n  agent" in shown
+    assert "exit 3  (exit 3)\n  │ a.py\n  │ oops\n" in shown
+    assert "<path>" not in shown and "dsh-bench-run" not in shown
+    assert "<content>" in place.bench("show", "latest", "one", "--raw").stdout

@@ -1,0 +1,127 @@
+"""`bench why`."""
+
+import pytest
+from plugins import COUNTS, plugin
+from support import NOTHING, Refused, bash, clone, commit
+
+RULES = [f"Rule {number}." for number in range(8)]
+
+
+def prompt(changed):
+    return (
+        "\n\n".join(rule.replace("Rule", "Law") if number in changed else rule for number, rule in enumerate(RULES))
+        + "\n"
+    )
+
+
+@pytest.fixture
+def calls(place):
+    return place.base / "state/calls"
+
+
+def regress(place, calls, breaks, changed=range(8), target=(), then=()):
+    """An agent that fails where the shell condition `breaks` holds, pinned and then changed."""
+    helper = 'rules=$(dirname "$0")/prompt.md; has() { grep -q "$1" "$rules"; }'
+    script = f"echo >> {calls}; {helper}; {breaks} || touch done.txt"
+    place.agent(script, "agent/run.sh")
+    place.write("agent/prompt.md", prompt(()))
+    mine = {"command": "agent/run.sh", "readable": ["agent"], "writable": [str(calls.parent)], **dict(target)}
+    place.write("bench.yaml", {"targets": {"default": mine}})
+    place.case()
+    place.run(repeat=5)
+    commit(place.root)
+    place.json("baseline", "demo")
+    place.write("agent/prompt.md", prompt(changed))
+    place.write("bench.yaml", {"targets": {"default": mine | dict(then)}})
+    place.run()
+    calls.write_text("")
+
+
+def spent(calls):
+    return len(calls.read_text().splitlines())
+
+
+def test_it_names_the_one_hunk_says_its_cost_first_and_keeps_its_evidence(place, calls):
+    regress(place, calls, "has 'Law 5'")
+    done = place.bench("why", "demo")
+    assert (done.returncode, "│ -Rule 5.\n    │ +Law 5.\n" in done.stdout, "Law 4" in done.stdout) == (0, True, False)
+    assert done.stderr.startswith("Changes to choose from: 8. Expect about")
+    trials, again = spent(calls), place.json("why", "demo")
+    assert [cause["part"] for cause in again["causes"]] == ["agent/prompt.md"]
+    assert (again["trials"], spent(calls), 0 < trials <= 20) == (0, trials, True)
+    assert place.compare().cases[0].candidate.measured == 1  # A mix is no evidence on either side.
+
+
+def test_it_works_from_the_pin_in_a_fresh_clone(place, calls):
+    regress(place, calls, '[ "$MODE" = fast ]', then={"env": {"MODE": "fast"}})
+    commit(place.root)
+    fresh = clone(place)
+    place.json("run", "demo", cwd=fresh, exit_code=1)
+    assert [(cause["part"], cause["diff"]) for cause in place.json("why", "demo", cwd=fresh)["causes"]] == [
+        ("env.MODE", "env.MODE: none → fast")
+    ]
+
+
+@pytest.mark.parametrize(("joint", "result"), [("&&", "both"), ("||", "either")])
+def test_it_says_when_two_changes_act_together_or_each_alone(place, calls, joint, result):
+    regress(place, calls, f"{{ has 'Law 1' {joint} has 'Law 3'; }}", range(4))
+    (finding,) = place.json("why", "demo")["findings"]
+    assert (finding["result"], [cause["diff"][-6:] for cause in finding["causes"]]) == (result, ["Law 1.", "Law 3."])
+
+
+def test_one_change_costs_nothing(place, calls):
+    regress(place, calls, "has 'Law 2'", [2])
+    found = place.json("why", "demo")
+    assert (found["findings"][0]["result"], found["causes"][0]["diff"][-6:], spent(calls)) == ("only", "Law 2.", 0)
+    with pytest.raises(Refused, match='did you mean "one"'):
+        place.json("why", "demo", "onee")
+
+
+def test_it_says_when_a_mix_cannot_start_and_names_what_is_left(place, calls):
+    regress(place, calls, "[ $(grep -c 'Law [01]' $rules) = 1 ] && exit 9; has 'Law 1'", range(3))
+    found = place.json("why", "demo", exit_code=3)
+    assert ("9" in found["unstartable"][0], found["causes"]) == (True, [])
+    assert sorted(cause["diff"][-6:] for cause in found["findings"][0]["causes"])[:2] == ["Law 0.", "Law 1."]
+
+
+def test_no_change_is_blamed_when_the_baseline_fails_too(place, calls):
+    regress(place, calls, f"test -e {calls}.broken -o $(wc -l < {calls}) = 6")
+    calls.with_suffix(".broken").touch()
+    found = place.json("why", "demo", exit_code=3)
+    assert (found["findings"][0]["result"], found["causes"]) == ("baseline-worse", [])
+
+
+def test_a_key_never_meets_the_other_sides_url(place, calls, monkeypatch):
+    monkeypatch.setenv("OLD_KEY", "old-key-123456")
+    monkeypatch.setenv("NEW_KEY", "new-key-123456")
+    old, new = ({"env": {"API_URL": name, "API_KEY": f"${{{name.upper()}_KEY}}"}} for name in ("old", "new"))
+    regress(place, calls, f'echo "$API_URL $API_KEY" >> {calls}.pairs; [ $API_URL = new ]', range(3), old, new)
+    assert [cause["part"] for cause in place.json("why", "demo")["causes"]] == ["env.API_URL"]
+    assert set(calls.with_suffix(".pairs").read_text().splitlines()) == {"old old-key-123456", "new new-key-123456"}
+
+
+@pytest.mark.slow
+def test_it_tells_a_plugin_from_a_prompt_on_the_real_runtime(place):
+    plugin(place, place.base / "plugin")
+    place.case(**COUNTS)
+    place.runs("run", "demo", "--target", "scripted", "--plugin", place.base / "plugin")
+    place.runs("run", "demo", "--target", "scripted", "--system-prompt", place.write("persona.md", "Be terse."))
+    found = place.json("why", "demo")
+    assert [(cause["part"], cause["isPlugin"]) for cause in found["causes"]] == [("word-count", True)]
+    assert [(habit["trait"], habit["subject"]) for habit in found["behaviour"]][:1] == [("tool-error", "word_count")]
+
+
+@pytest.mark.slow
+def test_it_names_the_model_and_stops_at_its_budget(place, model):
+    def answer(request):
+        works = request.body["model"] != "deepseek-v4-pro" and not request.step
+        return bash("touch done.txt") if works else type(bash(""))("Done.")
+
+    model.answer = answer
+    place.case()
+    place.case("other", [NOTHING])
+    place.run(repeat=3)
+    place.run(flags={"model": "deepseek-v4-pro", "systemPrompt": str(place.write("persona.md", "Be terse."))}, repeat=2)
+    stopped = place.json("why", "demo", "--budget", "0.000001", exit_code=3)
+    assert (stopped["trials"], "budget" in stopped["obstacles"][0]) == (1, True)
+    assert [cause["part"] for cause in place.json("why", "demo")["causes"]] == ["model"]
