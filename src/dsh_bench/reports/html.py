@@ -1,73 +1,75 @@
 """One HTML file that needs no server and no network."""
 
 import base64
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
+from urllib.parse import quote
 
 import jinja2
 
-from dsh_bench.compare.model import CaseChange, Comparison
+from dsh_bench.compare.model import Comparison
 from dsh_bench.i18n import _, language
 from dsh_bench.reports import comparison as compared
 from dsh_bench.reports import phrases
-from dsh_bench.reports.blocks import TONES, Block, Code, Heading, Line, literal
-from dsh_bench.reports.run import case_figures, run_totals
-from dsh_bench.reports.trial import assertion_blocks, log_blocks, metric_table, transcript_blocks
+from dsh_bench.reports.blocks import Block, Heading, Line, Tone, literal
+from dsh_bench.reports.html_cases import CaseRow, Sources, case_rows
+from dsh_bench.reports.html_trend import trend_rows
+from dsh_bench.reports.run import run_totals
 from dsh_bench.results.history import PastRun
-from dsh_bench.results.scorecard import CaseResult
-from dsh_bench.results.store import Run
+from dsh_bench.results.scorecard import Scorecard
 
 _FILES = Path(__file__).parent / "page"
-_OUTCOME_ORDER = ["fail", "flaky", "error", "not-run", "pass"]
-_CHART_WIDTH, _CHART_HEIGHT = 900, 90
+_MOST_NAMED = 20
 
 
 @dataclass(frozen=True)
-class _Row:
-    id: str
-    title: str
-    outcome: str | None
-    change: str | None
-    label: Line
-    figures: list[str]
-    blocks: list[Block]
-    folded: list[tuple[str, list[Block]]]
+class _Headline:
+    tone: Tone
+    parts: list[str]
+    """Words and case ids in turn, starting with words."""
 
 
-def html(run: Run, comparison: Comparison | None, trend: Sequence[PastRun], *, transcripts: bool) -> str:
-    card = run.card
-    changes = {case.id: case for case in comparison.cases} if comparison else {}
-    rows = [_row(run, case, changes.pop(case.id, None), transcripts) for case in card.cases]
-    rows += [
-        _Row(
-            case.id,
-            case.title,
-            None,
-            case.change,
-            compared.change_cell(case),
-            ["-"] * 7,
-            list(compared.case_blocks(case)),
-            [],
-        )
-        for case in changes.values()
-    ]
-    rows.sort(
-        key=lambda row: (compared.ORDER.index(row.change or "unchanged"), _OUTCOME_ORDER.index(row.outcome or "pass"))
-    )
-    top: Iterable[Block] = run_totals(card)
-    sections: list[Block] = []
-    totals: list[Block] = []
-    if comparison:
-        top = [*compared.verdict_blocks(comparison), compared.sides_table(comparison)]
-        sections = [
+def html(sources: Sources, comparison: Comparison | None, trend: Sequence[PastRun], *, transcripts: bool) -> str:
+    card = sources.candidate.card
+    rows = case_rows(sources, comparison, transcripts=transcripts)
+    script = (_FILES / "report.js").read_text(encoding="utf-8")
+    page = {
+        "language": language(),
+        "title": phrases.run_title(card),
+        "subtitle": " · ".join([phrases.run_subtitle(card), *phrases.loaded_lines(card.setup)]),
+        "rows": rows,
+        "statuses": list(dict.fromkeys(status for row in rows for status in row.statuses)),
+        "trend": trend_rows(trend, card.run_id, comparison.baseline.run_id if comparison else None),
+        "transcripts": transcripts,
+        "labels": _labels(),
+        "script": script,
+        "script_hash": base64.b64encode(sha256(script.encode()).digest()).decode(),
+    }
+    template = _environment().get_template("report.html")
+    if not comparison:
+        return template.render(page, headline=None, named={}, top=list(run_totals(card)), sections=[], totals=[])
+    headline = _headline(comparison)
+    return template.render(
+        page,
+        headline=headline,
+        named=_named(rows, headline),
+        top=list(_verdict_details(comparison, card)),
+        sections=[
             *compared.setup_blocks(comparison),
             *compared.drift_blocks(comparison),
             *compared.measure_blocks(comparison),
-        ]
-        totals = [Line(each.text) if isinstance(each, Heading) else each for each in run_totals(card)]
-    script = (_FILES / "filter.js").read_text(encoding="utf-8")
+        ],
+        totals=[
+            Line(_("This run alone · {totals}", totals=each.text)) if isinstance(each, Heading) else each
+            for each in run_totals(card)
+        ],
+    )
+
+
+def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_FILES),
         autoescape=True,
@@ -75,72 +77,63 @@ def html(run: Run, comparison: Comparison | None, trend: Sequence[PastRun], *, t
         finalize=lambda value: literal(value) if type(value) is str else value,
         trim_blocks=True,
     )
-    return environment.get_template("report.html").render(
-        language=language(),
-        title=phrases.run_title(card),
-        subtitle=" · ".join([phrases.run_subtitle(card), *phrases.loaded_lines(card.setup)]),
-        top=top,
-        sections=sections,
-        totals=totals,
-        rows=rows,
-        statuses=list(dict.fromkeys(status for row in rows for status in (row.change, row.outcome) if status)),
-        points=_points(trend, card.run_id),
-        chart=(_CHART_WIDTH, _CHART_HEIGHT),
-        script=script,
-        script_hash=base64.b64encode(sha256(script.encode()).digest()).decode(),
+    environment.globals.update(
         word=phrases.word,
         kind=lambda block: type(block).__name__,
-        labels={
-            "cases": _("Cases"),
-            "trend": _("Pass rate over time"),
-            "filter": _("Filter cases"),
-            "all": _("All"),
-            "changed": _("A hollow point is a run whose setup changed."),
-        },
-        columns=[_("case"), _("passed"), _("time"), _("tokens"), _("cost")],
+        fragment=lambda case_id: quote(literal(case_id), safe=""),
+        most_named=_MOST_NAMED,
     )
+    return environment
 
 
-def _row(run: Run, case: CaseResult, change: CaseChange | None, transcripts: bool) -> _Row:
-    blocks: list[Block] = []
-    folded: list[tuple[str, list[Block]]] = []
-    if change and change.change != "unchanged":
-        blocks += compared.case_blocks(change.model_copy(update={"failure": ""}))
-    for trial in case.trials:
-        name = _("{case}, trial {number}", case=case.id, number=trial.number)
-        blocks += [Heading(f"{phrases.word(trial.outcome)} {name}", 3, TONES[trial.outcome]), *assertion_blocks(trial)]
-        number = f" #{trial.number}" if len(case.trials) > 1 else ""
-        if artifacts := run.artifacts(case.id, trial.number):
-            diff = artifacts.diff()
-            blocks.append(Line(_("Changes") if diff else _("The agent changed no file."), "quiet"))
-            blocks += [Code(diff, "diff")] if diff else []
-        if artifacts and transcripts:
-            folded.append((_("Transcript") + number, list(transcript_blocks(artifacts))))
-        elif trial.answer.strip():
-            folded.append((_("Answer") + number, [Code(trial.answer.rstrip())]))
-        if artifacts and artifacts.logs and transcripts:
-            folded.append(
-                (_("Test log") + number, [each for each in log_blocks(artifacts) if not isinstance(each, Heading)])
-            )
-        if trial.metrics:
-            folded.append((_("Metrics") + number, [metric_table(trial)]))
-    label = (
-        compared.change_cell(change) if change and change.change != "unchanged" else phrases.status_cell(case.outcome)
-    )
-    kind = change.change if change else None
-    return _Row(case.id, case.title, case.outcome, kind, label, case_figures(case), blocks, folded)
+def _headline(comparison: Comparison) -> _Headline:
+    """It is worded with numbers for ids, so that a case called "on" or "cost" makes no link of that word."""
+    cases = comparison.cases
+    numbered = [case.model_copy(update={"id": f"\0{index}\0"}) for index, case in enumerate(cases)]
+    heading = compared.verdict_heading(comparison.model_copy(update={"cases": numbered}))
+    parts = re.split(r"\x00(\d+)\x00", heading.text)
+    parts[1::2] = [cases[int(index)].id for index in parts[1::2]]
+    return _Headline(heading.tone, parts)
 
 
-def _points(trend: Sequence[PastRun], run_id: str) -> list[dict[str, object]]:
-    measured = [(run, rate) for run in trend if (rate := run.outline.summary.pass_rate) is not None]
-    return [
-        {
-            "x": round(index * _CHART_WIDTH / max(len(measured) - 1, 1), 1),
-            "y": round((1 - rate) * _CHART_HEIGHT, 1),
-            "current": run.outline.run_id == run_id,
-            "changed": bool(run.setup_changes),
-            "label": " · ".join([phrases.run_label(run.outline), phrases.percent(rate), *run.setup_changes]),
-            "when": phrases.when(run.outline.started_at),
-        }
-        for index, (run, rate) in enumerate(measured)
-    ]
+def _named(rows: Sequence[CaseRow], headline: _Headline) -> dict[tuple[Line, ...], list[str]]:
+    """The cases that stand in the way of a green verdict and that the headline leaves out, by their label."""
+    groups: dict[tuple[Line, ...], list[str]] = {}
+    for row in rows:
+        if row.troubling and row.id not in headline.parts[1::2]:
+            groups.setdefault(row.label, []).append(row.id)
+    return groups
+
+
+def _verdict_details(comparison: Comparison, card: Scorecard) -> Iterator[Block]:
+    yield from (block for block in compared.verdict_blocks(comparison) if not isinstance(block, Heading))
+    yield compared.sides_table(comparison)
+    if not comparison.pass_rate_change:
+        return
+    basis = _("These rates cover the shared cases, and pool each side's stored trials and reruns.")
+    own = phrases.percent(card.summary.pass_rate)
+    if own != phrases.percent(comparison.candidate.pass_rate):
+        basis += " " + _("This run's own trials, on every case that it measured, give {rate}.", rate=own)
+    yield Line(basis, "quiet")
+
+
+def _labels() -> dict[str, str]:
+    return {
+        "cases": _("Cases"),
+        "case": _("case"),
+        "passed": _("passed"),
+        "time": _("time"),
+        "tokens": _("tokens"),
+        "cost": _("cost"),
+        "run": _("run"),
+        "rate": _("pass rate"),
+        "filter": _("Filter cases"),
+        "all": _("All"),
+        "no_match": _("No case matches the filter."),
+        "show_all": _("Show all cases"),
+        "link": _("Link to this case"),
+        "no_transcripts": _("To see what the agent did step by step, write this report with --transcripts."),
+        "trend": _("Pass rate and cost over time"),
+        "basis": _("Each rate is of that run's own trials, on every case that it measured. Stripes were not measured."),
+        "older": _("Older runs"),
+    }

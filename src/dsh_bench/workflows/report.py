@@ -6,6 +6,8 @@ from pathlib import Path
 from dsh_bench.documents.text import write_atomically
 from dsh_bench.errors import BenchError
 from dsh_bench.reports.html import html
+from dsh_bench.reports.html_cases import Sources
+from dsh_bench.results.confirmation import ConfirmationFolder
 from dsh_bench.settings.project import Project
 from dsh_bench.workflows.baseline import pinned
 from dsh_bench.workflows.compare import compare
@@ -20,15 +22,18 @@ def report(
     """Without a `baseline`, the default one is used if there is one."""
     run = project.store.find(run_name)
     suite_id, comparison, trend = run.card.suite_id, None, []
+    sources = Sources(run)
     if not baseline:
         pinned(project, suite_id)  # A damaged pin is an error, and must not pass for there being no baseline.
     with nullcontext() if baseline else suppress(BenchError):
-        comparison = compare(project, suite_id, baseline, str(run.files.scorecard)).comparison
+        compared = compare(project, suite_id, baseline, str(run.files.scorecard))
+        reruns = ConfirmationFolder.of(project.store, compared.baseline.card, run.card).reruns("baseline")
+        comparison, sources = compared.comparison, Sources(run, compared.baseline, reruns)
     if project.store.paths(suite_id):
         trend = history(project, suite_id, _TREND_RUNS).suites.get(suite_id, [])
     alike = [
         past for past in trend if past.outline.setup.scripted == run.card.setup.scripted and not past.outline.filtered
     ]
     path = to or run.files.html
-    write_atomically(path, html(run, comparison, alike, transcripts=transcripts))
+    write_atomically(path, html(sources, comparison, alike, transcripts=transcripts))
     return path
