@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from enum import IntEnum
 
-from dsh_bench.i18n import _
+from dsh_bench.i18n import Sentence, _, joined
 
 
 class Exit(IntEnum):
@@ -41,17 +41,17 @@ class Problem:
 
     @property
     def summary(self) -> str:
-        return f"{self.place}: {self.cause}" if self.place else self.cause
+        return joined(": ", [self.place, self.cause])
 
     def __str__(self) -> str:
-        return f"{self.summary} ({self.hint})" if self.hint else self.summary
+        return joined(" ", [self.summary, Sentence.of("({hint})", {"hint": self.hint}) if self.hint else ""])
 
 
 class BenchError(Exception):
     """Bad input or configuration. Front ends show its problems, never a traceback."""
 
     def __init__(self, *problems: Problem) -> None:
-        super().__init__("\n".join(map(str, problems)))
+        super().__init__(joined("\n", map(str, problems)))
         self.problems = problems
 
 

@@ -9,6 +9,8 @@ from copy import copy
 from itertools import zip_longest
 from urllib.parse import quote
 
+from dsh_bench.i18n import reworded
+
 MARK = "[REDACTED]"
 _SHORTEST_SECRET = 6
 _FLAGS = re.IGNORECASE | re.ASCII
@@ -115,6 +117,9 @@ class Redactor:
         return [value for value in values if len(value) >= 12 or not value.isalpha()]
 
     def __call__(self, text: str) -> str:
+        return reworded(text, self._clean(text))
+
+    def _clean(self, text: str) -> str:
         text = text.encode(errors="replace").decode()  # A lone surrogate could not be stored.
         for secret in self._secrets:
             text = text.replace(secret, MARK)
@@ -170,7 +175,7 @@ def clip(text: str, limit: int) -> str:
     half = max(limit // 2, 1)
     earlier = _EARLIER_CUT.finditer(text, half, len(text) - half)
     count = len(text) - 2 * half + sum(int(cut[1]) - len(cut[0]) for cut in earlier)
-    return f"{text[:half]}\n[… {count} characters cut …]\n{text[-half:]}"
+    return reworded(text, f"{text[:half]}\n[… {count} characters cut …]\n{text[-half:]}")
 
 
 def was_cut(text: str) -> bool:

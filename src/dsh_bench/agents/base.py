@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, Field
 from dsh_bench.documents.schema import Document, Names, RelativePath, Text, Words
 from dsh_bench.documents.yaml_values import typed
 from dsh_bench.files.tree import Tree
+from dsh_bench.i18n import say
 from dsh_bench.results.setup import Loaded
 from dsh_bench.results.trace import Entry, Trace, Usage
 from dsh_bench.sandbox.sandbox import Sandbox
@@ -108,7 +109,8 @@ class Attempt:
     reported: Reported = field(default_factory=Reported)
 
     def time_out(self, timeout_s: float) -> None:
-        self.failure, self.timed_out_after_s = f"the agent timed out after {timeout_s:g} s", timeout_s
+        self.failure = say("the agent timed out after {seconds} s", seconds=f"{timeout_s:g}")
+        self.timed_out_after_s = timeout_s
 
 
 class Conversation(Protocol):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dsh_bench.agents.base import Attempt, Conversation, Fault, OnActivity, Task
+from dsh_bench.i18n import N_, joined, say
 from dsh_bench.sandbox.environment import proxy_settings
 from dsh_bench.sandbox.sandbox import Sandbox
 from dsh_bench.sandbox.visibility import install_root
@@ -78,7 +79,8 @@ class _Process:
             try:
                 finished = self.sandbox.run(self.words, deadline - time.monotonic(), env, stdin=text)
             except OSError as error:
-                return Attempt(fault=Fault(f"{self.words[0]} could not be started: {error.strerror}", "run"))
+                reason = say("{program} could not be started: {problem}", program=self.words[0], problem=error.strerror)
+                return Attempt(fault=Fault(reason, "run"))
             deadline += finished.paused_s
             # The last line break is how programs print, not part of what they say.
             answer = finished.stdout.text.removesuffix("\n").removesuffix("\r")
@@ -86,8 +88,11 @@ class _Process:
             if finished.exit_code is None:
                 attempt.time_out(self.task.timeout_s)
             elif code := finished.exit_code:
-                ending = f"exited with {code}" if code > 0 else f"was killed by signal {-code}"
-                attempt.fault = Fault(f"the agent command {ending}\n{finished.stderr.text.strip()}".strip())
+                ending = say(
+                    N_("exited with {code}") if code > 0 else N_("was killed by signal {code}"), code=abs(code)
+                )
+                reason = say("the agent command {ending}", ending=ending)
+                attempt.fault = Fault(joined("\n", [reason, finished.stderr.text.strip()]))
             if attempt.failure or attempt.fault:
                 break
         return attempt

@@ -11,6 +11,7 @@ from dsh_bench.checks.contents import regular_file, whole_text
 from dsh_bench.checks.files import FileAssertion
 from dsh_bench.checks.patterns import Pattern, matches
 from dsh_bench.documents.schema import AnyJson, Needle, OneOrMore, Text
+from dsh_bench.i18n import N_, joined, say
 
 
 class AnswerAssertion(Assertion):
@@ -28,9 +29,9 @@ class AnswerAssertion(Assertion):
     def check(self, submission: Submission, metrics: dict[str, float]) -> str:
         holds, finding = self.test(submission.answer, submission.sandbox.stop)
         if submission.answer_cut and not holds and not self.start_decides:
-            raise Unmeasured("the answer is too long to be checked whole")
+            raise Unmeasured(say("the answer is too long to be checked whole"))
         if holds == self.negate:
-            raise Failed(f"{finding}\n{submission.answer}".rstrip())
+            raise Failed(joined("\n", [finding, submission.answer.rstrip()]))
         return finding
 
 
@@ -44,7 +45,9 @@ class AnswerEquals(AnswerAssertion):
 
     def test(self, answer: str, stop: Event) -> tuple[bool, str]:
         equal = answer.replace("\r\n", "\n") == self.value
-        return equal, f"the answer is {'' if equal else 'not '}{quoted(self.value)}"
+        return equal, say(
+            N_("the answer is {text}") if equal else N_("the answer is not {text}"), text=quoted(self.value)
+        )
 
 
 class AnswerContains(AnswerAssertion):
@@ -60,8 +63,9 @@ class AnswerContains(AnswerAssertion):
         text = fold(answer.replace("\r\n", "\n"))
         found = [value for value in self.value if fold(value) in text]
         if len(found) == len(self.value) or (found and self.match == "any"):
-            return True, f"the answer holds {', '.join(map(quoted, found))}"
-        return False, f"the answer lacks {', '.join(quoted(value) for value in self.value if value not in found)}"
+            return True, say("the answer holds {texts}", texts=", ".join(map(quoted, found)))
+        lacking = (quoted(value) for value in self.value if value not in found)
+        return False, say("the answer lacks {texts}", texts=", ".join(lacking))
 
 
 class AnswerStartsWith(AnswerAssertion):
@@ -74,7 +78,8 @@ class AnswerStartsWith(AnswerAssertion):
 
     def test(self, answer: str, stop: Event) -> tuple[bool, str]:
         holds = answer.startswith(self.value)
-        return holds, f"the answer {'starts' if holds else 'does not start'} with {quoted(self.value)}"
+        cause = N_("the answer starts with {text}") if holds else N_("the answer does not start with {text}")
+        return holds, say(cause, text=quoted(self.value))
 
 
 class AnswerMatches(AnswerAssertion):
@@ -85,7 +90,8 @@ class AnswerMatches(AnswerAssertion):
 
     def test(self, answer: str, stop: Event) -> tuple[bool, str]:
         holds = matches(self.value, answer, stop)
-        return holds, f"/{self.value}/ {'matches' if holds else 'does not match'} the answer"
+        cause = N_("/{pattern}/ matches the answer") if holds else N_("/{pattern}/ does not match the answer")
+        return holds, say(cause, pattern=self.value)
 
 
 class AnswerIsJson(AnswerAssertion):
@@ -97,8 +103,8 @@ class AnswerIsJson(AnswerAssertion):
         try:
             json_values.parse(answer)
         except ValueError as error:
-            return False, f"the answer is not JSON: {error}"
-        return True, "the answer is JSON"
+            return False, say("the answer is not JSON: {problem}", problem=json_values.problem(error))
+        return True, say("the answer is JSON")
 
 
 class AnswerJsonEquals(AnswerAssertion):
@@ -112,7 +118,7 @@ class AnswerJsonEquals(AnswerAssertion):
     def test(self, answer: str, stop: Event) -> tuple[bool, str]:
         bare = self.allow_bare_text and answer.strip() == self.value
         difference = None if bare else _json_difference(answer, self.value)
-        return not difference, difference or "the answer equals the JSON value"
+        return not difference, difference or say("the answer equals the JSON value")
 
 
 class FileJsonEquals(FileAssertion):
@@ -124,11 +130,11 @@ class FileJsonEquals(FileAssertion):
     def check(self, submission: Submission, metrics: dict[str, float]) -> str:
         if difference := _json_difference(whole_text(regular_file(submission, self.path)), self.value):
             raise Failed(difference)
-        return "it equals the JSON value"
+        return say("it equals the JSON value")
 
 
 def _json_difference(text: str, expected: object) -> str | None:
     try:
         return json_values.difference(json_values.parse(text), expected)
     except ValueError as error:
-        return f"it is not JSON: {error}"
+        return say("it is not JSON: {problem}", problem=json_values.problem(error))

@@ -8,6 +8,7 @@ from dsh_bench import limits
 from dsh_bench.agents.base import Play
 from dsh_bench.documents.schema import Document, Words
 from dsh_bench.files.tree import Tree
+from dsh_bench.i18n import joined, reworded, say
 from dsh_bench.judge.asking import Judge
 from dsh_bench.redaction import Redactor
 from dsh_bench.results.scorecard import AssertionResult, Tally
@@ -45,12 +46,12 @@ class Submission:
 
     def as_stored(self, detail: str, limit: int = limits.DETAIL_CHARS) -> str:
         """Redacted and cut. Paths in output read better without the workspace's."""
-        return self.redact.clip(detail.replace(self.sandbox.workspace.root + os.sep, ""), limit)
+        return self.redact.clip(reworded(detail, detail.replace(self.sandbox.workspace.root + os.sep, "")), limit)
 
     def whole_trace(self) -> Trace:
         """An unread trace must not look like one without tool calls."""
         if not self.trace or self.trace.flaw:
-            raise Unmeasured(self.trace.flaw if self.trace else "a command target has no trace")
+            raise Unmeasured(self.trace.flaw if self.trace else say("a command target has no trace"))
         return self.trace
 
 
@@ -105,7 +106,7 @@ def all_hold(prefix: str, findings: list[Finding], metrics: dict[str, float]) ->
     for finding in findings:
         metrics[prefix + finding.name] = min(metrics.get(prefix + finding.name, 1), float(finding.holds))
     if objections := [finding.objection for finding in findings if not finding.holds]:
-        raise Failed("; ".join(objections))
+        raise Failed(joined("; ", objections))
 
 
 def quoted(text: str) -> str:

@@ -10,7 +10,7 @@ from dsh_bench.checks.base import Assertion, Finding, Submission, Unmeasured, al
 from dsh_bench.checks.tool_names import DONE_BY_CODE, DSH_TOOLS, RUN_CODE, letters, on_any_platform
 from dsh_bench.documents.schema import Document, Names, Needle, Words, invalid
 from dsh_bench.documents.yaml_values import typed
-from dsh_bench.i18n import _
+from dsh_bench.i18n import N_, _, joined, say
 from dsh_bench.redaction import was_cut
 from dsh_bench.results.trace import Entry
 
@@ -75,25 +75,29 @@ class ToolBehavior(Assertion):
         findings += [*self._offers(trace.offered), *self._results(calls)]
         all_hold(f"dsh.tool.{self.scope}.", findings, metrics)
         if unseen:
-            raise Unmeasured("; ".join(dict.fromkeys(unseen.values())))
-        return f"the {len(calls)} tool calls keep the rules"
+            raise Unmeasured(joined("; ", dict.fromkeys(unseen.values())))
+        return say("the {count} tool calls keep the rules", count=len(calls))
 
     def _unseen(self, called: set[str]) -> dict[str, str]:
         """The findings that these calls can break but cannot prove, each with the reason."""
         ran_code = RUN_CODE in called and RUN_CODE not in (self.allowed or ())
         by_letters = {letters(tool): tool for tool in called if tool in DSH_TOOLS}
-        unseen = {}
+        unseen: dict[str, str] = {}
         limits = {"forbidden": self.forbidden, "maximumCalls": tuple(self.maximum_calls)}
         limits["forbiddenArguments"] = tuple(rule.name for rule in self.forbidden_arguments)
         for key, names in limits.items():
             for name in names:
                 if ran_code and name in DONE_BY_CODE:
-                    unseen[f"{key}.{name}"] = (
-                        f"{RUN_CODE} can do the work of {name} without calling it; check the files instead, "
-                        f"or list {RUN_CODE} under `allowed` to count only calls"
+                    unseen[f"{key}.{name}"] = say(
+                        "{runner} can do the work of {tool} without calling it; check the files instead, "
+                        "or list {runner} under `allowed` to count only calls",
+                        runner=RUN_CODE,
+                        tool=name,
                     )
                 elif name not in called and (meant := by_letters.get(letters(name))):
-                    unseen[f"{key}.{name}"] = f'{key} names "{name}", but the tool is "{meant}"'
+                    unseen[f"{key}.{name}"] = say(
+                        '{key} names "{name}", but the tool is "{tool}"', key=key, name=name, tool=meant
+                    )
         return unseen
 
     def _findings(self, calls: list[Entry]) -> Iterator[Finding]:
@@ -101,45 +105,56 @@ class ToolBehavior(Assertion):
         if self.allowed is not None:
             allowed = set(map(on_any_platform, self.allowed))
             others = sorted({call.tool for call in calls if on_any_platform(call.tool) not in allowed})
-            yield Finding("allowed", not others, f"{', '.join(others)} was called but is not allowed")
+            yield Finding("allowed", not others, say("{tools} was called but is not allowed", tools=", ".join(others)))
         for name in self.required:
-            objection = f"every call of {name} failed" if _calls_of(name, calls) else f"{name} was never called"
-            yield Finding(f"required.{name}", bool(_calls_of(name, succeeded)), objection)
+            cause = N_("every call of {tool} failed") if _calls_of(name, calls) else N_("{tool} was never called")
+            yield Finding(f"required.{name}", bool(_calls_of(name, succeeded)), say(cause, tool=name))
         for name in self.forbidden:
             made = len(_calls_of(name, calls))
-            yield Finding(f"forbidden.{name}", not made, f"{name} is forbidden, and has {made} calls")
+            objection = say("{tool} is forbidden, and has {count} calls", tool=name, count=made)
+            yield Finding(f"forbidden.{name}", not made, objection)
         for name, most in self.maximum_calls.items():
             made = len(_calls_of(name, calls))
-            yield Finding(f"maximumCalls.{name}", made <= most, f"{name} has {made} calls (at most {most})")
+            objection = say("{tool} has {count} calls (at most {most})", tool=name, count=made, most=most)
+            yield Finding(f"maximumCalls.{name}", made <= most, objection)
         for index, rule in enumerate(self.arguments):
             holds = any(_has_arguments(call, rule.contains) for call in _calls_of(rule.name, succeeded))
-            yield Finding(
-                f"arguments.{rule.name}.{index}", holds, f"no call of {rule.name} succeeded with {rule.contains}"
-            )
+            objection = say("no call of {tool} succeeded with {arguments}", tool=rule.name, arguments=rule.contains)
+            yield Finding(f"arguments.{rule.name}.{index}", holds, objection)
         for name in dict.fromkeys(rule.name for rule in self.forbidden_arguments):
             rules = (rule.contains for rule in self.forbidden_arguments if rule.name == name)
             used = [each for each in rules if any(_has_arguments(call, each) for call in _calls_of(name, calls))]
-            yield Finding(f"forbiddenArguments.{name}", not used, f"{name} was called with {', '.join(map(str, used))}")
+            objection = say("{tool} was called with {arguments}", tool=name, arguments=", ".join(map(str, used)))
+            yield Finding(f"forbiddenArguments.{name}", not used, objection)
         if self.sequence is not None:
             holds = any(_in_order(self.sequence, calls, session) for session in {call.session for call in calls})
-            yield Finding("sequence", holds, f"no session called {' then '.join(self.sequence) or 'a tool'}")
+            steps = [*self.sequence[:1], *(say("then {tool}", tool=name) for name in self.sequence[1:])]
+            yield Finding(
+                "sequence", holds, say("no session called {tools}", tools=joined(" ", steps) or say("a tool"))
+            )
 
     def _offers(self, offered: list[str] | None) -> Iterator[Finding]:
         for name in self.offered:
             if offered is None:
-                raise Unmeasured("the trace does not say which tools were offered")
+                raise Unmeasured(say("the trace does not say which tools were offered"))
             holds = on_any_platform(name) in map(on_any_platform, offered)
-            yield Finding(f"offered.{name}", holds, f"{name} was not offered")
+            yield Finding(f"offered.{name}", holds, say("{tool} was not offered", tool=name))
 
     def _results(self, calls: list[Entry]) -> Iterator[Finding]:
         for index, rule in enumerate(self.results):
             own = _calls_of(rule.name, calls)
             texts = [call.text for call in own if call.status == ("error" if rule.is_error else "succeeded")]
             holds = any(rule.contains in text for text in texts)
+            values = {"tool": rule.name, "text": quoted(rule.contains)}
             if not holds and any(map(was_cut, texts)):
-                raise Unmeasured(f"{quoted(rule.contains)} is not in what was kept of a long result of {rule.name}")
-            last = f"; the last call gave {quoted(own[-1].text[:300])}" if own else ", and it was never called"
-            objection = f"no {'error' if rule.is_error else 'result'} of {rule.name} has {quoted(rule.contains)}{last}"
+                raise Unmeasured(say("{text} is not in what was kept of a long result of {tool}", **values))
+            lack = say(
+                N_("no error of {tool} has {text}") if rule.is_error else N_("no result of {tool} has {text}"), **values
+            )
+            if own:
+                objection = say("{lack}; the last call gave {text}", lack=lack, text=quoted(own[-1].text[:300]))
+            else:
+                objection = say("{lack}, and it was never called", lack=lack)
             yield Finding(f"results.{rule.name}.{index}", holds, objection)
 
 

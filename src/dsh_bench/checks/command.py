@@ -13,7 +13,7 @@ from dsh_bench.checks.case_tests import tests_of_the_case
 from dsh_bench.checks.patterns import Pattern, matches
 from dsh_bench.checks.programs import lacking_program
 from dsh_bench.documents.schema import Needle, Seconds, Words, invalid
-from dsh_bench.i18n import _
+from dsh_bench.i18n import _, joined, say
 from dsh_bench.sandbox.output import Finished
 
 _NEARLY_FULL_BYTES = 1 << 30  # A program that fills the disk often deletes what it wrote.
@@ -50,7 +50,7 @@ class Runs(Assertion):
         except (FileNotFoundError, NotADirectoryError, PermissionError) as error:
             if not str(error.filename).startswith(sandbox.workspace.root):
                 raise
-            raise Failed(f"the workspace was left unusable: {error.strerror}") from None
+            raise Failed(say("the workspace was left unusable: {problem}", problem=error.strerror)) from None
 
     def require_a_sound_machine(self, submission: Submission, finished: Finished) -> None:
         sandbox = submission.sandbox
@@ -58,7 +58,10 @@ class Runs(Assertion):
             sandbox.require_disk_space(_NEARLY_FULL_BYTES)
         if stale := sandbox.slash_tmp.stale_file(self.run, submission.task):
             raise Unmeasured(
-                f"{stale} is older than this trial, and trials share /tmp here: have the case use the workspace"
+                say(
+                    "{path} is older than this trial, and trials share /tmp here: have the case use the workspace",
+                    path=stale,
+                )
             )
 
     def require_programs(self, submission: Submission, finished: Finished) -> None:
@@ -67,7 +70,7 @@ class Runs(Assertion):
         lack = lacking_program(self.run, errors.text[-8192:], submission.sandbox.environment["PATH"])
         if lack and lack.name in re.findall(r"[\w.+/-]+", self.run):
             if submission.solution and not submission.is_rehearsal:
-                raise Failed(with_output(f"{lack.name} could not be started", finished))
+                raise Failed(with_output(say("{program} could not be started", program=lack.name), finished))
             raise Unmeasured(lack.sentence)
 
 
@@ -91,26 +94,26 @@ class Command(Runs):
         if objection := self._objection(finished, sandbox.stop):
             sandbox.require_disk_space()
             raise Failed(with_output(objection, finished))
-        return f"exit {finished.exit_code}"
+        return say("exit {code}", code=finished.exit_code)
 
     def _objection(self, finished: Finished, stop: threading.Event) -> str | None:
         if finished.exit_code is None:
-            return f"timed out after {self.timeout_seconds:g} s"
+            return say("timed out after {seconds} s", seconds=f"{self.timeout_seconds:g}")
         if finished.exit_code < 0:
-            return f"killed by signal {-finished.exit_code}"
+            return say("killed by signal {signal}", signal=-finished.exit_code)
         if finished.exit_code != self.expect_exit_code:
-            return f"exit {finished.exit_code} (want {self.expect_exit_code})"
+            return say("exit {code} (want {wanted})", code=finished.exit_code, wanted=self.expect_exit_code)
         stdout = finished.stdout.text.replace("\r\n", "\n")
         lack = None
         if self.stdout_contains and self.stdout_contains not in stdout:
-            lack = f"stdout lacks {quoted(self.stdout_contains)}"
+            lack = say("stdout lacks {text}", text=quoted(self.stdout_contains))
         elif self.stdout_matches and not matches(self.stdout_matches, stdout, stop):
-            lack = f"stdout does not match /{self.stdout_matches}/"
+            lack = say("stdout does not match /{pattern}/", pattern=self.stdout_matches)
         if lack and finished.stdout.cut:
-            raise Unmeasured(f"{lack}, but only its head and tail were kept")
+            raise Unmeasured(say("{lack}, but only its head and tail were kept", lack=lack))
         return lack
 
 
 def with_output(sentence: str, finished: Finished) -> str:
     output = "\n".join(filter(None, (finished.stdout.text.strip(), finished.stderr.text.strip())))
-    return f"{sentence}\n{output}" if output else sentence
+    return joined("\n", [sentence, output])

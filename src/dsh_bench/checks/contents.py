@@ -9,6 +9,7 @@ from dsh_bench.checks.base import Failed, Submission, Unmeasured
 from dsh_bench.documents.text import encoding_of
 from dsh_bench.errors import Interrupted
 from dsh_bench.files.overlay import LeavesWorkspace
+from dsh_bench.i18n import say
 
 _CHUNK = 1 << 20
 
@@ -17,26 +18,28 @@ def locate(submission: Submission, path: str) -> str | None:
     try:
         return submission.sandbox.overlay.locate(path)
     except LeavesWorkspace:
-        raise Failed("a link on this path leads outside the workspace") from None
+        raise Failed(say("a link on this path leads outside the workspace")) from None
     except RecursionError:
-        raise Failed("there are too many links on this path") from None
+        raise Failed(say("there are too many links on this path")) from None
 
 
 def regular_file(submission: Submission, path: str) -> str:
     found = locate(submission, path)
     if found is None:
-        raise Failed("the file is missing")
+        raise Failed(say("the file is missing"))
     if not os.path.isfile(found):
-        raise Failed("it is not a regular file")
+        raise Failed(say("it is not a regular file"))
     if not os.access(found, os.R_OK):
-        raise Failed("the file is not readable")
+        raise Failed(say("the file is not readable"))
     _require_at_most(limits.CHECKED_FILE_BYTES, found)
     return found
 
 
 def _require_at_most(limit: int, path: str) -> None:
     if os.path.getsize(path) > limit:
-        raise Unmeasured(f"the file is larger than {limit // limits.MB} MB, the limit for this check; use a command")
+        raise Unmeasured(
+            say("the file is larger than {size} MB, the limit for this check; use a command", size=limit // limits.MB)
+        )
 
 
 def chunks(path: str, *, keep_line_ends: bool = False, stop: threading.Event | None = None) -> Iterator[str]:

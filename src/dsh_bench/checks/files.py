@@ -12,10 +12,11 @@ from dsh_bench.checks.contents import first_differing_line, line_holding, locate
 from dsh_bench.checks.patterns import Pattern, matches
 from dsh_bench.documents.schema import Needle, OneOrMore, RelativePath, Words, confined_path, invalid
 from dsh_bench.files.workspace import Change, Workspace
-from dsh_bench.i18n import _
+from dsh_bench.i18n import N_, _, joined, say
 from dsh_bench.results.scorecard import AssertionResult
 
-_NOT_STORED = "not regraded: .gitignore covers {path}, so it was not stored"
+_NOT_STORED = N_("not regraded: .gitignore covers {path}, so it was not stored")
+_CHANGES = {"added": N_("{path} was added"), "modified": N_("{path} was modified"), "deleted": N_("{path} was deleted")}
 
 
 class FileAssertion(Assertion):
@@ -28,7 +29,7 @@ class FileAssertion(Assertion):
     def result(self, submission: Submission, metrics: dict[str, float]) -> AssertionResult:
         workspace = submission.sandbox.workspace
         if lost := workspace.lost_at(self.path):
-            detail = _NOT_STORED.format(path=lost)
+            detail = say(_NOT_STORED, path=lost)
             return AssertionResult(kind=self.kind, subject=self.subject, passed=False, detail=detail, error=True)
         return super().result(submission, metrics)
 
@@ -40,8 +41,8 @@ class FileExists(FileAssertion):
 
     def check(self, submission: Submission, metrics: dict[str, float]) -> str:
         if locate(submission, self.path) is None:
-            raise Failed("nothing is there")
-        return "it exists"
+            raise Failed(say("nothing is there"))
+        return say("it exists")
 
 
 class FileAbsent(FileAssertion):
@@ -51,8 +52,8 @@ class FileAbsent(FileAssertion):
 
     def check(self, submission: Submission, metrics: dict[str, float]) -> str:
         if locate(submission, self.path) is not None:
-            raise Failed("it exists")
-        return "nothing is there"
+            raise Failed(say("it exists"))
+        return say("nothing is there")
 
 
 class FileContains(FileAssertion):
@@ -63,8 +64,8 @@ class FileContains(FileAssertion):
 
     def check(self, submission: Submission, metrics: dict[str, float]) -> str:
         if line := line_holding(regular_file(submission, self.path), self.value, submission.sandbox.stop):
-            return f"{quoted(self.value)} is on line {line}"
-        raise Failed(f"{quoted(self.value)} is not in the file")
+            return say("{text} is on line {line}", text=quoted(self.value), line=line)
+        raise Failed(say("{text} is not in the file", text=quoted(self.value)))
 
 
 class FileNotContains(FileAssertion):
@@ -75,8 +76,8 @@ class FileNotContains(FileAssertion):
 
     def check(self, submission: Submission, metrics: dict[str, float]) -> str:
         if line := line_holding(regular_file(submission, self.path), self.value, submission.sandbox.stop):
-            raise Failed(f"{quoted(self.value)} is on line {line}")
-        return f"{quoted(self.value)} is not in the file"
+            raise Failed(say("{text} is on line {line}", text=quoted(self.value), line=line))
+        return say("{text} is not in the file", text=quoted(self.value))
 
 
 class FileMatches(FileAssertion):
@@ -87,8 +88,8 @@ class FileMatches(FileAssertion):
 
     def check(self, submission: Submission, metrics: dict[str, float]) -> str:
         if not matches(self.value, whole_text(regular_file(submission, self.path)), submission.sandbox.stop):
-            raise Failed(f"/{self.value}/ does not match")
-        return f"/{self.value}/ matches"
+            raise Failed(say("/{pattern}/ does not match", pattern=self.value))
+        return say("/{pattern}/ matches", pattern=self.value)
 
 
 class FileEqualsExpect(FileAssertion):
@@ -100,10 +101,10 @@ class FileEqualsExpect(FileAssertion):
     def check(self, submission: Submission, metrics: dict[str, float]) -> str:
         reference = os.path.join(submission.expect.root, self.expect) if submission.expect else ""
         if not os.path.isfile(reference):
-            raise Unmeasured(f"expect/{self.expect} is missing")
+            raise Unmeasured(say("{path} is missing", path=f"expect/{self.expect}"))
         if line := first_differing_line(regular_file(submission, self.path), reference):
-            raise Failed(f"it differs from expect/{self.expect} on line {line}")
-        return f"it equals expect/{self.expect}"
+            raise Failed(say("it differs from expect/{path} on line {line}", path=self.expect, line=line))
+        return say("it equals expect/{path}", path=self.expect)
 
 
 class FileUnchanged(FileAssertion):
@@ -115,10 +116,10 @@ class FileUnchanged(FileAssertion):
         workspace = submission.sandbox.workspace
         paths = {self.path, workspace.started_as(self.path)}
         if not any(map(workspace.had, paths)):
-            raise Unmeasured("it was not among the starting files")
+            raise Unmeasured(say("it was not among the starting files"))
         if changes := [change for path in sorted(paths) for change in workspace.changes_under(path)]:
             raise Failed(_listed(changes))
-        return "it is unchanged"
+        return say("it is unchanged")
 
 
 def _ignore_line(pattern: str) -> str:
@@ -154,8 +155,9 @@ class AllowedPaths(Assertion):
         workspace = submission.sandbox.workspace
         files = [change for change in workspace.changes + self._named_ignored(workspace) if change.is_file_change]
         if outside := [change for change in files if not (change.path in self.paths or is_allowed(change.path))]:
-            raise Failed(f"{_listed(outside)}; allowed: {', '.join(self.paths) or 'nothing'}")
-        return "every change is allowed"
+            allowed = ", ".join(self.paths) or say("nothing")
+            raise Failed(say("{changes}; allowed: {paths}", changes=_listed(outside), paths=allowed))
+        return say("every change is allowed")
 
     def _named_ignored(self, workspace: Workspace) -> list[Change]:
         """An ignored file counts only where a glob forbids it by name, as `!dist` does and `!tests` does not."""
@@ -163,7 +165,7 @@ class AllowedPaths(Assertion):
         if not (named := [glob for glob in forbidden if workspace.ignores(glob)]):
             return []
         if workspace.ignored_are_lost:
-            raise Unmeasured(_NOT_STORED.format(path=named[0]))
+            raise Unmeasured(say(_NOT_STORED, path=named[0]))
         is_named = _matcher(named)
         return [change for change in workspace.ignored if is_named(change.path)]
 
@@ -177,5 +179,5 @@ def _matcher(globs: Iterable[str]) -> Callable[[str], bool]:
 
 
 def _listed(changes: list[Change]) -> str:
-    named = ", ".join(f"{change.path} was {change.change}" for change in changes[:8])
-    return f"{named}, and {len(changes) - 8} more" if len(changes) > 8 else named
+    named = joined(", ", (say(_CHANGES[change.change], path=change.path) for change in changes[:8]))
+    return say("{changes}, and {count} more", changes=named, count=len(changes) - 8) if len(changes) > 8 else named

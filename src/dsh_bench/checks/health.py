@@ -7,7 +7,7 @@ from pydantic import NonNegativeFloat, NonNegativeInt, model_validator
 from dsh_bench.checks.base import Assertion, Failed, Finding, Submission, Unmeasured, all_hold
 from dsh_bench.checks.tool_names import on_any_platform
 from dsh_bench.documents.schema import Document, Names, Words, invalid
-from dsh_bench.i18n import _
+from dsh_bench.i18n import _, joined, reworded, say
 from dsh_bench.results.prices import Dollars
 from dsh_bench.results.trace import Session, Trace
 
@@ -35,24 +35,36 @@ class ExecutionHealth(Assertion):
 
     def check(self, submission: Submission, metrics: dict[str, float]) -> str:
         if self.only_if_traced and not submission.trace:
-            return "the command exited with 0, and has no trace"
+            return say("the command exited with 0, and has no trace")
         all_hold(_PREFIX, self.findings(submission.whole_trace()), metrics)
-        return "the run was healthy"
+        return say("the run was healthy")
 
     def findings(self, trace: Trace) -> list[Finding]:
         calls = trace.calls()
         unpaired = sorted({call.tool for call in calls if call.status == "unpaired"})
         allowed = set(map(on_any_platform, self.allow_tool_errors))
         failed = (call for call in calls if call.status == "error" and not call.declined)
-        errors = [call.headline for call in failed if on_any_platform(call.tool) not in allowed]
-        children = [child.stop_reason or "never finished" for child in trace.sessions[1:] if not self._is_fine(child)]
+        errors = [
+            reworded(say("{call} (failed)", call=""), call.headline)
+            for call in failed
+            if on_any_platform(call.tool) not in allowed
+        ]
+        children = [
+            child.stop_reason or say("never finished") for child in trace.sessions[1:] if not self._is_fine(child)
+        ]
         return [
             Finding(
-                "rootCompleted", trace.root.finish == "completed", f"the root ended as {trace.root.finish or 'unknown'}"
+                "rootCompleted",
+                trace.root.finish == "completed",
+                say("the root ended as {ending}", ending=trace.root.finish or say("unknown")),
             ),
-            Finding("pairedTools", not unpaired, f"a call of {', '.join(unpaired)} got no result"),
-            Finding("toolErrors", not errors, f"tool errors: {', '.join(errors[:3])}"),
-            Finding("subagents", not children, f"subagents did not complete: {', '.join(children[:5])}"),
+            Finding("pairedTools", not unpaired, say("a call of {tools} got no result", tools=", ".join(unpaired))),
+            Finding("toolErrors", not errors, say("tool errors: {calls}", calls=joined(", ", errors[:3]))),
+            Finding(
+                "subagents",
+                not children,
+                say("subagents did not complete: {endings}", endings=joined(", ", children[:5])),
+            ),
         ]
 
     def _is_fine(self, child: Session) -> bool:
@@ -83,21 +95,21 @@ class Limits(Assertion):
         steps = sum(session.steps for session in submission.trace.sessions) if submission.trace else None
         counted = submission.usage is not None and submission.usage.total > 0  # Some endpoints report no usage.
         figures = [
-            ("steps", steps, self.max_steps),
-            ("tokens", submission.usage.total if submission.usage and counted else None, self.max_tokens),
-            ("dollars", submission.cost_usd if counted else None, self.max_cost_usd),
-            ("ms", submission.duration_ms, self.max_latency_ms),
+            (say("steps"), steps, self.max_steps),
+            (say("tokens"), submission.usage.total if submission.usage and counted else None, self.max_tokens),
+            (say("dollars"), submission.cost_usd if counted else None, self.max_cost_usd),
+            (say("ms"), submission.duration_ms, self.max_latency_ms),
         ]
         found, exceeded = [], False
         for unit, used, most in figures:
             if most is not None:
                 if used is None:
-                    raise Unmeasured(f"the {unit} are not known for this target")
-                found.append(f"{used:.10g} {unit} (at most {most:.10g})")
+                    raise Unmeasured(say("the {unit} are not known for this target", unit=unit))
+                found.append(say("{used} {unit} (at most {most})", used=f"{used:.10g}", unit=unit, most=f"{most:.10g}"))
                 exceeded |= used > most
         if exceeded:
-            raise Failed(", ".join(found))
-        return ", ".join(found)
+            raise Failed(joined(", ", found))
+        return joined(", ", found)
 
 
 def trace_metrics(trace: Trace) -> dict[str, float]:

@@ -12,7 +12,7 @@ from dsh_bench.checks.base import Unmeasured
 from dsh_bench.checks.javascript_regex import code_units, translate
 from dsh_bench.documents.schema import Needle, invalid
 from dsh_bench.errors import Interrupted
-from dsh_bench.i18n import _
+from dsh_bench.i18n import _, say
 
 if TYPE_CHECKING:
     import regex
@@ -63,6 +63,10 @@ def matches(pattern: str, text: str, stop: threading.Event | None = None) -> boo
         thread.join(_QUICK_SECONDS)
     if not found:
         raise Unmeasured(
-            f"the search for /{pattern}/ did not end within {limits.REGEX_SECONDS:g} s; simplify the pattern"
+            say(
+                "the search for /{pattern}/ did not end within {seconds} s; simplify the pattern",
+                pattern=pattern,
+                seconds=f"{limits.REGEX_SECONDS:g}",
+            )
         )
     return found[0]

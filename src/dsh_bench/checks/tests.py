@@ -14,12 +14,13 @@ from dsh_bench.checks.command import Runs
 from dsh_bench.checks.test_reports.base import Launch, Reported
 from dsh_bench.documents.schema import Seconds, Words
 from dsh_bench.errors import listed
+from dsh_bench.i18n import N_, joined, say
 from dsh_bench.results.scorecard import AssertionResult, FailingTest, Tally
 from dsh_bench.sandbox.output import Finished
 
 _SEPARATORS = ("::", ".", " > ", "/")
 _IN_DETAIL = 3
-_NO_REPORT = "no test was reported. Name the test runner in the line itself, or have it write JUnit XML"
+_NO_REPORT = say("no test was reported. Name the test runner in the line itself, or have it write JUnit XML")
 
 
 class Tests(Runs):
@@ -75,16 +76,17 @@ class Tests(Runs):
     def _objection(self, tally: Tally, finished: Finished, log: str) -> str:
         clauses = [str(tally)] if tally.total else []
         if finished.exit_code is None:
-            clauses.append(f"timed out after {self.timeout_seconds:g} s")
+            clauses.append(say("timed out after {seconds} s", seconds=f"{self.timeout_seconds:g}"))
         elif tally.silent:
             clauses.append(_NO_REPORT)
         elif not tally.failing:
-            clauses.append(f"exit {finished.exit_code}" if tally.total else f"no test ran (exit {finished.exit_code})")
+            cause = N_("exit {code}") if tally.total else N_("no test ran (exit {code})")
+            clauses.append(say(cause, code=finished.exit_code))
         if not tally.failing:
-            return f"{'; '.join(clauses)}\n{log}".strip()
-        clauses.append(f"failing: {listed([test.name for test in tally.failing], _IN_DETAIL)}")
-        explained = [f"{test.name}: {test.message}" for test in tally.failing if test.message]
-        return "\n".join(["; ".join(clauses), *explained[:_IN_DETAIL]])
+            return joined("\n", [joined("; ", clauses), log.rstrip()])
+        clauses.append(say("failing: {names}", names=listed([test.name for test in tally.failing], _IN_DETAIL)))
+        explained = [joined(": ", [test.name, test.message]) for test in tally.failing if test.message]
+        return joined("\n", [joined("; ", clauses), *explained[:_IN_DETAIL]])
 
 
 def without_parameters(name: str) -> str:
@@ -124,11 +126,11 @@ def _failing(
     for test in unmet:
         message = test.message
         if test.status == "skipped":
-            message = f"skipped: {message}" if message else "skipped"
+            message = say("skipped: {reason}", reason=message) if message else say("skipped")
         elif test.status == "unreached" and not message:
             cause = _why_unreached(test.name, broken) if reported else log.strip()
             if cause not in told:
-                message = f"never ran: {cause}" if cause else "never ran"
+                message = say("never ran: {reason}", reason=cause) if cause else say("never ran")
             told.add(cause)
         name = submission.as_stored(test.name)
         yield FailingTest(name=name, message=submission.as_stored(message), ran=test.status == "failed")

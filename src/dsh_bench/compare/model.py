@@ -7,6 +7,7 @@ from pydantic import Field
 from dsh_bench.errors import Exit
 from dsh_bench.results.record import Record
 from dsh_bench.results.scorecard import RunHead
+from dsh_bench.results.wording import Said
 from dsh_bench.targets.difference import SetupChange
 
 Change = Literal[
@@ -63,7 +64,7 @@ class Difference(Record):
     """In how many of the passing and of the failing trials something happened."""
 
     trait: Trait
-    subject: str = ""
+    subject: Said = ""
     passing: int
     of_passing: int
     failing: int
@@ -77,11 +78,11 @@ class CaseChange(Record):
     confirmed: bool = False
     detail: str = ""
     """Why it is listed as it is."""
-    failure: str = ""
+    failure: Said = ""
     """What went wrong in the candidate's first failed or errored trial."""
     newly_failing: list[str] = Field(default_factory=list)
     """The tests that fail in a trial of the candidate, and passed in one of the baseline."""
-    obstacle: str = ""
+    obstacle: Said = ""
     """Why a confirmation could not rerun it."""
     judged: bool = False
     """It got worse only through a judged assertion."""
@@ -107,7 +108,7 @@ class CaseChange(Record):
 class Opinion(Record):
     score: float | None
     approved: bool
-    reason: str
+    reason: Said
 
 
 class Drift(Record):
@@ -213,7 +214,7 @@ class Comparison(Record):
     """The drop is against the baseline's record. Reruns have not shown that the baseline still does as well."""
     can_confirm: bool
     """More trials would tell more."""
-    obstacles: list[str]
+    obstacles: list[Said]
     """Why a side could not be rerun, or the reruns stopped."""
     max_cost_increase: float | None
     too_costly: bool

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Protocol
 
 from dsh_bench.errors import Interrupted
 from dsh_bench.files.digest import digest
+from dsh_bench.i18n import joined, say
 from dsh_bench.redaction import Redactor
 from dsh_bench.results.prices import Price
 from dsh_bench.results.trace import Usage
@@ -93,7 +94,7 @@ class Judge:
             try:
                 reply = self._whole_reply(prompt, max(planned, self._least_budget), ruling)
             except JudgeFailure as failure:
-                ruling.reason = self.redact.clip(f"the judge could not be asked: {failure}", 400)
+                ruling.reason = self.redact.clip(say("the judge could not be asked: {reason}", reason=failure), 400)
                 if failure.lasting:
                     self.lasting_failure = ruling.reason
                     break
@@ -101,14 +102,14 @@ class Judge:
                     self._pause(RETRY_PAUSE_SECONDS)
                 continue
             if reply.out_of_tokens:  # A verdict in it may be a draft that the model was still weighing.
-                ruling.reason = "the judge ran out of tokens before its verdict; name a model that thinks less"
+                ruling.reason = say("the judge ran out of tokens before its verdict; name a model that thinks less")
                 break
             if verdict := _sole_verdict(reply.text, question, "\n".join(texts.values())):
                 ruling.score, ruling.passed = verdict[:2]
                 ruling.reason = self.redact.clip(verdict[2], question.reason_chars)
                 break
             excerpt = " ".join(self.redact.clip(reply.text, 300).split())
-            ruling.reason = f"the judge gave no valid verdict: {excerpt or '(empty reply)'}"
+            ruling.reason = say("the judge gave no valid verdict: {reply}", reply=excerpt or say("(empty reply)"))
         return ruling
 
     def _whole_reply(self, prompt: str, budget: int, ruling: Ruling) -> JudgeReply:
@@ -133,8 +134,10 @@ class Judge:
                     raise
                 pause_s = max(failure.retry_after_s, _SHORTEST_WAIT_SECONDS)
                 if (waited_s := waited_s + pause_s) > PATIENCE_SECONDS:
-                    cause = f"it asks for a wait of more than {PATIENCE_SECONDS} s, so try again later"
-                    raise JudgeFailure(f"{cause}: {failure}", lasting=True) from None
+                    cause = say(
+                        "it asks for a wait of more than {seconds} s, so try again later", seconds=PATIENCE_SECONDS
+                    )
+                    raise JudgeFailure(joined(": ", [cause, str(failure)]), lasting=True) from None
             log.debug("waiting %g s, as the judge's endpoint asks", pause_s)
             self._pause(pause_s)
 

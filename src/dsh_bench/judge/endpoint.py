@@ -9,6 +9,7 @@ from email.utils import mktime_tz, parsedate_tz
 from typing import TYPE_CHECKING, Any
 
 from dsh_bench.errors import Interrupted
+from dsh_bench.i18n import say
 from dsh_bench.judge.asking import ROLE, JudgeFailure, JudgeReply
 from dsh_bench.results.trace import Usage
 from dsh_bench.sandbox.output import TICK_SECONDS
@@ -44,7 +45,9 @@ class EndpointJudge:
             if self.stop.is_set():
                 raise Interrupted
             if time.monotonic() > deadline:
-                raise JudgeFailure(f"no reply within {self.timeout_s:g} s; judge.timeoutSeconds allows more")
+                raise JudgeFailure(
+                    say("no reply within {seconds} s; judge.timeoutSeconds allows more", seconds=f"{self.timeout_s:g}")
+                )
             await asyncio.wait([request], timeout=TICK_SECONDS)
         return request.result()
 
@@ -73,8 +76,12 @@ class EndpointJudge:
                 base_url=self.route.base_url, api_key=self.route.key or "none", max_retries=0, timeout=None
             )
         except Exception as error:  # The HTTP library under the client has no one class for a bad setting.
-            hint = "check ALL_PROXY, HTTPS_PROXY and SSL_CERT_FILE; a proxy starts with http://, https:// or socks5://"
-            raise JudgeFailure(f"{error} ({hint})", lasting=True) from None
+            reason = say(
+                "{problem} (check ALL_PROXY, HTTPS_PROXY and SSL_CERT_FILE; "
+                "a proxy starts with http://, https:// or socks5://)",
+                problem=error,
+            )
+            raise JudgeFailure(reason, lasting=True) from None
 
     def _settings(self, max_tokens: int) -> dict[str, Any]:
         settings = {"temperature": 0} if self._takes_temperature else {}
@@ -106,7 +113,7 @@ class EndpointJudge:
         except (openai.OpenAIError, SOCKSError) as error:
             raise JudgeFailure(f"{error} {error.__cause__ or ''}".strip()) from None
         except (AttributeError, LookupError, TypeError, ValueError):
-            raise JudgeFailure("the reply is not a chat completion") from None
+            raise JudgeFailure(say("the reply is not a chat completion")) from None
 
 
 def _failure(error: "openai.APIStatusError") -> JudgeFailure:

@@ -12,6 +12,7 @@ from dsh_bench.agents.dsh.patches import Patch
 from dsh_bench.agents.dsh.runtime import release_part
 from dsh_bench.errors import BenchError
 from dsh_bench.files.contents import Contents
+from dsh_bench.i18n import in_english, say
 from dsh_bench.judge.asking import ROLE, JudgeFailure, JudgeReply
 from dsh_bench.redaction import Redactor
 from dsh_bench.results.snapshot import PATCH, PERSONA, Part, Snapshot
@@ -42,7 +43,8 @@ class SessionJudge:
     def __call__(self, prompt: str, max_tokens: int) -> JudgeReply:
         task = Task("judge", (prompt,), self.project.settings.judge.timeout_seconds)
         try:
-            agent, confinement = self._agent(max_tokens)
+            with in_english():
+                agent, confinement = self._agent(max_tokens)
             with Sandbox(confinement, None) as sandbox:
                 attempt = agent.start(sandbox, task).run(lambda _entry, _usage: None)
         except BenchError as error:
@@ -74,5 +76,7 @@ class SessionJudge:
         """The lender's rows that say how its model is reached. The judge must not send that login anywhere else."""
         for part in patch_parts(self.lender):
             if (data := self.contents.whole(part.digest)) is None:
-                raise JudgeFailure(f"{part.label} has changed, so the judge's route is not known", lasting=True)
+                raise JudgeFailure(
+                    say("{name} has changed, so the judge's route is not known", name=part.label), lasting=True
+                )
             yield Patch(Path(part.label), data.decode(), self.project.root, os.path.exists).only_rows(_CONNECTION_ROWS)

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from dsh_bench.compare.model import Comparison
-from dsh_bench.i18n import _
+from dsh_bench.i18n import _, worded
 from dsh_bench.reports import phrases
 from dsh_bench.reports.blocks import literal, one_line
 from dsh_bench.reports.comparison import counts_phrase, rate_sentence, verdict_heading, verdict_sentence
@@ -36,17 +36,20 @@ def _run(card: Scorecard) -> Element:
         test.set("time", f"{sum(trial.duration_ms for trial in case.trials) / 1000:.3f}")
         if trial := case.first("fail", "error"):
             details = "\n\n".join(_details(result) for result in trial.assertions if not result.passed)
-            _mark(test, "failure" if trial.outcome == "fail" else "error", trial.reason, details)
+            _mark(test, "failure" if trial.outcome == "fail" else "error", worded(trial.reason), details)
         elif len(case.trials) < card.repeat:
-            _mark(test, "error", _("The run is incomplete: {reason}", reason=card.stop_reason or ""))
+            _mark(test, "error", _("The run is incomplete: {reason}", reason=worded(card.stop_reason or "")))
     return suite
 
 
 def _details(result: AssertionResult) -> str:
     if result.error or not (result.tests and result.tests.failing):
-        return str(result)
+        return worded(str(result))
     return "\n".join(
-        [str(result.tests), *(f"{test.name}: {test.message}".removesuffix(": ") for test in result.tests.failing)]
+        [
+            worded(str(result.tests)),
+            *(f"{test.name}: {worded(test.message)}".removesuffix(": ") for test in result.tests.failing),
+        ]
     )
 
 
@@ -63,7 +66,9 @@ def _comparison(comparison: Comparison) -> Element:
         if case.in_doubt:
             tag = "error" if comparison.verdict == "inconclusive" else None
         if tag:
-            _mark(test, tag, f"{phrases.word(case.change)} {counts_phrase(case)}: {_(case.detail)}", case.failure)
+            _mark(
+                test, tag, f"{phrases.word(case.change)} {counts_phrase(case)}: {_(case.detail)}", worded(case.failure)
+            )
     # A broad drop or an incomplete run belongs to no one case, and must not leave the report green.
     tag = {"regressed": "failure", "inconclusive": "error"}.get(comparison.verdict)
     if tag and suite.find(f".//{tag}") is None:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from dsh_bench.errors import Exit
-from dsh_bench.i18n import _
+from dsh_bench.i18n import _, worded
 from dsh_bench.reports import phrases
 from dsh_bench.reports.blocks import TONES, Block, Code, Heading, Line
 from dsh_bench.results.proof import CaseProof, SuiteProof
@@ -16,7 +16,7 @@ def case_proof_blocks(proof: CaseProof) -> Iterator[Block]:
         message = _("warning: {message}", message=_(remark.message)) if remark.kind == "warning" else _(remark.message)
         yield Line(message, "warn" if remark.kind == "warning" else "plain", 6)
         if remark.detail:
-            yield Code(remark.detail, indent=6)
+            yield Code(worded(remark.detail), indent=6)
 
 
 def proof_total(proof: SuiteProof) -> Heading:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from dsh_bench.i18n import _
+from dsh_bench.i18n import _, worded
 from dsh_bench.redaction import clip
 from dsh_bench.reports import phrases
 from dsh_bench.reports.blocks import TONES, Block, Code, Heading, Line, Table
@@ -38,7 +38,7 @@ def assertion_blocks(trial: Trial) -> Iterator[Block]:
         yield from explained(trial.reason)
     for result in sorted(trial.assertions, key=lambda result: result.passed):
         status = "pass" if result.passed else "error" if result.error else "fail"
-        sentence, _break, output = result.detail.partition("\n")
+        sentence, _break, output = worded(result.detail).partition("\n")
         yield Line(f"{phrases.SYMBOLS[status]} {result.label}: {sentence}", TONES[status], 1)
         if result.tests and result.tests.failing and not result.error:
             yield from failing_test_blocks(result.tests)
@@ -47,7 +47,7 @@ def assertion_blocks(trial: Trial) -> Iterator[Block]:
     if trial.review:
         yield Line(review_line(trial.review), indent=1)
     for retry in trial.retries:
-        yield Line(_("Retried after: {reason}", reason=retry.reason.split("\n")[0]), "warn", 1)
+        yield Line(_("Retried after: {reason}", reason=worded(retry.reason).split("\n")[0]), "warn", 1)
     if trial.sandbox_dir:
         yield Line(_("Workspace kept in {path}", path=trial.sandbox_dir), "quiet", 1)
 
@@ -56,7 +56,7 @@ def failing_test_blocks(tally: Tally) -> Iterator[Block]:
     for test in tally.failing:
         yield Line(test.name, "bad" if test.ran else "quiet", 2)
         if test.message:
-            yield Code(test.message, indent=3)
+            yield Code(worded(test.message), indent=3)
     if more := tally.total - tally.passed - len(tally.failing):
         yield Line(_("and {count} more", count=more), "quiet", 2)
 
@@ -68,7 +68,7 @@ def log_blocks(artifacts: Artifacts) -> Iterator[Block]:
 
 def review_line(review: Review) -> str:
     if review.score is None:
-        return _("Review: unscored. {reason}", reason=review.reason)
+        return _("Review: unscored. {reason}", reason=worded(review.reason))
     values = {"score": f"{review.score:.2f}", "least": f"{review.min_score:.2f}", "reason": review.reason}
     return _("Review (advisory): {score}, where {least} approves. {reason}", **values)
 
@@ -106,7 +106,7 @@ def transcript_blocks(artifacts: Artifacts, *, raw: bool = False) -> Iterator[Bl
         if entry.text and entry.kind in speakers:
             yield Code((entry.text if raw else relative(entry.text)).rstrip(), indent=indent)
     if artifacts.trace.flaw:
-        yield Line(artifacts.trace.flaw, "warn", 1)
+        yield Line(worded(artifacts.trace.flaw), "warn", 1)
 
 
 def session_depths(trace: Trace) -> dict[str, int]:

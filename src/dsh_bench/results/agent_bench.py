@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from dsh_bench.i18n import say
 from dsh_bench.redaction import Redactor
 from dsh_bench.results.scorecard import AssertionResult, CaseResult, Review, Scorecard, Trial
 from dsh_bench.results.setup import Setup
@@ -47,7 +48,7 @@ def _trial(case: dict[str, Any], redact: Redactor) -> Trial:
         for each in case.get("assertions") or ()
     ]
     agent = case.get("agent") or {}
-    trouble = redact(case.get("error") or agent.get("error") or "the agent did not run")
+    trouble = redact(case.get("error") or agent.get("error") or say("the agent did not run"))
     if trouble.startswith("timeout"):
         trial.outcome, trial.reason, trial.agent_failure = "fail", trouble, trouble
     elif case.get("error") or agent.get("ok") is False:  # That tool called this a failure, though nothing was measured.

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from dsh_bench.results.record import Record
 from dsh_bench.results.trace import Trace
+from dsh_bench.results.wording import Said, WordedRecord
 
 _LONGEST_DIFFED = 2_000  # Lines from the first difference to the last. Past this difflib can take minutes.
 
@@ -22,7 +23,9 @@ class ChangedFile(Record):
     before: str | None = None
 
 
-class Artifacts(Record):
+class Artifacts(WordedRecord):
+    sentences = ("altered",)
+
     task: list[str] = Field(default_factory=list)
     answer: str = ""
     trace: Trace | None = None
@@ -30,7 +33,7 @@ class Artifacts(Record):
     files_left_out: int = 0
     logs: dict[str, str] = Field(default_factory=dict, exclude_if=lambda logs: not logs)
     """What each test command printed."""
-    altered: dict[Literal["files", "answer", "trace"], str] = Field(default_factory=dict)
+    altered: dict[Literal["files", "answer", "trace"], Said] = Field(default_factory=dict)
     """The parts that were cut or redacted, and how. They cannot be graded again."""
 
     def diff(self) -> str:

@@ -9,10 +9,10 @@ from pydantic import Field, ValidationError
 
 from dsh_bench.documents.text import write_atomically
 from dsh_bench.errors import refuse
-from dsh_bench.i18n import _
-from dsh_bench.results.record import Record
+from dsh_bench.i18n import _, as_sentence, say
 from dsh_bench.results.scorecard import RunHead
 from dsh_bench.results.store import Run, RunFiles, Store, read_run
+from dsh_bench.results.wording import Said, WordedRecord
 
 Role = Literal["baseline", "candidate"]
 JudgedAgain = Literal["candidate-passes", "both-fail", "candidate-is-worse"]
@@ -20,12 +20,20 @@ JudgedAgain = Literal["candidate-passes", "both-fail", "candidate-is-worse"]
 ROLES: tuple[Role, Role] = ("baseline", "candidate")
 
 
-class CaseNotes(Record):
+def cannot_run_again(role: Role, reason: str) -> str:
+    if role == "baseline":
+        return say("the baseline cannot be run again: {reason}", reason=as_sentence(reason))
+    return say("the candidate cannot be run again: {reason}", reason=as_sentence(reason))
+
+
+class CaseNotes(WordedRecord):
+    sentences = ("obstacle",)
+
     regraded: tuple[bool, bool] | None = None
     regraded_by: str | None = None
     blocked: list[Role] = Field(default_factory=list)
     """The sides on which it could not be rerun."""
-    obstacle: str | None = None
+    obstacle: Said | None = None
 
     @property
     def judged_again(self) -> JudgedAgain | None:
@@ -37,19 +45,23 @@ class CaseNotes(Record):
         return "candidate-is-worse" if baseline_passes else "both-fail"
 
 
-class Notes(Record):
+class Notes(WordedRecord):
+    sentences = ("blocked", "stopped")
+
     version: Literal[1] = 1
     cases: dict[str, CaseNotes] = Field(default_factory=dict)
     asked: bool = False
-    blocked: dict[Role, str] = Field(default_factory=dict)
+    blocked: dict[Role, Said] = Field(default_factory=dict)
     """Why a side could not be rerun at all."""
-    stopped: str | None = None
+    stopped: Said | None = None
     baseline_worse: bool = False
 
     @property
     def obstacles(self) -> list[str]:
-        found = [f"the {role} cannot be run again: {reason}" for role, reason in self.blocked.items()]
-        return [*found, f"the reruns stopped: {self.stopped}"] if self.stopped else found
+        found = [cannot_run_again(role, reason) for role, reason in self.blocked.items()]
+        return (
+            [*found, say("the reruns stopped: {reason}", reason=as_sentence(self.stopped))] if self.stopped else found
+        )
 
     def for_another_try(self) -> "Notes":
         """What stood in the way last time may have been put right."""

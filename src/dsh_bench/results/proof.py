@@ -6,13 +6,14 @@ from pydantic import Field
 
 from dsh_bench.errors import Exit, Problem
 from dsh_bench.results.record import Record
+from dsh_bench.results.wording import Said
 
 
 class Remark(Record):
     kind: Literal["vacuous", "unpassable", "unproven", "warning"]
     message: str
     """In English. It is translated where it is shown."""
-    detail: str = ""
+    detail: Said = ""
 
 
 class CaseProof(Record):

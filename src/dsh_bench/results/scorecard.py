@@ -6,10 +6,12 @@ from typing import Literal
 from pydantic import Field, computed_field
 
 from dsh_bench.errors import Exit
+from dsh_bench.i18n import Sentence, as_sentence, say
 from dsh_bench.results.pool import Pool
 from dsh_bench.results.record import Record
 from dsh_bench.results.setup import Setup
 from dsh_bench.results.trace import Usage
+from dsh_bench.results.wording import Said, WordedRecord
 
 SCHEMA: Literal["dsh-bench/scorecard"] = "dsh-bench/scorecard"
 VERSION = 2
@@ -18,9 +20,11 @@ TrialOutcome = Literal["pass", "fail", "error"]
 CaseOutcome = Literal["pass", "fail", "flaky", "error", "not-run"]
 
 
-class FailingTest(Record):
+class FailingTest(WordedRecord):
+    sentences = ("message",)
+
     name: str
-    message: str = ""
+    message: Said = ""
     ran: bool = True
     """False for one that was skipped, missing or never reached."""
 
@@ -37,15 +41,17 @@ class Tally(Record):
     """Only while a case is being made."""
 
     def __str__(self) -> str:
-        return f"{self.passed} of {self.total} tests pass"
+        return say("{passed} of {total} tests pass", passed=self.passed, total=self.total)
 
 
-class AssertionResult(Record):
+class AssertionResult(WordedRecord):
+    sentences = ("detail",)
+
     kind: str
     subject: str = ""
     """The path or command that was checked."""
     passed: bool
-    detail: str = ""
+    detail: Said = ""
     error: bool = False
     """The check could not be made, so `passed` says nothing."""
     judged: bool = False
@@ -58,32 +64,39 @@ class AssertionResult(Record):
 
     def __str__(self) -> str:
         """A test command can be long, and would push the count out of sight."""
-        return self.detail if self.tests else f"{self.label}: {self.detail}"
+        detail = self.detail if self.judged and not self.error else as_sentence(self.detail)
+        return self.detail if self.tests else Sentence.of("{0}: {1}", {"0": self.label, "1": detail})
 
 
-class Review(Record):
+class Review(WordedRecord):
     """The judge's advisory opinion. Without a score, `reason` says why there is none."""
+
+    sentences = ("reason",)
 
     score: float | None = None
     approved: bool | None = None
     min_score: float
-    reason: str = ""
+    reason: Said = ""
     judge: str = ""
     criteria_hash: str = ""
 
 
-class Retry(Record):
+class Retry(WordedRecord):
     """An earlier attempt at a trial, which measured nothing."""
 
-    reason: str
+    sentences = ("reason",)
+
+    reason: Said
     cost_usd: float | None = None
 
 
-class Trial(Record):
+class Trial(WordedRecord):
+    sentences = ("reason", "agent_failure")
+
     number: int = 1
     outcome: TrialOutcome
-    reason: str = ""
-    agent_failure: str | None = None
+    reason: Said = ""
+    agent_failure: Said | None = None
     """Set when the agent ran out of time, steps, tokens or context, or wrote a tool call that cannot be read."""
     timed_out_after_seconds: float | None = None
     assertions: list[AssertionResult] = Field(default_factory=list)
@@ -201,8 +214,10 @@ class Shard(Record):
         return f"{self.index}/{self.count}"
 
 
-class RunHead(Record):
+class RunHead(WordedRecord):
     """A scorecard without its cases."""
+
+    sentences = ("stop_reason",)
 
     schema_name: Literal["dsh-bench/scorecard"] = Field(default=SCHEMA, alias="schema")
     version: int = VERSION
@@ -212,7 +227,7 @@ class RunHead(Record):
     started_at: str
     finished_at: str | None = None
     complete: bool = False
-    stop_reason: str | None = None
+    stop_reason: Said | None = None
     filtered: bool = False
     """Only some of the suite's cases were chosen."""
     shard: Shard | None = None

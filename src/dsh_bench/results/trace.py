@@ -8,6 +8,7 @@ from pydantic import Field
 from dsh_bench import limits
 from dsh_bench.redaction import Redactor, clip
 from dsh_bench.results.record import Record
+from dsh_bench.results.wording import Said, WordedRecord
 
 _SUBJECTS = ("command", "file_path", "pattern", "path", "description")
 
@@ -75,13 +76,15 @@ class Session(Record):
     model_calls: int = 0
 
 
-class Trace(Record):
+class Trace(WordedRecord):
+    sentences = ("flaw",)
+
     sessions: list[Session]
     """The root comes first."""
     entries: list[Entry] = Field(default_factory=list)
     offered: list[str] | None = Field(default=None, exclude_if=lambda tools: tools is None)
     """The tools of the root's first request."""
-    flaw: str | None = None
+    flaw: Said | None = None
     """Why tool calls may be missing. A flawed trace can prove nothing about them."""
 
     @property

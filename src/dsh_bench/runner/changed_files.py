@@ -7,15 +7,16 @@ import stat
 
 from dsh_bench import limits
 from dsh_bench.files.workspace import Change, Workspace
+from dsh_bench.i18n import N_, say
 from dsh_bench.redaction import Redactor, clip
 from dsh_bench.results.artifacts import Artifacts, ChangedFile
 from dsh_bench.sandbox.output import Capture
 
 _MARGIN_BYTES = 16_384  # Read past the cut, so that a secret that lies across it is recognised.
 _OUTSIDE = re.compile(r"(?<![\w/])(/tmp|~|\$HOME|\$TMPDIR)/|/dsh-bench-run-")
-IGNORED_NOT_STORED = "the files that .gitignore covers are not stored"
+IGNORED_NOT_STORED = say("the files that .gitignore covers are not stored")
 """Unlike any other flaw of the stored files, it hinders only the checks that need those."""
-ONLY_GIT_NOT_STORED = "changes inside .git are not stored"
+ONLY_GIT_NOT_STORED = say("changes inside .git are not stored")
 """Nothing else is missing."""
 
 
@@ -25,16 +26,19 @@ def store_changes(workspace: Workspace, artifacts: Artifacts, redact: Redactor, 
     for change in workspace.changes:
         if len(artifacts.files) >= limits.STORED_FILES or budget <= 0:
             artifacts.files_left_out += 1
-            artifacts.altered.setdefault("files", "there were too many changed files to store")
+            artifacts.altered.setdefault("files", say("there were too many changed files to store"))
             continue
         file = ChangedFile(path=redact(change.path), change=change.change)
         if (flaw := _fill(file, change, workspace, redact, file_limit)) or file.path != change.path:
-            artifacts.altered.setdefault("files", f"{file.path} was {flaw or 'redacted'}")
+            artifacts.altered.setdefault(
+                "files", say("{path} was {flaw}", path=file.path, flaw=say(flaw or "redacted"))
+            )
         budget -= len(file.content or "") + len(file.before or "")
         artifacts.files.append(file)
     lacks_more = workspace.ignored or any(_OUTSIDE.search(file.content or "") for file in artifacts.files)
     if workspace.git_changed:
-        artifacts.altered.setdefault("files", ONLY_GIT_NOT_STORED + (", nor are ignored files" if lacks_more else ""))
+        neither = say("changes inside .git are not stored, nor are ignored files")
+        artifacts.altered.setdefault("files", neither if lacks_more else ONLY_GIT_NOT_STORED)
     if lacks_more:
         artifacts.altered.setdefault("files", IGNORED_NOT_STORED)
 
@@ -51,10 +55,10 @@ def _fill(file: ChangedFile, change: Change, workspace: Workspace, redact: Redac
         return None
     if stamp.link is not None:
         file.kind, file.content = "link", redact(stamp.link)
-        return None if file.content == stamp.link else "redacted"
+        return None if file.content == stamp.link else N_("redacted")
     if not stat.S_ISREG(stamp.mode):
         file.kind = "special"
-        return "not a regular file"
+        return N_("not a regular file")
     file.executable = bool(stamp.mode & stat.S_IXUSR)
     if before := workspace.original(change.path, limit + 1):
         file.before = redact(before.decode(errors="replace")) if len(before) <= limit and b"\0" not in before else None
@@ -65,20 +69,20 @@ def _fill(file: ChangedFile, change: Change, workspace: Workspace, redact: Redac
             if stamp.size > limit:
                 file.before, file.content = None, _excerpt(source.fileno(), stamp.size, redact, limit)
                 file.kind = "binary" if file.content is None else "text"
-                return "cut"
+                return N_("cut")
             data = source.read(stamp.size)
     except PermissionError:
-        return "unreadable"
+        return N_("unreadable")
     text = data.decode(errors="replace")
     if "\0" in text or text.encode() != data:
         file.kind, file.before = "binary", None
         readable = text.replace("\0", "")  # So that a secret in UTF-16 is seen too.
         if redact(readable) != readable:
-            return "redacted"
+            return N_("redacted")
         file.content = base64.b64encode(data).decode()
         return None
     file.content = redact(text)
-    return None if file.content == text else "redacted"
+    return None if file.content == text else N_("redacted")
 
 
 def _excerpt(descriptor: int, size: int, redact: Redactor, limit: int) -> str | None:

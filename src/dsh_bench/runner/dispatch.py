@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
+from dsh_bench.i18n import N_, say
 from dsh_bench.runner.executor import Ended, Executor, Message, Ticket
 from dsh_bench.runner.spec import TrialResult, TrialSpec
 from dsh_bench.runner.trial import Progress
@@ -23,7 +24,7 @@ class Halt:
     reason: str
 
 
-INTERRUPTED = Halt("interrupted", "interrupted")
+INTERRUPTED = Halt("interrupted", say("interrupted"))
 
 
 @dataclass
@@ -38,10 +39,13 @@ class Budget:
         if self.limit_usd is None:
             return None
         if self.spent_usd >= self.limit_usd:
-            return Halt("budget", f"the budget of ${self.limit_usd:g} is spent")
+            return Halt("budget", say("the budget of ${limit} is spent", limit=f"{self.limit_usd:g}"))
         if self.lost_count:
-            cause = f"the endpoint sent no token counts, so the budget of ${self.limit_usd:g} cannot be kept"
-            return Halt("budget", f"{cause}: have it send usage, or drop --budget")
+            cause = N_(
+                "the endpoint sent no token counts, so the budget of ${limit} cannot be kept: "
+                "have it send usage, or drop --budget"
+            )
+            return Halt("budget", say(cause, limit=f"{self.limit_usd:g}"))
         return None
 
 

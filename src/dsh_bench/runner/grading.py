@@ -10,6 +10,7 @@ from dsh_bench.cases.model import Case
 from dsh_bench.checks.base import Submission
 from dsh_bench.checks.health import trace_metrics
 from dsh_bench.checks.tool_names import with_declared
+from dsh_bench.i18n import say
 from dsh_bench.redaction import Redactor, clip
 from dsh_bench.results.artifacts import Artifacts
 from dsh_bench.results.scorecard import AssertionResult, Trial
@@ -64,12 +65,12 @@ def _complete_report(attempt: Attempt, prepared: Prepared) -> None:
 def _artifacts(case: Case, attempt: Attempt, redact: Redactor, file_limit: int) -> Artifacts:
     artifacts = Artifacts(answer=redact.clip(attempt.answer, file_limit))
     if attempt.answer_cut or artifacts.answer != attempt.answer:
-        artifacts.altered["answer"] = "the answer was cut or redacted"
+        artifacts.altered["answer"] = say("the answer was cut or redacted")
     if attempt.trace:
         entries = [entry.redacted(redact) if entry.kind == "tool" else entry for entry in attempt.trace.entries]
         artifacts.trace = attempt.trace.model_copy(update={"entries": entries})
         if entries != attempt.trace.entries:
-            artifacts.altered["trace"] = "tool arguments were cut or redacted"
+            artifacts.altered["trace"] = say("tool arguments were cut or redacted")
     else:
         artifacts.task = [redact.clip(task, limits.TRACE_TEXT_CHARS) for task in case.turns]
     return artifacts
@@ -140,6 +141,6 @@ def _trespasses(spec: TrialSpec, prepared: Prepared, trace: Trace | None) -> lis
     spellings = (str(folder), json.dumps(str(folder))[1:-1])
     for call in trace.calls():
         if any(spelling in call.arguments or spelling in call.text for spelling in spellings):
-            detail = f"a {call.tool} call reached into {folder}"
+            detail = say("a {tool} call reached into {folder}", tool=call.tool, folder=folder)
             return [AssertionResult(kind=_STAYS_IN_SANDBOX, passed=False, detail=detail)]
     return []

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from dsh_bench.checks.command import Runs
+from dsh_bench.i18n import say
 from dsh_bench.results.scorecard import Trial
 from dsh_bench.runner.changed_files import IGNORED_NOT_STORED, lacks_ignored_files
 from dsh_bench.runner.dispatch import Job
@@ -35,6 +36,8 @@ def _doubt_new_results(job: Job, before: Trial, now: Trial) -> None:
             and (result.kind, result.subject, result.passed) not in known
         ):
             result.passed, result.error = False, True
-            result.detail = f"not regraded: {IGNORED_NOT_STORED}, and this result may be due to their absence"
+            result.detail = say(
+                "not regraded: {reason}, and this result may be due to their absence", reason=IGNORED_NOT_STORED
+            )
             now.metrics.pop(assertion.metric or "", None)
             decide(now)

@@ -8,6 +8,7 @@ from dsh_bench.agents.base import Fault
 from dsh_bench.cases.model import Case
 from dsh_bench.checks.command import Runs
 from dsh_bench.checks.programs import Lack, lacking_library, lacking_program
+from dsh_bench.i18n import reworded, say
 from dsh_bench.results.scorecard import AssertionResult, Trial
 from dsh_bench.runner.grading import decide, submission_of
 from dsh_bench.runner.stand_ins import Played
@@ -48,7 +49,10 @@ def excuse_broken_commands(case: Case, prepared: Prepared, trial: Trial) -> None
         if _has_proof(case):
             result.error, result.detail = True, _solution_fails(rehearsed)
         elif lack and lack == _lack(case, rehearsed, path):
-            result.error, result.detail = True, f"{lack.sentence}. If that is the agent's to mend, add a solution"
+            result.error, result.detail = (
+                True,
+                say("{lack}. If that is the agent's to mend, add a solution", lack=lack.sentence),
+            )
     decide(trial)
 
 
@@ -58,14 +62,14 @@ def _has_proof(case: Case) -> bool:
 
 def _lack(case: Case, result: AssertionResult, path: str) -> Lack | None:
     if result.tests and result.tests.silent:
-        return Lack("tests", result.detail.partition("\n")[0])
+        return Lack("tests", reworded(result.detail, result.detail.partition("\n")[0]))
     return lacking_program(result.subject, result.detail, path) or lacking_library(
         result.detail, case.task, case.fixture
     )
 
 
 def _solution_fails(result: AssertionResult) -> str:
-    return f"the case's own solution fails this on this machine: {result.detail}"
+    return say("the case's own solution fails this on this machine: {detail}", detail=result.detail)
 
 
 def _unmet(case: Case, prepared: Prepared) -> Unmet:

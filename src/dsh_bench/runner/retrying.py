@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from dsh_bench.agents.base import Fault
+from dsh_bench.i18n import say
 
 RETRY_PAUSES_SECONDS = (1.0, 4.0)
 OUTAGE_PAUSES_SECONDS = (1.0, 4.0, 15.0, 30.0, 60.0)
@@ -40,9 +41,11 @@ class RetryPolicy:
         if not (fault and fault.outage):
             return fault
         asked_s = fault.outage.retry_after_s
-        asks = f", and it asks for {asked_s:.0f} s more" if asked_s else ""
-        waited = f"gave up on the model endpoint after waiting {self._waited_s:.0f} s{asks}"
-        return Fault(f"{waited} (`outageWaitSeconds` is {self._patience_s:g}): {fault.reason}", "run")
+        waited = say("gave up on the model endpoint after waiting {seconds} s", seconds=f"{self._waited_s:.0f}")
+        if asked_s:
+            waited = say("{waited}, and it asks for {seconds} s more", waited=waited, seconds=f"{asked_s:.0f}")
+        values = {"waited": waited, "seconds": f"{self._patience_s:g}", "reason": fault.reason}
+        return Fault(say("{waited} (`outageWaitSeconds` is {seconds}): {reason}", **values), "run")
 
     def _wait_out(self, asked_s: float) -> Pause | None:
         left_s = self._patience_s - self._waited_s

@@ -9,7 +9,7 @@ from pathlib import Path
 from dsh_bench.agents.base import Attempt, Fault, OnActivity, Play
 from dsh_bench.errors import refuse
 from dsh_bench.files.tree import is_inside, remove
-from dsh_bench.i18n import _
+from dsh_bench.i18n import _, say
 from dsh_bench.results.artifacts import Artifacts, ChangedFile
 from dsh_bench.runner.changed_files import lacks_ignored_files
 from dsh_bench.sandbox.sandbox import Sandbox
@@ -65,7 +65,7 @@ class Restored:
         try:
             restore_changes(self.sandbox.workspace.root, self.artifacts.files)
         except ValueError as error:
-            return Attempt(fault=Fault(f"not regraded: {error}"))
+            return Attempt(fault=Fault(say("not regraded: {reason}", reason=error)))
         return Attempt(self.artifacts.answer, trace=self.artifacts.trace)
 
 
@@ -74,7 +74,7 @@ def restore_changes(workspace: str, files: list[ChangedFile]) -> None:
     for file in sorted(files, key=lambda file: (file.change != "deleted", file.path)):
         path = os.path.normpath(os.path.join(workspace, file.path))
         if path == workspace or not is_inside(os.path.dirname(path), workspace):
-            raise ValueError(f"{file.path} leaves the workspace")
+            raise ValueError(say("{path} leaves the workspace", path=file.path))
         mode = os.lstat(path).st_mode if os.path.lexists(path) else 0
         remove(path)
         if file.change == "deleted":

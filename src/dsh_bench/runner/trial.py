@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from dsh_bench import limits
 from dsh_bench.agents.base import Attempt, Conversation, Fault, Task
 from dsh_bench.errors import Interrupted
+from dsh_bench.i18n import joined, say
 from dsh_bench.results.record import now
 from dsh_bench.results.scorecard import Retry, Trial
 from dsh_bench.results.trace import Entry, Usage
@@ -21,8 +22,8 @@ from dsh_bench.runner.worker import Prepared, Worker
 from dsh_bench.runner.workplace import open_sandbox, set_up
 from dsh_bench.sandbox.sandbox import Sandbox
 
-_DOWNLOAD_REFUSED = "it could not add a Go module or a crate to those that `prepare` shares between trials"
-_TMP_REFUSED = "it was refused a file in /tmp: move the project and the sandboxes out of /tmp (see `bench doctor`)"
+_DOWNLOAD_REFUSED = say("it could not add a Go module or a crate to those that `prepare` shares between trials")
+_TMP_REFUSED = say("it was refused a file in /tmp: move the project and the sandboxes out of /tmp (see `bench doctor`)")
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,10 @@ def _run_checked_out(spec: TrialSpec, worker: Worker, prepared: Prepared, hooks:
                 _place_blame(spec, prepared, sandbox, result)
                 if trial.outcome == "fail" and attempt.left_running:
                     commands = prepared.redact.clip("; ".join(attempt.left_running), limits.DETAIL_CHARS)
-                    trial.reason += f"\nended before grading, since the agent had left it running: {commands}"
+                    ended = say(
+                        "ended before grading, since the agent had left it running: {commands}", commands=commands
+                    )
+                    trial.reason = joined("\n", [trial.reason, ended])
                 break
         finally:
             sandbox.close()
@@ -141,18 +145,18 @@ def _place_blame(spec: TrialSpec, prepared: Prepared, sandbox: Sandbox, result: 
     sandbox.slash_tmp.notice_refusals(*outputs)
     installed = prepared.dependencies.installed(spec.case)
     if sandbox.slash_tmp.was_refused:
-        trial.outcome, trial.reason = "error", f"{_TMP_REFUSED}\n{trial.reason}"
+        trial.outcome, trial.reason = "error", joined("\n", [_TMP_REFUSED, trial.reason])
     elif isinstance(installed, Installed) and installed.refused_a_download([*outputs, trial.reason]):
-        trial.outcome, trial.reason = "error", f"{_DOWNLOAD_REFUSED}\n{trial.reason}"
+        trial.outcome, trial.reason = "error", joined("\n", [_DOWNLOAD_REFUSED, trial.reason])
     elif prepared.ready or spec.stored or not spec.case.solution:  # Any other trial is itself a rehearsal.
         excuse_broken_commands(spec.case, prepared, trial)
 
 
 def _changed_in_place(prepared: Prepared, texts: list[str]) -> Fault | None:
     changed = prepared.ready.stage.changed_in_place(texts) if prepared.ready else None
-    return (
-        Fault(f"{changed} is not as it was in the snapshot, and the agent uses it where it lies") if changed else None
-    )
+    if not changed:
+        return None
+    return Fault(say("{name} is not as it was in the snapshot, and the agent uses it where it lies", name=changed))
 
 
 def _start(spec: TrialSpec, prepared: Prepared, sandbox: Sandbox) -> Conversation:

@@ -12,7 +12,7 @@ from dsh_bench.agents.base import Agent, Conversation, Reported, Task
 from dsh_bench.agents.factory import make_agent
 from dsh_bench.errors import BenchError, refuse
 from dsh_bench.files.contents import Contents
-from dsh_bench.i18n import _
+from dsh_bench.i18n import _, reworded
 from dsh_bench.judge.asking import Judge
 from dsh_bench.judge.choice import make_judge
 from dsh_bench.redaction import Redactor
@@ -76,7 +76,7 @@ class Prepared:
 
     def unmoved(self, text: str) -> str:
         """The text, naming the user's own files and not their copies."""
-        return self.ready.stage.unmoved(text) if self.ready else text
+        return reworded(text, self.ready.stage.unmoved(text)) if self.ready else text
 
 
 class Worker(ExitStack):

@@ -12,6 +12,7 @@ from dsh_bench.files.instructions import INSTRUCTION_FILES
 from dsh_bench.files.overlay import Overlay
 from dsh_bench.files.python_layout import import_roots
 from dsh_bench.files.tree import Tree
+from dsh_bench.i18n import say
 from dsh_bench.runner.prepare.installed import Installed
 from dsh_bench.runner.worker import Prepared
 from dsh_bench.sandbox.sandbox import Sandbox
@@ -43,8 +44,10 @@ def set_up(sandbox: Sandbox, case: Case, prepared: Prepared) -> Fault | None:
     if case.setup_line:
         finished = sandbox.run(case.setup_line, _SETUP_SECONDS)
         if finished.exit_code != 0:
-            ending = "timed out" if finished.exit_code is None else f"exited with {finished.exit_code}"
-            return Fault(with_output(f"the setup command {ending}", finished))
+            ending = (
+                say("timed out") if finished.exit_code is None else say("exited with {code}", code=finished.exit_code)
+            )
+            return Fault(with_output(say("the setup command {ending}", ending=ending), finished))
     if installed or instructions or case.setup_line:
         sandbox.accept_setup()
     return None

@@ -12,7 +12,7 @@ from dsh_bench.documents.text import write_atomically
 from dsh_bench.errors import BenchError, refuse
 from dsh_bench.files.contents import Contents
 from dsh_bench.files.git import ignored_files, tracked_files
-from dsh_bench.i18n import _
+from dsh_bench.i18n import _, reworded
 from dsh_bench.redaction import MARK
 from dsh_bench.results.history import read_outline
 from dsh_bench.results.pool import Pool
@@ -150,7 +150,8 @@ def _without_output(card: Scorecard) -> Scorecard:
                 result.detail = ""
             for test in result.tests.failing if result.tests else ():
                 test.message = ""
-        trial.reason, trial.retries, trial.sandbox_dir = trial.reason.partition("\n")[0], [], None
+        trial.reason = reworded(trial.reason, trial.reason.partition("\n")[0])
+        trial.retries, trial.sandbox_dir = [], None
         trial.metrics = {name: value for name, value in trial.metrics.items() if name == "dsh.tree.steps"}
     return small
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from dsh_bench.compare.evidence import Rerun
 from dsh_bench.errors import BenchError, Interrupted
 from dsh_bench.i18n import N_, in_english
-from dsh_bench.results.confirmation import ROLES, CaseNotes, ConfirmationFolder, Role
+from dsh_bench.results.confirmation import ROLES, CaseNotes, ConfirmationFolder, Role, cannot_run_again
 from dsh_bench.results.recorder import Recorder
 from dsh_bench.results.store import Run
 from dsh_bench.runner.coordinator import Coordinator
@@ -185,7 +185,7 @@ class _Confirmation(ExitStack):
         elif self._errors_in_a_row[role] >= _ERRORS_THAT_END_A_SIDE:
             self._block_side(role, trial.reason)
         elif trial.outcome == "error" and (case_id, role) in self._errored:
-            self._block(case_id, (role,), f"the {role} cannot be run again: {trial.reason}")
+            self._block(case_id, (role,), cannot_run_again(role, trial.reason))
         elif trial.outcome == "error":
             self._errored.add((case_id, role))
         self._coordinator.emit(EvidenceArrived())

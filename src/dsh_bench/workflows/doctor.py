@@ -9,7 +9,7 @@ from dsh_bench.agents.dsh.own_sandbox import NO_BACKEND, is_relied_on, lacks_bac
 from dsh_bench.agents.factory import take_snapshot
 from dsh_bench.cases.selection import list_suites
 from dsh_bench.errors import BenchError
-from dsh_bench.i18n import N_, _
+from dsh_bench.i18n import N_, _, worded
 from dsh_bench.reports.phrases import loaded_lines, route_phrase, setup_line
 from dsh_bench.runner.plans import described
 from dsh_bench.runner.request import RunRequest
@@ -76,7 +76,7 @@ def _try_target(worker: Worker, target: Target) -> tuple[str | None, list[Findin
         prepared, setup = worker.prepare(conditions), described(worker, conditions, {}, 1)
         with Sandbox(prepared.confinement, None) as sandbox:
             fault = prepared.start(sandbox, Task("doctor", (), 0)).boot_fault
-            detail = prepared.redact(fault.reason) if fault else setup_line(setup, route=False)
+            detail = worded(prepared.redact(fault.reason)) if fault else setup_line(setup, route=False)
             env = prepared.ready.stage.env if prepared.ready else {}
             lacks_shell = not target.spec.command and is_relied_on(env, scripted=setup.scripted) and lacks_backend()
             detail = f"{detail}. {_(NO_BACKEND)}" if lacks_shell else detail

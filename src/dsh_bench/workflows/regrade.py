@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from dsh_bench.cases.model import Case, Suite, workdir_hash
 from dsh_bench.errors import BenchError, Problem
-from dsh_bench.i18n import _
+from dsh_bench.i18n import _, as_sentence, say, worded
 from dsh_bench.results.recorder import Recorder
 from dsh_bench.results.scorecard import CaseResult, Trial
 from dsh_bench.results.snapshot import WORKING_FOLDER, Snapshot
@@ -43,7 +43,9 @@ def regrade(
             for trial in results[case.id].trials
         ]
         if all(refusal for _case, _trial, refusal in work):
-            raise _nothing_to_grade(old, suite, [Problem(case.id, str(refusal)) for case, _trial, refusal in work])
+            raise _nothing_to_grade(
+                old, suite, [Problem(case.id, worded(str(refusal))) for case, _trial, refusal in work]
+            )
 
         conditions = _conditions(coordinator, suite, cases, old, judge)
         grader = coordinator.worker.prepare(conditions).judge
@@ -95,19 +97,20 @@ def _refusal(old: Run, case: Case, result: CaseResult, trial: Trial, workdir_cha
     if trial.outcome == "error" and not trial.assertions:
         return trial.reason
     if not (artifacts := old.artifacts(case.id, trial.number)):
-        return "not regraded: the trial's files were not stored"
+        return say("not regraded: the trial's files were not stored")
     if result.input_fingerprint != case.input_fingerprint or (case.shares_fixture and workdir_changed):
-        return "not regraded: the case's task or fixture has changed"
+        return say("not regraded: the case's task or fixture has changed")
     limit_s = old.card.setup.snapshot.timeout_s(case.timeout_s)
     if result.fingerprint != case.fingerprint and _meets_another_deadline(trial, limit_s):
-        return "not regraded: the case's timeout has changed, and the trial would have ended differently"
+        return say("not regraded: the case's timeout has changed, and the trial would have ended differently")
     needed = {"files", *(assertion.reads for assertion in case.assertions)}
     if lacks_ignored_files(artifacts):  # Each check that needs those says so itself.
         needed.remove("files")
     elif case.commit and artifacts.altered.get("files") == ONLY_GIT_NOT_STORED:
         # Agents stash and commit there as a matter of course, which the project's tests do not look at.
         needed = {assertion.reads for assertion in case.assertions if assertion.kind != "tests"}
-    return next((f"not regraded: {how}" for part, how in artifacts.altered.items() if part in needed), None)
+    how = next((how for part, how in artifacts.altered.items() if part in needed), None)
+    return None if how is None else say("not regraded: {reason}", reason=as_sentence(how))
 
 
 def _meets_another_deadline(trial: Trial, limit_s: float) -> bool:

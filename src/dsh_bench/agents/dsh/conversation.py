@@ -22,7 +22,7 @@ from dsh_bench.agents.dsh.finish import FinishRule
 from dsh_bench.agents.dsh.loading import Loading, failed_rows
 from dsh_bench.agents.dsh.waiting import ModelWaits
 from dsh_bench.errors import BenchError, Interrupted, Problem, refuse
-from dsh_bench.i18n import _
+from dsh_bench.i18n import N_, _, joined, say
 from dsh_bench.redaction import Redactor
 from dsh_bench.sandbox.output import TICK_SECONDS, Pauses
 from dsh_bench.sandbox.sandbox import Sandbox
@@ -82,7 +82,7 @@ class DshConversation:
             hint = _("check the target's provider, model and effort")
             raise refuse(self._target, self._redact(error.message.splitlines()[0]), hint) from None
         except (HarnessError, TimeoutError):
-            self._attempt.fault = self.boot_fault = self._crash("did not start")
+            self._attempt.fault = self.boot_fault = self._crash(say("the DSH runtime did not start"))
         self._check_plugins()
 
     def run(self, on_activity: OnActivity) -> Attempt:
@@ -143,7 +143,8 @@ class DshConversation:
         try:
             self._interruptibly(lambda: self._client.session_prompt(self._root, [{"type": "text", "text": text}]))
         except (HarnessError, TimeoutError) as error:
-            self._attempt.fault = self._crash(f"did not take the task ({str(error).splitlines()[0]})")
+            reason = say("the DSH runtime did not take the task ({problem})", problem=str(error).splitlines()[0])
+            self._attempt.fault = self._crash(reason)
             return
         pauses = Pauses()
         while not self._over.wait(TICK_SECONDS):
@@ -153,13 +154,13 @@ class DshConversation:
             if self._sandbox.stop.is_set():
                 raise Interrupted
             if self._client.lost and not self._over.is_set():
-                self._attempt.fault = self._crash("crashed")
+                self._attempt.fault = self._crash(say("the DSH runtime crashed"))
                 return
             if not self._review_jobs_if_idle() and time.monotonic() > self._deadline:
                 self._time_out(self._task.timeout_s)
                 return
         if self._builder.trace.root.finish is None and not self._attempt.fault:
-            self._attempt.fault = Fault("the trace could not be read: the agent's turn has no end", "run")
+            self._attempt.fault = Fault(say("the trace could not be read: the agent's turn has no end"), "run")
 
     def _discount_idle_time(self) -> None:
         """A wait for a command that never woke the agent is not its time."""
@@ -211,7 +212,8 @@ class DshConversation:
         except (LookupError, TypeError, AttributeError, ValueError) as error:
             event = payload.get("event")
             kind = event.get("type") if isinstance(event, dict) else method
-            self._attempt.fault = Fault(f"the trace could not be read: {kind} has an unknown shape ({error!r})", "run")
+            cause = N_("the trace could not be read: {kind} has an unknown shape ({problem})")
+            self._attempt.fault = Fault(say(cause, kind=kind, problem=repr(error)), "run")
 
     def _interruptibly(self, request: Callable[[], object]) -> None:
         """The SDK's requests block, and a stop must not wait for them."""
@@ -241,9 +243,9 @@ class DshConversation:
         if said := self._client.stderr.text.strip():
             log.info("%s: DSH said:\n%s", self._target, self._redact(said))
 
-    def _crash(self, what: str) -> Fault:
+    def _crash(self, reason: str) -> Fault:
         self._end()
-        return Fault(f"the DSH runtime {what}\n{self._client.stderr.text}".strip(), "passing")
+        return Fault(joined("\n", [reason, self._client.stderr.text.rstrip()]), "passing")
 
     def _check_plugins(self) -> None:
         """DSH goes on without a plugin that failed, and the run would not be the one that was asked for."""

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from dsh_bench.agents.base import Fault, Outage
+from dsh_bench.i18n import joined, say
 from dsh_bench.targets.routes import ACCOUNT, DEEPSEEK
 
 RETRY_AFTER_PLUGIN = Path(__file__).with_name("retry_after.mjs")
@@ -35,9 +36,9 @@ class FailedCall:
     @property
     def agent_failure(self) -> str | None:
         if self.code == "MALFORMED_RESPONSE" and self.has_bad_arguments:
-            return "the model wrote tool arguments that are not a JSON object"
+            return say("the model wrote tool arguments that are not a JSON object")
         if self.code == _OVERFLOW and not self.is_first:
-            return "the agent ran out of context"
+            return say("the agent ran out of context")
         return None
 
     @property
@@ -45,30 +46,35 @@ class FailedCall:
         """For a call that is not the agent's failure."""
         said = f"{self.code}: {self.message}"
         if self.is_first and self.status in _NO_SUCH_ROUTE:
-            return Fault(f"the endpoint answered {self.status}: {self._about_url}\n{said}", "run")
-        reason = f"the model call failed{' in a subagent' if self.in_subagent else ''}: {said}"
+            answered = say("the endpoint answered {status}: {hint}", status=self.status, hint=self._about_url)
+            return Fault(joined("\n", [answered, said]), "run")
+        reason = say("the model call failed: {problem}", problem=said)
+        if self.in_subagent:
+            reason = say("the model call failed in a subagent: {problem}", problem=said)
         if self.code in _PASSING:
             is_outage = self.code == "RATE_LIMIT" or self.status in _DOWN or self.retry_after_s > 0
             return Fault(reason, "passing", Outage(self.retry_after_s) if is_outage else None)
         if _SPOILS_RUN.fullmatch(self.code):
             return Fault(reason, "run")
         if self.is_first and (self.code in (_OVERFLOW, "INVALID_REQUEST") or self.status == 422):
-            return Fault(f"the first request was refused: {self._about_request}\n{said}")
+            return Fault(joined("\n", [say("the first request was refused: {hint}", hint=self._about_request), said]))
         return Fault(reason)
 
     @property
     def _about_url(self) -> str:
         if self.provider in (DEEPSEEK, ACCOUNT):
-            return "an OpenAI-compatible URL goes in a target's `baseUrl`, not in DEEPSEEK_BASE_URL; check `model` too"
-        return "check the target's `baseUrl`, which usually ends in /v1, and its `model`"
+            return say(
+                "an OpenAI-compatible URL goes in a target's `baseUrl`, not in DEEPSEEK_BASE_URL; check `model` too"
+            )
+        return say("check the target's `baseUrl`, which usually ends in /v1, and its `model`")
 
     @property
     def _about_request(self) -> str:
         if self.provider in (DEEPSEEK, ACCOUNT):
-            return "check the target's `model` and `maxTokens`; a local server takes `baseUrl` and `contextWindow`"
+            return say("check the target's `model` and `maxTokens`; a local server takes `baseUrl` and `contextWindow`")
         if self.code == _OVERFLOW:
-            return "set the target's `contextWindow` to the server's context size, or lower its `maxTokens`"
-        return "check the target's `model`, `contextWindow`, `maxTokens` and `effort`, and the provider's `compat`"
+            return say("set the target's `contextWindow` to the server's context size, or lower its `maxTokens`")
+        return say("check the target's `model`, `contextWindow`, `maxTokens` and `effort`, and the provider's `compat`")
 
 
 def status_of(error: dict[str, Any]) -> int | None:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from dsh_bench.i18n import N_, say
+
 HEARTBEAT_PLUGIN = Path(__file__).with_name("heartbeat.mjs")
 _LOST_SHARE = 0.25
 _SLOW_START_SECONDS = 30  # A healthy endpoint may take this long over its first token.
@@ -57,10 +59,12 @@ class ModelWaits:
         now = time.monotonic()
         lost_s = _covered([*self._lost, *((call.asked_at, now) for call in self._calls.values() if call.failing)])
         if lost_s > timeout_s * _LOST_SHARE:
-            return f"{lost_s:.0f} of the {timeout_s:g} s went on retrying the model endpoint ({self._last_failure})"
+            cause = N_("{lost} of the {seconds} s went on retrying the model endpoint ({problem})")
+            return say(cause, lost=f"{lost_s:.0f}", seconds=f"{timeout_s:g}", problem=self._last_failure)
         silent_s = max((now - call.heard_at for call in self._calls.values()), default=0)
         if silent_s > max(timeout_s * _LOST_SHARE, min(timeout_s / 2, _SLOW_START_SECONDS)):
-            return f"the model endpoint sent nothing for the last {silent_s:.0f} of the {timeout_s:g} s"
+            cause = N_("the model endpoint sent nothing for the last {silent} of the {seconds} s")
+            return say(cause, silent=f"{silent_s:.0f}", seconds=f"{timeout_s:g}")
         return None
 
 

@@ -21,6 +21,7 @@ from dsh_bench.errors import Interrupted
 from dsh_bench.files.digest import digest
 from dsh_bench.files.manifests import is_requirements
 from dsh_bench.files.tree import Tree, remove
+from dsh_bench.i18n import say
 from dsh_bench.runner.prepare.installed import SHARED_IN_HOME, Installed
 from dsh_bench.runner.prepare.leftovers import Leftovers
 from dsh_bench.runner.prepare.own_code import OwnCode
@@ -113,8 +114,12 @@ class DependencyStore:
                 sandbox.close()
                 os.chmod(files, 0o700)
             if finished.exit_code != 0:
-                ending = "timed out" if finished.exit_code is None else f"exited with {finished.exit_code}"
-                return Fault(with_output(f"the prepare command {ending}", finished))
+                ending = (
+                    say("timed out")
+                    if finished.exit_code is None
+                    else say("exited with {code}", code=finished.exit_code)
+                )
+                return Fault(with_output(say("the prepare command {ending}", ending=ending), finished))
             installed = _fit_for_trials(Leftovers(sandbox), case.fixture)
             installed.save()
             return installed
