@@ -1,0 +1,146 @@
+"""Stored sentences keep their English text, and are worded in Chinese where they are shown."""
+
+import json
+import re
+
+import pytest
+
+from dsh_bench import i18n
+from dsh_bench.agents.scripted.wire import Reply
+from dsh_bench.errors import refuse
+from dsh_bench.i18n import _, in_english, joined, say, worded
+from dsh_bench.redaction import Redactor
+from dsh_bench.results.confirmation import Notes
+from dsh_bench.results.scorecard import AssertionResult
+
+ENGLISH_SENTENCE = re.compile(r"(?<![\w./-])[A-Za-z]{2,} [a-z]{2,}(?![\w./-])")
+FAILING = [
+    {"kind": "answer-equals", "value": "x"},
+    {"kind": "answer-contains", "value": "x"},
+    {"kind": "answer-starts-with", "value": "x"},
+    {"kind": "answer-matches", "value": "x"},
+    {"kind": "answer-is-json"},
+    {"kind": "answer-json-equals", "value": 1},
+    {"kind": "file-json-equals", "path": "a.json", "value": {"a": []}},
+    {"kind": "file-exists", "path": "b.txt"},
+    {"kind": "file-absent", "path": "a.json"},
+    {"kind": "file-contains", "path": "a.json", "value": "x"},
+    {"kind": "file-not-contains", "path": "a.json", "value": "a"},
+    {"kind": "file-matches", "path": "a.json", "value": "x"},
+    {"kind": "file-equals-expect", "path": "a.json", "expect": "a.json"},
+    {"kind": "file-unchanged", "path": "a.json"},
+    {"kind": "allowed-paths", "paths": []},
+    {"kind": "command", "run": "/bin/false"},
+    {"kind": "tests", "run": "/bin/false", "mustPass": ["one"]},
+    {"kind": "limits", "maxLatencyMs": 0},
+]
+
+
+@pytest.fixture
+def chinese(monkeypatch):
+    monkeypatch.setattr(i18n, "_Chosen", type("Chosen", (i18n._Chosen,), {}))
+    i18n.set_language("zh", fixed=True)
+
+
+def english_in(place, *words):
+    """Commands to type are no sentences."""
+    done = place.bench(*words, "--lang", "zh")
+    assert done.returncode != 2, done.stderr
+    return ENGLISH_SENTENCE.findall(re.sub(r"\bbench [a-z][ -~]*", "", done.stdout + done.stderr))
+
+
+def stored(detail):
+    return AssertionResult(kind="command", passed=False, detail=detail).model_dump_json()
+
+
+def test_failed_assertions_are_chinese_and_json_is_english(place):
+    place.case(assertions=FAILING, files={"fixture/a.json": "{}", "expect/a.json": "{}"})
+    agent = place.agent("""echo '{"a": 1}' > a.json; echo 好""")
+    assert english_in(place, "run", "demo", "--agent-cmd", agent) == []
+    assert english_in(place, "show", "latest") == english_in(place, "show", "latest", "one") == []
+    card = place.json("show", "latest", "--lang", "zh")
+    assert card == place.json("show", "latest", "--lang", "en")
+    results = card["cases"][0]["trials"][0]["assertions"]
+    assert not any(result["passed"] for result in results)
+    assert (results[0]["detail"], results[-3]["detail"]) == ('the answer is not "x"\n好', "exit 1 (want 0)")
+
+
+def test_trace_assertions_are_chinese(place):
+    rules = {"required": ["grep"], "allowed": [], "sequence": ["grep", "read"], "offered": ["nothing"]}
+    rules["results"] = [{"name": "grep", "contains": "x"}]
+    calls = [{"tool": "read", "arguments": {"file_path": "无.txt"}}]
+    place.case(assertions=[{"kind": "tool-behavior", **rules}, {"kind": "execution-health"}], solution={"calls": calls})
+    assert english_in(place, "run", "demo", "--target", "scripted") == []
+    assert english_in(place, "show", "latest") == []
+
+
+def test_a_judge_without_a_verdict_is_chinese(place, judge):
+    judge.replies = [Reply("")]
+    assertions = [{"kind": kind, "value": "x"} for kind in ("llm-rubric", "factuality")]
+    place.case(assertions=assertions, llmReview={"criteria": "x"})
+    assert english_in(place, "run", "demo", "--agent-cmd", place.agent("true")) == []
+    assert english_in(place, "show", "latest", "one") == []
+
+
+def test_a_budget_stop_is_chinese(place, model):
+    for name in "ab":
+        place.case(name)
+    assert english_in(place, "run", "demo", "--budget", "1e-9") == []
+    assert "预算已用完" in place.bench("show", "latest", "--lang", "zh").stdout
+    assert place.json("show", "latest", "--lang", "zh")["stopReason"] == "the budget of $1e-09 is spent"
+
+
+def test_a_comparison_is_chinese(place):
+    place.case(timeoutSeconds=0.5)
+    place.bench("run", "demo", "--agent-cmd", place.agent("touch done.txt"))
+    place.bench("run", "demo", "--agent-cmd", place.agent("sleep 9", "slow.sh"), "--jobs", "2")
+    assert english_in(place, "compare", "demo") == english_in(place, "history") == []
+    assert "命令: " in place.bench("compare", "demo", "--lang", "zh").stdout
+    comparison = json.loads(place.bench("compare", "demo", "--json", "--lang", "zh").stdout)
+    assert comparison["cases"][0]["failure"] == "the agent timed out after 0.5 s"
+
+
+def test_an_obstacle_made_from_an_error_is_stored_in_english(chinese):
+    with in_english():
+        error = refuse("a.json", _("the scorecard is damaged: {damage}", damage="{x}"), _("upgrade dsh-bench"))
+    notes = Notes(blocked={"baseline": Redactor()(str(error))}, stopped="interrupted")
+    blocked, stopped = Notes.model_validate_json(notes.model_dump_json()).obstacles
+    assert blocked == "the baseline cannot be run again: a.json: the scorecard is damaged: {x} (upgrade dsh-bench)"
+    assert "{x}" in worded(blocked)
+    assert not ENGLISH_SENTENCE.search(worded(blocked))
+    assert worded(stopped) == "重跑已停止：已中断"
+
+
+def test_values_are_redacted_and_cut_with_the_text(chinese):
+    detail = joined("\n", [say("stdout lacks {text}", text="hunter2-hunter2"), "hunter2-hunter2 " + "z" * 5000])
+    text = stored(Redactor(["hunter2-hunter2"]).clip(detail, 200))
+    assert "hunter2" not in text
+    assert text.count("z") < 200
+    assert worded(AssertionResult.model_validate_json(text).detail).startswith("标准输出缺少 [REDACTED]\n[REDACTED] z")
+
+
+def test_a_pin_keeps_the_cause_and_no_output(place):
+    place.case(assertions=[{"kind": "command", "run": "cat out.txt; false"}])
+    place.case("two", [{"kind": "file-exists", "path": "out.txt"}])
+    place.bench("run", "demo", "--agent-cmd", place.agent("echo lengthy | rev > out.txt"))
+    done = place.bench("baseline", "demo")
+    assert done.returncode == 0, done.stderr
+    pin = (place.root / "benchmarks/demo.baseline.json").read_text()
+    assert "exit {code} (want {wanted})" in pin
+    assert "yhtgnel" not in pin
+
+
+@pytest.mark.parametrize(
+    "wording",
+    [
+        None,
+        [3],
+        {"detail": {"cause": 7}},
+        {"detail": {"cause": "{code.__class__} {0!r:>99999999999} {", "values": []}},
+        {"detail": {"cause": "stdout lacks {text}", "values": {"text": "x"}}},
+        {"detail": {"cause": "exit {code} from a newer release", "values": {"code": {"cause": None}}}},
+    ],
+)
+def test_a_text_without_a_fitting_cause_is_shown_as_it_is(chinese, wording):
+    record = {"kind": "command", "passed": False, "detail": "exit 1 from a newer release", "wording": wording}
+    assert worded(AssertionResult.model_validate(record).detail) == record["detail"]
