@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Self
 
 from dsh_bench.cli.output import tell
-from dsh_bench.i18n import _
+from dsh_bench.i18n import _, worded
 from dsh_bench.reports import phrases
 from dsh_bench.reports.blocks import TONES, Block, Heading, Line, one_line
 from dsh_bench.reports.terminal import terminal
@@ -77,10 +77,8 @@ class Progress:
                     Line(phrases.setup_line(card.setup), "quiet"),
                     *(Line(line, "quiet", 1) for line in phrases.loaded_lines(card.setup)),
                 )
-                if event.estimate:
-                    self._say(
-                        Line(phrases.estimate_phrase(event.estimate.duration_ms, event.estimate.cost_usd), "quiet")
-                    )
+                if guess := event.estimate:
+                    self._say(Line(phrases.estimate_phrase(guess.duration_ms, guess.cost_usd, card.setup), "quiet"))
             case events.RunFinished():
                 self._open_runs -= 1
             case events.TrialStarted():
@@ -138,4 +136,4 @@ def _key(event: events.TrialEvent) -> tuple[int, str, int]:
 
 
 def _first_line(reason: str) -> str:
-    return one_line(reason.partition("\n")[0], 100)
+    return one_line(worded(reason).partition("\n")[0], 100)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dsh_bench.compare.model import CaseChange, Change, Comparison, Difference, Drift, Opinion, Side, Trait
 from dsh_bench.compare.setups import AS_SENT
 from dsh_bench.errors import listed
-from dsh_bench.i18n import N_, _
+from dsh_bench.i18n import N_, _, worded
 from dsh_bench.redaction import clip
 from dsh_bench.reports import phrases
 from dsh_bench.reports.blocks import TONES, Block, Code, Heading, Line, Table
@@ -124,20 +124,21 @@ def setup_blocks(comparison: Comparison) -> Iterator[Block]:
 
 
 def setup_phrase(change: SetupChange) -> str:
+    name = phrases.change_name(change.field)
     if change.field == AS_SENT:
         return _("the system prompt, as sent, changed")
     if change.field == "tools":
         parts = [(change.after, N_("added {names}")), (change.before, N_("removed {names}"))]
-        return "tools: " + "; ".join(_(phrase, names=names) for names, phrase in parts if names)
+        return f"{name}: " + "; ".join(_(phrase, names=names) for names, phrase in parts if names)
     if change.field == WORKING_FOLDER:
         return _("the files in the working folder changed")
     if change.change == "set":
-        return f"{change.field}: {change.before or _('none')} → {change.after or _('none')}"
+        return f"{name}: {change.before or _('none')} → {change.after or _('none')}"
     if change.change == "edited" and change.before != change.after:
         return f"{change.before} → {change.after}"
     if change.change == "edited" and change.diff == "":
-        return _("{name} was edited, in what may be a secret", name=change.field)
-    return _(_FILE_CHANGES[change.change], name=change.field)
+        return _("{name} was edited, in what may be a secret", name=name)
+    return _(_FILE_CHANGES[change.change], name=name)
 
 
 def change_cell(case: CaseChange) -> Line:
@@ -164,7 +165,7 @@ def case_blocks(case: CaseChange) -> Iterator[Block]:
     counts = counts_phrase(case) if case.baseline.measured or case.candidate.measured else ""
     yield Line(". ".join(filter(None, [counts, state + _(case.detail)])), "quiet", 1)
     if case.obstacle:
-        yield Line(_(case.obstacle.partition("\n")[0]), "warn", 1)
+        yield Line(worded(case.obstacle).partition("\n")[0], "warn", 1)
     if case.failure:
         yield from explained(case.failure)
     if case.newly_failing:
@@ -176,7 +177,8 @@ def behaviour_blocks(differences: Sequence[Difference]) -> Iterator[Block]:
     if differences:
         yield Line(_("What the failing trials do differently:"), indent=1)
     for each in differences:
-        values = each.model_dump(by_alias=False) | {"habit": _(_TRAITS[each.trait], subject=each.subject)}
+        subject = worded(each.subject) if each.trait == "limit" else each.subject
+        values = each.model_dump(by_alias=False) | {"habit": _(_TRAITS[each.trait], subject=subject)}
         if each.trait in ("test-fails", "limit"):
             yield Line(_("{habit}: {failing} of {of_failing}", **values), indent=2)
         else:
@@ -218,10 +220,22 @@ def measure_blocks(comparison: Comparison) -> Iterator[Block]:
         elif measure.low is not None and measure.high is not None:
             interval = _("{low} to {high}", low=f"{measure.low:+z.0%}", high=f"{measure.high:+z.0%}")
         change = Line(f"{measure.change:+z.0%}", "warn") if measure.moved else Line(_("no clear change"), "quiet")
-        rows.append([_(name), shown(measure.before), shown(measure.after), change, Line(interval, "quiet")])
+        before, after = shown(measure.before), shown(measure.after)
+        if measure.name == "costUsd":
+            before = phrases.cost(measure.before, scripted=comparison.baseline.scripted)
+            after = phrases.cost(measure.after, scripted=comparison.candidate.scripted)
+            if not _cost_counts(comparison):
+                change, interval = Line(""), ""
+        rows.append([_(name), before, after, change, Line(interval, "quiet")])
     if rows:
         yield Heading(_("Cost of the cases that both pass"))
         yield Table(["", _("baseline"), _("candidate"), _("change"), _("95% interval")], rows, (1, 2, 3))
+
+
+def _cost_counts(comparison: Comparison) -> bool:
+    """A change in what is not billed matters only to a limit on the cost."""
+    is_billed = not (comparison.baseline.scripted or comparison.candidate.scripted)
+    return is_billed or comparison.max_cost_increase is not None
 
 
 def verdict_blocks(comparison: Comparison) -> Iterator[Block]:
@@ -259,7 +273,7 @@ def tally(comparison: Comparison) -> str:
 
 def caveats(comparison: Comparison) -> Iterator[Line]:
     for obstacle in comparison.obstacles:
-        yield Line(obstacle.partition("\n")[0], "warn")
+        yield Line(worded(obstacle).partition("\n")[0], "warn")
     if comparison.baseline_unchecked:
         yield Line(_("This is against the baseline's record. It has not been shown to do as well today."), "warn")
     others = [_(_DOUBTS[doubt]) for doubt in comparison.doubts if doubt != "unclear"]
@@ -277,6 +291,8 @@ def caveats(comparison: Comparison) -> Iterator[Line]:
 def verdict_sentence(comparison: Comparison) -> str:
     """What the verdict rests on, and then any real change in cost."""
     moved = {measure.name: measure for measure in comparison.measures if measure.moved}
+    if not _cost_counts(comparison):
+        moved.pop("costUsd", None)
     if "costUsd" in moved:
         moved.pop("tokens", None)
     moved.pop("cacheHits", None)

@@ -22,14 +22,18 @@ def history_report(suite_id: str, runs: list[PastRun]) -> Iterator[Block]:
 
 def _row(number: int, run: PastRun) -> list[str | Line]:
     card = run.outline
-    changed = _("* changed: {fields}", fields=", ".join(run.setup_changes)) if run.setup_changes else ""
+    changed = (
+        _("* changed: {fields}", fields=", ".join(map(phrases.change_name, run.setup_changes)))
+        if run.setup_changes
+        else ""
+    )
     return [
         str(number),
         card.run_id,
         phrases.target_label(card.setup.target, card.setup.scripted, card.setup.is_stock),
         f"{card.summary.passed}/{card.summary.total}",
         phrases.duration(card.summary.duration_ms),
-        phrases.dollars(card.summary.cost_usd),
+        phrases.run_cost(card),
         Line("; ".join(filter(None, [phrases.run_state(card), changed])), "warn"),
     ]
 

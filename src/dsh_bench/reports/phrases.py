@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dsh_bench.errors import listed
 from dsh_bench.i18n import N_, _
 from dsh_bench.reports.blocks import TONES, Line
-from dsh_bench.results.scorecard import RunHead, Summary
+from dsh_bench.results.scorecard import RunHead, Scorecard, Summary
 from dsh_bench.results.setup import Setup
 
 _WORDS = {
@@ -31,12 +31,39 @@ _WORDS = {
     "vacuous": N_("VACUOUS"),
     "unpassable": N_("UNPASSABLE"),
 }
+_SETUP_NAMES = {
+    N_("command"),
+    N_("confinement"),
+    N_("dsh"),
+    N_("effort"),
+    N_("endpoint"),
+    N_("home"),
+    N_("jobs"),
+    N_("judge"),
+    N_("MCP servers"),
+    N_("model"),
+    N_("plugins"),
+    N_("profile"),
+    N_("program"),
+    N_("provider"),
+    N_("readable files"),
+    N_("recordedBy"),
+    N_("script"),
+    N_("systemPrompt"),
+    N_("tools"),
+    N_("workingFolder"),
+}
 SYMBOLS = {"pass": "✓", "fail": "✗", "flaky": "~", "error": "!", "not-run": "·"}
 
 
 def word(status: str) -> str:
     """An outcome, a change or a verdict."""
     return _(_WORDS[status])
+
+
+def change_name(field: str) -> str:
+    """What a change in the setup is called. Paths, and keys such as `maxTokens`, stay as the user types them."""
+    return _(field) if field in _SETUP_NAMES else field
 
 
 def status_cell(status: str) -> Line:
@@ -147,7 +174,27 @@ def tally(summary: Summary) -> str:
     return ", ".join(parts + [_(phrase, count=count) for count, phrase in others if count])
 
 
-def spending(summary: Summary) -> str:
+def cost(amount: float | None, *, scripted: bool, judge_usd: float = 0.0) -> str:
+    """A scripted model's tokens are priced like any others, but nobody pays for them. Its judge is real."""
+    if not scripted or amount is None:
+        return dollars(amount)
+    return _("judge {cost}", cost=dollars(judge_usd)) if judge_usd else _("not billed")
+
+
+def run_cost(run: RunHead) -> str:
+    """Without the run's trials, the judge's share is not known."""
+    if isinstance(run, Scorecard):
+        judge_usd = sum(trial.judge_cost_usd for case in run.cases for trial in case.trials)
+        return cost(run.summary.cost_usd, scripted=run.setup.scripted, judge_usd=judge_usd)
+    return _cost_under(run.setup, run.summary.cost_usd)
+
+
+def _cost_under(setup: Setup, amount: float | None) -> str:
+    return _("judge only") if setup.scripted and setup.judge else cost(amount, scripted=setup.scripted)
+
+
+def spending(run: RunHead) -> str:
+    summary = run.summary
     parts = [_("agent time {time}", time=duration(summary.duration_ms))]
     if summary.trials_missing_usage:
         parts.append(unknown_usage())
@@ -155,7 +202,7 @@ def spending(summary: Summary) -> str:
         parts.append(
             _("{total} tokens ({cached} cached)", total=tokens(usage.total), cached=tokens(usage.cache_read_tokens))
         )
-    return " · ".join(parts + ([dollars(summary.cost_usd)] if summary.cost_usd is not None else []))
+    return " · ".join(parts + ([run_cost(run)] if summary.cost_usd is not None else []))
 
 
 def unknown_usage() -> str:
@@ -170,8 +217,8 @@ def waiting_phrase(seconds: float, patience_s: float) -> str:
     )
 
 
-def estimate_phrase(duration_ms: int, cost_usd: float | None) -> str:
-    figures = duration(duration_ms) + ("" if cost_usd is None else f", {dollars(cost_usd)}")
+def estimate_phrase(duration_ms: int, cost_usd: float | None, setup: Setup) -> str:
+    figures = duration(duration_ms) + ("" if cost_usd is None else f", {_cost_under(setup, cost_usd)}")
     return _("Going by the last run like it: about {figures}", figures=figures)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from dsh_bench.errors import Exit
-from dsh_bench.i18n import N_, _
+from dsh_bench.i18n import N_, _, worded
 from dsh_bench.reports import phrases
 from dsh_bench.reports.blocks import TONES, Block, Code, Heading, Line, Table, Tone
 from dsh_bench.results.scorecard import CaseResult, Scorecard, Trial
@@ -36,7 +36,7 @@ def run_totals(card: Scorecard, *, name_target: bool = False) -> Iterator[Block]
     tones: dict[Exit, Tone] = {Exit.OK: "good", Exit.FAILED: "bad"}
     name = phrases.run_title(card) if name_target else card.suite_id
     yield Heading(f"{name}: {phrases.tally(summary)}", 2, tones.get(card.exit_code, "warn"))
-    yield Line(phrases.spending(summary), "quiet")
+    yield Line(phrases.spending(card), "quiet")
     if summary.pass_at_k:
         k = max(summary.pass_at_k)
         figures = {"one": summary.pass_at_k[1], "any": summary.pass_at_k[k], "all": summary.pass_pow_k[k]}
@@ -56,7 +56,7 @@ def run_totals(card: Scorecard, *, name_target: bool = False) -> Iterator[Block]
             _("Trials that measured nothing, and are in no pass rate: {count}", count=summary.errored_trials), "warn"
         )
     if not card.complete:
-        reason = (card.stop_reason or _("it is still running, or was killed")).split("\n")[0]
+        reason = (worded(card.stop_reason or "") or _("it is still running, or was killed")).split("\n")[0]
         yield Line(_("The run is incomplete: {reason}", reason=reason), "warn")
 
 
@@ -69,8 +69,8 @@ def trial_problems(trial: Trial) -> Iterator[Block]:
 
 
 def explained(text: str, indent: int = 1) -> Iterator[Block]:
-    """A sentence, and the output that follows it."""
-    sentence, _break, output = text.partition("\n")
+    """A stored sentence, and the output that follows it."""
+    sentence, _break, output = worded(text).partition("\n")
     yield Line(sentence, indent=indent)
     if output:
         yield Code(output, indent=indent)
@@ -79,18 +79,20 @@ def explained(text: str, indent: int = 1) -> Iterator[Block]:
 def case_table(card: Scorecard) -> Table:
     header = ["", _("case"), _("passed"), _("time"), _("steps"), _("tokens"), _("cached"), _("cost"), _("review")]
     rows: list[list[str | Line]] = [
-        [phrases.status_cell(case.outcome), case.id, *case_figures(case)] for case in card.cases
+        [phrases.status_cell(case.outcome), case.id, *case_figures(case, scripted=card.setup.scripted)]
+        for case in card.cases
     ]
     used = [index for index in range(len(header)) if index < 4 or any(row[index] != "-" for row in rows)]
     return Table([header[i] for i in used], [[row[i] for i in used] for row in rows], tuple(range(2, len(used))))
 
 
-def case_figures(case: CaseResult) -> list[str]:
+def case_figures(case: CaseResult, *, scripted: bool = False) -> list[str]:
     """Passed, time, steps, tokens, cached tokens, cost and review, over all of its trials."""
     usage = total_usage(case.trials)
     steps = sum(trial.metrics.get("dsh.tree.steps", 0) for trial in case.trials)
     reviews = [trial.review for trial in case.trials if trial.review]
     scores = [review.score for review in reviews if review.score is not None]
+    judge_usd = sum(trial.judge_cost_usd for trial in case.trials)
     unknown = _("unknown") if any(trial.usage_missing for trial in case.trials) else None
     return [
         f"{case.passes}/{len(case.measured)}" if case.measured else "-",
@@ -98,6 +100,6 @@ def case_figures(case: CaseResult) -> list[str]:
         f"{steps:.0f}" if steps else "-",
         phrases.tokens(usage.total) if usage else unknown or "-",
         phrases.tokens(usage.cache_read_tokens) if usage else "-",
-        unknown or phrases.dollars(total_cost(case.trials)),
+        unknown or phrases.cost(total_cost(case.trials), scripted=scripted, judge_usd=judge_usd),
         f"{sum(scores) / len(scores):.2f}" if scores else _("unscored") if reviews else "-",
     ]
