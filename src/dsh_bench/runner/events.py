@@ -1,11 +1,15 @@
 """The one stream of events that every front end follows. They arrive on the thread that started the run."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from dsh_bench.results.scorecard import Trial
 from dsh_bench.results.store import Run
 from dsh_bench.results.trace import Entry, Usage
+
+if TYPE_CHECKING:
+    from dsh_bench.compare.model import Comparison
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,16 @@ class RunStarted:
     """`baseline` or `candidate`, where these are the reruns of a confirmation, and `mix` for those of `why`."""
     mix: tuple[int, ...] = ()
     """The numbers of the changes that a mix has."""
+
+
+@dataclass(frozen=True)
+class GateStarted:
+    """A gate has compared two runs, and now confirms that comparison. It may need no rerun."""
+
+    comparison: "Comparison"
+    baseline: Run
+    candidate: Run
+    gate_on: Collection[str] | None
 
 
 @dataclass(frozen=True)
@@ -76,7 +90,15 @@ class RunFinished:
 
 
 Event = (
-    Notice | EvidenceArrived | RunStarted | TrialStarted | AgentActivity | TrialRetried | TrialFinished | RunFinished
+    Notice
+    | GateStarted
+    | EvidenceArrived
+    | RunStarted
+    | TrialStarted
+    | AgentActivity
+    | TrialRetried
+    | TrialFinished
+    | RunFinished
 )
 Emit = Callable[[Event], None]
 

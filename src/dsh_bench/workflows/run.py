@@ -17,7 +17,7 @@ from dsh_bench.results.setup import Setup
 from dsh_bench.results.store import Run, new_run_id
 from dsh_bench.runner.coordinator import Coordinator
 from dsh_bench.runner.dispatch import Budget
-from dsh_bench.runner.events import Emit, Notice, ignore
+from dsh_bench.runner.events import Emit, GateStarted, Notice, ignore
 from dsh_bench.runner.offered_tools import require_real_tools
 from dsh_bench.runner.plans import Plan, plan_run
 from dsh_bench.runner.request import RunRequest
@@ -168,6 +168,7 @@ def _compare(coordinator: Coordinator, result: RunResult, baselines: dict[str, R
         for candidate in candidates:
             compared = compare_pair(coordinator.project, baseline, candidate, ids_today)
             if request.gate and not coordinator.stop.is_set():
+                coordinator.emit(GateStarted(compared.comparison, baseline, candidate, ids_today))
                 compared = confirm_with(coordinator, compared, candidate.card.setup.jobs, request.consent)
             result.comparisons.append(compared)
     # A resume may find only one target of a suite unfinished, and that run must still count.
