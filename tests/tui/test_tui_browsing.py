@@ -21,8 +21,8 @@ def test_pick_copy_and_pin(place):
         await press(pilot, "p", "y")
         assert "a baseline must be complete and free of errors" in screen_text(app)
         await press(pilot, "escape", "b", "slash", *"01-01", "enter", "enter", "a", "j", "enter")
-        assert "20270101093000" in screen_text(app)
-        assert "20270103093000" in screen_text(app)
+        assert "2027-01-01 09:30" in screen_text(app)
+        assert "2027-01-03 09:30" in screen_text(app)
         await press(pilot, "p", "y")
 
     drive(place, steps, compare(place.project, "demo"))
@@ -40,10 +40,10 @@ def test_history_opens_any_cell_and_a_trial_moves_between_repeats(place):
         await press(pilot, "right_square_bracket", "tab")
         assert "PASS 解析日期, trial 1" in screen_text(app)
         assert "+    return range(n)" in screen_text(app)
-        await press(pilot, "3", *"jjjjj", "enter")
+        await press(pilot, "3", *"jjj", "enter")
         assert "grep window" not in screen_text(app)
         await press(pilot, "k", "l")
-        assert "file_path: stats.py" in screen_text(app)
+        assert "│ def window(n):" in screen_text(app)
 
     drive(place, steps)
 

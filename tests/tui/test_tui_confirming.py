@@ -74,12 +74,23 @@ def test_a_baseline_from_a_file_needs_consent(place):
 
 
 @pytest.mark.slow
-def test_a_gate_ends_on_its_confirmed_comparison(place):
-    baseline, _candidate = regression(place)
+def test_a_gate_is_followed_live_and_ends_on_its_confirmed_comparison(place):
+    place.case()
+    go = place.write("gate/go", "")
+    good = {"command": place.agent(f"until [ -e {go} ]; do sleep 0.1; done; touch done.txt", "good.sh")}
+    targets = {"good": good | {"writable": ["gate"]}, "bad": {"command": place.agent("true")}}
+    place.write("bench.yaml", {"targets": targets})
+    baseline = place.run(target="good")
+    go.unlink()
 
     async def steps(pilot, app):
-        await until(pilot, lambda: isinstance(app.screen, Compare))
+        await until(pilot, lambda: isinstance(app.screen, Compare) and "✓ │ ▶" in screen_text(app))
+        assert "Confirming. Reruns done:" in screen_text(app)
+        await press(pilot, "escape", "c")
+        go.touch()
+        await until(pilot, lambda: not app.busy)
         assert "Confirmed:" in screen_text(app)
+        assert "✗ │ ✗" in screen_text(app)
         await press(pilot, "escape")
         assert "baseline rerun" in screen_text(app)
 

@@ -30,6 +30,7 @@ def no_built_in_suites(monkeypatch, tmp_path):
         pytest.param("c ctrl+t j", SMALL, id="drift-light", marks=pytest.mark.slow),
         pytest.param("c c", SMALL, id="confirm-asks"),
         pytest.param("c v", SMALL, id="side-by-side"),
+        pytest.param("c enter 3", SMALL, id="transcript-small"),
         pytest.param("c enter", SMALL, id="trial-small", marks=pytest.mark.slow),
         pytest.param("c enter", LARGE, id="trial-large", marks=pytest.mark.slow),
         pytest.param("H", SMALL, id="history-small"),

@@ -13,9 +13,9 @@ _SVG_TEXT = re.compile(r'<text [^>]*x="([\d.]+)"[^>]*-line-(\d+)\)">(.*?)</text>
 _SVG_CELL_WIDTH = 12.2
 
 
-def drive(place, steps, start=None, confirm=None, size=SMALL):
+def drive(place, steps, start=None, confirm=None, size=SMALL, options=None):
     """Run `steps(pilot, app)` against the app, and return the app."""
-    app = BenchApp(place.project, start, confirm, confirm=confirm is not None)
+    app = BenchApp(place.project, start, confirm or options, confirm=confirm is not None)
 
     async def main():
         async with app.run_test(size=size, notifications=True) as pilot:

@@ -21,10 +21,13 @@ USAGE = Usage(input_tokens=5200, output_tokens=800, cache_read_tokens=12000)
 
 
 def trace(passed, words="Done."):
-    edit = {"file_path": "stats.py", "old_string": "n - 1", "new_string": "n" if passed else "n + 1"}
+    path = "/tmp/dsh-bench-run-a1-b2/1/workspace/stats.py"
+    content = "1: def window(n):\n2:     return range(n - 1)\n\n(End of file - total 2 lines)"
+    read = f"<path>{path}</path>\n<type>file</type>\n<content>\n{content}\n</content>"
+    edit = {"file_path": path, "old_string": "n - 1", "new_string": "n" if passed else "n + 1"}
     rows = [
         ("user", "root", "The window in stats.py is one too short. Fix it.", "", None),
-        ("tool", "root", "def window(n):\n    return range(n - 1)", "read", {"file_path": "stats.py"}),
+        ("tool", "root", read, "read", {"file_path": path}),
         ("subagent", "root", "c0ffee00", "", None),
         ("tool", "c0ffee00", "test_stats.py:4: window(3)", "grep", {"pattern": "window"}),
         ("assistant", "c0ffee00", "只有测试调用它。", "", None),
@@ -37,6 +40,7 @@ def trace(passed, words="Done."):
         Entry(kind=kind, session=session, number=n, text=text, tool=tool, arguments=json.dumps(arguments or {}))
         for n, (kind, session, text, tool, arguments) in enumerate(rows)
     ]
+    entries = [each.model_copy(update={"status": "succeeded"}) if each.tool else each for each in entries]
     return Trace(sessions=[Session(id="root"), Session(id="c0ffee00", parent="root")], entries=entries)
 
 

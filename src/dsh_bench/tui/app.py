@@ -1,4 +1,4 @@
-"""The application, and the one run or confirmation that it may have in hand."""
+"""The application, and the one piece of work that it may have in hand."""
 
 import asyncio
 import sys
@@ -30,6 +30,8 @@ from dsh_bench.tui.signals import leaving_on_signal
 from dsh_bench.tui.work import Work
 
 if TYPE_CHECKING:
+    from dsh_bench.compare.explanation import Explanation
+    from dsh_bench.runner.events import Emit, GateStarted
     from dsh_bench.runner.request import RunRequest
     from dsh_bench.workflows.compare import Compared
     from dsh_bench.workflows.confirm import ConfirmOptions
@@ -88,13 +90,14 @@ class BenchApp(App[None], inherit_bindings=False):
         self.animation_level = "none"
         self._start, self._confirm_at_once = start, confirm
         self._confirm_options = options
-        """The command line's options, which also hold for a confirmation that a key starts."""
+        """The command line's options, which also hold for a confirmation or a `why` that a key starts."""
         self.exit_code = Exit.OK
         """The exit code of the command that opened the app."""
         self.interrupted = False
         self.crash: BaseException | None = None
         self._event_loop: asyncio.AbstractEventLoop | None = None
         self._shown_second = 0
+        self._followed_gate: GateStarted | None = None
         self._asking_to_quit = False
 
     def get_default_screen(self) -> Screen[None]:
@@ -227,12 +230,34 @@ class BenchApp(App[None], inherit_bindings=False):
             self.push_screen(Monitor(self, work))
 
     def start_confirmation(self, compared: "Compared") -> None:
-        from dsh_bench.tui.dialogs.ask import consent_by_dialog
-        from dsh_bench.workflows.confirm import ConfirmOptions, confirm
+        from dsh_bench.workflows.confirm import confirm
 
-        options, stop = self._confirm_options or ConfirmOptions(), threading.Event()
-        asking = replace(options, consent=consent_by_dialog(self, options.consent, stop))
-        self.start_work(Work(partial(confirm, self.project, compared, asking), stop, compared=compared))
+        stop = threading.Event()
+        self.start_work(Work(partial(confirm, self.project, compared, self._options(stop)), stop, compared=compared))
+
+    def start_why(self, compared: "Compared", case_id: str) -> None:
+        from dsh_bench.workflows.why import why
+
+        if self.busy:
+            return
+        stop = threading.Event()
+        options = self._options(stop)
+        spent_before = options.budget.spent_usd
+
+        def job(emit: "Emit", stop: threading.Event) -> "Explanation":
+            explanation = why(self.project, compared, case_id, options, emit, stop)
+            explanation.spent_usd = options.budget.spent_usd - spent_before
+            return explanation
+
+        self.start_work(Work(job, stop, compared=compared, explains=case_id))
+
+    def _options(self, stop: threading.Event) -> "ConfirmOptions":
+        """They all share the command line's one budget."""
+        from dsh_bench.tui.dialogs.ask import consent_by_dialog
+        from dsh_bench.workflows.confirm import ConfirmOptions
+
+        options = self._confirm_options or ConfirmOptions()
+        return replace(options, consent=consent_by_dialog(self, options.consent, stop))
 
     def start_work(self, work: Work) -> None:
         self.work = work
@@ -282,10 +307,37 @@ class BenchApp(App[None], inherit_bindings=False):
             if not work.active:
                 self._work_timer.pause()
                 self._work_ended(work)
+            elif work.progress.rerunning is not self._followed_gate:
+                self._follow_gate(work)
             if self.page.is_mounted:
                 self.page.catch_up()
 
+    def _follow_gate(self, work: Work) -> None:
+        """A gate's reruns are watched in its comparison, unless the user has gone elsewhere."""
+        self._followed_gate = work.progress.rerunning
+        if not (self._followed_gate and work.compared):
+            return
+        if self._comparison_in_view(work):  # It is of an earlier suite or target.
+            self.pop_screen()
+            self.open_comparison(work.compared)
+        elif self._monitor_in_view:
+            self.open_comparison(work.compared)
+
+    def _comparison_in_view(self, work: Work) -> bool:
+        from dsh_bench.tui.screens.compare import Compare
+
+        return isinstance(self.screen, Compare) and work.works_on(self.screen.compared)
+
+    def _show_explanation(self, explanation: "Explanation") -> None:
+        from dsh_bench.reports.why import why_report
+
+        blocks = list(why_report(explanation))
+        if explanation.interrupted:
+            blocks.append(Line(_("You stopped it. Asking again goes on from the trials so far."), "warn"))
+        self.push_screen(Reader(_("Why"), blocks, classes="large"))
+
     def _work_ended(self, work: Work) -> None:
+        from dsh_bench.compare.explanation import Explanation
         from dsh_bench.workflows.run import RunResult
 
         self.store_revision += 1
@@ -300,12 +352,14 @@ class BenchApp(App[None], inherit_bindings=False):
             raise work.error
         elif isinstance(result, RunResult):
             code = result.exit_code
-            if not self._monitor_in_view:
-                self.page.tell(_("The run has ended."))
-            elif result.comparisons and not result.interrupted:
+            if self._monitor_in_view and result.comparisons and not result.interrupted:
                 self.open_comparison(result.comparisons[-1])
+            elif not (self._monitor_in_view or self._comparison_in_view(work)):
+                self.page.tell(_("The run has ended."))
             if result.problems:
                 self.page.show_problems(BenchError(*result.problems))
+        elif isinstance(result, Explanation):
+            self._show_explanation(result)
         elif result and not work.stop.is_set():
             code = result.comparison.exit_code
         if self._answers_the_command(work):
@@ -316,6 +370,8 @@ class BenchApp(App[None], inherit_bindings=False):
         from dsh_bench.workflows.compare import Compared
 
         start = self._start
+        if work.progress.explains:
+            return False
         if isinstance(start, Compared):
             same_pair = isinstance(work.result, Compared) and work.result.candidate is start.candidate
             return work.request is None and (work.result is None or same_pair)

@@ -4,7 +4,8 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from dsh_bench.i18n import _
+from dsh_bench.i18n import _, worded
+from dsh_bench.reports import phrases
 from dsh_bench.reports.blocks import Line
 from dsh_bench.results.store import Run
 from dsh_bench.results.trace import Entry
@@ -31,7 +32,14 @@ class Progress:
     clock: Callable[[], float] = time.monotonic
     runs: list[Run] = field(default_factory=list)
     roles: dict[int, str] = field(default_factory=dict)
-    """The side that each rerun of a confirmation stands for, by `id(run)`."""
+    """The side that each rerun of a confirmation stands for, or `mix`, by `id(run)`."""
+    mixes: dict[int, tuple[int, ...]] = field(default_factory=dict)
+    """The changes that each mix of `why` has, by `id(run)`."""
+    gates: list[events.GateStarted] = field(default_factory=list)
+    rerunning: events.GateStarted | None = None
+    """The latest gate that needed a rerun."""
+    explains: str | None = None
+    """The case that `why` looks into."""
     live: dict[tuple[int, str, int], LiveTrial] = field(default_factory=dict)
     notices: list[Line] = field(default_factory=list)
     planned: int = 0
@@ -51,6 +59,12 @@ class Progress:
     def case_count(self) -> int:
         """It grows during a confirmation, which chooses its cases as it goes."""
         return sum(len(run.card.cases) for run in self.runs)
+
+    @property
+    def rerun_sentence(self) -> str:
+        if self.explains:
+            return _("Finding out why {case} got worse. Trials done: {count}.", case=self.explains, count=self.done)
+        return _("Confirming. Reruns done: {count}.", count=max(self.done - self.planned, 0))
 
     @property
     def seconds_left(self) -> float | None:
@@ -76,6 +90,8 @@ class Progress:
         match event:
             case events.Notice():
                 self.notices.append(Line(event.text, "quiet"))
+            case events.GateStarted():
+                self.gates.append(event)
             case events.EvidenceArrived():
                 self.rounds += 1
             case events.RunStarted():
@@ -87,6 +103,10 @@ class Progress:
                     self._estimate_s += event.estimate.duration_ms / 1000
                 if event.role:
                     self.roles[id(event.run)] = event.role
+                if event.role == "mix":
+                    self.mixes[id(event.run)] = event.mix
+                elif event.role and self.gates:
+                    self.rerunning = self.gates[-1]
             case events.RunFinished():
                 self.live = {key: trial for key, trial in self.live.items() if trial.run is not event.run}
             case events.TrialStarted():
@@ -96,7 +116,7 @@ class Progress:
                 trial.tokens, trial.cost_usd = event.usage.total, event.cost_usd
                 trial.revision += 1
             case events.TrialRetried():
-                reason = event.reason.partition("\n")[0]
+                reason = worded(event.reason).partition("\n")[0]
                 self.notices.append(Line(_("Retrying {case}: {reason}", case=event.case_id, reason=reason), "warn"))
                 if event.patience_s is not None and (trial := self.live.get(_key(event))):
                     now = self.clock()
@@ -109,8 +129,18 @@ class Progress:
     def working_on(self, run: Run, case_id: str) -> list[LiveTrial]:
         return [trial for trial in self.live.values() if trial.run is run and trial.case_id == case_id]
 
+    def reruns_in_hand(self, run: Run, role: str, case_id: str) -> int:
+        """How many trials a confirmation is running now for this side."""
+        wanted = role, run.card.run_id, run.card.suite_id, case_id
+        return sum(
+            (self.roles.get(id(each.run)), each.run.card.run_id, each.run.card.suite_id, each.case_id) == wanted
+            for each in self.live.values()
+        )
+
     def label(self, run: Run) -> str:
         """What tells this run from the others."""
+        if id(run) in self.mixes:
+            return phrases.mix_label(self.mixes[id(run)])
         roles = {"baseline": _("baseline rerun"), "candidate": _("candidate rerun")}
         if role := self.roles.get(id(run)):
             return roles[role]

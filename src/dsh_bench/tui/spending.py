@@ -27,12 +27,12 @@ def new_run_question(project: Project, request: RunRequest, trials: int) -> list
     runs = history(project, suite_id, _RUNS_SEARCHED).suites.get(suite_id, [])
     last = next((run.outline for run in reversed(runs) if run.outline.setup.target == target), None)
     if last and (guess := estimate(project.store, last.model_copy(update={"run_id": "new"}), trials)):
-        blocks.append(Line(phrases.estimate_phrase(guess.duration_ms, guess.cost_usd)))
+        blocks.append(Line(phrases.estimate_phrase(guess.duration_ms, guess.cost_usd, last.setup)))
     return [*blocks, _warning()]
 
 
 def rerun_question(what: str, *setups: Setup) -> list[Block]:
-    """What to ask before a resume or a confirmation, which run what these setups recorded."""
+    """What to ask before a resume, a confirmation or `why`, which run what these setups recorded."""
     if all(setup.scripted and not setup.judge for setup in setups):
         return []
     lines = dict.fromkeys(f"{setup.target}: {phrases.setup_line(setup, route=False)}" for setup in setups)

@@ -1,4 +1,4 @@
-"""A run or a confirmation on a thread of its own."""
+"""A run, a confirmation or `why` on a thread of its own."""
 
 import threading
 from collections import deque
@@ -10,6 +10,7 @@ from dsh_bench.runner.events import Emit, Event
 from dsh_bench.tui.progress import Progress
 
 if TYPE_CHECKING:
+    from dsh_bench.compare.explanation import Explanation
     from dsh_bench.runner.request import RunRequest
     from dsh_bench.workflows.compare import Compared
     from dsh_bench.workflows.run import RunResult
@@ -23,19 +24,20 @@ class Work:
 
     def __init__(
         self,
-        job: "Callable[[Emit, threading.Event], RunResult | Compared]",
+        job: "Callable[[Emit, threading.Event], RunResult | Compared | Explanation]",
         stop: threading.Event,
         request: "RunRequest | None" = None,
         *,
         compared: "Compared | None" = None,
+        explains: str | None = None,
     ) -> None:
         self.request = request
-        """None for a confirmation."""
+        """None for a confirmation, and for `why`."""
         self._compared = compared
-        self.progress = Progress()
+        self.progress = Progress(explains=explains)
         self.stop = stop
         self.active = True
-        self.result: RunResult | Compared | None = None
+        self.result: RunResult | Compared | Explanation | None = None
         self.error: BaseException | None = None
         self._job = job
         self._events: deque[Event] = deque()
@@ -48,19 +50,35 @@ class Work:
             return ""
         if self.stop.is_set():
             return _("stopping…")
+        if self.progress.explains:
+            return _("finding out why")
         if self.progress.roles or not self.request:
             return _("confirming")
         if not self.progress.runs:
             return _("Starting…")
         return _("running {done}/{planned}", done=self.progress.done, planned=self.progress.planned)
 
+    @property
+    def compared(self) -> "Compared | None":
+        """The comparison that it works on now, as that stood before any rerun."""
+        return next(reversed(self._comparisons()), None)
+
     def start(self) -> None:
         self._thread.start()
 
-    def confirms(self, compared: "Compared") -> bool:
-        """Whether it is a confirmation of these two runs, however they were opened."""
-        own = self._compared
-        return own is not None and _run_ids(own) == _run_ids(compared)
+    def works_on(self, compared: "Compared") -> bool:
+        """Whether it confirms or explains a comparison of these two runs, however they were opened."""
+        return _run_ids(compared) in map(_run_ids, self._comparisons())
+
+    def settled(self, compared: "Compared") -> "Compared | None":
+        """What it has made of that comparison, once it has ended."""
+        from dsh_bench.workflows.compare import Compared
+        from dsh_bench.workflows.run import RunResult
+
+        made = self.result.comparisons if isinstance(self.result, RunResult) else [self.result]
+        return next(
+            (each for each in made if isinstance(each, Compared) and _run_ids(each) == _run_ids(compared)), None
+        )
 
     def take_events(self) -> bool:
         """Take in the queued events. Returns whether anything changed."""
@@ -78,6 +96,13 @@ class Work:
         if self._thread.is_alive():
             self.stop.set()
             self._thread.join()
+
+    def _comparisons(self) -> "list[Compared]":
+        from dsh_bench.workflows.compare import Compared
+
+        if self._compared:
+            return [self._compared]
+        return [Compared(gate.comparison, gate.baseline, gate.candidate, gate.gate_on) for gate in self.progress.gates]
 
     def _run(self) -> None:
         try:

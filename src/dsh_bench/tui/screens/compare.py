@@ -10,18 +10,20 @@ from textual.binding import Binding, BindingType
 from textual.containers import Container, Vertical
 
 from dsh_bench.compare.model import CaseChange, Comparison, Drift
-from dsh_bench.i18n import _
+from dsh_bench.i18n import _, worded
 from dsh_bench.reports import comparison as report
 from dsh_bench.reports import phrases
 from dsh_bench.reports.blocks import Block, Heading, Line
 from dsh_bench.reports.markdown import markdown
 from dsh_bench.results.history import PastRun
 from dsh_bench.results.store import read_run
+from dsh_bench.tui import marks
 from dsh_bench.tui.dialogs.pick_run import PickRun
 from dsh_bench.tui.dialogs.reader import Reader
 from dsh_bench.tui.screens.page import Page
 from dsh_bench.tui.screens.side_by_side import SideBySide
 from dsh_bench.tui.shell import Shell
+from dsh_bench.tui.side_names import names_table
 from dsh_bench.tui.spending import rerun_question
 from dsh_bench.tui.text import styled
 from dsh_bench.tui.widgets.banner import Banner
@@ -37,13 +39,21 @@ Finding = CaseChange | Drift | Heading
 
 
 class Compare(Page):
-    ABOUT = _(
-        "Regressions come first. Judge drift is listed apart: there the judge changed its mind, "
-        "while the deterministic assertions did not."
+    ABOUT = (
+        _(
+            "Regressions come first. Judge drift is listed apart: there the judge changed its mind, "
+            "while the deterministic assertions did not."
+        )
+        + "\n\n"
+        + _(
+            "Each mark is a trial: ✓ passed, ✗ failed, ! measured nothing, ▶ is running. "
+            "+7/8 counts the passes in other runs of the same setup. Reruns come after │."
+        )
     )
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("c", "confirm", _("Confirm"), tooltip=_("Run more trials until there is a verdict")),
-        Binding("s", "stop", _("Stop"), tooltip=_("Stop confirming, and keep the evidence")),
+        Binding("w", "why", _("Why"), tooltip=_("Find the change that made this case worse")),
+        Binding("s", "stop", _("Stop"), tooltip=_("Stop running trials, and keep the evidence")),
         Binding("v", "sides", _("Side by side"), tooltip=_("See both trials where they part")),
         Binding("o", "report", _("Report"), tooltip=_("Read the whole report, with the changes of setup")),
         Binding("y", "copy", _("Copy"), tooltip=_("Copy the report as Markdown")),
@@ -55,19 +65,14 @@ class Compare(Page):
     def __init__(self, shell: Shell, compared: Compared, *, confirm: bool = False) -> None:
         super().__init__(shell, _("Comparison of {suite}", suite=compared.comparison.suite_id))
         self.compared, self._confirm_at_once = compared, confirm
-        columns = [
-            Column(_("change"), 10),
-            Column(_("case"), 20, grow=1),
-            Column(_("passed"), 11),
-            Column(_("evidence"), 19, grow=1, drop=1),
-        ]
-        self._verdict = Banner()
-        self._findings: Rows[Finding] = Rows(_("Cases"), columns, _cells, _words, id="findings")
+        self._verdict, self._facts = Banner(wrap=True), Banner()
+        columns = _columns(compared.comparison)
+        self._findings: Rows[Finding] = Rows(_("Cases"), columns, self._cells, _words, id="findings")
         self._reason, self._setup, self._sides = Pager(id="reason"), Pager(_("Setup and cost"), id="setup"), Sides()
         self._seen: object = None
 
     def body(self) -> ComposeResult:
-        yield self._verdict
+        yield from (self._verdict, self._facts)
         with Container(id="panes"):
             yield Vertical(self._findings, self._setup, id="lists")
             yield Vertical(self._reason, self._sides, id="details")
@@ -78,19 +83,21 @@ class Compare(Page):
             self._confirm()
 
     def on_resize(self) -> None:
+        self._facts.show(self._fact_lines())
         self._show_sides()
 
     def catch_up(self) -> None:
         super().catch_up()
-        self._verdict.show(self._verdict_lines())
-        work = self._confirmation
+        self._facts.show(self._fact_lines())
+        self._findings.refresh()
+        work = self._work
         seen = (self.work_status, work, work.progress.rounds, work.active) if work else self.work_status
         if seen != self._seen:
             self._seen = seen
             self.refresh_bindings()
-            if work and isinstance(work.result, Compared) and not work.active:
+            if work and not work.active and (settled := work.settled(self.compared)):
                 self.workers.cancel_group(self, "comparison")
-                self._show(work.result)
+                self._show(settled)
             elif work and work.progress.rounds:
                 project, old = self.shell.project, self.compared
                 self.fetch(
@@ -115,10 +122,12 @@ class Compare(Page):
         match action:
             case "confirm":
                 return self.compared.comparison.can_confirm and not self.shell.busy
+            case "why":
+                return self._case is not None and _got_worse(self._case) and not self.shell.busy
             case "stop":
-                return self._confirming
+                return self._working
             case "pick":
-                return not self._confirming
+                return not self._working
             case "sides":
                 return self._case is not None
         return super().check_action(action, parameters)
@@ -134,12 +143,30 @@ class Compare(Page):
         details = rerun_question(what, self.compared.baseline.card.setup, self.compared.candidate.card.setup)
         self.ask(_("Confirm?"), details, self._confirm)
 
+    def action_why(self) -> None:
+        from dsh_bench.workflows.why import Estimate, estimate
+
+        if not (case := self._case):
+            return
+        project, compared = self.shell.project, self.compared
+
+        def start() -> None:
+            self.shell.start_why(compared, case.id)
+            self.catch_up()
+
+        def ask(guess: Estimate) -> None:
+            setups = compared.baseline.card.setup, compared.candidate.card.setup
+            details = rerun_question(str(guess), *setups) if guess.trials else []
+            self.ask(_("Find out why {case} got worse?", case=case.id), details, start)
+
+        self.fetch(lambda: estimate(project, compared, case.id), ask)
+
     def action_sides(self) -> None:
         if case := self._case:
             compared = self.compared
             self.fetch(
                 lambda: Side.read_both(compared, case),
-                lambda sides: self.app.push_screen(SideBySide(self.shell, case, sides)),
+                lambda sides: self.app.push_screen(SideBySide(self.shell, compared, case, sides)),
             )
 
     def action_report(self) -> None:
@@ -174,13 +201,13 @@ class Compare(Page):
         )
 
     @property
-    def _confirmation(self) -> Work | None:
+    def _work(self) -> Work | None:
         work = self.shell.work
-        return work if work and work.confirms(self.compared) else None
+        return work if work and work.works_on(self.compared) else None
 
     @property
-    def _confirming(self) -> bool:
-        return self._confirmation is not None and self._confirmation.active
+    def _working(self) -> bool:
+        return self._work is not None and self._work.active
 
     @property
     def _case(self) -> CaseChange | None:
@@ -197,11 +224,14 @@ class Compare(Page):
     def _show(self, compared: Compared) -> None:
         self.compared, comparison = compared, compared.comparison
         kept = self._findings.current if self._findings.moved_by_user else None
+        self._findings.set_columns(_columns(comparison))
         self._findings.show(list(_findings(comparison)), lambda each: _key(each) == _key(kept))
         self._findings.retitle(report.tally(comparison))
         setup, costs = report.setup_blocks(comparison), report.measure_blocks(comparison)
         self._setup.show([*setup, *costs, Line(""), *report.caveats(comparison)])
-        self._verdict.show(self._verdict_lines())
+        verdict = replace(report.verdict_heading(comparison), level=1)
+        self._verdict.show([verdict, Line(report.rate_sentence(comparison), indent=1)])
+        self._facts.show(self._fact_lines())
         self.refresh_bindings()
 
     def _show_sides(self) -> None:
@@ -209,22 +239,38 @@ class Compare(Page):
             compared = self.compared
             self.fetch(lambda: Side.read_both(compared, case), self._sides.show, "sides")
 
-    def _verdict_lines(self) -> Iterator[Block | Text]:
+    def _cells(self, finding: Finding) -> Cells:
+        if isinstance(finding, Drift):
+            before, after = (
+                "-" if each.score is None else f"{each.score:.2f}" for each in (finding.before, finding.after)
+            )
+            return [Line(_("DRIFT"), "warn"), finding.id, before, f"{after} {finding.kind}"]
+        assert isinstance(finding, CaseChange)
+        cells: list[str | Line | Text] = [report.change_cell(finding), finding.id]
+        for role, run, stored, reruns in (
+            ("baseline", self.compared.baseline, finding.baseline, finding.baseline_reruns),
+            ("candidate", self.compared.candidate, finding.candidate, finding.candidate_reruns),
+        ):
+            running = self.shell.work.progress.reruns_in_hand(run, role, finding.id) if self.shell.work else 0
+            cells.append(marks.marks(run.card.case(finding.id), stored, reruns, running))
+        return cells
+
+    def _fact_lines(self) -> Iterator[Block | Text]:
         comparison = self.compared.comparison
-        yield replace(report.verdict_heading(comparison), level=1)
-        yield Line(report.rate_sentence(comparison), indent=1)
-        yield replace(report.sides_table(comparison), header=[])
+        yield names_table(self.compared, with_ids=self.is_wide)
         changes = "; ".join(report.setup_phrase(change) for change in comparison.setup_changes)
         yield Text("  ") + styled(_("Setup: {changes}", changes=changes or _("identical")))
         for obstacle in comparison.obstacles:
-            yield Text("  ") + styled(obstacle.partition("\n")[0], "warn")
+            yield Text("  ") + styled(worded(obstacle).partition("\n")[0], "warn")
         if comparison.judge_changed:
             yield Line(_("The judge itself changed, so its opinions are not comparable."), "warn", 1)
-        if self._confirmation and self._confirming:
-            progress = self._confirmation.progress
-            doing = [f"{each.case_id} ({progress.label(each.run)})" for each in progress.live.values()]
-            sentence = _("Confirming. Reruns done: {count}.", count=progress.done)
-            yield styled(f"▶ {sentence} {', '.join(doing)}", "warn")
+        if self._work and self._working:
+            progress = self._work.progress
+            doing = [
+                f"({progress.label(each.run)})" if progress.explains else f"{each.case_id} ({progress.label(each.run)})"
+                for each in progress.live.values()
+            ]
+            yield styled(f"▶ {progress.rerun_sentence} {', '.join(doing)}", "warn")
 
 
 def _findings(comparison: Comparison) -> Iterator[Finding]:
@@ -250,21 +296,15 @@ def _reason_blocks(finding: Finding | None) -> Iterator[Block]:
         yield from report.case_blocks(finding)
 
 
-def _cells(finding: Finding) -> Cells:
-    if isinstance(finding, Drift):
-        opinions = (finding.before, finding.after)
-        scores = " → ".join("-" if each.score is None else f"{each.score:.2f}" for each in opinions)
-        return [Line(_("DRIFT"), "warn"), finding.id, scores, Line(finding.kind, "quiet")]
-    assert isinstance(finding, CaseChange)
-    evidence = []
-    if finding.baseline_reruns.measured or finding.candidate_reruns.measured:
-        evidence.append(f"{finding.baseline_reruns} → {finding.candidate_reruns}")
-    if finding.confirmed:
-        evidence.append(_("confirmed"))
-    elif finding.in_doubt:
-        evidence.append(_("not confirmed"))
-    counts = f"{finding.baseline} → {finding.candidate}"
-    return [report.change_cell(finding), finding.id, counts, " ".join(evidence)]
+def _columns(comparison: Comparison) -> list[Column]:
+    titles = [_("baseline"), _("candidate")]
+    if any(case.baseline_reruns.measured or case.candidate_reruns.measured for case in comparison.cases):
+        titles = [f"{title} {marks.BEFORE_RERUNS} {_('reruns')}" for title in titles]
+    return [Column(_("change"), 10), Column(_("case"), 20, grow=1), *(Column(title, marks.WIDTH) for title in titles)]
+
+
+def _got_worse(case: CaseChange) -> bool:
+    return case.change in ("regressed", "unclear") or (case.comparable and case.candidate.rate < case.baseline.rate)
 
 
 def _words(finding: Finding) -> str:

@@ -13,6 +13,7 @@ from dsh_bench.i18n import _
 from dsh_bench.reports import phrases
 from dsh_bench.reports.blocks import Block, Line
 from dsh_bench.results.history import PastRun
+from dsh_bench.results.scorecard import RunHead
 from dsh_bench.results.store import read_run
 from dsh_bench.tui.screens.page import Page
 from dsh_bench.tui.shell import Shell
@@ -38,9 +39,9 @@ class HistoryScreen(Page):
         legend = [f"{symbol} {phrases.word(outcome).lower()}" for outcome, symbol in phrases.SYMBOLS.items()]
         self._grid = Grid(" · ".join([*legend[:-1], _("* the setup changed")]), empty=_("Reading…"))
         self._plots = [
-            Plot(self._grid, _("pass rate"), lambda summary: summary.pass_rate, phrases.percent, 1),
-            Plot(self._grid, _("cost"), lambda summary: summary.cost_usd, phrases.dollars),
-            Plot(self._grid, _("time"), lambda summary: summary.duration_ms, phrases.duration),
+            Plot(self._grid, _("pass rate"), lambda run: run.summary.pass_rate, phrases.percent, 1),
+            Plot(self._grid, _("cost"), _billed, phrases.dollars),
+            Plot(self._grid, _("time"), lambda run: run.summary.duration_ms, phrases.duration),
         ]
         self._plots[-1].add_class("extra")
         self._caption = Banner()
@@ -98,6 +99,8 @@ class HistoryScreen(Page):
     def _show(self, found: tuple[list[PastRun], list[str], list[Problem]]) -> None:
         runs, case_ids, problems = found
         self._grid.empty = _("There are no runs yet.")
+        if runs and all(run.outline.setup.scripted and not run.outline.setup.judge for run in runs):
+            self._plots[1].title = f"{_('cost')}: {_('not billed')}"
         self._grid.show(runs, case_ids)
         self.refresh_bindings()
         if problems:
@@ -110,5 +113,9 @@ class HistoryScreen(Page):
             target = phrases.target_label(card.setup.target, card.setup.scripted, card.setup.is_stock)
             yield styled(f"{place} · {phrases.when(card.started_at)} UTC · {target}", bold=True)
             tally = styled(phrases.tally(card.summary), summary_tone(card.summary))
-            yield tally + Text(" · ") + styled(phrases.spending(card.summary), "quiet")
+            yield tally + Text(" · ") + styled(phrases.spending(card), "quiet")
             yield Line(" ".join(run_notes(run).split()) or " ", "warn")
+
+
+def _billed(run: RunHead) -> float | None:
+    return None if run.setup.scripted else run.summary.cost_usd

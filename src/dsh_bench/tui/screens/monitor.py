@@ -9,7 +9,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container, Vertical
 
-from dsh_bench.i18n import _
+from dsh_bench.i18n import _, worded
 from dsh_bench.reports import phrases
 from dsh_bench.reports.blocks import TONES, Block, Heading, Line
 from dsh_bench.reports.run import case_figures, trial_problems
@@ -110,6 +110,8 @@ class Monitor(Page):
                 return self._active and self._cases.moved_by_user
             case "resume":
                 return not self.shell.busy and any(run.card.can_resume for run in self._progress.first_runs)
+            case "compare" if self._active:
+                return self.watched is not None and self.watched.compared is not None
             case "compare" | "history" | "pin":
                 return not self._active and self._chosen_run() is not None
         return super().check_action(action, parameters)
@@ -130,6 +132,9 @@ class Monitor(Page):
         self.ask(_("Resume?"), details, lambda: self.shell.start_run(request))
 
     def action_compare(self) -> None:
+        if self._active and self.watched and self.watched.compared:
+            self.shell.open_comparison(self.watched.compared)
+            return
         if not (run := self._chosen_run()):
             return
         result = self.watched.result if self.watched else None
@@ -241,7 +246,7 @@ class Monitor(Page):
         stopped = next((run.card for run in self._progress.first_runs if not run.card.complete), None)
         if not stopped:
             return []
-        reason = (stopped.stop_reason or _("it is still running, or was killed")).partition("\n")[0]
+        reason = (worded(stopped.stop_reason or "") or _("it is still running, or was killed")).partition("\n")[0]
         return [Line(_("The run is incomplete: {reason}", reason=reason), "warn")]
 
     def _columns(self) -> list[Column]:
@@ -253,7 +258,9 @@ class Monitor(Page):
             Column(_("time"), 6, right=True, drop=2),
             Column(_("steps"), 5, right=True, drop=5),
             Column(_("tokens"), 6, right=True, drop=4),
-            Column(_("cost"), 7, right=True, drop=3),
+            Column(
+                _("cost"), 10 if any(run.card.setup.scripted for run in self._progress.runs) else 7, right=True, drop=3
+            ),
         ]
 
     def _state_cell(self, row: CaseRow) -> Line:
@@ -266,7 +273,8 @@ class Monitor(Page):
         return outcome_cell(row.case.outcome)
 
     def _cells(self, row: CaseRow) -> Cells:
-        passed, time, steps, tokens, _cached, cost, _review = case_figures(row.case)
+        scripted = row.run.card.setup.scripted
+        passed, time, steps, tokens, _cached, cost, _review = case_figures(row.case, scripted=scripted)
         if live := self._progress.working_on(row.run, row.case.id):
             trials = row.case.trials
             seconds = sum(int(self._progress.clock() - each.since) for each in live)
@@ -276,7 +284,7 @@ class Monitor(Page):
             if count:
                 tokens = phrases.tokens(count)
             if spent:
-                cost = phrases.dollars(spent)
+                cost = phrases.cost(spent, scripted=scripted, judge_usd=sum(trial.judge_cost_usd for trial in trials))
         return [self._state_cell(row), row.case.id, self._progress.label(row.run), passed, time, steps, tokens, cost]
 
     def _words(self, row: CaseRow) -> str:

@@ -1,6 +1,7 @@
 """What all full screens share."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import ClassVar, TypeVar
@@ -21,6 +22,7 @@ from dsh_bench.tui.shell import Shell
 from dsh_bench.tui.text import problem_blocks
 from dsh_bench.tui.widgets.bars import KeyBar, TitleBar
 from dsh_bench.tui.widgets.pane import FilteredPane
+from dsh_bench.tui.widgets.transcript import RAW_KEY, Transcript
 from dsh_bench.tui.work import Work
 
 Result = TypeVar("Result")
@@ -33,6 +35,7 @@ class Page(Screen[None], inherit_bindings=False):
     ABOUT: ClassVar[str] = ""
     """The first words of its help."""
     BINDINGS: ClassVar[list[BindingType]] = [
+        replace(RAW_KEY, action="raw"),
         Binding("slash", "filter", _("Filter"), tooltip=_("Filter the list")),
         Binding("tab", "pane(1)", _("Next pane"), show=False),
         Binding("shift+tab", "pane(-1)", _("Previous pane"), show=False),
@@ -161,6 +164,10 @@ class Page(Screen[None], inherit_bindings=False):
             await self.mount(box := FilterBox(pane))
             self.set_focus(box)
 
+    def action_raw(self) -> None:
+        for transcript in self.query(Transcript):
+            transcript.toggle_raw()
+
     def action_pane(self, step: int) -> None:
         if step > 0:
             self.focus_next()
@@ -177,6 +184,8 @@ class Page(Screen[None], inherit_bindings=False):
         self.app.pop_screen()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action == "raw":
+            return any(isinstance(pane, Transcript) for pane in self.focus_chain)
         return self._filtered_pane() is not None if action == "filter" else True
 
     def _show_title(self) -> None:

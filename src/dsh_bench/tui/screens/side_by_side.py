@@ -6,13 +6,15 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from dsh_bench.compare.model import CaseChange
-from dsh_bench.i18n import _
-from dsh_bench.reports import phrases
-from dsh_bench.reports.blocks import TONES, Heading, Line
+from dsh_bench.i18n import _, worded
+from dsh_bench.reports.blocks import Block, Heading, Line
+from dsh_bench.reports.comparison import change_cell
 from dsh_bench.tui.screens.page import Page
 from dsh_bench.tui.shell import Shell
+from dsh_bench.tui.side_names import names_table
 from dsh_bench.tui.widgets.banner import Banner
 from dsh_bench.tui.widgets.sides import Side, Sides
+from dsh_bench.workflows.compare import Compared
 
 
 class SideBySide(Page):
@@ -22,19 +24,20 @@ class SideBySide(Page):
         Binding("t", "trial", _("Trial"), tooltip=_("Open this side's trial")),
     ]
 
-    def __init__(self, shell: Shell, case: CaseChange, sides: list[Side]) -> None:
+    def __init__(self, shell: Shell, compared: Compared, case: CaseChange, sides: list[Side]) -> None:
         super().__init__(shell, _("Side by side"))
-        self._case, self._both = case, sides
+        self._compared, self._case, self._both = compared, case, sides
         self._heading, self._sides = Banner(), Sides()
 
     def body(self) -> ComposeResult:
         yield from (self._heading, self._sides)
 
     def on_mount(self) -> None:
-        case = self._case
-        lines: list[Heading | Line] = [Heading(f"{phrases.word(case.change)} {case.id}", 1, TONES[case.change])]
+        case, change = self._case, change_cell(self._case)
+        lines: list[Block] = [Heading(f"{change.text} {case.id}", 1, change.tone)]
         if case.failure:
-            lines.append(Line(case.failure.partition("\n")[0]))
+            lines.append(Line(worded(case.failure).partition("\n")[0]))
+        lines.append(names_table(self._compared, with_ids=self.is_wide))
         if parting := case.parting:
             lines.append(Line(_("The traces part at step {step}:", step=parting.step), "quiet"))
         self._heading.show(lines)

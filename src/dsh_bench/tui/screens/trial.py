@@ -37,8 +37,8 @@ class TrialScreen(Page):
         Binding("3", "part(2)", _("Transcript"), show=False),
         Binding("4", "part(3)", _("Metrics"), show=False),
         Binding("tab", "pane(1)", _("Next pane")),
-        Binding("left_square_bracket", "repeat(-1)", _("Previous repeat")),
         Binding("right_square_bracket", "repeat(1)", _("Next repeat")),
+        Binding("left_square_bracket", "repeat(-1)", _("Previous repeat")),
         Binding("y", "copy", _("Copy"), tooltip=_("Copy this trial as Markdown")),
     ]
 
@@ -105,7 +105,7 @@ class TrialScreen(Page):
         trial = self.trial
         self._heading.show(self._heading_lines())
         self._assertions.show(_verdict_blocks(trial))
-        self._metrics.show(_metric_blocks(trial))
+        self._metrics.show(_metric_blocks(trial, scripted=self._stored.card.setup.scripted))
 
         def read() -> tuple[Artifacts | None, Iterator[Text] | None]:
             artifacts = self._stored.artifacts(self._case.id, trial.number)
@@ -142,10 +142,11 @@ def _verdict_blocks(trial: Trial) -> Iterator[Block]:
         yield from (Heading(_("Answer")), Code(trial.answer.rstrip()))
 
 
-def _metric_blocks(trial: Trial) -> Iterator[Block]:
+def _metric_blocks(trial: Trial, *, scripted: bool) -> Iterator[Block]:
     rows: list[list[str | Line]] = [[_("time"), phrases.duration(trial.duration_ms)]]
     if usage := trial.usage:
         rows += [[_("tokens"), phrases.tokens(usage.total)], [_("cached"), phrases.tokens(usage.cache_read_tokens)]]
-    rows.append([_("cost"), _("unknown") if trial.usage_missing else phrases.dollars(trial.cost_usd)])
+    cost = phrases.cost(trial.cost_usd, scripted=scripted, judge_usd=trial.judge_cost_usd)
+    rows.append([_("cost"), _("unknown") if trial.usage_missing else cost])
     table = metric_table(trial)
     yield Table(table.header, rows + table.rows, table.right)

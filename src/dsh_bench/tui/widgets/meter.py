@@ -59,8 +59,7 @@ class Meter(Banner):
         if not progress.runs:
             return styled(_("Starting…"), "quiet")
         if progress.roles:  # How many reruns it will take is not known.
-            sentence = _("Confirming. Reruns done: {count}.", count=max(progress.done - progress.planned, 0))
-            return styled(f"▶ {sentence} {' · '.join(self._spent())}", "warn")
+            return styled(f"▶ {progress.rerun_sentence} {' · '.join(self._spent())}", "warn")
         planned = max(progress.planned, progress.done + len(progress.live), 1)
         figures = [f"{progress.done}/{planned}"]
         if (left := progress.seconds_left) is not None:
@@ -75,8 +74,18 @@ class Meter(Banner):
             return [phrases.unknown_usage()]
         live = self._progress.live.values()
         tokens = sum(each.usage.total for each in self._summaries if each.usage) + sum(each.tokens for each in live)
-        costs = [each.cost_usd for each in self._summaries] + [each.cost_usd for each in live]
         spent = [_("{count} tokens", count=phrases.tokens(tokens))] if tokens else []
-        if known := [cost for cost in costs if cost is not None]:
-            spent.append(phrases.dollars(sum(known)))
+        costs = [(run, each.cost_usd) for run, each in zip(self._progress.runs, self._summaries, strict=True)]
+        costs += [(each.run, each.cost_usd) for each in live]
+        known = [(run.card.setup.scripted, cost) for run, cost in costs if cost is not None]
+        if billed := [cost for scripted, cost in known if not scripted]:
+            spent.append(phrases.dollars(sum(billed) + self._scripted_judge_usd))
+        elif known:
+            spent.append(phrases.cost(0, scripted=True, judge_usd=self._scripted_judge_usd))
         return spent
+
+    @property
+    def _scripted_judge_usd(self) -> float:
+        """All that the scripted runs are billed for."""
+        cards = [run.card for run in self._progress.runs if run.card.setup.scripted and run.card.setup.judge]
+        return sum(trial.judge_cost_usd for card in cards for case in card.cases for trial in case.trials)

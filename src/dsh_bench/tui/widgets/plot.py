@@ -5,7 +5,7 @@ from collections.abc import Callable
 from textual.strip import Strip
 from textual.widget import Widget
 
-from dsh_bench.results.scorecard import Summary
+from dsh_bench.results.scorecard import RunHead
 from dsh_bench.tui.text import BARS, fit, joined
 from dsh_bench.tui.widgets.grid import Grid
 
@@ -17,24 +17,24 @@ class Plot(Widget):
         self,
         grid: Grid,
         title: str,
-        value: Callable[[Summary], float | None],
+        value: Callable[[RunHead], float | None],
         phrase: Callable[[float], str],
         top: float | None = None,
     ) -> None:
         """Without a `top`, the scale ends at the highest bar in view."""
         super().__init__()
-        self._grid, self._title, self._value, self._phrase, self._top = grid, title, value, phrase, top
+        self._grid, self.title, self._value, self._phrase, self._top = grid, title, value, phrase, top
 
     def render_line(self, y: int) -> Strip:
         grid, height = self._grid, self.size.height
-        values = {column: self._value(grid.runs[column].outline.summary) for column in grid.in_view}
+        values = {column: self._value(grid.runs[column].outline) for column in grid.in_view}
         top = self._top or max((value or 0 for value in values.values()), default=0)
         scale = ""
-        if y == 0:
+        if y == 0 and top:
             scale = self._phrase(top)
-        elif y == height - 1:
+        elif y == height - 1 and top:
             scale = self._phrase(0)
-        title = fit(self._title if y == 0 else "", max(grid.label_width - len(scale) - 1, 0))
+        title = fit(self.title if y == 0 else "", max(grid.label_width - len(scale) - 1, 0))
         pieces, width = [(f" {title}", "bold"), (f"{scale}{'┤' if scale else '│'}", "dim")], grid.cell_width
         for column, value in values.items():
             eighths = round((value or 0) / (top or 1) * height * len(BARS)) - (height - 1 - y) * len(BARS)

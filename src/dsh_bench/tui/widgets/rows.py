@@ -13,7 +13,7 @@ from dsh_bench.tui.text import fit, joined
 from dsh_bench.tui.widgets.listing import Listing
 
 Item = TypeVar("Item")
-Cells = Sequence[str | Line]
+Cells = Sequence[str | Line | Text]
 _GAP = 2
 
 
@@ -82,12 +82,17 @@ class Rows(Listing[Item]):
         return self._row(self._cells(item))
 
     def _row(self, cells: Cells) -> Text:
-        pieces = []
+        row, pieces = Text(), list[tuple[str, str]]()
         for index, width in self._fitted().items():
             cell = cells[index]
+            if isinstance(cell, Text):
+                cell = cell.copy()
+                cell.truncate(width, overflow="ellipsis", pad=True)
+                row, pieces = row + joined(pieces) + cell, [(" " * _GAP, "")]
+                continue
             text, style = (cell, "") if isinstance(cell, str) else (cell.text, STYLES[cell.tone])
             pieces.append((fit(one_line(text), width, right=self._columns[index].right) + " " * _GAP, style))
-        return joined(pieces)
+        return row + joined(pieces) if row else joined(pieces)
 
     def _fitted(self) -> dict[int, int]:
         """The width of each column that there is room for."""

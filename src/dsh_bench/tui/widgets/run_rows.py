@@ -1,5 +1,7 @@
 """A table of past runs."""
 
+from collections.abc import Callable, Sequence
+
 from dsh_bench.i18n import _
 from dsh_bench.reports import phrases
 from dsh_bench.reports.blocks import Line, Tone
@@ -10,16 +12,12 @@ from dsh_bench.tui.widgets.rows import Cells, Column, Rows
 
 class RunRows(Rows[PastRun]):
     def __init__(self, title: str, *, empty: str = "") -> None:
-        columns = [
-            Column(_("started (UTC)"), 16),
-            Column(_("target"), 17, grow=1),
-            Column(_("passed"), 7, right=True),
-            Column(_("time"), 6, right=True, drop=3),
-            Column(_("cost"), 7, right=True, drop=2),
-            Column(" ", 18, grow=1, drop=1),
-        ]
-        super().__init__(title, columns, self._cells_of, _words, empty=empty)
+        super().__init__(title, _columns(()), self._cells_of, _words, empty=empty)
         self.pinned_id: str | None = None
+
+    def show(self, items: Sequence[PastRun], cursor: Callable[[PastRun], bool] | None = None) -> None:
+        self.set_columns(_columns(items))
+        super().show(items, cursor)
 
     def _cells_of(self, run: PastRun) -> Cells:
         card, summary = run.outline, run.outline.summary
@@ -32,13 +30,25 @@ class RunRows(Rows[PastRun]):
             ),
             Line(f"{summary.passed}/{summary.total}", summary_tone(summary)),
             phrases.duration(summary.duration_ms),
-            phrases.dollars(summary.cost_usd),
+            phrases.run_cost(card),
             Line("; ".join(filter(None, notes)), "quiet" if card.complete else "warn"),
         ]
 
 
+def _columns(runs: Sequence[PastRun]) -> list[Column]:
+    return [
+        Column(_("started (UTC)"), 16),
+        Column(_("target"), 19, grow=1),
+        Column(_("passed"), 7, right=True),
+        Column(_("time"), 6, right=True, drop=3),
+        Column(_("cost"), 10 if any(run.outline.setup.scripted for run in runs) else 7, right=True, drop=2),
+        Column(" ", 16, grow=1, drop=1),
+    ]
+
+
 def run_notes(run: PastRun) -> str:
-    changed = _("* changed: {fields}", fields=", ".join(run.setup_changes)) if run.setup_changes else ""
+    fields = ", ".join(map(phrases.change_name, run.setup_changes))
+    changed = _("* changed: {fields}", fields=fields) if fields else ""
     return "; ".join(filter(None, [phrases.run_state(run.outline), changed]))
 
 

@@ -11,13 +11,14 @@ from dsh_bench.reports import phrases
 from dsh_bench.results.artifacts import Artifacts
 from dsh_bench.results.scorecard import Trial
 from dsh_bench.results.store import Run
+from dsh_bench.tui.side_names import SideName, side_names
 from dsh_bench.tui.widgets.transcript import Transcript
 from dsh_bench.workflows.compare import Compared
 
 
 @dataclass(frozen=True)
 class Side:
-    role: str
+    name: SideName
     run: Run
     trial: Trial | None
     artifacts: Artifacts | None
@@ -27,16 +28,16 @@ class Side:
     def read_both(cls, compared: Compared, case: CaseChange) -> list[Self]:
         parting = case.parting
         marks = (parting.before_entry, parting.after_entry) if parting else (None, None)
-        roles, runs = (_("baseline"), _("candidate")), (compared.baseline, compared.candidate)
+        names, runs = side_names(compared), (compared.baseline, compared.candidate)
         return [
-            cls(role, run, trial, run.artifacts(case.id, trial.number) if trial else None, mark)
-            for role, run, trial, mark in zip(roles, runs, compared.telling_trials(case.id), marks, strict=True)
+            cls(name, run, trial, run.artifacts(case.id, trial.number) if trial else None, mark)
+            for name, run, trial, mark in zip(names, runs, compared.telling_trials(case.id), marks, strict=True)
         ]
 
     @property
     def title(self) -> str:
         outcome = phrases.word(self.trial.outcome if self.trial else "not-run")
-        return f"{self.role} · {outcome} · {self.run.card.setup.target}"
+        return f"{self.name.role} · {outcome} · {self.name.brief}"
 
 
 class Sides(Horizontal):

@@ -3,25 +3,32 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import ClassVar, NamedTuple
 
 from rich.text import Text
 from textual.binding import Binding, BindingType
 
-from dsh_bench.i18n import _
+from dsh_bench.i18n import _, worded
 from dsh_bench.redaction import clip
 from dsh_bench.reports.blocks import Block, Code, Line, one_line
+from dsh_bench.reports.steps import ShownStep
+from dsh_bench.reports.terminal import STYLES
 from dsh_bench.results.artifacts import Artifacts
+from dsh_bench.results.steps import relative, step_of
 from dsh_bench.results.trace import Entry
+from dsh_bench.tui.steps import Steps
 from dsh_bench.tui.text import block_lines, wrapped
 from dsh_bench.tui.widgets.listing import Listing
 
+RAW_KEY = Binding("R", "screen.raw", _("Raw"), tooltip=_("Switch between the steps and their raw text"))
 _BODY_CHARS = 20_000
-_MOST_PREVIEWED = 40
+_MOST_PREVIEWED = 200
 """A transcript with no more entries than this previews them, if the pane has the room."""
 _PREVIEW_LINES = 4
-_HEIGHT_FOR_PREVIEWS = 15
+_SHORTEST_SUBJECT = 12
+_HEIGHT_FOR_PREVIEWS = 12
 
 
 class Row(NamedTuple):
@@ -34,6 +41,7 @@ class Row(NamedTuple):
 class Transcript(Listing[Row]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "select", _("Fold")),
+        RAW_KEY,
         Binding("space", "select", _("Fold"), show=False),
         Binding("right,l", "fold(False)", _("Unfold this step"), show=False),
         Binding("left,h", "fold(True)", _("Fold this step"), show=False),
@@ -45,6 +53,7 @@ class Transcript(Listing[Row]):
         self._folded: dict[int, bool] = {}
         """What the user chose, by entry number."""
         self._bodies: dict[tuple[int, str | None, bool], list[Text]] = {}
+        self._steps, self._is_raw = Steps(), False
         self._marked: int | None = None
         self._wrapped_at = 0
         self._high_enough_for_previews = False
@@ -59,6 +68,7 @@ class Transcript(Listing[Row]):
     def reset(self, empty: str) -> None:
         self.empty, self.moved_by_user = empty, False
         self._entries, self._folded, self._bodies, self._marked = (), {}, {}, None
+        self._steps = Steps()
         self.put([], 0)
 
     def follow(self, entries: Sequence[Entry]) -> None:
@@ -67,18 +77,19 @@ class Transcript(Listing[Row]):
         self._entries = entries
         self.put(rows := self._rows(), len(rows) if at_end else self.cursor)
 
+    def toggle_raw(self) -> None:
+        """Switch between the steps as an agent's own interface shows them, and the text that the model saw."""
+        self._is_raw = not self._is_raw
+        self._lay_out_again()
+
     def refilter(self) -> None:
         self._rebuild(self.current.entry.number if self.current else None)
 
     def on_resize(self) -> None:
         width, high_enough = self.line_width, self.size.height >= _HEIGHT_FOR_PREVIEWS
         if width != self._wrapped_at or high_enough != self._high_enough_for_previews:
-            self._wrapped_at, self._high_enough_for_previews, self._bodies = width, high_enough, {}
-            if self.cursor and self.cursor == len(self.items) - 1 and self._marked is None:
-                self.follow(self._entries)
-            else:
-                self.refilter()
-                self._centre()
+            self._wrapped_at, self._high_enough_for_previews = width, high_enough
+            self._lay_out_again()
 
     def action_select(self) -> None:
         if row := self.current:
@@ -98,6 +109,8 @@ class Transcript(Listing[Row]):
             line.append("≠ " + _("parts here") + " ", "bold yellow")
         if entry.kind == "subagent":
             line.append(one_line(_("subagent {id}", id=entry.text[:8])), "bold magenta")
+        elif entry.kind == "tool" and not self._is_raw:
+            line.append_text(_step_line(self._steps.shown(entry, self._entries), self.line_width - 1 - line.cell_len))
         elif entry.kind == "tool":
             tool, _space, subject = one_line(entry.headline).partition(" ")
             line.append(f"{tool} ", "bold red" if entry.status == "error" else "bold cyan").append(subject)
@@ -105,7 +118,7 @@ class Transcript(Listing[Row]):
             speakers = {"user": _("user"), "assistant": _("agent"), "notice": _("notice")}
             line.append(f"{speakers[entry.kind]} ", "bold")
             if not self._shows_body(entry):
-                line.append(one_line(entry.headline))
+                line.append(one_line(entry.headline if self._is_raw else relative(entry.text[:400])))
         line.truncate(max(self.line_width - 1, 1), overflow="ellipsis")
         return line
 
@@ -114,9 +127,17 @@ class Transcript(Listing[Row]):
 
     def _shows_body(self, entry: Entry) -> bool:
         """Whether its body is drawn: unfolded, or as a preview where the user has not chosen and there is room."""
-        roomy = len(self._entries) <= _MOST_PREVIEWED and self._high_enough_for_previews and self._marked is None
+        roomy = len(self._entries) <= _MOST_PREVIEWED and self._high_enough_for_previews
         previewed = roomy or entry.number == self._marked
         return entry.kind != "subagent" and not self._folded.get(entry.number, not previewed)
+
+    def _lay_out_again(self) -> None:
+        self._bodies = {}
+        if self.cursor and self.cursor == len(self.items) - 1 and self._marked is None:
+            self.follow(self._entries)
+        else:
+            self.refilter()
+            self._centre()
 
     def _centre(self) -> None:
         if self._marked is not None and not self.moved_by_user:
@@ -155,16 +176,47 @@ class Transcript(Listing[Row]):
         if key not in self._bodies:
             width = max(self.line_width - 2 * depth - 1, 20)
             marked = entry.number == self._marked
-            blocks = _body_blocks(entry, with_arguments=unfolded or marked)
+            blocks = self._blocks(entry, unfolded=unfolded)
             lines = (piece for line in block_lines(blocks) for piece in wrapped(line, width))
-            preview_lines = 2 * _PREVIEW_LINES if marked else _PREVIEW_LINES
+            is_diff = any(isinstance(block, Code) and block.language == "diff" for block in blocks)
+            preview_lines = 2 * _PREVIEW_LINES if marked or is_diff else _PREVIEW_LINES
             body = list(lines if unfolded else islice(lines, preview_lines))
             self._bodies[key] = body if next(lines, None) is None else [*body, Text.assemble(("  …", "dim"))]
         return self._bodies[key]
 
+    def _blocks(self, entry: Entry, *, unfolded: bool) -> list[Block]:
+        if self._is_raw:
+            return list(_raw_blocks(entry))
+        if entry.kind != "tool":
+            body = [Code(relative(clip(entry.text, _BODY_CHARS)).rstrip())]
+        else:
+            body = list(self._steps.shown(entry, self._entries).body)
+        if not unfolded:
+            body = [_changed_lines(code) if code.language == "diff" else code for code in body]
+        elif not body and entry.tool == "read":
+            body = [Code((step_of(entry).new or relative(entry.text)).rstrip())]
+        return [replace(code, text=clip(code.text, _BODY_CHARS)) for code in body if code.text]
 
-def _body_blocks(entry: Entry, *, with_arguments: bool) -> Iterator[Block]:
-    if entry.kind == "tool" and with_arguments:
+
+def _step_line(step: ShownStep, width: int) -> Text:
+    """The subject gives way, so that the remark stays in view in all but the narrowest pane."""
+    verb = Text.assemble((f"{one_line(step.verb)} ", "bold red" if step.tone == "bad" else "bold cyan"))
+    remark = Text.assemble((f"  {step.remark}" if step.remark else "", STYLES[step.tone] or "dim"))
+    subject = Text(step.subject)
+    room = width - verb.cell_len - remark.cell_len
+    if room < min(subject.cell_len, _SHORTEST_SUBJECT):
+        return verb + subject
+    subject.truncate(room, overflow="ellipsis")
+    return verb + subject + remark
+
+
+def _changed_lines(diff: Code) -> Code:
+    """A preview has no room for the context."""
+    return replace(diff, text="\n".join(line for line in diff.text.split("\n") if not line.startswith((" ", "@@"))))
+
+
+def _raw_blocks(entry: Entry) -> Iterator[Block]:
+    if entry.kind == "tool":
         try:
             arguments = json.loads(entry.arguments)
         except (ValueError, RecursionError):
@@ -184,7 +236,7 @@ def _body_blocks(entry: Entry, *, with_arguments: bool) -> Iterator[Block]:
 def _entries_of(artifacts: Artifacts) -> list[Entry]:
     """The entries of the trace. A command agent leaves none, so its task and its answer stand in."""
     if trace := artifacts.trace:
-        flaw = [Entry(kind="notice", session="", number=-1, text=trace.flaw)] if trace.flaw else []
+        flaw = [Entry(kind="notice", session="", number=-1, text=worded(trace.flaw))] if trace.flaw else []
         return [*trace.entries, *flaw]
     tasks = [Entry(kind="user", session="", number=number, text=task) for number, task in enumerate(artifacts.task)]
     return [*tasks, Entry(kind="assistant", session="", number=len(tasks), text=artifacts.answer)]
