@@ -4,12 +4,11 @@ import asyncio
 import os
 import re
 import tempfile
-from dataclasses import replace
 from pathlib import Path
 
 from textual.pilot import Pilot
 
-from dsh_bench.runner.events import AgentActivity, Event, TrialFinished
+from dsh_bench.runner.events import Event, TrialFinished
 from dsh_bench.runner.request import RunRequest
 from dsh_bench.settings.model import Settings
 from dsh_bench.settings.project import Project
@@ -19,7 +18,7 @@ from dsh_bench.workflows.run import run as run_suites
 IMAGES = Path(__file__).resolve().parent.parent / "docs/images"
 SIZE = (160, 42)
 SUITE = "core"
-_SANDBOX = re.compile(r"/[\w./-]*dsh-bench-run-\w+-\w+/\d+")
+_SANDBOX = re.compile(r"/[\w./-]*dsh-bench-run-\w+-\w+/\d+(/workspace/)?")
 _FONTS = '"Fira Code", "DejaVu Sans Mono", Menlo, Consolas, monospace'
 
 
@@ -34,9 +33,7 @@ def names_this_machine(svg: str) -> bool:
 
 
 def without_sandbox(event: Event) -> Event:
-    """Tool results and tracebacks name the trial's temporary folder."""
-    if isinstance(event, AgentActivity):
-        return replace(event, entry=event.entry.model_copy(update={"text": _SANDBOX.sub("", event.entry.text)}))
+    """Tracebacks name the trial's temporary folder."""
     for result in event.trial.assertions if isinstance(event, TrialFinished) else ():
         result.detail = _SANDBOX.sub("", result.detail)
     return event
