@@ -162,7 +162,7 @@ def test_a_rise_in_cost_is_in_the_headline_and_past_its_limit_is_a_regression(pl
     place.write("long.md", "Think it over. " * 2000)
     place.run(target="scripted", flags={"systemPrompt": "long.md"})
     done = place.bench("compare", "demo")
-    assert (done.returncode, "STABLE: no regression was found; cost +" in done.stdout) == (0, True)
+    assert (done.returncode, "STABLE: no regression was found; tokens +" in done.stdout) == (0, True)
     assert place.compare("--max-cost-increase", "900%").verdict == "stable"
     place.write("bench.yaml", "maxCostIncrease: 25%")
     assert (place.compare().verdict, place.compare().too_costly) == ("regressed", True)
