@@ -37,6 +37,7 @@ def readers_project(place, model):
         return Reply("Done.") if lazy or request.step else bash(FIX)
 
     model.answer = answer
+    place.write("prompts/usual.md", "Be careful.")
     place.write("prompts/terse.md", "Be terse.")
     place.write("patches/no-web.yml", "- {id: tool-web, disabled: true}")
     place.agent(FIX, "my-agent")

@@ -25,7 +25,7 @@ def test_a_good_run_then_a_sloppy_one_then_their_comparison(place):
     compared = place.bench("compare", "core")
     assert compared.returncode == 1
     assert "REGRESSED: worse on fix-bug-keep-tests, rename-across-files" in compared.stdout
-    assert "The traces part at step 2" in compared.stdout
+    assert "What the failing trials do differently" in compared.stdout
 
     shown = place.bench("show", card["runId"], "fix-off-by-one")
     assert "+++ b/stats.py" in shown.stdout

@@ -56,6 +56,6 @@ def why(
                 compared.name_of(compared.candidate),
             ]
         output.next_step(join(words), _("go on from the trials so far"))
-    else:
-        output.next_step(f"bench run {suite} --gate", _("check again once that is fixed"))
+    elif explanation.causes:
+        output.next_step(join(["bench", "run", suite]), _("check again once that is fixed"))
     raise typer.Exit(explanation.exit_code)

@@ -31,7 +31,7 @@ from dsh_bench.tui.work import Work
 
 if TYPE_CHECKING:
     from dsh_bench.compare.explanation import Explanation
-    from dsh_bench.runner.events import Emit, GateStarted
+    from dsh_bench.runner.events import GateStarted
     from dsh_bench.runner.request import RunRequest
     from dsh_bench.workflows.compare import Compared
     from dsh_bench.workflows.confirm import ConfirmOptions
@@ -241,14 +241,7 @@ class BenchApp(App[None], inherit_bindings=False):
         if self.busy:
             return
         stop = threading.Event()
-        options = self._options(stop)
-        spent_before = options.budget.spent_usd
-
-        def job(emit: "Emit", stop: threading.Event) -> "Explanation":
-            explanation = why(self.project, compared, case_id, options, emit, stop)
-            explanation.spent_usd = options.budget.spent_usd - spent_before
-            return explanation
-
+        job = partial(why, self.project, compared, case_id, self._options(stop))
         self.start_work(Work(job, stop, compared=compared, explains=case_id))
 
     def _options(self, stop: threading.Event) -> "ConfirmOptions":

@@ -96,9 +96,10 @@ def why(
             ]
         elif groups:
             emit(Notice(str(estimate(project, compared, case_id))))
+            spent_before = options.budget.spent_usd
             with _Investigation(coordinator, compared, changes, options, explanation) as investigation:
                 explanation.findings = list(map(investigation.find, groups))
-            explanation.spent_usd = options.budget.spent_usd
+            explanation.spent_usd = options.budget.spent_usd - spent_before
         explanation.interrupted = coordinator.stop.is_set()
     stored = StoredBehaviour(project.store, compared.baseline, compared.candidate)
     explanation.behaviour = [Habit(case=name, **dict(each)) for name in sorted(named) for each in stored.of(name)]
