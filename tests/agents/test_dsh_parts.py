@@ -176,7 +176,8 @@ def test_no_secret_of_a_patch_is_stored(place, model):
 
 
 def test_verbose_shows_why_a_target_does_not_start_and_no_key(place, model):
-    code = 'export function apply() { throw new Error("out of order " + process.env.DSH_BENCH_API_KEY); }'
+    key = "process.env.DSH_BENCH_API_KEY"
+    code = f'export function apply() {{ if ({key}) throw new Error("out of order " + {key}); }}'
     place.write("plugins/broken.mjs", code)
     place.write("broken.yml", [{"insert": [{"id": "broken", "name": "./plugins/broken.mjs"}]}])
     place.case()

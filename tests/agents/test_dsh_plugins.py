@@ -8,6 +8,7 @@ from plugins import ASKS_APPROVAL, COUNTS, plugin
 from support import REPOSITORY, Refused, bash
 
 pytestmark = pytest.mark.slow
+PRINTS = 'process.stdout.write("progress...")'
 WITH_PLUGIN = {"targets": {"with": {"model": "scripted", "plugins": ["."]}}}
 
 
@@ -41,8 +42,8 @@ def test_only_an_edit_of_a_published_file_is_a_change(place):
     assert (comparison.verdict, [change.field for change in comparison.setup_changes]) == ("regressed", ["index.js"])
 
 
-def test_a_plugin_gets_its_dependencies_and_needs_no_bundle(place):
-    folder = plugin(place, place.base / "plugin", dsh={}, dependencies={"unit": "1"})
+def test_a_plugin_gets_its_dependencies_needs_no_bundle_and_may_print(place):
+    folder = plugin(place, place.base / "plugin", extra=PRINTS, name="@me/tools", dsh={}, dependencies={"unit": "1"})
     source = (folder / "index.js").read_text().replace("words`", "${unit}`")
     place.write(folder / "index.js", f'import unit from "unit";{source}')
     place.case(**COUNTS)
@@ -60,6 +61,8 @@ def test_a_plugin_gets_its_dependencies_and_needs_no_bundle(place):
     [
         ({"peerDependencies": {"@deepseek-ai/dsh-tools": "^0.0.1"}}, "is incompatible with dsh"),
         ({"main": "lib/unbuilt.js"}, "word-count.*failed to import"),
+        ({"dependencies": ["a"]}, "dependencies: must be a mapping"),
+        ({"extra": 'ctx.inject(["tools"], () => { throw new Error("child broke") })'}, "child broke"),
         ({"name": "../up"}, "no package.json with a name"),
     ],
 )

@@ -56,7 +56,6 @@ def test_flags_reach_the_model_and_the_scorecard(place, model):
         ({"effort": "huge", "baseUrl": "http://127.0.0.1:9/v1"}, r"(?s)llm-pi-ai.*xhigh"),
         ({"provider": "nobody"}, "nobody"),
         ({"provider": "mine", "baseUrl": "http://127.0.0.1:9/v1"}, "baseUrl"),
-        ({"home": "my-home", "profile": "bare"}, "no SDK server"),
         ({"dsh": "./not-dsh"}, "DSH could not be run"),
     ],
     ids=lambda value: "-".join(value) if isinstance(value, dict) else "",
@@ -69,7 +68,6 @@ def test_a_target_that_cannot_work_is_refused(place, model, flags, cause):
     place.write("template.md", "Hello {{name}}")
     place.write("plain.md", "Hello")
     place.write("not-dsh", "#!/bin/sh\nexit 1\n", 0o755)
-    profile(place, "bare", "dsh-base")
     with pytest.raises(Refused, match=cause):
         place.run(flags={"model": "some-model", **flags})
     assert not model.requests

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from dsh_bench.agents.base import Reported
 from dsh_bench.cases.model import Case
-from dsh_bench.errors import BenchError, Problem
+from dsh_bench.errors import BenchError, Problem, refuse
 from dsh_bench.i18n import _
 from dsh_bench.results.snapshot import PATCH, WORKSPACE, Part, Snapshot
 from dsh_bench.runner.spec import Conditions, TrialSpec
@@ -33,6 +33,13 @@ def inspect(worker: Worker, conditions: Conditions) -> Reported:
         case = Case("inspection", "", conditions.suite_folder, ("Do nothing.",), (), is_inspection=True)
         result = run_trial(TrialSpec(case, replace(asking, judge=None, reviews=False)), worker)
         log.info("%s offers %s %s", conditions.target, result.reported.tools, result.trial.reason)
+        if result.fault and result.reported.tools is None:
+            place = f"{conditions.target}, DSH {snapshot.value('dsh')}, profile {snapshot.value('profile')}"
+            raise refuse(
+                place,
+                result.trial.reason,
+                _("check the target's `profile`, `home` and `patches`, or try --dsh bundled"),
+            )
         worker.inspected[conditions] = result.reported
     reported = worker.inspected[conditions]
     if reported.not_loaded:

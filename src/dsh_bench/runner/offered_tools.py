@@ -10,7 +10,6 @@ from dsh_bench.errors import BenchError, Problem
 from dsh_bench.i18n import _
 from dsh_bench.results.setup import Setup
 from dsh_bench.runner.coordinator import Coordinator
-from dsh_bench.runner.events import Notice
 from dsh_bench.runner.inspection import inspect
 from dsh_bench.runner.plans import Plan
 
@@ -35,14 +34,7 @@ def require_real_tools(coordinator: Coordinator, plans: Sequence[Plan], baseline
         if unknown <= real:
             return
         reported = inspect(coordinator.worker, plan.conditions)
-        if reported.tools is None:
-            text = _(
-                "{target} did not list its tools, so the names in tool rules are unchecked.",
-                target=plan.conditions.target,
-            )
-            coordinator.emit(Notice(text))
-            return
-        real |= set(reported.tools)
+        real |= set(reported.tools or ())
     if problems := dict.fromkeys(_problems(cases, real | DSH_TOOLS)):
         raise BenchError(*problems)
 

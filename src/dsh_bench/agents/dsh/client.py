@@ -1,6 +1,7 @@
 """The SDK's client, with its runtime started in our sandbox and its memory bounded."""
 
 import contextlib
+import json
 import subprocess
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -51,6 +52,20 @@ class SandboxedClient(HarnessClient):
         with contextlib.suppress(OSError):
             if self._process.stdin:
                 self._process.stdin.close()
+
+    def _reader_loop(self) -> None:
+        """What a plugin prints without a line end comes before the next message, which must not be lost."""
+        try:
+            for line in self._process.stdout or ():
+                try:
+                    message = json.loads(line[max(line.find('{"jsonrpc"'), 0) :])
+                except ValueError:
+                    continue
+                self._handle_message(message)
+        except BaseException as error:
+            self._fail_waiters(error)
+        finally:
+            self._fail_waiters(self._runtime_closed_error("DeepSeek Harness runtime stdout closed"))
 
     def _stderr_loop(self) -> None:
         if self._process.stderr:

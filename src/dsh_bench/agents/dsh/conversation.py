@@ -80,6 +80,8 @@ class DshConversation:
             self._end()
             self._check_plugins()  # A provider whose plugin failed is only reported as unknown.
             hint = _("check the target's provider, model and effort")
+            if error.message.startswith("the preset "):  # As session.mjs says it.
+                hint = _("fix the plugin or its row, and list any other files that it needs under `readable`")
             raise refuse(self._target, self._redact(error.message.splitlines()[0]), hint) from None
         except (HarnessError, TimeoutError):
             self._attempt.fault = self.boot_fault = self._crash("did not start")

@@ -7,9 +7,11 @@ from urllib.parse import unquote
 
 from dsh_bench.agents.base import Reported
 
+_PRESET = "@deepseek-ai/dsh-agent-preset"
 _OWN_ROW = "dsh-bench-"
 _DID_NOT_ACTIVATE = re.compile(r".*did not activate\n?([\s\S]*)")
-_FAILED_ROW = re.compile(r"^(\S+) \(\S+\): .*(?:\n\s*(?:\[cause\]|Caused by).*)?", re.MULTILINE)
+_FAILED_ROW = re.compile(r"^(\S+) \(\S+\): .*(?:\n(?:\s+\S|\[cause\]|Caused by).*)*", re.MULTILINE)
+_STACK_FRAME = re.compile(r"\n\s+at .*")
 _TREE_FAILED = re.compile(r"plugin tree failed to load.*")  # As 0.1.5 says it.
 _NOT_LOADED = re.compile(
     r"skill (file|entry) (?!.*(?<!SKILL)\.md ignored: missing YAML).* ignored: |skill provider .* skipped: "
@@ -36,9 +38,10 @@ class Loading:
         loaded = self._reported.loaded
         loaded.mcp_servers = sorted({str(row["server"]) for row in rows if row.get("server")})
         plugins = (row for row in rows if not (row.get("server") or row["id"].startswith(_OWN_ROW)))
-        own = (row for row in plugins if row["id"] in self._added_rows or not row["name"].startswith("@deepseek-ai/"))
+        own = [row for row in plugins if row["id"] in self._added_rows or not row["name"].startswith("@deepseek-ai/")]
         names = {unquote(row["name"].removeprefix("file://")) for row in own}
-        loaded.plugins = sorted(name for name in names if not name.startswith("cordis:"))
+        loaded.plugins = sorted(name for name in names if not name.startswith(("cordis:", _PRESET)))
+        self._reported.not_loaded += [f"{row['id']} ({row['name']}): {row['error']}" for row in own if row.get("error")]
 
     def _see_message(self, message: dict[str, Any]) -> None:
         """Instructions and the catalogue of skills follow the task as messages of their own."""
@@ -55,8 +58,8 @@ class Loading:
 def failed_rows(stderr: str) -> Iterator[tuple[str, str]]:
     """The id of each row that did not start, and DSH's words. The id is empty where they name none."""
     if report := _DID_NOT_ACTIVATE.search(stderr):
-        rows = [(row[1], row[0]) for row in _FAILED_ROW.finditer(report[1])]
-        words = [line.strip() for line in report[0].splitlines() if line.strip() and not line.strip().startswith("at ")]
+        rows = [(row[1], _STACK_FRAME.sub("", row[0])) for row in _FAILED_ROW.finditer(report[1])]
+        words = [line.strip() for line in _STACK_FRAME.sub("", report[0]).splitlines() if line.strip()]
         yield from rows or [("", "\n".join(words[:6]))]
     elif report := _TREE_FAILED.search(stderr):
         yield "", report[0]

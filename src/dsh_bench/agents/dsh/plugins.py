@@ -58,8 +58,11 @@ def _dependencies(plugin: Path) -> Iterator[tuple[str, Path]]:
     while pending:
         place, package = pending.pop(0)
         manifest = node_manifest(package)
-        optional = manifest.get("optionalDependencies") or {}
-        for name in {**(manifest.get("dependencies") or {}), **optional}:
+        needed, optional = (manifest.get(key) or {} for key in ("dependencies", "optionalDependencies"))
+        if not (isinstance(needed, dict) and isinstance(optional, dict)):
+            key = f"{package / 'package.json'}: dependencies"
+            raise refuse(key, _("must be a mapping of keys to values"), _("check the indentation and brackets"))
+        for name in needed | optional:
             found = None if name.startswith(_FROM_DSH) else _installed(name, package)
             if not found and not (name.startswith(_FROM_DSH) or name in optional):
                 cause = _("its dependency {name} is not installed", name=name)
@@ -92,7 +95,7 @@ def install_plugins(names: Sequence[str], staged: Path, profile: Path) -> list[d
         os.rename(staged / name, to)
         manifest["dependencies"] = (manifest.get("dependencies") or {}) | {name: "*"}
         if "bundle" not in (node_manifest(to).get("dsh") or {}):
-            rows.append({"id": name.rpartition("/")[2], "name": name})
+            rows.append({"id": f"plugin-{name}", "name": name})
         elif name not in bundles:
             bundles.append(name)
     (profile / "package.json").write_text(json.dumps(manifest, indent=2), encoding="utf-8")

@@ -4,6 +4,8 @@
 import { createInterface } from "node:readline";
 import { format } from "node:util";
 
+const FAILED = 3; // A state of a Cordis fiber.
+
 export const name = "dsh-bench-session";
 
 function send(message) {
@@ -76,8 +78,15 @@ function answerTheAgent(ctx) {
   ctx.on("approval/request", () => ask("bench.approval", {}), first);
 }
 
+// DSH's own report leaves out a failure in what a plugin starts for itself, as with `ctx.inject`.
 function activeRows(ctx) {
   const fibers = [...ctx.registry.values()].flatMap((runtime) => [...runtime.fibers]);
-  const rows = new Set(fibers.map((fiber) => fiber.entry?.options).filter(Boolean));
-  return [...rows].map(({ id, name, config }) => ({ id, name, server: config?.serverName }));
+  return fibers
+    .filter((fiber) => fiber.entry)
+    .map(({ entry: { options }, state, _error }) => ({
+      id: options.id,
+      name: options.name,
+      server: options.config?.serverName,
+      error: state === FAILED ? String(_error) : undefined,
+    }));
 }
