@@ -72,3 +72,12 @@ def judge(server, monkeypatch):
 @pytest.fixture
 def agents(place):
     return Agents(place)
+
+
+@pytest.fixture
+def cluster(place, tmp_path_factory):
+    """It has no workers until the test adds them."""
+    from clusters import Cluster
+
+    with Cluster(place, tmp_path_factory.mktemp("cluster")) as cluster:
+        yield cluster

@@ -105,6 +105,11 @@ def worded(text: str) -> str:
     return _filled(_Chosen.catalog.gettext(text.cause), values)
 
 
+def retold(text: str) -> str:
+    """A sentence that was made elsewhere, as `_` would give it here."""
+    return text if _in_english.get() else worded(text)
+
+
 def _(message: str, /, **values: object) -> str:
     """Translate a message, then fill its `{name}` fields. The values are never read as a template."""
     if _in_english.get():

@@ -15,6 +15,7 @@ from dsh_bench.targets.command_words import command_words, find_program, script_
 from dsh_bench.targets.names import local, name_of, portable
 from dsh_bench.targets.parts import Parts
 from dsh_bench.targets.programs import add_code, add_named_paths, add_program
+from dsh_bench.targets.routes import required_key
 from dsh_bench.targets.stage import Stage
 
 
@@ -49,7 +50,7 @@ class CommandAgent:
         self._words = [str(found), *map(stage.moved, arguments)]
         self._env = stage.python_path(found) | stage.env
         if name := stage.spec.api_key_env:
-            self._env[name] = project.variable(name) or ""
+            self._env[name] = required_key(project, name) or ""
         # A virtual environment's interpreter is a link, and needs the folders at both of its ends.
         roots = [install_root(end) for end in (found, found.resolve())]
         self.readable = [root for root in roots if not project.root.is_relative_to(root)]

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -51,6 +51,16 @@ class Case:
     @property
     def task(self) -> str:
         return "\n\n".join(self.turns)
+
+    @property
+    def needs_checkout(self) -> bool:
+        return bool(self.commit and not self.fixture)
+
+    def with_files_of(self, whole: "Case") -> "Case":
+        """`whole` is a case of the same commit, checked out."""
+        return replace(
+            self, fixture=whole.fixture, hidden=whole.hidden, solution=whole.solution, outdated=whole.outdated
+        )
 
     @property
     def solution_needs_agent(self) -> bool:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from dsh_bench.cli.options import Cases, Jobs, Json, Suite
+from dsh_bench.cli.options import Cases, Cluster, Jobs, Json, Suite
 from dsh_bench.errors import Exit, refuse
 from dsh_bench.i18n import _
 
@@ -14,17 +14,17 @@ if TYPE_CHECKING:
     from dsh_bench.settings.project import Project
 
 
-def check(suite: Suite, case: Cases = None, jobs: Jobs = None, as_json: Json = False) -> None:
+def check(suite: Suite, case: Cases = None, jobs: Jobs = None, cluster: Cluster = None, as_json: Json = False) -> None:
     from dsh_bench.cli import output
     from dsh_bench.cli.opening import open_project
 
-    proof = _prove(open_project(), suite, case or [], as_json, jobs or 1)
+    proof = _prove(open_project(cluster=cluster), suite, case or [], as_json, jobs)
     if as_json:
         output.show_json(proof.model_dump(mode="json"))
     if proof.exit_code == Exit.OK:
-        output.next_step(f"bench run {suite}", _("add --target scripted to run without a key"))
+        output.next_step(f"bench run {suite}", _("add --target scripted to run without a key"), cluster)
     else:
-        output.next_step(f"bench check {suite}", _("check again once that is fixed"))
+        output.next_step(f"bench check {suite}", _("check again once that is fixed"), cluster)
     raise typer.Exit(proof.exit_code)
 
 
@@ -85,7 +85,7 @@ def schema(name: Annotated[str, typer.Argument(metavar="case|suite|settings|scor
     output.show_json(json_schema(name))
 
 
-def _prove(project: "Project", suite: str, globs: list[str], as_json: bool, jobs: int = 1) -> "SuiteProof":
+def _prove(project: "Project", suite: str, globs: list[str], as_json: bool, jobs: int | None = None) -> "SuiteProof":
     from dsh_bench.cli import output
     from dsh_bench.cli.edge import stop_on_signal
     from dsh_bench.reports.proof import case_proof_blocks, proof_total

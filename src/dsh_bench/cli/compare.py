@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from dsh_bench.cli import completion
-from dsh_bench.cli.options import Budget, Jobs, Json, Junit, MaxCostIncrease, Suite, TrustBaseline
+from dsh_bench.cli.options import Budget, Cluster, Jobs, Json, Junit, MaxCostIncrease, Suite, TrustBaseline
 from dsh_bench.cli.tui import Tui, open_tui
 from dsh_bench.errors import Exit
 from dsh_bench.i18n import _
@@ -37,6 +37,7 @@ def compare(
     tui: Tui = False,
     budget: Budget = None,
     jobs: Jobs = None,
+    cluster: Cluster = None,
     max_cost_increase: MaxCostIncrease = None,
     trust_baseline: TrustBaseline = False,
     as_json: Json = False,
@@ -46,7 +47,7 @@ def compare(
     from dsh_bench.reports.comparison import comparison_report
     from dsh_bench.workflows import compare as workflow
 
-    project = open_project().with_cost_limit(max_cost_increase)
+    project = open_project(cluster=cluster).with_cost_limit(max_cost_increase)
     compared, interrupted = workflow.compare(project, suite, baseline, candidate), False
     if junit:
         ci.require_writable(junit)
@@ -54,22 +55,22 @@ def compare(
         from dsh_bench.runner import dispatch
         from dsh_bench.workflows.confirm import ConfirmOptions
 
-        options = ConfirmOptions(dispatch.Budget(budget), jobs or 1, lambda _powers: trust_baseline)
+        options = ConfirmOptions(dispatch.Budget(budget), jobs, lambda _powers: trust_baseline)
         open_tui(project, compared, options, confirm=confirm, as_json=as_json or bool(junit))
     if confirm:
-        compared, interrupted = _confirmed(project, compared, budget, jobs or 1, trust_baseline)
+        compared, interrupted = _confirmed(project, compared, budget, jobs, trust_baseline)
     ci.publish([compared.comparison], junit)
     if as_json:
         output.show_json(compared.comparison.model_dump(mode="json"))
     else:
         output.show(comparison_report(compared.comparison))
     output.tell_problems(compared.passed_over)
-    output.next_step(*after_comparison(compared))
+    output.next_step(*after_comparison(compared), cluster)
     raise typer.Exit(Exit.INTERRUPTED if interrupted else compared.comparison.exit_code)
 
 
 def _confirmed(
-    project: "Project", compared: "Compared", budget_usd: float | None, jobs: int, trust: bool
+    project: "Project", compared: "Compared", budget_usd: float | None, jobs: int | None, trust: bool
 ) -> tuple["Compared", bool]:
     """The comparison after confirming, and whether that was interrupted."""
     from dsh_bench.cli.consent import consent

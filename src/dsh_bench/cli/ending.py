@@ -36,7 +36,7 @@ def present(
             output.show([Line(""), *comparison_report(compared.comparison)])
     output.tell_problems(result.problems)
     if result.runs:
-        output.next_step(*_next_step(project, result, asked_for))
+        output.next_step(*_next_step(project, result, asked_for), project.cluster)
 
 
 def _next_step(project: Project, result: RunResult, asked_for: list[str] | None) -> tuple[str, str]:

@@ -34,6 +34,9 @@ Plugins = Annotated[
     list[str] | None, typer.Option("--plugin", metavar="DIR", help=_("Load a plugin from its checkout. Repeatable."))
 ]
 Jobs = Annotated[int | None, typer.Option(metavar="N", min=1, help=_("Trials to run side by side."))]
+Cluster = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help=_("Run the trials on the workers of this Dask scheduler."))
+]
 Budget = Annotated[float | None, typer.Option(metavar="USD", min=0, help=_("Start no trial once this much is spent."))]
 NoJudge = Annotated[bool, typer.Option("--no-judge", help=_("Ask no judge."))]
 TrustBaseline = Annotated[

@@ -1,6 +1,8 @@
 """Results go to stdout. Progress, errors and next steps go to stderr."""
 
 import json
+import re
+import shlex
 import sys
 from collections.abc import Iterable
 from dataclasses import asdict
@@ -33,7 +35,10 @@ def show_json(document: object) -> None:
     sys.stdout.write(json.dumps(document, indent=2, default=str) + "\n")
 
 
-def next_step(command: str, purpose: str) -> None:
+def next_step(command: str, purpose: str, cluster: str | None = None) -> None:
+    """A command that runs trials stays on the `cluster`."""
+    if cluster and re.match(r"bench (run|why|check|compare .*--confirm)", command):
+        command += f" --cluster {shlex.quote(cluster)}"
     tell(Line(""), Line(_("Next: {command}   ({purpose})", command=command, purpose=purpose)))
 
 

@@ -11,6 +11,7 @@ from dsh_bench.cli.options import (
     Baseline,
     Budget,
     Cases,
+    Cluster,
     Dsh,
     Home,
     Jobs,
@@ -59,6 +60,7 @@ def run(
     no_judge: NoJudge = False,
     budget: Budget = None,
     jobs: Jobs = None,
+    cluster: Cluster = None,
     shard: Annotated[
         str | None, Option(metavar="I/N", help=_("Only part I of N. `bench merge` joins the parts."))
     ] = None,
@@ -88,7 +90,7 @@ def run(
     from dsh_bench.settings.model import TargetSpec
     from dsh_bench.workflows.run import run as run_suites
 
-    project = open_project().with_cost_limit(max_cost_increase)
+    project = open_project(cluster=cluster).with_cost_limit(max_cost_increase)
     flags = {"model": model, "effort": effort, "systemPrompt": system_prompt, "patches": patch, "dsh": dsh}
     progress = Progress()
     request = RunRequest(

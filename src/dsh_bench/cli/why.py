@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from dsh_bench.cli import completion
-from dsh_bench.cli.options import Baseline, Budget, Jobs, Json, Suite, TrustBaseline
+from dsh_bench.cli.options import Baseline, Budget, Cluster, Jobs, Json, Suite, TrustBaseline
 from dsh_bench.i18n import _
 
 
@@ -23,6 +23,7 @@ def why(
     ] = None,
     budget: Budget = None,
     jobs: Jobs = None,
+    cluster: Cluster = None,
     trust_baseline: TrustBaseline = False,
     as_json: Json = False,
 ) -> None:
@@ -37,10 +38,10 @@ def why(
     from dsh_bench.workflows.compare import compare
     from dsh_bench.workflows.confirm import ConfirmOptions
 
-    project = open_project()
+    project = open_project(cluster=cluster)
     compared = compare(project, suite, baseline, candidate)
     with stop_on_signal() as stop, Progress() as progress:
-        options = ConfirmOptions(dispatch.Budget(budget), jobs or 1, consent(trust_baseline, progress))
+        options = ConfirmOptions(dispatch.Budget(budget), jobs, consent(trust_baseline, progress))
         explanation = workflow.why(project, compared, case, options, progress, stop)
     if as_json:
         output.show_json(explanation.model_dump(mode="json"))
@@ -55,7 +56,7 @@ def why(
                 "--candidate",
                 compared.name_of(compared.candidate),
             ]
-        output.next_step(join(words), _("go on from the trials so far"))
+        output.next_step(join(words), _("go on from the trials so far"), cluster)
     elif explanation.causes:
-        output.next_step(join(["bench", "run", suite]), _("check again once that is fixed"))
+        output.next_step(join(["bench", "run", suite]), _("check again once that is fixed"), cluster)
     raise typer.Exit(explanation.exit_code)

@@ -44,9 +44,12 @@ class Contents:
         name = digest(data)
         if self._path(name).exists():
             return name
+        if not redact:
+            self._write(name, data)
+            return name
         text = as_text(data)
         readable = data.decode(errors="replace").replace("\0", "") if text is None else text  # UTF-16 is seen too.
-        clean = redact(readable) if redact else readable
+        clean = redact(readable)
         if clean == readable:
             self._write(name, data)
             return name
@@ -58,6 +61,10 @@ class Contents:
         """Keep a content in memory alone, and return its digest."""
         self._held[name := digest(data)] = data
         return name
+
+    def is_stored(self, name: str) -> bool:
+        """Whole and on disk, which a content with a secret never is."""
+        return self._path(name).exists()
 
     def whole(self, name: str) -> bytes | None:
         """None if it is not here, or is damaged."""

@@ -23,10 +23,14 @@ def import_roots(paths: Collection[str]) -> list[str]:
     return roots
 
 
-def installed_copies(paths: Collection[str], project: Path) -> Iterator[Path]:
-    """The same modules in each Python that a trial can reach."""
+def module_names(paths: Collection[str]) -> frozenset[str]:
+    """Of the product among these files, as they would lie in `site-packages`."""
     modules = [path for path in paths if path.endswith(".py")]
-    names = {name for root in import_roots(paths) for name in _top_names(modules, root)} - _NO_PRODUCT
+    return frozenset(name for root in import_roots(paths) for name in _top_names(modules, root)) - _NO_PRODUCT
+
+
+def installed_copies(names: Collection[str], project: Path) -> Iterator[Path]:
+    """Those modules in each Python that a trial can reach."""
     prefixes = {Path(folder).parent for folder in os.get_exec_path() if os.path.isabs(folder)}
     prefixes |= {
         Path(sys.prefix),

@@ -47,6 +47,7 @@ class Setup(Record):
     jobs: int = 1
     earlier_jobs: list[int] = Field(default_factory=list)
     """The values of `jobs` before a resume changed it."""
+    on_cluster: bool = Field(default=False, exclude_if=lambda on_cluster: not on_cluster)
     confinement: str | None = None
     platform: str | None = None
     bench_version: str | None = None

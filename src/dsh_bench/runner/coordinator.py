@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from contextvars import copy_context
 from functools import cached_property, partial
+from importlib.util import find_spec
 
 from dsh_bench.agents.factory import take_snapshot
 from dsh_bench.cases.discovery import Catalog
@@ -53,7 +54,18 @@ class Coordinator(ExitStack):
 
     @cached_property
     def executor(self) -> Executor:
-        return ThreadExecutor(self.worker)
+        if not self.project.cluster:
+            return ThreadExecutor(self.worker)
+        if not find_spec("distributed"):
+            hint = _("install dsh-bench with the extra `cluster`, here and on the workers")
+            raise refuse("--cluster", _("Dask is not installed"), hint)
+        from dsh_bench.runner.cluster.executor import ClusterExecutor
+
+        executor = ClusterExecutor(self.project.cluster, self.worker, lambda text: self.emit(events.Notice(text)))
+        return self.enter_context(executor)
+
+    def width(self, jobs: int | None) -> int:
+        return jobs or self.executor.slots
 
     def snapshot(self, target: Target, *, for_history: bool = False) -> Snapshot:
         """It is taken once, so all of a command's suites test the same agent."""

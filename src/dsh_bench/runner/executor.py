@@ -4,12 +4,16 @@ import threading
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from dsh_bench.errors import Interrupted
 from dsh_bench.runner.spec import TrialResult, TrialSpec
 from dsh_bench.runner.trial import Hooks, Progress, run_trial
 from dsh_bench.runner.worker import Worker
+
+T = TypeVar("T")
+Errand = Callable[[Worker], T]
+"""Work other than a trial that needs a worker's keys or toolchains. It can be pickled, and so can its answer."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,15 @@ class Ticket(Protocol):
 
 
 class Executor(Protocol):
+    slots: int
+    """How many trials run at once, unless the user says."""
+
+    def ask(self, errand: Errand[T]) -> T:
+        """Of one worker."""
+
+    def ask_each(self, errand: Errand[T]) -> list[T]:
+        """Of every worker, of which there is at least one."""
+
     def submit(self, spec: TrialSpec, post: Callable[[Message], None]) -> Ticket:
         """Make a trial ready. It spends nothing until its ticket is started. `post` may be called from any thread."""
 
@@ -56,6 +69,13 @@ class ThreadExecutor:
     """Each trial has a thread of its own, which the kernel ties to the processes that it starts."""
 
     worker: Worker
+    slots: int = 1
+
+    def ask(self, errand: Errand[T]) -> T:
+        return errand(self.worker)
+
+    def ask_each(self, errand: Errand[T]) -> list[T]:
+        return [errand(self.worker)]
 
     def submit(self, spec: TrialSpec, post: Callable[[Message], None]) -> Ticket:
         ticket = _ThreadTicket()

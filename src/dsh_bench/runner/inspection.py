@@ -3,7 +3,7 @@
 import logging
 from dataclasses import replace
 
-from dsh_bench.agents.base import Reported
+from dsh_bench.agents.base import Reported, Task
 from dsh_bench.cases.model import Case
 from dsh_bench.errors import BenchError, Problem, refuse
 from dsh_bench.i18n import _
@@ -11,6 +11,7 @@ from dsh_bench.results.snapshot import PATCH, WORKSPACE, Part, Snapshot
 from dsh_bench.runner.spec import Conditions, TrialSpec
 from dsh_bench.runner.trial import run_trial
 from dsh_bench.runner.worker import Worker
+from dsh_bench.sandbox.sandbox import Sandbox
 from dsh_bench.targets.routes import DEEPSEEK
 from dsh_bench.targets.target import DEFAULT_MODEL
 
@@ -46,6 +47,13 @@ def inspect(worker: Worker, conditions: Conditions) -> Reported:
         hint = _("repair it or take it out. List any other files that it needs under `readable`")
         raise BenchError(*(Problem(conditions.target, words, hint) for words in dict.fromkeys(reported.not_loaded)))
     return reported
+
+
+def boot(worker: Worker, conditions: Conditions) -> None:
+    """Raises a `BenchError` if the agent refuses its settings, which it does only as it starts."""
+    prepared = worker.prepare(conditions)
+    with Sandbox(prepared.confinement, None) as sandbox:
+        prepared.start(sandbox, Task("", (), 0))
 
 
 def _scripted(snapshot: Snapshot) -> Snapshot:

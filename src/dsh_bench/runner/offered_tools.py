@@ -1,6 +1,7 @@
 """Checking the names in tool rules against the tools that exist, before any model call."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 
 from dsh_bench.cases.model import Case
@@ -33,7 +34,7 @@ def require_real_tools(coordinator: Coordinator, plans: Sequence[Plan], baseline
     for plan in plans:
         if unknown <= real:
             return
-        reported = inspect(coordinator.worker, plan.conditions)
+        reported = coordinator.executor.ask(partial(inspect, conditions=plan.conditions))
         real |= set(reported.tools or ())
     if problems := dict.fromkeys(_problems(cases, real | DSH_TOOLS)):
         raise BenchError(*problems)

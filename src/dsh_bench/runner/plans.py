@@ -5,7 +5,7 @@ import platform
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 from dsh_bench import __version__
 from dsh_bench.agents.scripted.player import scripted_play
@@ -59,7 +59,7 @@ def plan_run(
     snapshot = coordinator.snapshot(target, for_history=suite.has_history)
     snapshot = snapshot.with_parts(_run_parts(project, cases, request.timeout_s))
     conditions = conditions_for(project, suite, cases, target.name, snapshot, judged=request.judge)
-    setup = described(coordinator.worker, conditions, target.flags, request.jobs or 1)
+    setup = described(coordinator, conditions, target.flags, request.jobs)
     own = shard_of(cases, *request.shard) if request.shard else cases
     card = new_scorecard(suite, own, run_id, setup)
     card.repeat = request.repeat
@@ -104,7 +104,16 @@ def conditions_for(
     return Conditions(suite.folder, target, snapshot, judge, reviews, inherits_env, suite.has_history)
 
 
-def described(worker: Worker, conditions: Conditions, flags: dict[str, str | list[str]], jobs: int) -> Setup:
+def described(
+    coordinator: Coordinator, conditions: Conditions, flags: dict[str, str | list[str]], jobs: int | None
+) -> Setup:
+    """Every worker makes the conditions ready, and one that cannot is named. The least confined one is recorded."""
+    setups = coordinator.executor.ask_each(partial(described_by, conditions=conditions, flags=flags))
+    setup = min(setups, key=lambda setup: setup.confinement == "landlock")
+    return setup.model_copy(update={"jobs": coordinator.width(jobs), "on_cluster": bool(coordinator.project.cluster)})
+
+
+def described_by(worker: Worker, conditions: Conditions, flags: dict[str, str | list[str]]) -> Setup:
     prepared = worker.prepare(conditions)
     ready, redact = prepared.ready, prepared.redact.for_configuration()
     assert ready
@@ -120,7 +129,6 @@ def described(worker: Worker, conditions: Conditions, flags: dict[str, str | lis
         base_url=redact(ready.agent.url) if ready.agent.url else None,
         effort=ready.stage.spec.effort,
         judge=prepared.judge.name if prepared.judge else None,
-        jobs=jobs,
         confinement=prepared.confinement.kind,
         platform=f"{sys.platform}-{platform.machine()}",
         bench_version=__version__,

@@ -11,8 +11,9 @@ from dsh_bench.checks.programs import Lack, lacking_library, lacking_program
 from dsh_bench.i18n import reworded, say
 from dsh_bench.results.scorecard import AssertionResult, Trial
 from dsh_bench.runner.grading import decide, submission_of
+from dsh_bench.runner.spec import Conditions
 from dsh_bench.runner.stand_ins import Played
-from dsh_bench.runner.worker import Prepared
+from dsh_bench.runner.worker import Prepared, Worker
 from dsh_bench.runner.workplace import open_sandbox, set_up
 
 Unmet = dict[int, AssertionResult]
@@ -29,8 +30,8 @@ def obstacle_ahead(case: Case, prepared: Prepared) -> Fault | None:
     return next((Fault(result.detail) for result in _unmet(case, prepared).values() if result.error), None)
 
 
-def solution_failure(case: Case, prepared: Prepared) -> str | None:
-    unmet = _unmet(case, prepared) if _has_proof(case) else {}
+def solution_failure(worker: Worker, case: Case, conditions: Conditions) -> str | None:
+    unmet = _unmet(case, worker.prepare(conditions)) if _has_proof(case) else {}
     return next((_solution_fails(result) for result in unmet.values()), None)
 
 

@@ -20,7 +20,7 @@ class RunRequest:
     budget_usd: float | None = None
     timeout_s: float | None = None
     jobs: int | None = None
-    """By default one, or as many as a resumed run had."""
+    """By default one, or as many as a resumed run had, or as a cluster has threads."""
     keep: bool = False
     judge: bool = True
     shard: tuple[int, int] | None = None

@@ -12,8 +12,7 @@ from dsh_bench.results.setup import Setup
 from dsh_bench.results.snapshot import WORKING_FOLDER, Snapshot
 from dsh_bench.results.store import Run, read_run
 from dsh_bench.runner.coordinator import Coordinator
-from dsh_bench.runner.inspection import has_parts_to_load, inspect
-from dsh_bench.runner.plans import conditions_for
+from dsh_bench.runner.plans import conditions_for, described
 from dsh_bench.runner.spec import Conditions
 from dsh_bench.runner.version_1 import with_files_listed
 from dsh_bench.settings.model import TargetSpec
@@ -41,9 +40,7 @@ def conditions_again(
     borrow_secrets(coordinator, setup)
     Recovery(project, coordinator.contents, redactor(project), setup).gather(setup)
     conditions = conditions_for(project, suite, cases, setup.target, setup.snapshot, reviewed=False)
-    coordinator.worker.prepare(conditions)
-    if has_parts_to_load(setup.snapshot):
-        inspect(coordinator.worker, conditions)
+    described(coordinator, conditions, {}, None)
     return conditions
 
 

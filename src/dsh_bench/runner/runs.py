@@ -31,7 +31,7 @@ def run_together(coordinator: Coordinator, plans: list[Plan]) -> Halt | None:
         rounds = [row[:: -1 if index % 2 else 1] for index, row in enumerate(zip(*queues, strict=True))]
         halt = coordinator.run((job for row in rounds for job in row), plans[0].run.card.setup.jobs)
     except BaseException as error:
-        reason = coordinator.worker.prepare(plans[0].conditions).redact(str(error))
+        reason = coordinator.worker.redact(str(error))
         halt, refused = Halt("fault", reason) if reason else INTERRUPTED, isinstance(error, BenchError)
         raise
     finally:

@@ -1,6 +1,6 @@
 """What a trial is asked to do, and what came of it. Both are plain data, which holds no key."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from dsh_bench.agents.base import Fault, Play, Reported
@@ -46,6 +46,11 @@ class TrialSpec:
     stored: StoredWork | None = None
     keep_as: tuple[str, str, str] | None = None
     """The run, the suite and the name under which the workspace is kept."""
+
+    def with_case(self, whole: Case) -> "TrialSpec":
+        """With its case checked out, whose solution then has files to play."""
+        plays_solution = self.play is not None and self.play is self.case.solution
+        return replace(self, case=whole, play=whole.solution if plays_solution else self.play)
 
 
 @dataclass(frozen=True)

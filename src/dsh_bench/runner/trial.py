@@ -73,8 +73,7 @@ class Hooks:
 def run_trial(spec: TrialSpec, worker: Worker, hooks: Hooks = Hooks()) -> TrialResult:
     prepared = worker.prepare(spec.conditions)
     with prepared.checkouts.opened(spec.case) as case:
-        play = case.solution if spec.play and spec.play is spec.case.solution else spec.play
-        return _run_checked_out(replace(spec, case=case, play=play), worker, prepared, hooks)
+        return _run_checked_out(spec.with_case(case), worker, prepared, hooks)
 
 
 def _run_checked_out(spec: TrialSpec, worker: Worker, prepared: Prepared, hooks: Hooks) -> TrialResult:

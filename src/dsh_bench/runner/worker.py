@@ -22,7 +22,7 @@ from dsh_bench.results.snapshot import Snapshot
 from dsh_bench.results.trace import Usage
 from dsh_bench.runner.checkouts import Checkouts
 from dsh_bench.runner.prepare.store import DependencyStore
-from dsh_bench.runner.project_copies import project_copies
+from dsh_bench.runner.project_copies import PackageNames
 from dsh_bench.runner.spec import Conditions
 from dsh_bench.runner.turns import Turns
 from dsh_bench.sandbox.confinement import Confinement
@@ -106,11 +106,20 @@ class Worker(ExitStack):
                 self._prepared[conditions] = self._prepare(conditions)
             return self._prepared[conditions]
 
+    def redact(self, text: str) -> str:
+        """Without the secrets of the project, or of any agent that has been made ready."""
+        for ready in list(self._agents.values()):
+            text = ready.redact(text)
+        return redactor(self.project)(text)
+
+    def package_names(self) -> PackageNames:
+        return PackageNames.of(self.project.root)
+
     def _prepare(self, conditions: Conditions) -> Prepared:
         project, folder = self.project, conditions.suite_folder
         ready = self._ready(conditions.target, conditions.snapshot) if conditions.snapshot else None
         redact = ready.redact if ready else redactor(project)
-        copies = list(project_copies(project.root)) if conditions.has_history else []
+        copies = list(self.package_names().installed(project.root)) if conditions.has_history else []
         if ready:
             stage = ready.stage
             readable = [*stage.readable, *ready.agent.readable]

@@ -62,6 +62,10 @@ class Credentials:
         return Credentials(refs, {name: each for name, each in self.records.items() if not name.startswith(_ACCOUNT)})
 
     @property
+    def names(self) -> frozenset[str]:
+        return frozenset([*self.refs, *self.records])
+
+    @property
     def secrets(self) -> list[str]:
         return [*self.refs.values(), *_secret_strings(self.records)]
 

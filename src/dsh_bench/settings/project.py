@@ -14,6 +14,7 @@ from dsh_bench.i18n import _
 from dsh_bench.results.prices import DEEPSEEK_PRICES, Price
 from dsh_bench.results.store import Store
 from dsh_bench.sandbox.scratch import sandbox_root
+from dsh_bench.settings.dsh_home import Credentials
 from dsh_bench.settings.model import Settings, TargetSpec
 from dsh_bench.settings.promptfoo import PromptfooSettings
 
@@ -37,6 +38,8 @@ class Project:
     dotenv: Mapping[str, str] = field(default_factory=dict, repr=False)
     own_targets: frozenset[str] = frozenset()
     """Those of the project's settings file, and not of the user's."""
+    cluster: str | None = None
+    """The address of the Dask scheduler whose workers run the trials. They have the keys, so none is needed here."""
 
     @staticmethod
     def open(start: Path | str = ".") -> "Project":
@@ -65,10 +68,18 @@ class Project:
 
     def relative(self, path: Path) -> str:
         """A path as it is stored: the same in every clone where it lies inside the project."""
-        for base, prefix in ((self.root, ""), (Path.home(), "~/")):
+        for base, prefix in ((self.root, ""), (self.home, "~/")):
             if path.is_relative_to(base):
                 return prefix + path.relative_to(base).as_posix()
         return str(path)
+
+    def credentials(self, home: Path | None) -> Credentials:
+        """Those that a target's DSH home brings."""
+        return Credentials.read(home)
+
+    @property
+    def home(self) -> Path:
+        return Path.home()
 
     @property
     def suites_root(self) -> Path:
@@ -99,12 +110,12 @@ class Project:
     @property
     def dsh_home(self) -> Path:
         """The user's real DSH home. It is read, never written."""
-        return self.path(self.variable("DSH_HOME") or "~/.dsh")
+        return absolute(self.variable("DSH_HOME") or "~/.dsh", self.root)
 
     @property
     def agents_home(self) -> Path:
         """Where the user keeps the instructions and skills that all their agents share."""
-        return self.path(self.variable("DSH_AGENTS_HOME") or "~/.agents")
+        return absolute(self.variable("DSH_AGENTS_HOME") or "~/.agents", self.root)
 
     @property
     def sandbox_root(self) -> Path:

@@ -11,13 +11,15 @@ from dsh_bench.settings.project import Project
 
 def redactor(project: Project, own: Iterable[str] = ()) -> Redactor:
     """One that knows every secret within the project's reach, and a target's `own`."""
+    extra = project.promptfoo.eval_data
+    return Redactor([*known_secrets(project), *own], extra.additional_secret_keys, extra.argument_paths)
+
+
+def known_secrets(project: Project) -> list[str]:
     named = {project.settings.judge.api_key_env, *(spec.api_key_env for spec in project.settings.targets.values())}
     named.add(project.promptfoo.model.api_key_env)
     secrets = [value.strip() for name, value in project.env.items() if name in named or holds_secret(name, value)]
-    secrets += Credentials.read(project.dsh_home).secrets
-    secrets += own
-    extra = project.promptfoo.eval_data
-    return Redactor(secrets, extra.additional_secret_keys, extra.argument_paths)
+    return secrets + Credentials.read(project.dsh_home).secrets
 
 
 def error_redactor(start: Path | str = ".") -> Redactor:

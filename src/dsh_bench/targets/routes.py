@@ -58,6 +58,8 @@ def choose_route(project: Project, spec: TargetSpec) -> Route:
     if patched and patched.key_env and spec.provider != ACCOUNT:
         return Route("target", DEEPSEEK, _url_of(patched), patched.key_env, required_key(project, patched.key_env))
     route = next(_shared_routes(project, spec), None)
+    if not route and project.cluster:
+        route = Route("deepseek-key", spec.provider or DEEPSEEK, url_in(project, DEEPSEEK_URL), DEEPSEEK_KEY)
     if not route:
         raise NoCredentials
     if route.provider == DEEPSEEK and not route.base_url and (patched or DEEPSEEK_URL in spec.env):
@@ -180,7 +182,7 @@ def key_in(project: Project, name: str | None) -> str | None:
 
 
 def required_key(project: Project, name: str | None) -> str | None:
-    if name and not key_in(project, name):
+    if name and not (key_in(project, name) or project.cluster):
         raise refuse(name, _("this variable is not set"), _("set it in the environment or in .env"))
     return key_in(project, name)
 

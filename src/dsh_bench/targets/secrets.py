@@ -8,7 +8,6 @@ from pathlib import Path
 from dsh_bench.documents.reading import read_dotenv
 from dsh_bench.errors import BenchError
 from dsh_bench.redaction import Redactor, secret_arguments
-from dsh_bench.settings.dsh_home import Credentials
 from dsh_bench.settings.model import TargetSpec
 from dsh_bench.settings.project import Project
 from dsh_bench.settings.secrets import holds_secret, redactor
@@ -20,7 +19,7 @@ def target_redactor(
     """It also knows each secret that is typed into the command or a patch, which an agent could print on its own."""
     secrets = [value for name, value in env.items() if holds_secret(name, value)]
     secrets += filter(None, [project.variable(spec.api_key_env)])
-    secrets += Credentials.read(Path(spec.home) if spec.home else None).secrets
+    secrets += project.credentials(Path(spec.home) if spec.home else None).secrets
     with suppress(ValueError):  # An open quote is reported where the command is read.
         secrets += secret_arguments(shlex.split(spec.command or ""))
     for path in dotenvs:

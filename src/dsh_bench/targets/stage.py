@@ -114,6 +114,11 @@ class Stage:
         large = (name for name in self._linked if name in self.snapshot.by_name and name not in self.snapshot.roots)
         return next((self.snapshot.by_name[name].label for name in large if self._large_file_changed(name)), None)
 
+    def missing_in_place(self) -> str | None:
+        """Something that is never copied, and that this machine lacks or has in another version."""
+        absent = (name for name, path in self._linked.items() if not path.exists())
+        return next(absent, None) or self.changed_in_place([])
+
     def _variables(self) -> Iterator[tuple[str, str]]:
         for part in self.snapshot.named(ENV):
             name, written = (

@@ -6,7 +6,7 @@ import re
 from dsh_bench.errors import refuse
 from dsh_bench.files.digest import digest, shortened
 from dsh_bench.i18n import _
-from dsh_bench.redaction import MARK, Redactor
+from dsh_bench.redaction import MARK, Redactor, is_secret_name
 from dsh_bench.results.snapshot import ENV, Part
 from dsh_bench.settings.project import Project
 from dsh_bench.settings.secrets import holds_secret
@@ -20,6 +20,8 @@ def expanded(project: Project, written: str) -> str:
     """With each ${NAME} filled in."""
 
     def value_of(match: re.Match[str]) -> str:
+        if match[1] not in project.env and project.cluster and is_secret_name(match[1]):
+            return MARK
         if match[1] not in project.env:
             raise refuse(match[1], _("this variable is not set"), _("set it in the environment or in .env"))
         return project.env[match[1]]

@@ -37,7 +37,7 @@ def check(
     globs: Sequence[str] = (),
     on_case: Callable[[CaseProof], None] = lambda _proof: None,
     stop: threading.Event | None = None,
-    jobs: int = 1,
+    jobs: int | None = None,
 ) -> SuiteProof:
     """A case file that cannot be read is reported, and the other cases are still proven."""
     with Coordinator(project, stop=stop) as coordinator:
@@ -48,6 +48,7 @@ def check(
         proof = SuiteProof(suite_id=suite.id, cases=[], problems=suite.problems)
         conditions = Conditions(suite.folder, has_history=suite.has_history)
         checkouts = coordinator.worker.prepare(conditions).checkouts
+        executor = coordinator.executor  # Made here, before the threads share it.
 
         def prove(named: Case) -> CaseProof:
             with checkouts.opened(named) as case:
@@ -56,7 +57,7 @@ def check(
             status = next((kind for kind in ("unpassable", "vacuous", "unproven") if kind in kinds), "proven")
             return CaseProof(id=case.id, status=status, remarks=remarks)
 
-        with ThreadPoolExecutor(jobs) as pool:
+        with ThreadPoolExecutor(jobs or executor.slots) as pool:
             for proven in pool.map(lambda case, context: context.run(prove, case), cases, iter(copy_context, None)):
                 proof.cases.append(proven)
                 on_case(proven)

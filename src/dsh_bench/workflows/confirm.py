@@ -5,6 +5,7 @@ from collections import Counter
 from contextlib import ExitStack
 from contextvars import copy_context
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from dsh_bench.compare.evidence import Rerun
@@ -36,7 +37,7 @@ _ERRORS_THAT_END_A_SIDE = 3
 @dataclass(frozen=True)
 class ConfirmOptions:
     budget: Budget = field(default_factory=Budget)
-    jobs: int = 1
+    jobs: int | None = None
     consent: Consent = never
 
 
@@ -52,7 +53,7 @@ def confirm(
         return confirm_with(coordinator, compared, options.jobs, options.consent)
 
 
-def confirm_with(coordinator: Coordinator, compared: Compared, jobs: int, consent: Consent) -> Compared:
+def confirm_with(coordinator: Coordinator, compared: Compared, jobs: int | None, consent: Consent) -> Compared:
     """The evidence is stored as it arrives, and an earlier confirmation's is continued, never thrown away."""
     for run in (compared.baseline, compared.candidate):
         if run.card.setup.bench_version:  # Any other is never run again.
@@ -70,11 +71,12 @@ def confirm_with(coordinator: Coordinator, compared: Compared, jobs: int, consen
 class _Confirmation(ExitStack):
     """A side is made ready only when its first trial is wanted, so a baseline that is not needed is never fetched."""
 
-    def __init__(self, coordinator: Coordinator, compared: Compared, jobs: int, consent: Consent) -> None:
+    def __init__(self, coordinator: Coordinator, compared: Compared, jobs: int | None, consent: Consent) -> None:
         from dsh_bench.compare.rule import most_reruns
 
         super().__init__()
-        self._coordinator, self._jobs, self._consent, self._users_context = coordinator, jobs, consent, copy_context()
+        self._coordinator, self._consent, self._users_context = coordinator, consent, copy_context()
+        self._jobs = coordinator.width(jobs)
         self._suite = coordinator.catalog.load(compared.comparison.suite_id)
         self._runs: dict[Role, Run] = {"baseline": compared.baseline, "candidate": compared.candidate}
         self._folder = ConfirmationFolder.of(coordinator.project.store, compared.baseline.card, compared.candidate.card)
@@ -134,9 +136,7 @@ class _Confirmation(ExitStack):
         except BenchError as error:
             self._block_side(role, str(error))
             return False
-        card = new_scorecard(
-            self._suite, [], run.card.run_id, described(coordinator.worker, conditions, {}, self._jobs)
-        )
+        card = new_scorecard(self._suite, [], run.card.run_id, described(coordinator, conditions, {}, self._jobs))
         card.repeat = 2  # It only makes the views number the trials.
         reruns = self._folder.reruns(role) or Run(card, self._folder.files(role))
         for result in reruns.card.cases:
@@ -152,8 +152,8 @@ class _Confirmation(ExitStack):
         """Before a suspect's reruns are paid for, its solution is graded for free."""
         if not self._evidence.cases[case_id].candidate.failed:
             return True
-        prepared = self._coordinator.worker.prepare(self._sides[role][0].conditions)
-        if reason := solution_failure(self._cases[case_id], prepared):
+        rehearse = partial(solution_failure, case=self._cases[case_id], conditions=self._sides[role][0].conditions)
+        if reason := self._coordinator.executor.ask(rehearse):
             self._block(case_id, ROLES, reason)
         return not reason
 

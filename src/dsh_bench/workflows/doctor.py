@@ -11,7 +11,7 @@ from dsh_bench.cases.selection import list_suites
 from dsh_bench.errors import BenchError
 from dsh_bench.i18n import N_, _, worded
 from dsh_bench.reports.phrases import loaded_lines, route_phrase, setup_line
-from dsh_bench.runner.plans import described
+from dsh_bench.runner.plans import described_by
 from dsh_bench.runner.request import RunRequest
 from dsh_bench.runner.spec import Conditions
 from dsh_bench.runner.worker import Worker
@@ -73,7 +73,7 @@ def _try_target(worker: Worker, target: Target) -> tuple[str | None, list[Findin
     try:
         snapshot = take_snapshot(worker.project, target, worker.contents, worker.scratch)
         conditions = Conditions(worker.project.suites_root, target.name, snapshot)
-        prepared, setup = worker.prepare(conditions), described(worker, conditions, {}, 1)
+        prepared, setup = worker.prepare(conditions), described_by(worker, conditions, {})
         with Sandbox(prepared.confinement, None) as sandbox:
             fault = prepared.start(sandbox, Task("doctor", (), 0)).boot_fault
             detail = worded(prepared.redact(fault.reason)) if fault else setup_line(setup, route=False)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 
 import yaml
 
@@ -76,7 +77,7 @@ def save_choice(project: Project, agent: OwnAgent | None) -> Project:
     if not is_right:
         raise refuse(path, _("the answer could not be added to it"), _("add this under `targets`: {line}", line=entry))
     write_atomically(path.resolve(), after.encode(encoding_of(data)))
-    return Project.open(project.root)
+    return replace(Project.open(project.root), cluster=project.cluster)
 
 
 def _with_target(text: str, entry: str) -> str:

@@ -78,7 +78,7 @@ def _going_on(coordinator: Coordinator, suite: Suite, run: Run, request: RunRequ
             raise refuse(card.run_id, cause, _start_anew())
     if now.jobs != then.jobs:
         then.earlier_jobs, then.jobs = [*then.earlier_jobs, then.jobs], now.jobs
-    card.setup, then.loaded = then, now.loaded
+    card.setup, then.loaded, then.on_cluster = then, now.loaded, now.on_cluster
     return replace(today, run=run)
 
 
@@ -117,7 +117,7 @@ def _planned_like(
         repeat=run.card.repeat,
         shard=shard,
         timeout_s=request.timeout_s or (float(timeout) if timeout else None),
-        jobs=request.jobs or recorded.jobs,
+        jobs=request.jobs or (None if recorded.on_cluster or project.cluster else recorded.jobs),
         judge=request.judge and recorded.judge is not None,
     )
     return plan_run(coordinator, suite, cases, resolve_target(project, name, flags), run.card.run_id, as_started)

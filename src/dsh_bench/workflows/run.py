@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 
-from dsh_bench.agents.base import Task
 from dsh_bench.cases.model import Case, Suite
 from dsh_bench.cases.selection import choose_cases, choose_suites
 from dsh_bench.compare.model import Comparison
@@ -18,11 +18,11 @@ from dsh_bench.results.store import Run, new_run_id
 from dsh_bench.runner.coordinator import Coordinator
 from dsh_bench.runner.dispatch import Budget
 from dsh_bench.runner.events import Emit, GateStarted, Notice, ignore
+from dsh_bench.runner.inspection import boot
 from dsh_bench.runner.offered_tools import require_real_tools
 from dsh_bench.runner.plans import Plan, plan_run
 from dsh_bench.runner.request import RunRequest
 from dsh_bench.runner.runs import run_together
-from dsh_bench.sandbox.sandbox import Sandbox
 from dsh_bench.settings.project import Project
 from dsh_bench.targets.target import resolve_target
 from dsh_bench.workflows.baseline import pinned
@@ -114,9 +114,7 @@ def _plan(coordinator: Coordinator, suites: list[Suite], request: RunRequest) ->
         for plan in (plan for plans in groups for plan in plans):
             plan.run.card.beside = [run_id for _target, run_id in targets if run_id != plan.run.card.run_id]
         for plan in groups[0]:  # Or one target could spend before another is refused.
-            prepared = coordinator.worker.prepare(plan.conditions)
-            with Sandbox(prepared.confinement, None) as sandbox:
-                prepared.start(sandbox, Task("", (), 0))
+            coordinator.executor.ask(partial(boot, conditions=plan.conditions))
     return groups
 
 

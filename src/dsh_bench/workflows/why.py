@@ -4,6 +4,7 @@ import threading
 from collections import Counter
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import partial
 
 from dsh_bench.cases.model import Case
 from dsh_bench.compare.causes import MOST_TRIALS, Mix, Search, expected_trials
@@ -204,7 +205,7 @@ class _Investigation(ExitStack):
 
         try:
             if not self._is_stopped and self._can_be_passed(cases):
-                halt = self._coordinator.run_chosen(next_job, self._options.jobs)
+                halt = self._coordinator.run_chosen(next_job, self._coordinator.width(self._options.jobs))
                 if halt and halt.cause != "interrupted":
                     self._stop(halt.reason)
         except Interrupted:
@@ -248,7 +249,7 @@ class _Investigation(ExitStack):
         conditions = conditions_for(
             self._coordinator.project, self._suite, cases, setup.target, setup.snapshot, reviewed=False
         )
-        reason = solution_failure(cases[0], self._coordinator.worker.prepare(conditions))
+        reason = self._coordinator.executor.ask(partial(solution_failure, case=cases[0], conditions=conditions))
         self._found.obstacles += [reason] if reason else []
         return not reason
 
@@ -262,7 +263,7 @@ class _Investigation(ExitStack):
                 conditions = conditions_for(
                     coordinator.project, self._suite, cases, candidate.setup.target, snapshot, reviewed=False
                 )
-                setup = described(coordinator.worker, conditions, {}, self._options.jobs)
+                setup = described(coordinator, conditions, {}, self._options.jobs)
         except BenchError as error:
             self._bar(mix, str(error))
             return False

@@ -33,7 +33,7 @@ from dsh_bench.sandbox.environment import proxy_settings
 from dsh_bench.sandbox.sandbox import Sandbox
 from dsh_bench.sandbox.scratch import Scratch
 from dsh_bench.sandbox.visibility import Visibility
-from dsh_bench.settings.dsh_home import CREDENTIALS_FILE, DEEPSEEK_KEY, DEEPSEEK_URL, Credentials
+from dsh_bench.settings.dsh_home import CREDENTIALS_FILE, DEEPSEEK_KEY, DEEPSEEK_URL
 from dsh_bench.settings.model import TargetSpec
 from dsh_bench.targets.routes import ACCOUNT, DEEPSEEK, OPENAI_COMPATIBLE, Route
 from dsh_bench.targets.stage import Stage
@@ -78,7 +78,7 @@ class DshAgent:
             Tree.read(folder, any_links=True) if (folder := stage.folder_of(AGENTS_HOME)).is_dir() else None
         )
         template = Path(stage.spec.home) if stage.spec.home else None
-        self._credentials = Credentials.read(template).others | route.login
+        self._credentials = stage.project.credentials(template).others | route.login
 
         arguments = ["--profile", stage.spec.profile or "sdk"]
         arguments += [word for path in patches.originals for word in ("--patch", str(path))]
