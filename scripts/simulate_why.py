@@ -18,6 +18,8 @@ WORLDS = {
     "two of 8, each by itself": (8, "either", 0.95, 0.1),
     "none: a flaky case at 0.8": (8, "no-drop", 0.8, 0.8),
     "none: the provider got worse": (8, "baseline-worse", 0.95, 0.1),
+    "all of 30 cases, 0.95 to 0.5": (8, "one", 0.95, 0.5, 30),
+    "all of 30 cases, 0.95 to 0.7": (8, "one", 0.95, 0.7, 30),
 }
 
 
@@ -27,10 +29,14 @@ def is_bad(story: Story) -> Callable[[Mix], bool]:
     return lambda mix: story.kind != "no-drop" and mix.issuperset(story.changes)
 
 
-def search_once(chance: random.Random, count: int, kind: str, good: float, bad: float) -> tuple[str, int]:
-    """It starts from a pin of five trials, and one failure of the candidate."""
+def search_once(
+    chance: random.Random, count: int, kind: str, good: float, bad: float, suite_size: int = 0
+) -> tuple[str, int]:
+    """It starts from a pin of five trials, and one failure of the candidate: of one case, or each that failed."""
     truth = Story(kind, tuple(sorted(chance.sample(range(count), {"one": 1, "both": 2, "either": 2}.get(kind, 0)))))
-    search = Search(count, Pool(sum(chance.random() < good for _trial in range(5)), 5), Pool(0, 1))
+    cases = max(sum(chance.random() >= bad for _case in range(suite_size)), 1)
+    pin = Pool(sum(chance.random() < good for _trial in range(5 * cases)), 5 * cases)
+    search = Search(count, pin, Pool(0, cases), cases=cases)
     trials = 0
     while trials < MOST_TRIALS and (mix := search.next_mix()) is not None:
         search.add(mix, Pool(int(chance.random() < (bad if is_bad(truth)(mix) else good)), 1))

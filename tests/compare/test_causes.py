@@ -10,3 +10,10 @@ def test_among_eight_changes_it_finds_the_exact_one_in_few_trials():
         "8 changes, 0.95 to 0.1", 100
     )
     assert (counts["exact"] >= 90, counts["wrong"] <= 3, trials <= 20) == (True, True, True)
+
+
+def test_the_failures_for_which_the_cases_of_a_broad_drop_were_picked_do_not_mislead_it():
+    counts, _trials = runpy.run_path(str(REPOSITORY / "scripts/simulate_why.py"))["simulate"](
+        "all of 30 cases, 0.95 to 0.5", 40
+    )
+    assert (counts["exact"] >= 32, counts["wrong"] <= 1) == (True, True)

@@ -23,6 +23,7 @@ _SURE, _SURE_OF_NO_DROP = 0.99, 0.95
 MOST_TRIALS = 60
 _MOST_PAIRED = 60
 _PRIORS: dict[Kind, float] = {"one": 0.55, "both": 0.05, "either": 0.05, "no-drop": 0.32, "baseline-worse": 0.03}
+_NO_BROAD_DROP = 0.01
 _FAVOUR = 8
 _LEAST_DROP = 0.25
 _RATES = np.array([0.005, 0.03, 0.07, 0.12, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.88, 0.93, 0.97, 0.995])
@@ -42,9 +43,19 @@ def expected_trials(changes: int) -> int:
 
 class Search:
     def __init__(
-        self, changes: int, baseline: Pool, candidate: Pool, *, exact: bool = False, favoured: Collection[int] = ()
+        self,
+        changes: int,
+        baseline: Pool,
+        candidate: Pool,
+        *,
+        cases: int = 1,
+        exact: bool = False,
+        favoured: Collection[int] = (),
     ) -> None:
-        """`exact` says that a mix does the same every time. The `favoured` changes have broken another case."""
+        """The pools hold the trials of so many `cases`. Several are searched together only for a drop that is shown.
+
+        `exact` says that a mix does the same every time. The `favoured` changes have broken another case.
+        """
         self._everything = frozenset(range(changes))
         pairs = list(combinations(range(changes), 2)) if changes <= _MOST_PAIRED else []
         self.stories = [Story("one", (change,)) for change in range(changes)]
@@ -54,15 +65,16 @@ class Search:
         self._first, self._last = (
             np.array([(story.changes or (0,))[end] for story in self.stories]) for end in (0, -1)
         )
-        shares = {kind: _PRIORS[kind] / max(int((self._kinds == kind).sum()), 1) for kind in _PRIORS}
+        priors = _PRIORS if cases == 1 else _PRIORS | {"no-drop": _NO_BROAD_DROP}
+        shares = {kind: prior / max(int((self._kinds == kind).sum()), 1) for kind, prior in priors.items()}
         favour = [_FAVOUR ** (bool(story.changes) and set(story.changes) <= set(favoured)) for story in self.stories]
         self._good, self._bad, weights = _rates(exact)
         # By story and pair of rates.
         self._log = np.log(np.outer([shares[story.kind] for story in self.stories] * np.array(favour), weights))
         self._log += baseline.passed * np.log(self._good) + baseline.failed * np.log1p(-self._good)
         self._barred: set[Mix] = set()
-        # The case is here because it failed, so one failure is no news.
-        self.add(self._everything, candidate if exact else candidate.without(Pool(0, 1)))
+        # Each case is here because it failed, so one failure of each is no news.
+        self.add(self._everything, candidate if exact else candidate.without(Pool(0, cases)))
 
     def add(self, mix: Mix, pool: Pool) -> None:
         good, bad = (pool.passed * np.log(rate) + pool.failed * np.log1p(-rate) for rate in (self._good, self._bad))

@@ -231,10 +231,11 @@ class _Investigation(ExitStack):
             sum((each.baseline for each in own), Pool()),
             sum((each.candidate + each.earlier for each in own), Pool()),
         )
-        search = Search(len(self._mixer.changes), before, after, exact=self._evidence.scripted, favoured=self._culprits)
+        count = len(self._mixer.changes)
+        search = Search(count, before, after, cases=len(cases), exact=self._evidence.scripted, favoured=self._culprits)
         for each in own:
             search.add(frozenset(), each.reruns["baseline"])
-            search.add(frozenset(range(len(self._mixer.changes))), each.reruns["candidate"])
+            search.add(frozenset(range(count)), each.reruns["candidate"])
         for path in self._folder.glob("*.json"):
             mix = frozenset(place for place, bit in enumerate(reversed(f"{int(path.stem, 16):b}")) if bit == "1")
             for result in filter(None, map(read_run(path).card.case, (case.id for case in cases))):
