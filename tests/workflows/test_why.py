@@ -77,6 +77,12 @@ def test_one_change_costs_nothing(place, calls):
         place.json("why", "demo", "onee")
 
 
+def test_the_only_change_is_not_blamed_for_a_case_that_still_passes(place, calls):
+    regress(place, calls, "false", [2])
+    done = place.bench("why", "demo", "one")
+    assert (done.returncode, "got worse" in done.stdout, "Law 2" in done.stdout) == (3, False, False)
+
+
 def test_it_says_when_a_mix_cannot_start_and_names_what_is_left(place, calls):
     regress(place, calls, "[ $(grep -c 'Law [01]' $rules) = 1 ] && exit 9; has 'Law 1'", range(3))
     found = place.json("why", "demo", exit_code=3)

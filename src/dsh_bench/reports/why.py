@@ -48,7 +48,9 @@ def why_report(explanation: Explanation) -> Iterator[Block]:
 
 def _finding_blocks(finding: Finding) -> Iterator[Block]:
     is_named = bool(finding.causes) and finding.result != "undecided"
-    yield Heading(_("Why {cases} got worse", cases=listed(finding.cases)), 2, "bad" if is_named else "warn")
+    cases = listed(finding.cases)
+    title = cases if finding.result == "no-drop" else _("Why {cases} got worse", cases=cases)
+    yield Heading(title, 2, "bad" if is_named else "warn")
     yield Line(_(_SENTENCES[finding.result]), indent=1)
     for cause in finding.causes:
         yield from _cause_blocks(cause)

@@ -91,9 +91,7 @@ def why(
         explanation.changes = len(changes.mixer.changes)
         if explanation.changes < 2:
             causes = list(map(changes.described, changes.mixer.changes))
-            explanation.findings = [
-                Finding(cases=group, result="only" if causes else "unchanged", causes=causes) for group in groups
-            ]
+            explanation.findings = [_without_a_choice(comparison, group, causes) for group in groups]
         elif groups:
             emit(Notice(str(estimate(project, compared, case_id))))
             spent_before = options.budget.spent_usd
@@ -104,6 +102,16 @@ def why(
     stored = StoredBehaviour(project.store, compared.baseline, compared.candidate)
     explanation.behaviour = [Habit(case=name, **dict(each)) for name in sorted(named) for each in stored.of(name)]
     return explanation
+
+
+def _without_a_choice(comparison: Comparison, case_ids: list[str], causes: list[Cause]) -> Finding:
+    """A case that is asked about by name may not have got worse."""
+    if not causes:
+        return Finding(cases=case_ids, result="unchanged")
+    cases = (case for case in comparison.cases if case.id in case_ids)
+    if any(case.id in _worse(comparison) or case.candidate.rate < case.baseline.rate for case in cases):
+        return Finding(cases=case_ids, result="only", causes=causes)
+    return Finding(cases=case_ids, result="no-drop")
 
 
 def _worse(comparison: Comparison) -> list[str]:
