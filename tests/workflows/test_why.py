@@ -106,6 +106,22 @@ def test_a_key_never_meets_the_other_sides_url(place, calls, monkeypatch):
     assert set(calls.with_suffix(".pairs").read_text().splitlines()) == {"old old-key-123456", "new new-key-123456"}
 
 
+def test_a_key_never_meets_a_url_in_the_other_sides_script(place, calls, monkeypatch):
+    place.case()
+    for side, repeat in (("old", 5), ("new", 1)):
+        monkeypatch.setenv(f"{side.upper()}_KEY", f"{side}-key-123456")
+        script = f'url=http://{side}.invalid; echo "$url $API_KEY" >> {calls}; [ {side} = new ] || touch done.txt'
+        place.agent(script, "agent/run.sh")
+        env = {"API_KEY": f"${{{side.upper()}_KEY}}", f"{side.upper()}_TOKEN": "${OLD_KEY}", "MODE": side}
+        mine = {"command": "agent/run.sh", "writable": [str(calls.parent)], "env": env}
+        place.write("bench.yaml", {"targets": {"default": mine}})
+        place.run(repeat=repeat)
+    assert place.json("why", "demo")["trials"]
+    assert set(calls.read_text().splitlines()) == {
+        f"http://{side}.invalid {side}-key-123456" for side in ("old", "new")
+    }
+
+
 @pytest.mark.slow
 def test_it_tells_a_plugin_from_a_prompt_on_the_real_runtime(place):
     plugin(place, place.base / "plugin")

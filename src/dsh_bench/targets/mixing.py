@@ -14,6 +14,7 @@ from dsh_bench.results.snapshot import AGENTS_HOME, ENV, HOME, PERSONA, PLUGINS,
 _PROSE = re.compile(r"\.(md|mdx|markdown|txt|rst|prompt|j2|jinja2?|tmpl)$", re.IGNORECASE)
 _ROUTE = {"provider", "baseUrl", "apiKeyEnv", "keyless", "contextWindow", "script"}
 _NAMES_A_PLACE = re.compile("URL|HOST|ENDPOINT|BASE")
+_NAMES_A_ROUTE = re.compile(r"://|base_?url|api[_-]?key|secret|token\b", re.IGNORECASE)
 _PROFILE = rf"{re.escape(HOME)}/profiles/[^/]+"
 _PLUGIN = re.compile(rf"(?:{re.escape(PLUGINS)}|{_PROFILE}/node_modules)/((?:@[^/]+/)?[^/]+)")
 _MANIFEST = re.compile(rf"{_PROFILE}/package\.json")
@@ -92,7 +93,7 @@ class Mixer:
         if route:  # Which variable a secret comes from is no part of a snapshot's identity.
             keys = [name for name in old.keys() & new.keys() if _is_of_a_route(name) and old[name] != new[name]]
             changed += sorted(set(keys) - route)
-            route |= {"model", "command", *keys}
+            route |= {"model", "command", *keys, *filter(self._edits_a_route, changed)}
         groups: dict[str, list[str]] = defaultdict(list)
         for name in changed:
             if name in route:
@@ -111,6 +112,13 @@ class Mixer:
             for key, own in groups.items()
             if not (has_plugins and (key == "plugins" or _MANIFEST.fullmatch(key)))
         }
+
+    def _edits_a_route(self, name: str) -> bool:
+        """A patch or a script can hold the URL for a key that is a setting, or the other way round."""
+        if name == PERSONA or _PROSE.search(name) or _PLUGIN.match(name) or _SKILL.match(name):
+            return False
+        old, new = (set(self._lines(side, name) or ()) for side in (self.before, self.after))
+        return any(map(_NAMES_A_ROUTE.search, old ^ new))
 
     def _is_inert(self, name: str) -> bool:
         """It does nothing until another part names it, so every mix may have it."""
