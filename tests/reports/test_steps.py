@@ -3,6 +3,20 @@
 import pytest
 from support import bash, tool
 
+from dsh_bench.results.steps import relative
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("see `@/a.py`, [b](@/b.py) and 文件@/c.py", "see `a.py`, [b](b.py) and 文件c.py"),
+        (r"echo one\n@/run.sh;@/next.sh", r"echo one\nrun.sh;next.sh"),
+        ("cd @/ && gcc -I@/include a,@", "cd ./ && gcc -Iinclude a,."),
+    ],
+)
+def test_making_a_path_relative_leaves_the_text_around_it(text, shown):
+    assert relative(text.replace("@", "/var/tmp/dsh-bench-run-12-ab_c/3/workspace")) == shown
+
 
 @pytest.mark.slow
 def test_a_read_is_a_line_an_edit_a_diff_and_a_command_has_its_exit_code(place, model):

@@ -7,7 +7,10 @@ from typing import Any, Literal
 
 from dsh_bench.results.trace import Entry
 
-_SANDBOX = re.compile(r"""[^\s"'<>=(:]*dsh-bench-run-\w+-\w+/\d+/(workspace/|workspace\b|home\b|dsh\b|tmp\b)""")
+_SANDBOX = re.compile(
+    r"(?<!\.\.)(?:/[\w.@+~-]++){0,30}/dsh-bench-run-\w+-\w+/\d+/"
+    r"(workspace/(?=[\w.*])|(?:workspace|home|dsh|tmp)(?![\w-]))"
+)
 _PLACES = {"workspace/": "", "workspace": ".", "home": "~", "dsh": "$DSH_HOME", "tmp": "$TMPDIR"}
 _WRAPPED = re.compile(r"<path>[^\n]*</path>\n<type>\w+</type>\n<content>\n(.*)\n</content>", re.DOTALL)
 _ENDING = re.compile(r"\n?\[(?:exit code: (\d+)|killed by signal: [^\]\n]+|timed out after \d+ms)\]$")
