@@ -26,14 +26,17 @@ def test_a_read_is_a_line_an_edit_a_diff_and_a_command_has_its_exit_code(place, 
         tool("write", file_path="a.py", content="x = 2\ny = 3\n"),
         tool("read", file_path="missing.py"),
         bash("echo $PWD/a.py; echo oops >&2; exit 3"),
+        tool("skill", name="review"),
         bash("true"),
     ]
-    place.case(files={"fixture/a.py": "x = 1\ny = 1\n"})
+    skill = "---\nname: review\ndescription: How to review\n---\nRead it twice.\n"
+    place.case(files={"fixture/a.py": "x = 1\ny = 1\n", "fixture/.agents/skills/review/SKILL.md": skill})
     place.run()
     shown = place.bench("show", "latest", "one").stdout.partition("Transcript")[2]
     assert "  ▸ read a.py  (2 lines)\n  ▸ edit a.py  (+1 -1)\n  │ @@ -1,2 +1,2 @@\n  │ -x = 1\n  │ +x = 2\n" in shown
     assert "▸ write a.py  (+1 -1)" in shown and "│ -y = 1\n  │ +y = 3\n" in shown
     assert "▸ read missing.py  (failed)" in shown and "▸ $ true  (exit 0)\n  agent" in shown
     assert "exit 3  (exit 3)\n  │ a.py\n  │ oops\n" in shown
+    assert "▸ skill review\n  ▸ $ true" in shown
     assert "<path>" not in shown and "dsh-bench-run" not in shown
     assert "<content>" in place.bench("show", "latest", "one", "--raw").stdout

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from dsh_bench.compare.model import Difference, Trait
 from dsh_bench.results.artifacts import Artifacts
 from dsh_bench.results.scorecard import Trial
-from dsh_bench.results.steps import arguments_of, step_of
+from dsh_bench.results.steps import step_of
 from dsh_bench.results.trace import Entry
 
 _RUNS_TESTS = re.compile(
@@ -121,8 +121,8 @@ def _marks(call: Entry) -> Iterator[Mark]:
     step = step_of(call)
     if call.status == "error":
         yield Mark("tool-error", call.tool)
-    elif call.tool == "skill":
-        yield Mark("skill", str(arguments_of(call).get("name", "")))
+    elif step.kind == "skill":
+        yield Mark("skill", step.subject)
     elif step.kind == "read":
         yield Mark("read", step.subject)
     elif step.kind == "command":

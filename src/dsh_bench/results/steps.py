@@ -21,9 +21,9 @@ _IN_BACKGROUND = re.compile(r"(?i)\bbackground\b.*\bjob\b|\bjob\b.*\bbackground\
 
 @dataclass(frozen=True)
 class Step:
-    kind: Literal["read", "write", "edit", "command", "other"]
+    kind: Literal["read", "skill", "write", "edit", "command", "other"]
     subject: str
-    """The path, the command, or the arguments."""
+    """The path, the skill, the command, or the arguments."""
     output: str = ""
     old: str = ""
     new: str = ""
@@ -56,6 +56,8 @@ def step_of(call: Entry) -> Step:
         is_whole = bool(footer and footer[1] and text.startswith("1:") and "characters cut" not in text)
         whole = _NUMBERED.sub("", text[: footer.start()]) if footer and is_whole else ""
         return Step("read", path, error, new=whole, lines=(footer[1] or footer[2]) if footer else "")
+    if call.tool == "skill" and "name" in given:
+        return Step("skill", given["name"], error)
     if call.tool == "write" and path and "content" in given:
         return Step("write", path, error, new=given["content"])
     if call.tool == "edit" and path and "old_string" in given:

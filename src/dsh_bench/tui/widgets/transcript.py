@@ -193,7 +193,7 @@ class Transcript(Listing[Row]):
             body = list(self._steps.shown(entry, self._entries).body)
         if not unfolded:
             body = [_changed_lines(code) if code.language == "diff" else code for code in body]
-        elif not body and entry.tool == "read":
+        elif not body and entry.tool in ("read", "skill"):
             body = [Code((step_of(entry).new or relative(entry.text)).rstrip())]
         return [replace(code, text=clip(code.text, _BODY_CHARS)) for code in body if code.text]
 
