@@ -7,7 +7,7 @@ import pytest
 from support import FINISH, bash, tool
 
 from dsh_bench.agents.scripted.wire import Reply
-from dsh_bench.compare.behaviour import Seen, differences
+from dsh_bench.compare.behaviour import Mark, Seen, differences
 from dsh_bench.results.artifacts import Artifacts
 from dsh_bench.results.scorecard import Trial
 from dsh_bench.results.trace import Entry, Session, Trace
@@ -64,11 +64,32 @@ def test_what_only_the_passing_trials_do_is_named(call, mark):
     assert [(each.trait, each.subject) for each in found] == [mark]
 
 
-def test_a_limit_is_named_only_if_every_failing_trial_hits_it():
+def test_a_limit_is_named_only_if_nearly_every_failing_trial_hits_it():
     chance = random.Random(4)
     late = [seen(chance, agent_failure="the agent timed out after 9 s") for _ in range(2)]
     assert [each.trait for each in differences([], late)] == ["limit"]
     assert differences([], [*late, seen(chance)]) == []
+
+
+def test_one_trial_that_fails_for_another_reason_does_not_hide_the_test_that_the_rest_fail():
+    failing = [Seen(frozenset({Mark("test-fails", name)}), None) for name in ["test_bytes"] * 10 + ["test_flaky"]]
+    assert [(each.subject, each.failing, each.of_failing) for each in differences([], failing)] == [
+        ("test_bytes", 10, 11)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("command", "ran"),
+    [
+        ("cat > a.py <<'EOF'\nx = 1\nEOF\npython3 -m pytest", True),
+        ("cat <<EOF > a.py && pytest\nx = 1\nEOF", True),
+        ("cat > a.py <<EOF\nimport pytest\nEOF", False),
+        ("which pytest || python3 -m pip install pytest", False),
+        ("git commit -m 'Use pytest'", False),
+    ],
+)
+def test_tests_count_as_run_after_a_here_document_and_not_when_they_are_only_named(command, ran):
+    assert (Mark("ran-tests") in seen(random.Random(5), ("bash", {"command": command})).marks) == ran
 
 
 @pytest.mark.slow

@@ -18,6 +18,11 @@ _RUNS_TESTS = re.compile(
     r"\b(pytest|unittest|jest|vitest|mocha|tox|rspec|ctest|node --test"
     r"|(go|cargo|npm|pnpm|yarn|make|mvn|gradlew?) (run )?test)\b"
 )
+_HERE_DOCUMENT = re.compile(
+    r"""(?<!<)<<-? *['"]?(?P<end>[A-Za-z_]\w*+)['"]?(?P<rest>[^\n]*+).*?(?:^\t*(?P=end)$|\Z)""",
+    re.DOTALL | re.MULTILINE,
+)
+_ONLY_NAMES_TESTS = {"grep", "rg", "find", "pip", "pip3", "which", "git", "rm", "install", "add"}
 _READERS = {"cat", "head", "tail", "less", "bat", "nl", "sed"}
 _EVERYDAY = {"cd", "echo", "ls", "pwd", "true", "mkdir", "printf", "export", *_READERS}
 _HAVE_VERBS = {
@@ -40,6 +45,7 @@ _HAVE_VERBS = {
 _FAMILIES: tuple[tuple[Trait, ...], ...] = (("ran-tests", "skill", "tool-error"), ("read", "changed", "ran", "tool"))
 _FALSE_ALARMS = 0.03
 _LEAST_GAP = 0.6
+_LEAST_SHARE = 0.8
 _MOST_SHOWN = 5
 
 
@@ -71,10 +77,12 @@ def differences(passing: Sequence[Seen], failing: Sequence[Seen], *, exact: bool
     """With `exact`, each side does the same every time, so one trial of each is enough."""
     if not failing:
         return []
-    shared = sorted(frozenset.intersection(*(trial.outcome_marks for trial in failing)))
+    # Not quite all, since a flaky test can fail a trial for a reason of its own.
+    counts = Counter(mark for trial in failing for mark in sorted(trial.outcome_marks))
+    shared = [mark for mark, count in counts.most_common() if count / len(failing) >= _LEAST_SHARE]
     # One trial's failing tests are in its own report.
     shared = [mark for mark in shared if mark.trait == "limit" or len(failing) > 1][:3]
-    found = [_difference(mark, 0, len(passing), len(failing), len(failing)) for mark in shared]
+    found = [_difference(mark, 0, len(passing), counts[mark], len(failing)) for mark in shared]
     good, bad = ([trial.marks for trial in side if trial.marks is not None] for side in (passing, failing))
     if good and bad:
         found += [each for family in _FAMILIES for each in _separating(family, good, bad, exact)][:_MOST_SHOWN]
@@ -133,7 +141,7 @@ def _marks(call: Entry) -> Iterator[Mark]:
 
 def _command_marks(line: str) -> Iterator[Mark]:
     """A here-document is data."""
-    for command in re.split(r"&&|\|\||[;|\n]", line.partition("<<")[0]):
+    for command in re.split(r"&&|\|\||[;|\n]", _HERE_DOCUMENT.sub(r"\g<rest>", line)):
         words: list[str] = []
         with suppress(ValueError):
             words = [word for word in shlex.split(command.partition(">")[0]) if not re.match(r"-|\w+=", word)]
@@ -142,7 +150,7 @@ def _command_marks(line: str) -> Iterator[Mark]:
             yield from (
                 Mark("read", word.removeprefix("./")) for word in words[1:] if re.search(r"\.\w+$|^[A-Z]\w+$", word)
             )
-        elif program not in _EVERYDAY and _RUNS_TESTS.search(command) and program not in ("grep", "rg", "find", "pip"):
+        elif program not in _EVERYDAY and _RUNS_TESTS.search(command) and _ONLY_NAMES_TESTS.isdisjoint(words[:3]):
             yield Mark("ran-tests")
         elif program and program not in _EVERYDAY:
             yield Mark(
