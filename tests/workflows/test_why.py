@@ -131,6 +131,8 @@ def test_it_tells_a_plugin_from_a_prompt_on_the_real_runtime(place):
     found = place.json("why", "demo")
     assert [(cause["part"], cause["isPlugin"]) for cause in found["causes"]] == [("word-count", True)]
     assert [(habit["trait"], habit["subject"]) for habit in found["behaviour"]][:1] == [("tool-error", "word_count")]
+    assert "Next: bench run demo --target scripted --system-prompt " in place.bench("why", "demo").stderr
+    assert " --plugin " in place.bench("show", found["baseline"]["runId"], "one").stderr
 
 
 @pytest.mark.slow

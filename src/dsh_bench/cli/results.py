@@ -56,13 +56,13 @@ def show(
         output.show(
             [Line(f"{card.suite_id} · {run_label(card)}", "quiet"), *trial_report(case, chosen, artifacts, raw=raw)]
         )
-    again = join(["bench", "run", card.suite_id, "--case", case, *_target_words(card.setup), "--keep"])
+    again = join(["bench", "run", card.suite_id, "--case", case, *target_words(card.setup), "--keep"])
     output.next_step(again, _("try it again, and keep the workspace"))
 
 
-def _target_words(setup: "Setup") -> list[str]:
+def target_words(setup: "Setup") -> list[str]:
     """The flags that chose a run's target. Without them the hint would start the live model."""
-    names = {"command": "--agent-cmd", "patches": "--patch", "systemPrompt": "--system-prompt"}
+    names = {"command": "--agent-cmd", "patches": "--patch", "plugins": "--plugin", "systemPrompt": "--system-prompt"}
     words = [] if setup.target == "default" or "command" in setup.flags else ["--target", setup.target]
     for key, given in setup.flags.items():
         words += [
@@ -115,7 +115,7 @@ def baseline(suite: Suite, run: RunName = "latest", as_json: Json = False) -> No
     done, path = pin(project, suite, run), project.relative(project.pin_file(suite))
     card = done.run.card
     repeat = more_trials_wanted(done.strength)
-    stronger = join(["bench", "run", suite, *_target_words(card.setup), "--repeat", str(repeat)]) if repeat else None
+    stronger = join(["bench", "run", suite, *target_words(card.setup), "--repeat", str(repeat)]) if repeat else None
     if as_json:
         lacking = {"notCarried": done.not_carried, "notCloned": done.not_cloned}
         pooled = {"runs": done.runs, "trials": done.trials, "strengthenWith": stronger}

@@ -7,6 +7,7 @@ import typer
 
 from dsh_bench.cli import completion
 from dsh_bench.cli.options import Baseline, Budget, Jobs, Json, Suite, TrustBaseline
+from dsh_bench.cli.results import target_words
 from dsh_bench.i18n import _
 
 
@@ -57,5 +58,6 @@ def why(
             ]
         output.next_step(join(words), _("go on from the trials so far"))
     elif explanation.causes:
-        output.next_step(join(["bench", "run", suite]), _("check again once that is fixed"))
+        again = join(["bench", "run", suite, *target_words(compared.candidate.card.setup)])
+        output.next_step(again, _("check again once that is fixed"))
     raise typer.Exit(explanation.exit_code)
