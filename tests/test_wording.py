@@ -12,6 +12,7 @@ from dsh_bench.i18n import _, in_english, joined, say, worded
 from dsh_bench.redaction import Redactor
 from dsh_bench.results.confirmation import Notes
 from dsh_bench.results.scorecard import AssertionResult
+from dsh_bench.results.trace import Entry
 
 ENGLISH_SENTENCE = re.compile(r"(?<![\w./-])[A-Za-z]{2,} [a-z]{2,}(?![\w./-])")
 FAILING = [
@@ -144,3 +145,27 @@ def test_a_pin_keeps_the_cause_and_no_output(place):
 def test_a_text_without_a_fitting_cause_is_shown_as_it_is(chinese, wording):
     record = {"kind": "command", "passed": False, "detail": "exit 1 from a newer release", "wording": wording}
     assert worded(AssertionResult.model_validate(record).detail) == record["detail"]
+
+
+def test_the_notes_in_a_diff_and_of_unittest_are_chinese(place):
+    marked = "    @unittest.expectedFailure\n    def test_{}(self): assert {}\n"
+    tests = "import unittest\nclass T(unittest.TestCase):\n" + marked.format("a", 1) + marked.format("b", 0)
+    check = {"kind": "tests", "run": "python3 -m unittest t", "mustPass": ["t.T.test_a", "t.T.test_b"]}
+    place.case(assertions=[check], files={"fixture/t.py": tests})
+    place.bench("run", "demo", "--agent-cmd", place.agent(r"printf '\0' > a.bin; touch b; ln -s b c"))
+    shown = place.bench("show", "latest", "one", "--lang", "zh").stdout.partition("测试日志")[0]
+    assert (
+        "二进制" in shown,
+        ENGLISH_SENTENCE.findall(shown.replace("tests python3", "").replace("unittest t", "")),
+    ) == (True, [])
+    assert "(added binary file)" in place.json("show", "latest", "one")["artifacts"]["diff"]
+
+
+def test_a_retry_and_a_failed_call_are_chinese(chinese):
+    notice = Entry(kind="notice", session="s", text="retrying: 503")
+    call = Entry(kind="tool", session="s", tool="read", arguments='{"file_path": "a"}', status="error")
+    assert (notice.worded_text, worded(call.headline), call.headline) == (
+        "正在重试：503",
+        "read a（失败）",
+        "read a (failed)",
+    )

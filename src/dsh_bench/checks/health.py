@@ -7,7 +7,7 @@ from pydantic import NonNegativeFloat, NonNegativeInt, model_validator
 from dsh_bench.checks.base import Assertion, Failed, Finding, Submission, Unmeasured, all_hold
 from dsh_bench.checks.tool_names import on_any_platform
 from dsh_bench.documents.schema import Document, Names, Words, invalid
-from dsh_bench.i18n import _, joined, reworded, say
+from dsh_bench.i18n import _, joined, say
 from dsh_bench.results.prices import Dollars
 from dsh_bench.results.trace import Session, Trace
 
@@ -44,11 +44,7 @@ class ExecutionHealth(Assertion):
         unpaired = sorted({call.tool for call in calls if call.status == "unpaired"})
         allowed = set(map(on_any_platform, self.allow_tool_errors))
         failed = (call for call in calls if call.status == "error" and not call.declined)
-        errors = [
-            reworded(say("{call} (failed)", call=""), call.headline)
-            for call in failed
-            if on_any_platform(call.tool) not in allowed
-        ]
+        errors = [call.headline for call in failed if on_any_platform(call.tool) not in allowed]
         children = [
             child.stop_reason or say("never finished") for child in trace.sessions[1:] if not self._is_fine(child)
         ]

@@ -86,7 +86,7 @@ class Progress:
             case events.AgentActivity() if self._live and _key(event) in self._working:
                 self._working[_key(event)] = (
                     self._working[_key(event)][0],
-                    f"{self._name(event)}  {event.entry.headline}",
+                    f"{self._name(event)}  {worded(event.entry.headline)}",
                 )
             case events.TrialRetried():
                 self._say(Line(f"{_('RETRY'):>7} {'':>7}  {self._name(event)}  {_first_line(event.reason)}", "warn"))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from dsh_bench.compare.model import CaseChange, Comparison
-from dsh_bench.i18n import _
+from dsh_bench.i18n import _, worded
 from dsh_bench.reports import comparison as compared
 from dsh_bench.reports import phrases
 from dsh_bench.reports.blocks import TONES, Block, Code, Heading, Line
@@ -174,7 +174,7 @@ def _pane(name: str, trial: Trial, artifacts: Artifacts | None, transcripts: boo
     changes: list[Block]
     if not artifacts:
         changes = [Line(_("This trial's files are not here, so it has no diff or transcript to show."), "quiet")]
-    elif diff := artifacts.diff():
+    elif diff := artifacts.diff(worded):
         changes = [Line(_("Changes"), "quiet"), Code(diff, "diff")]
     else:
         changes = [Line(_("The agent changed no file."), "quiet")]

@@ -22,7 +22,9 @@ def trial_report(case_id: str, trial: Trial, artifacts: Artifacts | None, *, raw
     yield from assertion_blocks(trial)
     if artifacts:
         yield Heading(_("Changes"))
-        yield Code(diff, "diff") if (diff := artifacts.diff()) else Line(_("The agent changed no file."), indent=1)
+        yield (
+            Code(diff, "diff") if (diff := artifacts.diff(worded)) else Line(_("The agent changed no file."), indent=1)
+        )
         yield Heading(_("Transcript"))
         yield from transcript_blocks(artifacts, raw=raw)
         yield from log_blocks(artifacts)
@@ -102,7 +104,7 @@ def transcript_blocks(artifacts: Artifacts, *, raw: bool = False) -> Iterator[Bl
         elif entry.kind == "subagent":
             yield Line(_("subagent {id} starts", id=entry.text[:8]), "quiet", indent)
         else:
-            yield Line(speakers.get(entry.kind, entry.text), "quiet", indent)
+            yield Line(speakers.get(entry.kind, entry.worded_text), "quiet", indent)
         if entry.text and entry.kind in speakers:
             yield Code((entry.text if raw else relative(entry.text)).rstrip(), indent=indent)
     if artifacts.trace.flaw:

@@ -1,16 +1,25 @@
 """What is kept of a trial beside the scorecard: its trace, its whole answer and the files that it changed."""
 
 import re
+from collections.abc import Callable
 from difflib import unified_diff
 from typing import Literal
 
 from pydantic import Field
 
+from dsh_bench.i18n import Sentence, say
 from dsh_bench.results.record import Record
 from dsh_bench.results.trace import Trace
 from dsh_bench.results.wording import Said, WordedRecord
 
 _LONGEST_DIFFED = 2_000  # Lines from the first difference to the last. Past this difflib can take minutes.
+_WORDS = {
+    "added": say("added"),
+    "modified": say("modified"),
+    "deleted": say("deleted"),
+    "binary": say("binary"),
+    "special": say("special"),
+}
 
 
 class ChangedFile(Record):
@@ -36,24 +45,26 @@ class Artifacts(WordedRecord):
     altered: dict[Literal["files", "answer", "trace"], Said] = Field(default_factory=dict)
     """The parts that were cut or redacted, and how. They cannot be graded again."""
 
-    def diff(self) -> str:
-        """The agent's changes as a unified diff."""
-        parts = [_file_diff(file) for file in self.files if file.kind != "folder"]
+    def diff(self, word: Callable[[str], str] = str) -> str:
+        """The agent's changes as a unified diff. The bench's own notes in it are English, unless `word` words them."""
+        lines = [line for file in self.files if file.kind != "folder" for line in _file_diff(file)]
         if self.files_left_out:
-            parts.append(f"[… {self.files_left_out} more changed files cut …]")
-        return "\n".join(parts)
+            lines.append(say("[… {count} more changed files cut …]", count=self.files_left_out))
+        return "\n".join(word(line) if isinstance(line, Sentence) else line for line in lines)
 
 
-def _file_diff(file: ChangedFile) -> str:
+def _file_diff(file: ChangedFile) -> list[str]:
     old = "/dev/null" if file.change == "added" else f"a/{file.path}"
     new = "/dev/null" if file.change == "deleted" else f"b/{file.path}"
+    change = _WORDS[file.change]
+    body: list[str]
     if file.kind == "link":
-        body = [f"({file.change} link to {file.content})"]
+        body = [say("({change} link to {path})", change=change, path=file.content)]
     elif file.kind != "text":
-        body = [f"({file.change} {file.kind} file)"]
+        body = [say("({change} {kind} file)", change=change, kind=_WORDS[file.kind])]
     else:
-        body = hunks(file.before or "", file.content or "") or [f"({file.change}; no line differs)"]
-    return "\n".join([f"--- {old}", f"+++ {new}", *body])
+        body = hunks(file.before or "", file.content or "") or [say("({change}; no line differs)", change=change)]
+    return [f"--- {old}", f"+++ {new}", *body]
 
 
 def hunks(before: str, after: str, context: int = 3) -> list[str]:
@@ -63,7 +74,8 @@ def hunks(before: str, after: str, context: int = 3) -> list[str]:
     head = next((index for index in range(shortest) if old[index] != new[index]), shortest)
     tail = next((index for index in range(shortest - head) if old[~index] != new[~index]), shortest - head)
     if shortest - head - tail > _LONGEST_DIFFED:
-        return [f"(lines {head + 1} to {len(old) - tail} were rewritten as {len(new) - head - tail} lines)"]
+        span = {"first": head + 1, "last": len(old) - tail, "count": len(new) - head - tail}
+        return [say("(lines {first} to {last} were rewritten as {count} lines)", **span)]
     skipped, spare = max(head - context, 0), max(tail - context, 0)
     lines = unified_diff(old[skipped : len(old) - spare], new[skipped : len(new) - spare], lineterm="", n=context)
 

@@ -6,11 +6,16 @@ from typing import Literal
 from pydantic import Field
 
 from dsh_bench import limits
+from dsh_bench.i18n import reworded, say, worded
 from dsh_bench.redaction import Redactor, clip
 from dsh_bench.results.record import Record
 from dsh_bench.results.wording import Said, WordedRecord
 
 _SUBJECTS = ("command", "file_path", "pattern", "path", "description")
+
+
+def retry_notice(reason: str) -> str:
+    return say("retrying: {reason}", reason=reason)
 
 
 class Usage(Record):
@@ -56,7 +61,15 @@ class Entry(Record):
                 text = self.arguments
             text = f"{self.tool} {text} (failed)" if self.status == "error" else f"{self.tool} {text}"
         line = " ".join(text[:400].split())
-        return line if len(line) <= 160 else line[:159] + "…"
+        line = line if len(line) <= 160 else line[:159] + "…"
+        return reworded(say("{call} (failed)", call=""), line) if self.status == "error" else line
+
+    @property
+    def worded_text(self) -> str:
+        """A notice is the bench's own, so it is in the user's language."""
+        if self.kind != "notice":
+            return self.text
+        return worded(reworded(retry_notice(""), self.text))
 
     def redacted(self, redact: Redactor) -> "Entry":
         """Fit to store and show. Checks need the arguments whole, so they alone are not redacted on arrival."""

@@ -10,7 +10,7 @@ from dsh_bench.agents.dsh.failed_calls import SHORT_WAIT_SECONDS, FailedCall, ha
 from dsh_bench.agents.dsh.own_sandbox import NO_BACKEND
 from dsh_bench.i18n import N_, say
 from dsh_bench.redaction import Redactor
-from dsh_bench.results.trace import Entry, Session, Trace, Usage
+from dsh_bench.results.trace import Entry, Session, Trace, Usage, retry_notice
 
 _DSH_MARGIN_TOKENS = 4096
 _SHELL_REFUSED = re.compile(r"no sandbox backend", re.IGNORECASE)
@@ -126,7 +126,7 @@ class TraceBuilder:
 
     def _see_retry(self, session: Session, data: dict[str, Any]) -> None:
         call = self._failed_call(session, data["failure"])
-        self._add(Entry(kind="notice", session=session.id, text=self._kept(f"retrying: {call.message}")))
+        self._add(Entry(kind="notice", session=session.id, text=self._kept(retry_notice(call.message))))
         if call.retry_after_s > max(SHORT_WAIT_SECONDS, data.get("delayMs", 0) / 1000):  # DSH would ask too soon.
             self.attempt.fault = self.attempt.fault or call.fault
         self._retry_after_s = 0.0

@@ -4,9 +4,12 @@ import re
 from collections.abc import Iterator
 
 from dsh_bench.checks.test_reports.base import Launch, Reported, json_lines
+from dsh_bench.i18n import say
 
 _MODULE = re.compile(r"(?<=\s)-m\s*unittest(?=[\s;&|)]|$)")
 _NOT_LOADED = "unittest.loader._FailedTest."
+# `run_unittest.py` runs in the project's Python, where it can only write plain text.
+_OWN_NOTES: dict[str, str] = {note: note for note in (say("it is expected to fail"), say("it was expected to fail"))}
 
 
 def instrument(launch: Launch) -> None:
@@ -17,6 +20,9 @@ def instrument(launch: Launch) -> None:
 
 def read(launch: Launch) -> Iterator[Reported]:
     for report in launch.reports("unittest-*.jsonl"):
-        events = [Reported(e["name"].removeprefix(_NOT_LOADED), e["status"], e["message"]) for e in json_lines(report)]
+        events = [
+            Reported(e["name"].removeprefix(_NOT_LOADED), e["status"], _OWN_NOTES.get(e["message"], e["message"]))
+            for e in json_lines(report)
+        ]
         ended = {event.name for event in events if event.status != "unreached"}
         yield from (event for event in events if event.status != "unreached" or event.name not in ended)

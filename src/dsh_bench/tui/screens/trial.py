@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container
 
-from dsh_bench.i18n import _
+from dsh_bench.i18n import _, worded
 from dsh_bench.reports import phrases
 from dsh_bench.reports.blocks import TONES, Block, Code, Heading, Line, Table
 from dsh_bench.reports.markdown import markdown
@@ -109,7 +109,7 @@ class TrialScreen(Page):
 
         def read() -> tuple[Artifacts | None, Iterator[Text] | None]:
             artifacts = self._stored.artifacts(self._case.id, trial.number)
-            diff = artifacts.diff() if artifacts else ""
+            diff = artifacts.diff(worded) if artifacts else ""
             return artifacts, diff_lines(diff) if diff else None
 
         self.fetch(read, self._show_artifacts, "artifacts")

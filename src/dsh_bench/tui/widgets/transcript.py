@@ -112,13 +112,13 @@ class Transcript(Listing[Row]):
         elif entry.kind == "tool" and not self._is_raw:
             line.append_text(_step_line(self._steps.shown(entry, self._entries), self.line_width - 1 - line.cell_len))
         elif entry.kind == "tool":
-            tool, _space, subject = one_line(entry.headline).partition(" ")
+            tool, _space, subject = one_line(worded(entry.headline)).partition(" ")
             line.append(f"{tool} ", "bold red" if entry.status == "error" else "bold cyan").append(subject)
         else:
             speakers = {"user": _("user"), "assistant": _("agent"), "notice": _("notice")}
             line.append(f"{speakers[entry.kind]} ", "bold")
             if not self._shows_body(entry):
-                line.append(one_line(entry.headline if self._is_raw else relative(entry.text[:400])))
+                line.append(one_line(entry.headline if self._is_raw else relative(entry.worded_text[:400])))
         line.truncate(max(self.line_width - 1, 1), overflow="ellipsis")
         return line
 
@@ -188,7 +188,7 @@ class Transcript(Listing[Row]):
         if self._is_raw:
             return list(_raw_blocks(entry))
         if entry.kind != "tool":
-            body = [Code(relative(clip(entry.text, _BODY_CHARS)).rstrip())]
+            body = [Code(relative(clip(entry.worded_text, _BODY_CHARS)).rstrip())]
         else:
             body = list(self._steps.shown(entry, self._entries).body)
         if not unfolded:
