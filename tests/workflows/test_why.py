@@ -77,6 +77,12 @@ def test_one_change_costs_nothing(place, calls):
         place.json("why", "demo", "onee")
 
 
+def test_the_only_change_is_not_blamed_for_a_case_that_still_passes(place, calls):
+    regress(place, calls, "false", [2])
+    done = place.bench("why", "demo", "one")
+    assert (done.returncode, "got worse" in done.stdout, "Law 2" in done.stdout) == (3, False, False)
+
+
 def test_it_says_when_a_mix_cannot_start_and_names_what_is_left(place, calls):
     regress(place, calls, "[ $(grep -c 'Law [01]' $rules) = 1 ] && exit 9; has 'Law 1'", range(3))
     found = place.json("why", "demo", exit_code=3)
@@ -100,6 +106,22 @@ def test_a_key_never_meets_the_other_sides_url(place, calls, monkeypatch):
     assert set(calls.with_suffix(".pairs").read_text().splitlines()) == {"old old-key-123456", "new new-key-123456"}
 
 
+def test_a_key_never_meets_a_url_in_the_other_sides_script(place, calls, monkeypatch):
+    place.case()
+    for side, repeat in (("old", 5), ("new", 1)):
+        monkeypatch.setenv(f"{side.upper()}_KEY", f"{side}-key-123456")
+        script = f'url=http://{side}.invalid; echo "$url $API_KEY" >> {calls}; [ {side} = new ] || touch done.txt'
+        place.agent(script, "agent/run.sh")
+        env = {"API_KEY": f"${{{side.upper()}_KEY}}", f"{side.upper()}_TOKEN": "${OLD_KEY}", "MODE": side}
+        mine = {"command": "agent/run.sh", "writable": [str(calls.parent)], "env": env}
+        place.write("bench.yaml", {"targets": {"default": mine}})
+        place.run(repeat=repeat)
+    assert place.json("why", "demo")["trials"]
+    assert set(calls.read_text().splitlines()) == {
+        f"http://{side}.invalid {side}-key-123456" for side in ("old", "new")
+    }
+
+
 @pytest.mark.slow
 def test_it_tells_a_plugin_from_a_prompt_on_the_real_runtime(place):
     plugin(place, place.base / "plugin")
@@ -109,6 +131,8 @@ def test_it_tells_a_plugin_from_a_prompt_on_the_real_runtime(place):
     found = place.json("why", "demo")
     assert [(cause["part"], cause["isPlugin"]) for cause in found["causes"]] == [("word-count", True)]
     assert [(habit["trait"], habit["subject"]) for habit in found["behaviour"]][:1] == [("tool-error", "word_count")]
+    assert "Next: bench run demo --target scripted --system-prompt " in place.bench("why", "demo").stderr
+    assert " --plugin " in place.bench("show", found["baseline"]["runId"], "one").stderr
 
 
 @pytest.mark.slow

@@ -92,9 +92,7 @@ def why(
         explanation.changes = len(changes.mixer.changes)
         if explanation.changes < 2:
             causes = list(map(changes.described, changes.mixer.changes))
-            explanation.findings = [
-                Finding(cases=group, result="only" if causes else "unchanged", causes=causes) for group in groups
-            ]
+            explanation.findings = [_without_a_choice(comparison, group, causes) for group in groups]
         elif groups:
             emit(Notice(str(estimate(project, compared, case_id))))
             spent_before = options.budget.spent_usd
@@ -105,6 +103,16 @@ def why(
     stored = StoredBehaviour(project.store, compared.baseline, compared.candidate)
     explanation.behaviour = [Habit(case=name, **dict(each)) for name in sorted(named) for each in stored.of(name)]
     return explanation
+
+
+def _without_a_choice(comparison: Comparison, case_ids: list[str], causes: list[Cause]) -> Finding:
+    """A case that is asked about by name may not have got worse."""
+    if not causes:
+        return Finding(cases=case_ids, result="unchanged")
+    cases = (case for case in comparison.cases if case.id in case_ids)
+    if any(case.id in _worse(comparison) or case.candidate.rate < case.baseline.rate for case in cases):
+        return Finding(cases=case_ids, result="only", causes=causes)
+    return Finding(cases=case_ids, result="no-drop")
 
 
 def _worse(comparison: Comparison) -> list[str]:
@@ -232,10 +240,11 @@ class _Investigation(ExitStack):
             sum((each.baseline for each in own), Pool()),
             sum((each.candidate + each.earlier for each in own), Pool()),
         )
-        search = Search(len(self._mixer.changes), before, after, exact=self._evidence.scripted, favoured=self._culprits)
+        count = len(self._mixer.changes)
+        search = Search(count, before, after, cases=len(cases), exact=self._evidence.scripted, favoured=self._culprits)
         for each in own:
             search.add(frozenset(), each.reruns["baseline"])
-            search.add(frozenset(range(len(self._mixer.changes))), each.reruns["candidate"])
+            search.add(frozenset(range(count)), each.reruns["candidate"])
         for path in self._folder.glob("*.json"):
             mix = frozenset(place for place, bit in enumerate(reversed(f"{int(path.stem, 16):b}")) if bit == "1")
             for result in filter(None, map(read_run(path).card.case, (case.id for case in cases))):
