@@ -103,7 +103,8 @@ class Place:
             stack.enter_context(mock.patch.multiple(sys, argv=words, stdin=io.StringIO(), stdout=stdout, stderr=stderr))
             if env is not None:
                 stack.enter_context(mock.patch.dict(os.environ, env, clear=True))
-            # A command sets these two for the rest of its process.
+            # A command changes these three for the rest of its process.
+            stack.enter_context(mock.patch("dsh_bench.runner.cheap_mounts.enter_user_namespace"))
             stack.enter_context(mock.patch.object(i18n, "_Chosen", type("Chosen", (i18n._Chosen,), {})))
             stack.callback(gc.set_threshold, *gc.get_threshold())
             with pytest.raises(SystemExit) as ending:

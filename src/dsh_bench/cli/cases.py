@@ -17,8 +17,11 @@ if TYPE_CHECKING:
 def check(suite: Suite, case: Cases = None, jobs: Jobs = None, as_json: Json = False) -> None:
     from dsh_bench.cli import output
     from dsh_bench.cli.opening import open_project
+    from dsh_bench.runner.cheap_mounts import make_mounts_cheap
 
-    proof = _prove(open_project(), suite, case or [], as_json, jobs or 1)
+    project = open_project()
+    make_mounts_cheap(project)
+    proof = _prove(project, suite, case or [], as_json, jobs or 1)
     if as_json:
         output.show_json(proof.model_dump(mode="json"))
     if proof.exit_code == Exit.OK:

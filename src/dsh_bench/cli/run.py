@@ -84,6 +84,7 @@ def run(
     from dsh_bench.cli.own_agent import with_agent_chosen
     from dsh_bench.cli.progress import Progress
     from dsh_bench.documents.schema import validate
+    from dsh_bench.runner.cheap_mounts import make_mounts_cheap
     from dsh_bench.runner.request import RunRequest
     from dsh_bench.settings.model import TargetSpec
     from dsh_bench.workflows.run import run as run_suites
@@ -119,6 +120,7 @@ def run(
         project = with_agent_chosen(project, request)
     if tui:
         open_tui(project, replace(request, consent=lambda _powers: trust_baseline), as_json=as_json or bool(junit))
+    make_mounts_cheap(project)
     with stop_on_signal() as stop, progress:
         result = run_suites(project, request, progress, stop)
     present(project, result, as_json, junit, suites)
@@ -130,9 +132,11 @@ def regrade(run: RunName, no_judge: NoJudge = False, as_json: Json = False) -> N
     from dsh_bench.cli.ending import present
     from dsh_bench.cli.opening import open_project
     from dsh_bench.cli.progress import Progress
+    from dsh_bench.runner.cheap_mounts import make_mounts_cheap
     from dsh_bench.workflows import regrade as workflow
 
     project = open_project()
+    make_mounts_cheap(project)
     with stop_on_signal() as stop, Progress() as progress:
         result = workflow.regrade(project, run, progress, stop, judge=not no_judge)
     present(project, result, as_json)

@@ -77,6 +77,11 @@ def is_shallow(folder: Path) -> bool:
     return git(folder, "rev-parse", "--is-shallow-repository").strip() == b"true"
 
 
+def is_partial(git_folder: Path) -> bool:
+    """A partial clone fetches a file's content when it is first asked for."""
+    return any((git_folder / "objects/pack").glob("*.promisor"))
+
+
 def past_versions(folder: Path, path: str) -> Iterator[bytes]:
     """The committed contents of a file, newest first, as far as this clone has them."""
     search = ("--literal-pathspecs", "log", "-z", "--no-show-signature", "--format=%H", f"-{_VERSIONS_SEARCHED}")

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
+from dsh_bench.sandbox.privileges import MOUNTING, drop_capabilities
 from dsh_bench.sandbox.threads import in_own_thread
 from dsh_bench.sandbox.visibility import TMP
 
@@ -79,6 +80,23 @@ class PrivateTmp:
 
 def is_possible() -> bool:
     return _way() is not None
+
+
+def enter_user_namespace() -> bool:
+    """Move this process, for good, to where an ordinary user can mount as cheaply as root.
+
+    It keeps its ids and groups, and what it starts has no capabilities. False if there is no need or no way, as in a
+    process that has threads.
+    """
+    # Root would hand its capabilities on. And inside, all other users' files seem to belong to the overflow user.
+    if _way() is not _as_user or os.geteuid() in (0, int(Path("/proc/sys/kernel/overflowuid").read_text())):
+        return False
+    with contextlib.closing(_as_user(lambda: None)) as namespace:
+        if _libc.setns(namespace.user, _NEW_USER):
+            return False
+    drop_capabilities(but=MOUNTING)
+    _way.cache_clear()
+    return True
 
 
 @cache

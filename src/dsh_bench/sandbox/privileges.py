@@ -4,6 +4,9 @@ import ctypes
 import os
 import struct
 
+MOUNTING = 1 << 21 | 1 << 18
+"""CAP_SYS_ADMIN and CAP_SYS_CHROOT, which it takes to make a mount namespace and to enter one."""
+
 _CAPABILITY_VERSION_3 = 0x20080522
 _PR_SET_SECCOMP, _FILTER_MODE = 22, 2
 _LOAD, _JUMP_IF_EQUAL, _RETURN = 0x20, 0x15, 0x06
@@ -14,9 +17,10 @@ _CHOWN_CALLS = {"x86_64": (0xC000003E, (92, 93, 94, 260)), "aarch64": (0xC00000B
 _libc = ctypes.CDLL(None, use_errno=True)
 
 
-def drop_capabilities() -> None:
+def drop_capabilities(but: int = 0) -> None:
     """They would open other processes' environments, and other users' files."""
-    if _libc.capset((ctypes.c_uint32 * 2)(_CAPABILITY_VERSION_3, 0), (ctypes.c_uint32 * 6)()):
+    effective_and_permitted = (ctypes.c_uint32 * 6)(but, but)
+    if _libc.capset((ctypes.c_uint32 * 2)(_CAPABILITY_VERSION_3, 0), effective_and_permitted):
         raise OSError(ctypes.get_errno(), "cannot drop capabilities")
 
 

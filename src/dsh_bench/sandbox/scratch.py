@@ -21,6 +21,7 @@ from dsh_bench.sandbox.visibility import TMP, git_folders
 
 _NAME = re.compile(r"dsh-bench-run-(\d+)-\w+")
 _open_scratch_folders: set[Path] = set()
+_cleared_for_good: set[Path] = set()
 
 
 def cache_folder() -> Path:
@@ -57,6 +58,18 @@ def _shares_tmp() -> bool:
     return landlock.abi_version() > 0 and not private_tmp.is_possible()
 
 
+def enter_user_namespace(root: Path) -> None:
+    """From inside, the processes of a killed run cannot be told from any others. So those are ended first."""
+    if sys.platform != "linux":
+        return
+    from dsh_bench.sandbox import landlock, private_tmp
+
+    if landlock.abi_version() and root.is_dir():
+        _clear_dead_scratch_folders(root)
+        if private_tmp.enter_user_namespace():
+            _cleared_for_good.add(root)
+
+
 def _can_hold_sandboxes(root: Path) -> bool:
     present = next(folder for folder in (root, *root.parents) if folder.exists())
     if root == Path("/var/tmp").resolve() and not os.access(root, os.W_OK):
@@ -71,7 +84,8 @@ class Scratch:
         self.stop = stop
         """Once set, every wait in its sandboxes ends with `Interrupted`."""
         root.mkdir(parents=True, exist_ok=True)
-        _clear_dead_scratch_folders(root)
+        if root not in _cleared_for_good:
+            _clear_dead_scratch_folders(root)
         self.root = root
         self.path = Path(tempfile.mkdtemp(prefix=f"dsh-bench-run-{os.getpid()}-", dir=root))
         self._lock = FileLock(self.path / "lock", thread_local=False)

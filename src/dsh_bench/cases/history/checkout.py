@@ -11,7 +11,7 @@ from dsh_bench.agents.base import Play
 from dsh_bench.cases.history.commits import LINK, Blob, Changes
 from dsh_bench.cases.model import Case
 from dsh_bench.errors import refuse
-from dsh_bench.files.git import git
+from dsh_bench.files.git import git, is_partial
 from dsh_bench.files.overlay import Overlay
 from dsh_bench.files.tree import Tree, link_objection
 from dsh_bench.i18n import _
@@ -89,8 +89,7 @@ class _Writer:
         self._git("update-index", "-z", "--index-info", stdin=_lines(entries), env=env)
 
     def _fetch(self, files: Mapping[str, Blob]) -> None:
-        """A partial clone gets a file's content only when it is asked for."""
-        if any((self._git_folder / "objects/pack").glob("*.promisor")):
+        if is_partial(self._git_folder):
             ids = "".join(f"{blob.id}\n" for blob in files.values()).encode()
             hint = _("run `git fetch --refetch --no-filter`")
             lacking = refuse(self._changes.commit.id[:12], _("this clone lacks the contents of its files"), hint)

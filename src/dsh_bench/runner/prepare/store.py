@@ -67,7 +67,7 @@ class DependencyStore:
             return None
         key = self._key(case, line)
         if key not in self._known:
-            root = Path(os.path.realpath(cache_folder() / "prepared"))
+            root = _root()
             root.mkdir(parents=True, exist_ok=True)
             with self._holding(root / f"{key.locks}.lock"):
                 earlier = self._known.get(key) or self._failed.get(key.locks) or _stored(root, key)
@@ -126,6 +126,15 @@ class DependencyStore:
         finally:
             if not (folder / Installed.FILE).exists():
                 remove(str(folder))
+
+
+def has_unfinished_prepare() -> bool:
+    """A line is running, or was when its bench was killed."""
+    return any(not (folder / Installed.FILE).exists() for folder in _root().glob("*-*"))
+
+
+def _root() -> Path:
+    return Path(os.path.realpath(cache_folder() / "prepared"))
 
 
 def _fit_for_trials(left: Leftovers, fixture: Tree | None) -> Installed:

@@ -1,0 +1,17 @@
+"""Sparing an ordinary user the three forks that each trial's own `/tmp` would cost."""
+
+from dsh_bench.files.git import is_partial
+from dsh_bench.runner.prepare.store import has_unfinished_prepare
+from dsh_bench.sandbox.scratch import enter_user_namespace
+from dsh_bench.sandbox.visibility import git_folders
+from dsh_bench.settings.project import Project
+
+
+def make_mounts_cheap(project: Project) -> None:
+    """For a command that owns its process, before it starts a thread. Trials are confined the same either way.
+
+    Two things work only outside a user namespace, so a command that may need one stays there: ending a `prepare`
+    line that another bench left running, and fetching with ssh, which refuses system files that do not seem root's.
+    """
+    if not has_unfinished_prepare() and not any(map(is_partial, git_folders(project.root))):
+        enter_user_namespace(project.sandbox_root)
