@@ -4,16 +4,20 @@ import argparse
 import asyncio
 import json
 import random
+import re
 import resource
+import shutil
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from statistics import median
 
 import speed_inputs as inputs
 import speed_peers
+import speed_suites
 from deepseek_harness_runtime import bundled_runtime_path
 from speed_timing import BENCH, Cost, header, row, scratch, timed
 
@@ -68,7 +72,7 @@ def with_cases(root: Path, rng: random.Random, count: int) -> Timings:
 
 def with_few_cases(root: Path, rng: random.Random, count: int) -> Timings:
     inputs.suite(root, rng, count)
-    yield from bench(root, "check speed", "new speed/case", "init", "schema case")
+    yield from bench(root, "check speed", "check speed --jobs 2", "new speed/case", "init", "schema case")
     yield from mcp(root, "bench_init")
     yield from api(root, "run_suite('speed', target='shell', cases=['case-*'])")
     yield from mcp(root, "bench_run", suite="speed", target="shell", cases=["case-*"])
@@ -119,12 +123,49 @@ def with_runs(root: Path, rng: random.Random, runs: int) -> Timings:
 
 def with_fixture(root: Path, rng: random.Random, files: int) -> Timings:
     inputs.repository(root, rng, files)
-    yield (
-        "`new --from-commit`",
-        timed([BENCH, "new", "fix/it", "--from-commit", "HEAD", "--test", "sh tests/run.sh"], root),
-    )
+    yield "`new --from-commit`", timed([BENCH, "new", "fix/it", "--from-commit", "HEAD"], root)
     inputs.source_tree(inputs.suite(root, rng, 1)[0] / "fixture", rng, files)
     yield from bench(root, RUN)
+
+
+def with_history(root: Path, rng: random.Random, fixes: int) -> Timings:
+    inputs.repository(root, rng, 100, fixes)
+    yield "`new --from-history`", timed([BENCH, "new", "speed", "--from-history", "--count", fixes], root)
+    yield from bench(root, "suites", "check speed --jobs 2")
+
+
+def with_changes(root: Path, rng: random.Random, changes: int) -> Timings:
+    inputs.suite(root, rng, 1)
+    inputs.rules(root, changes, "Rule")
+    timed([BENCH, *RUN.split(), "--repeat", "5"], root)
+    inputs.rules(root, changes, "Law")
+    timed([BENCH, *RUN.split()], root, None, (1,))
+    results, copy = root / ".agent-bench", root.parent / "results"
+    shutil.copytree(results, copy)
+    yield from bench(root, "why speed")
+    shutil.rmtree(results)  # Or it would answer from the trials that it has kept.
+    copy.rename(results)
+    yield from mcp(root, "bench_why", suite="speed")
+
+
+def with_transcripts(root: Path, rng: random.Random, cases: int) -> Timings:
+    inputs.traced_runs(root, rng, cases)
+    yield from bench(root, "compare speed", exit_codes=ANY_VERDICT)
+    yield from bench(root, "report latest", "report latest --transcripts")
+
+
+def with_plugin(root: Path, rng: random.Random, files: int) -> Timings:
+    inputs.suite(root, rng, 1)
+    inputs.plugin(root / "plugin", rng, files)
+    timed([BENCH, "doctor", "--target", "scripted"], root)  # DSH unpacks its native modules once.
+    yield from bench(root, "run speed --target scripted --plugin plugin")
+
+
+def with_home(root: Path, rng: random.Random, skills: int) -> Timings:
+    inputs.suite(root, rng, 1)
+    inputs.dsh_home(root.parent / "dsh", rng, skills)
+    timed([BENCH, "doctor", "--target", "scripted"], root)
+    yield from bench(root, "run speed --target scripted --home ../dsh", "doctor --target scripted --home ../dsh")
 
 
 def with_large_file(root: Path, rng: random.Random, megabytes: int) -> Timings:
@@ -143,7 +184,7 @@ def with_trace(root: Path, rng: random.Random, steps: int) -> Timings:
     with closing(ScriptedServer()) as server:
         env = live(server, lambda request: Reply(calls=calls) if request.step < steps // 50 else Reply("Done."))
         yield "`run`, DSH's own time and memory included", timed([BENCH, "run", "speed"], root, env)
-    yield from bench(root, "show latest case-00000", "report latest --transcripts")
+    yield from bench(root, "show latest case-00000", "show latest case-00000 --raw", "report latest --transcripts")
 
 
 def with_pack(root: Path, rng: random.Random, tasks: int) -> Timings:
@@ -170,15 +211,22 @@ SCALED: list[tuple[Callable[[Path, random.Random, int], Timings], str, int]] = [
     (with_flaky_cases, "cases", 10_000),
     (with_runs, "runs of 30 cases", 1000),
     (with_fixture, "fixture files", 5000),
+    (with_history, "past fixes", 250),
+    (with_changes, "changes", 80),
+    (with_transcripts, "broken cases with ten transcripts each", 300),
+    (with_plugin, "files in a plugin", 5000),
+    (with_home, "skills in a home", 200),
     (with_large_file, "MB under two checks", 100),
     (with_trace, "steps in a trace", 5000),
     (with_pack, "pack tasks", 10_000),
 ]
 
 
-def scale(rng: random.Random) -> None:
+def scale(rng: random.Random, only: str = "") -> None:
     header("Call", "Large input", "A tenth of it", "Large", "Growth")
     for timings, unit, large in SCALED:
+        if not re.search(only, unit):
+            continue
         found = []
         for size in (large // 10, large):
             with scratch() as root:
@@ -231,12 +279,14 @@ def tui(rng: random.Random) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (scale, overhead, jobs, tui)}
+    parts = {"scale": scale, "suites": speed_suites.measure, "overhead": overhead, "jobs": jobs, "tui": tui}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; by default all")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--peers", nargs=2, metavar=("PROMPTFOO", "INSPECT"), help="time these two programs instead")
+    parser.add_argument("--only", default="", metavar="REGEX", help="only the large inputs of `scale` that match")
     options = parser.parse_args()
+    parts["scale"] = partial(scale, only=options.only)
     if unknown := set(options.parts) - parts.keys():
         parser.error(f"there is no part {unknown.pop()}")
     if options.peers:

@@ -16,13 +16,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import psutil
+from speed_inputs import shell_trace
 
 from dsh_bench.results.artifacts import Artifacts
 from dsh_bench.results.scorecard import AssertionResult, CaseResult, Scorecard, Trial
 from dsh_bench.results.setup import Setup
 from dsh_bench.results.store import Store
 from dsh_bench.results.summary import summarize
-from dsh_bench.results.trace import Entry, Session, Trace
+from dsh_bench.results.trace import Trace
 
 CASES, RUNS, STEPS = 1000, 1000, 5000
 IDLE_SECONDS = 5
@@ -133,14 +134,7 @@ def write_project(root: Path, *, cases: int, runs: int, steps: int) -> Path:
 
 
 def _trace(steps: int, ending: int) -> Trace:
-    commands = [*(f"cat {step}.txt" for step in range(steps - 1)), f"exit {ending}"]
-    entries = [
-        Entry(
-            kind="tool", session="root", number=n, tool="bash", arguments=json.dumps({"command": line}), text=line * 9
-        )
-        for n, line in enumerate(commands)
-    ]
-    return Trace(sessions=[Session(id="root")], entries=entries)
+    return shell_trace([*(f"cat {step}.txt" for step in range(steps - 1)), f"exit {ending}"])
 
 
 def measure(verbose: bool = False) -> dict[str, float]:
