@@ -4,12 +4,14 @@ import json
 import os
 import shutil
 import sys
+import time
 import venv
 
 import pytest
 from support import clone, commit, git, until
 
 from dsh_bench import limits
+from dsh_bench.files.watch import CLOCK_TICK_NS
 
 WORKS = "grep -q thorough {} && touch done.txt; true"
 
@@ -75,6 +77,25 @@ def test_what_is_used_where_it_lies_is_named_and_not_rerun_once_changed(place, m
     assert "+echo hasty" in changes(comparison)[str(place.base / "bin/my-agent")]
     assert "uses it where it lies" in comparison.cases[0].obstacle
     assert comparison.cases[0].baseline_reruns.measured == 0
+
+
+def test_an_installed_agent_is_listed_again_only_once_it_has_changed(place, monkeypatch):
+    place.agent("touch done.txt", "node_modules/agent/run.sh")
+    rules = place.write("node_modules/agent/lib/rules.txt", "thorough")
+    (place.root / "node_modules/.bin").mkdir()
+    (place.root / "node_modules/.bin/agent").symlink_to("../agent/run.sh")
+    (place.base / "state").mkdir()
+    os.link(rules, place.base / "state/rules.txt")  # So that a setup line can edit the installed file.
+    target = {"command": "node_modules/.bin/agent", "writable": [str(place.base / "state")]}
+    place.write("bench.yaml", {"targets": {"default": target}})
+    place.case("a")
+    place.case("b", setup=f"echo hasty > {place.base}/state/rules.txt")
+    time.sleep(2 * CLOCK_TICK_NS / 1e9)
+    listed, scandir = [], os.scandir
+    monkeypatch.setattr(os, "scandir", lambda path: listed.append(str(path)) or scandir(path))
+    place.run(cases=["a"], repeat=10)
+    assert listed.count(str(rules.parent)) < 10
+    assert "uses it where it lies" in place.run().card.cases[1].trials[0].reason
 
 
 @pytest.mark.parametrize("reached_by", ["size", "task"])

@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, which keeps `--help` quick."""
 
+import atexit
 import gc
 import sys
 
@@ -12,6 +13,7 @@ def main() -> None:
 
     # Start-up makes many objects and little garbage, and the default would collect a hundred times during it.
     gc.set_threshold(50_000)
+    atexit.register(gc.freeze)  # Or Python would search every object for garbage on its way out.
     with guarded():
         arguments = _choose_language(sys.argv[1:])
         if "--verbose" in arguments:  # Like --lang, it may stand anywhere.

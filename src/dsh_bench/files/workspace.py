@@ -13,10 +13,9 @@ from dsh_bench.files.digest import file_hash
 from dsh_bench.files.git_index import is_index, staged
 from dsh_bench.files.ignore_rules import IGNORE_FILE, IgnoreRules
 from dsh_bench.files.tree import BYTECODE, CACHES, Tree, remove
+from dsh_bench.files.watch import CLOCK_TICK_NS
 
 _NOT_WORK = CACHES | {".git"}
-# A file stamped this close to a snapshot could change again without getting a new stamp.
-_CLOCK_TICK_NS = 50_000_000
 _SMALL_FILE_BYTES = 65_536
 
 
@@ -212,7 +211,7 @@ class Workspace:
             return staged(os.path.join(self.root, path)) != self._staged[path]
         if old.size != new.size or (old.mode ^ new.mode) & (stat.S_IXUSR | stat.S_IRUSR):
             return True
-        if old == new and old.changed_ns < self._start_ns - _CLOCK_TICK_NS and os.name != "nt":
+        if old == new and old.changed_ns < self._start_ns - CLOCK_TICK_NS and os.name != "nt":
             return False
         now = _digest(os.path.join(self.root, path))
         if path in self._made_by_setup:

@@ -32,22 +32,32 @@ def furnish_home(home: str) -> None:
 
 def start_up_files(home: str) -> dict[str, bytes]:
     """Those that shells and test runners read by themselves, and that could change what a check finds."""
-    paths = (Path(home, name) for name in _start_up_names(home))
-    return {
-        str(path.relative_to(home)): path.read_bytes() for path in paths if path.is_file() and not path.is_symlink()
-    }
+    files = {}
+    for name in _start_up_names(home):
+        path = os.path.join(home, name)
+        if os.path.isfile(path) and not os.path.islink(path):
+            with open(path, "rb", buffering=0) as file:
+                files[name] = file.read()
+    return files
 
 
 def restore_start_up_files(home: str, files: Mapping[str, bytes]) -> None:
     """All else stays, such as the packages that the agent installed."""
     for name in {*_start_up_names(home), *files}:
-        path = Path(home, name)
-        if not is_inside(str(path.parent), home) or any(folder.is_file() for folder in path.parents):
-            remove(os.path.join(home, Path(name).parts[0]))  # The agent has put a link or a file on the way.
-        remove(str(path))
+        if _is_waylaid(home, name):
+            remove(os.path.join(home, Path(name).parts[0]))
+        remove(os.path.join(home, name))
     for name, content in files.items():
-        Path(home, name).parent.mkdir(parents=True, exist_ok=True)
-        Path(home, name).write_bytes(content)
+        path = os.path.join(home, name)
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        with open(path, "wb") as file:
+            file.write(content)
+
+
+def _is_waylaid(home: str, name: str) -> bool:
+    """The agent has put a link or a file in place of a folder above it."""
+    folders = [os.path.join(home, folder) for folder in Path(name).parents[:-1]]
+    return bool(folders) and (not is_inside(folders[0], home) or any(map(os.path.isfile, folders)))
 
 
 def _start_up_names(home: str) -> Iterator[str]:

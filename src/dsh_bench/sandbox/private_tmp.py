@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
 from dsh_bench.sandbox.privileges import MOUNTING, drop_capabilities
 from dsh_bench.sandbox.threads import in_own_thread
@@ -21,6 +22,7 @@ _NEW_MOUNTS, _NEW_USER, _OWN_ROOT = 0x20000, 0x10000000, 0x200
 _READ_ONLY, _BIND, _RECURSIVE, _FOLLOWER = 0x1, 0x1000, 0x4000, 0x80000
 _MOUNT_SETATTR, _AT_CWD, _AT_RECURSIVE = 442, -100, 0x8000
 _PR_SET_DUMPABLE = 4
+_IN_TMP = f"{TMP}/"
 
 _libc = ctypes.PyDLL(None, use_errno=True)
 
@@ -42,6 +44,13 @@ class Namespace:
             os.close(descriptor)
 
 
+class _Bind(NamedTuple):
+    source: str
+    name: str
+    """Its path below `/tmp`."""
+    is_writable: bool
+
+
 class PrivateTmp:
     """What the trials of one target see of the real `/tmp`."""
 
@@ -49,29 +58,33 @@ class PrivateTmp:
         self, readable: Iterable[Path], writable: Iterable[Path], masked: Iterable[Path], spelt: Iterable[Path]
     ) -> None:
         """`spelt` are paths as programs will spell them, whose links have to be there too."""
-        self._is_writable = {path: False for path in readable if TMP in path.parents}
-        self._is_writable |= {path: True for path in writable if TMP in path.parents}
-        self._links = _links_around(self._is_writable) | _links_on(spelt)
+        is_writable = {path: False for path in readable if TMP in path.parents}
+        is_writable |= {path: True for path in writable if TMP in path.parents}
+        self._links = _links_around(is_writable) | _links_on(spelt)
+        # As text, since making a trial's mounts with `Path` took longer than the kernel's part.
+        self._is_writable = {str(path): flag for path, flag in is_writable.items()}
         self._masked = list(masked)
 
     def make(self, folder: str, trial_folder: str, readable: Iterable[Path]) -> Namespace:
         """The empty `folder` becomes `/tmp`. What it holds afterwards belongs to the mounts. Call it unconfined."""
-        own = dict.fromkeys(readable, False) | {Path(trial_folder): True}
-        shown = self._is_writable | {path: is_writable for path, is_writable in own.items() if TMP in path.parents}
-        binds: list[tuple[Path, Path, bool]] = []
+        own = dict.fromkeys(map(str, readable), False) | {trial_folder: True}
+        shown = self._is_writable | {path: is_writable for path, is_writable in own.items() if path.startswith(_IN_TMP)}
+        in_writable = tuple(f"{path}/" for path, is_writable in shown.items() if is_writable)
+        binds = []
         for path in sorted(shown):
-            if any(shown.get(parent) for parent in path.parents) or not path.exists():
+            if path.startswith(in_writable) or not os.path.exists(path):
                 continue
-            place = Path(folder, path.relative_to(TMP))
-            (place if path.is_dir() else place.parent).mkdir(parents=True, exist_ok=True)
-            if not place.exists():
-                place.touch()
-            binds.append((path, place, shown[path]))
+            bind = _Bind(path, path.removeprefix(_IN_TMP), shown[path])
+            place = os.path.join(folder, bind.name)
+            os.makedirs(place if os.path.isdir(path) else os.path.dirname(place), exist_ok=True)
+            if not os.path.exists(place):
+                os.close(os.open(place, os.O_CREAT, 0o666))
+            binds.append(bind)
         for link, target in self._links.items():
             with contextlib.suppress(OSError):
-                place = Path(folder, link.relative_to(TMP))
-                place.parent.mkdir(parents=True, exist_ok=True)
-                place.symlink_to(target)
+                copy = Path(folder, link.relative_to(TMP))
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                copy.symlink_to(target)
         mount = partial(_mount_all, folder, binds, self._masked)
         way = _way()
         assert way
@@ -139,13 +152,13 @@ def _as_user(mount: Callable[[], None]) -> Namespace:
         return Namespace(*(os.open(f"/proc/{holder.pid}/ns/{kind}", os.O_RDONLY) for kind in ("mnt", "user")))
 
 
-def _mount_all(folder: str, binds: list[tuple[Path, Path, bool]], masked: list[Path]) -> None:
+def _mount_all(folder: str, binds: list[_Bind], masked: list[Path]) -> None:
     _mount(None, "/", None, _RECURSIVE | _FOLLOWER)  # None of what follows reaches the machine's own mounts.
-    places = {place for _path, place, _writable in binds}
-    for top in {Path(folder, place.relative_to(folder).parts[0]) for place in places} - places:
-        _bind(top, top, writable=False)
-    for path, place, writable in binds:
-        _bind(path, place, writable=writable)
+    names = {bind.name for bind in binds}
+    for top in {name.partition("/")[0] for name in names} - names:
+        _bind(f"{folder}/{top}", f"{folder}/{top}", writable=False)
+    for bind in binds:
+        _bind(bind.source, f"{folder}/{bind.name}", writable=bind.is_writable)
     for path in masked:
         if path.is_dir():
             _mount("none", path, b"tmpfs", _READ_ONLY)

@@ -75,6 +75,13 @@ def python_distribution(program: Path, module: str) -> PythonDistribution | None
     return None
 
 
+def python_records(program: Path) -> Iterator[Path]:
+    """What `python_distribution` goes by. One of them changes with every install."""
+    for site in _site_packages(program):
+        yield site
+        yield from site.glob("*.dist-info/RECORD")
+
+
 def editable_folders(program: Path) -> Iterator[Path]:
     """The source folders that the Python around a program imports from, through editable installs."""
     for site in _site_packages(program):

@@ -14,6 +14,7 @@ from dsh_bench import limits
 from dsh_bench.errors import refuse
 from dsh_bench.files.contents import Contents, with_lf
 from dsh_bench.files.digest import digest, file_hash, shortened
+from dsh_bench.files.watch import Watch
 from dsh_bench.i18n import _
 from dsh_bench.redaction import Redactor
 from dsh_bench.results.snapshot import HOME, ON_PATH, PLUGINS, WORKSPACE, Part, Snapshot, Value, is_under
@@ -51,6 +52,8 @@ class Parts:
         self._roots: list[str] = []
         self._linked: dict[str, str] = {}
         self._files = 0
+        self.watch = Watch()
+        """Over all that the roots were read from."""
 
     def snapshot(self) -> Snapshot:
         return Snapshot(parts=tuple(self._parts.values()), roots=tuple(self._roots), linked=tuple(self._linked.items()))
@@ -90,6 +93,7 @@ class Parts:
 
     def add_root(self, name: str) -> None:
         path = locate(self.project, name)
+        self.watch.note(path)
         real = Path(os.path.realpath(path))
         if name in self._roots or not real.exists() or self.left_out.is_hidden(real):
             return
@@ -136,6 +140,8 @@ class Parts:
         """A program that was installed finds its own files by where it lies, so it is run there."""
         self._linked[name] = name
         real = program.resolve()
+        for path in installed.python_records(program):
+            self.watch.note(path)
         if package := installed.node_package(real):
             self.add(self._package(name, package, _Walk(name, package)))
         elif distribution := installed.python_distribution(program, name.partition(MODULE)[2]):
@@ -162,7 +168,9 @@ class Parts:
             yield self._file(name, path, walk)
 
     def _in_folder(self, name: str, folder: Path, walk: _Walk) -> Iterator[Part]:
+        self.watch.note(folder)
         for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+            self.watch.note(entry.path)
             child, path = f"{name}/{entry.name}", Path(entry.path)
             if walk.skip(child) or self.left_out.skips(path) or installed.is_bookkeeping(path) or path in walk.above:
                 continue

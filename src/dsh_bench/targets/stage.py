@@ -11,6 +11,7 @@ from dsh_bench.documents.text import encoding_of
 from dsh_bench.errors import refuse
 from dsh_bench.files.contents import Contents, as_text
 from dsh_bench.files.tree import Tree, is_inside
+from dsh_bench.files.watch import Watch
 from dsh_bench.i18n import _
 from dsh_bench.redaction import MARK, Redactor
 from dsh_bench.results.snapshot import (
@@ -51,6 +52,7 @@ class Stage:
         self.writable = [project.path(path) for path in self.spec.writable]
         self._copied = {root: locate(project, root) for root in snapshot.roots if root not in self._linked}
         self._originals = self._pattern_of_originals()
+        self._unchanged: dict[str, Watch] = {}
         self._write()
         self._instructions = Tree.read(own, any_links=True) if (own := folder / "workspace").is_dir() else None
         self.env = {name: self.moved(value) for name, value in self._variables()}
@@ -183,11 +185,17 @@ class Stage:
 
     def _changed(self, root: str) -> str | None:
         """The first part under a root that is not as it was."""
+        if root in self._unchanged and self._unchanged[root].saw_no_change():
+            return None
         parts = self._today()
         parts.add_root(root)
         today = {part.identity: part for part in parts.snapshot().parts}
         then = {part.identity: part for part in self.snapshot.parts if is_under(part.name, root)}
-        return min(((today | then)[identity].label for identity in today.keys() ^ then.keys()), default=None)
+        if today.keys() == then.keys():
+            self._unchanged[root] = parts.watch
+            return None
+        either = today | then
+        return min(either[identity].label for identity in today.keys() ^ then.keys())
 
     def _large_file_changed(self, name: str) -> bool:
         parts = self._today()
