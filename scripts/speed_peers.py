@@ -2,6 +2,7 @@
 
 import random
 import shutil
+import sys
 from pathlib import Path
 
 import speed_inputs as inputs
@@ -62,13 +63,24 @@ def job():
     samples = [Sample(input="Edit it.", files={"file.txt": str(file)}) for file in files]
     return Task(dataset=samples, solver=shell(), scorer=checks(), sandbox="local")
 """
+_BARE_LOOP = """
+import pathlib, shutil, subprocess, tempfile
+here = pathlib.Path.cwd()
+for file in here.glob("benchmarks/speed/*/fixture/file.txt"):
+    with tempfile.TemporaryDirectory() as folder:
+        copy = pathlib.Path(shutil.copy(file, folder))
+        subprocess.run([here / "agent.sh"], cwd=folder, check=True)
+        assert "after" in copy.read_text()
+        subprocess.run("grep -q after file.txt", shell=True, cwd=folder, check=True)
+"""
+"""The job alone: nothing is confined, validated or stored."""
 
 
 def measure(rng: random.Random, promptfoo: str, inspect: str) -> None:
     """The tools take turns. Each figure is the median of three runs, after one to warm up."""
     env = _PROMPTFOO_OFF
     node = shutil.which("node") or "node"
-    header("Job", "dsh-bench", "promptfoo", "Inspect", "Times faster", "Share of memory")
+    header("Job", "dsh-bench", "promptfoo", "Inspect", "A bare loop", "Times faster", "Share of memory")
     for cases in (0, 1, 100, 1000):
         with scratch() as root:
             _write_job(root, rng, cases)
@@ -76,16 +88,17 @@ def measure(rng: random.Random, promptfoo: str, inspect: str) -> None:
                 [BENCH, "run", "speed", "--target", "shell"],
                 [node, promptfoo, "eval", "--no-cache", "--no-table", "--no-progress-bar", "-j", "1"],
                 [inspect, "eval", "job.py", "--model", "none", "--max-samples", "1", "--display", "none"],
+                [sys.executable, "-c", _BARE_LOOP],
             ]
             if not cases:
-                commands = [[BENCH, "--help"], [node, promptfoo, "--help"], [inspect, "--help"]]
+                commands[:3] = [[BENCH, "--help"], [node, promptfoo, "--help"], [inspect, "--help"]]
             rounds = [[timed(command, root, env) for command in commands] for _ in range(_ROUNDS + 1)]
             if cases:
                 _require_inspect_success(root, inspect)
-        ours, *peers = map(typical, zip(*rounds[1:], strict=True))
+        ours, *peers, bare = map(typical, zip(*rounds[1:], strict=True))
         best = Cost(*map(min, *peers))
         ratios = f"{best.seconds / ours.seconds:.1f}", f"{ours.megabytes / best.megabytes:.2f}"
-        row(f"{cases:,} case{'s' * (cases > 1)}" if cases else "`--help`", ours, *peers, *ratios)
+        row(f"{cases:,} case{'s' * (cases > 1)}" if cases else "`--help`", ours, *peers, bare, *ratios)
 
 
 def _write_job(root: Path, rng: random.Random, cases: int) -> None:

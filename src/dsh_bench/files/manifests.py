@@ -2,7 +2,6 @@
 
 import json
 import re
-import tomllib
 from collections.abc import Iterator
 from typing import Any
 
@@ -20,6 +19,8 @@ def is_requirements(path: str) -> bool:
 
 def parsed(path: str, text: str) -> dict[str, Any]:
     """A manifest in JSON or TOML. One that cannot be read says nothing."""
+    import tomllib  # It takes 6 ms, and most commands read no manifest.
+
     try:
         document = json.loads(text) if path.endswith(".json") else tomllib.loads(text)
     except ValueError:
