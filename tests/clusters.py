@@ -12,7 +12,9 @@ from support import eventually
 
 DASK = [sys.executable, "-m", "dask"]
 ON_LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-COVERING = ["unshare", "--map-root-user", "--mount", "sh", "-c", 'mount -t tmpfs none "$0" && exec "$@"']
+# As another user's home would be, the client's folder is shut to the worker.
+SHUT = 'mount -t tmpfs -o mode=0 none "$0" && exec setpriv --bounding-set=-dac_override,-dac_read_search "$@"'
+COVERING = ["unshare", "--map-root-user", "--mount", "sh", "-c", SHUT]
 
 
 class Cluster(ExitStack):

@@ -1,5 +1,6 @@
 """Where a project's Python modules lie, and where else they are installed."""
 
+import glob
 import os
 import posixpath
 import sys
@@ -29,6 +30,11 @@ def module_names(paths: Collection[str]) -> frozenset[str]:
     return frozenset(name for root in import_roots(paths) for name in _top_names(modules, root)) - _NO_PRODUCT
 
 
+def environments_in(project: Path) -> list[Path]:
+    """The virtual environments at its top. A folder that cannot be read has none."""
+    return [(project / file).parent for file in glob.glob("*/pyvenv.cfg", root_dir=project, include_hidden=True)]
+
+
 def installed_copies(names: Collection[str], project: Path) -> Iterator[Path]:
     """Those modules in each Python that a trial can reach."""
     prefixes = {Path(folder).parent for folder in os.get_exec_path() if os.path.isabs(folder)}
@@ -38,7 +44,7 @@ def installed_copies(names: Collection[str], project: Path) -> Iterator[Path]:
         Path.home() / ".local",
         *Path.home().glob(".pyenv/versions/*"),
     }
-    prefixes |= {file.parent for file in project.glob("*/pyvenv.cfg")}
+    prefixes |= set(environments_in(project))
     for prefix in prefixes if names else ():
         for site in (*prefix.glob("lib/python3*/*-packages"), *prefix.glob("Lib/site-packages")):
             yield from (site / name for name in names if os.path.exists(site / name))

@@ -85,7 +85,7 @@ def private_in_etc() -> list[Path]:
 
 def git_folders(path: Path) -> list[Path]:
     """Where the repositories around a path keep their history, which holds every committed answer."""
-    found = [marker for folder in (path, *path.parents) if (marker := folder / ".git").exists()]
+    found = [marker for folder in (path, *path.parents) if os.path.exists(marker := folder / ".git")]
     for marker in [marker for marker in found if marker.is_file()]:  # A worktree or a submodule.
         target = marker.parent / marker.read_text(errors="replace").removeprefix("gitdir:").strip()
         found += [target, *(parent.parent for parent in target.parents if parent.name == ".git")]

@@ -152,7 +152,7 @@ def anchored(spec: TargetSpec, base: Path) -> TargetSpec:
 
 
 def settings_file(folder: Path) -> Path | None:
-    return next((folder / name for name in _FILE_NAMES if (folder / name).is_file()), None)
+    return next((folder / name for name in _FILE_NAMES if os.path.isfile(folder / name)), None)
 
 
 def _read_settings(folder: Path) -> Settings:

@@ -1,5 +1,6 @@
 """The files around an agent that are no part of it."""
 
+import glob
 import os
 import re
 from collections.abc import Iterable
@@ -23,7 +24,7 @@ class LeftOut:
     def __init__(self, project: Project, own: Iterable[Path]) -> None:
         """`own` are the target's writable paths, and its DSH home, which is taken by rules of its own."""
         in_home = _resolved(private_in_home())
-        secret_files = (path for path in project.root.glob(".*") if holds_secrets(path.name))
+        secret_files = (project.root / name for name in glob.glob(".*", root_dir=project.root) if holds_secrets(name))
         private = _resolved([*project.private_paths, BUILT_IN, *git_folders(project.root), *secret_files])
         self._own = _resolved(own)
         hidden = private | in_home | (_resolved([project.store.root]) - {project.root})

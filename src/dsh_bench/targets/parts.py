@@ -95,7 +95,7 @@ class Parts:
         path = locate(self.project, name)
         self.watch.note(path)
         real = Path(os.path.realpath(path))
-        if name in self._roots or not real.exists() or self.left_out.is_hidden(real):
+        if name in self._roots or not os.path.exists(real) or self.left_out.is_hidden(real):
             return
         self._roots.append(name)
         if name.startswith(ON_PATH) or MODULE in name or installed.is_installed_program(path):

@@ -10,6 +10,7 @@ from dsh_bench.documents.schema import validate
 from dsh_bench.documents.text import encoding_of
 from dsh_bench.errors import refuse
 from dsh_bench.files.contents import Contents, as_text
+from dsh_bench.files.python_layout import environments_in
 from dsh_bench.files.tree import Tree, is_inside
 from dsh_bench.files.watch import Watch
 from dsh_bench.i18n import _
@@ -118,7 +119,7 @@ class Stage:
 
     def missing_in_place(self) -> str | None:
         """Something that is never copied, and that this machine lacks or has in another version."""
-        absent = (name for name, path in self._linked.items() if not path.exists())
+        absent = (name for name, path in self._linked.items() if not os.path.exists(path))
         return next(absent, None) or self.changed_in_place([])
 
     def _variables(self) -> Iterator[tuple[str, str]]:
@@ -153,9 +154,9 @@ class Stage:
                 copy.write_bytes(self.moved(text).encode() if text else data)
                 copy.chmod(0o755 if part.executable else 0o644)
         for root, original in self._copied.items():
-            if original.is_dir() and not self._copy_of(root).exists():  # An empty folder has no part.
+            if os.path.isdir(original) and not self._copy_of(root).exists():  # An empty folder has no part.
                 self._copy_of(root).mkdir(parents=True)
-        in_place = [*self.writable, *(file.parent for file in self.project.root.glob("*/pyvenv.cfg"))]
+        in_place = [*self.writable, *environments_in(self.project.root)]
         links |= {self._mirror(path): path for path in in_place}
         links |= {self._copy_of(name): path for name, path in self._linked.items() if name not in self.snapshot.roots}
         for link, to in links.items():  # Last, so that nothing is written through one.

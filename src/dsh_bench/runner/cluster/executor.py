@@ -49,7 +49,7 @@ class ClusterExecutor(ExitStack):
         self._project = self._packer.pack(RemoteProject.of(project, PackageNames.of(project.root)), project.root)
         self._open: dict[str, ClusterTicket] = {}
         self._has_begun, self._users_context = False, copy_context()
-        self._closing = threading.Event()
+        self._is_subscribed, self._closing = threading.Event(), threading.Event()
         with ExitStack() as opening:
             self._packing, self._sending, self._talking = (ThreadPoolExecutor(count) for count in (1, 4, 1000))
             for pool in (self._packing, self._sending, self._talking):
@@ -60,7 +60,7 @@ class ClusterExecutor(ExitStack):
             self._call(partial(require_same_software, self._client))
             self._lease = self._client.submit(int, key=self._name)
             """Workers go on only while this task exists."""
-            self._client.subscribe_topic(TOPIC, self._hear)
+            self._call(self._subscribe)
             self.enter_context(opening.pop_all())
         watcher = threading.Thread(target=self._watch, name="cluster", daemon=True)
         watcher.start()
@@ -169,12 +169,20 @@ class ClusterExecutor(ExitStack):
         else:
             ticket.end(self._users_context.copy().run(_refusal, problems))
 
+    def _subscribe(self) -> None:
+        """Dask subscribes in the background, and what a worker asks for before that would go unheard."""
+        self._client.subscribe_topic(TOPIC, self._hear)
+        while not (self._is_subscribed.wait(0.02) or self._stop.is_set()):
+            self._client.log_event(TOPIC, {"session": self._name, "message": pickle.dumps(None)})
+
     def _hear(self, event: tuple[float, dict[str, Any]]) -> None:
         """It is called on Dask's event loop, which must not wait."""
         if event[1]["session"] != self._name:
             return
-        message: Need | Report = pickle.loads(event[1]["message"])
-        if isinstance(message, Need):
+        message: Need | Report | None = pickle.loads(event[1]["message"])
+        if message is None:
+            self._is_subscribed.set()
+        elif isinstance(message, Need):
             self._sending.submit(self._supply, message)
         elif ticket := self._open.get(message.ticket):
             self._has_begun = True

@@ -24,7 +24,10 @@ from dsh_bench.targets.routes import required_key
 
 @dataclass(frozen=True, kw_only=True)
 class RemoteProject(Project):
-    """Its root need not exist. Paths keep the client's spelling, which the agent's files may use."""
+    """Its root need not exist, and may be shut to the worker.
+
+    Paths keep the client's spelling, which the agent's files may use.
+    """
 
     users_home: Path
     users_promptfoo: PromptfooSettings
@@ -74,7 +77,7 @@ class RemoteProject(Project):
 
     def credentials(self, home: Path | None) -> Credentials:
         """What that home lacks here is taken from the environment."""
-        own = super().credentials(home)
+        own = super().credentials(home if home and os.path.isdir(home) else None)
         wanted = self.saved_keys.get(home, frozenset()) if home else frozenset()
         return own | Credentials({name: required_key(self, name) for name in sorted(wanted - own.names)})
 
