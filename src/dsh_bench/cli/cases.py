@@ -32,7 +32,9 @@ def check(suite: Suite, case: Cases = None, jobs: Jobs = None, cluster: Cluster 
 
 
 def new(
-    name: Annotated[str, typer.Argument(metavar="SUITE[/CASE]")],
+    name: Annotated[
+        str, typer.Argument(metavar="SUITE[/CASE]", help=_("A suite with --from-history, and otherwise a case in one."))
+    ],
     from_history: Annotated[
         bool, typer.Option("--from-history", help=_("Make a suite of the project's own past fixes."))
     ] = False,
@@ -81,7 +83,7 @@ def new(
     raise typer.Exit(proof.exit_code if proof else Exit.OK)
 
 
-def schema(name: Annotated[str, typer.Argument(metavar="case|suite|settings|scorecard")]) -> None:
+def schema(name: Annotated[str, typer.Argument(metavar="KIND", help=_("case, suite, settings or scorecard."))]) -> None:
     from dsh_bench.cli import output
     from dsh_bench.workflows.schemas import json_schema
 

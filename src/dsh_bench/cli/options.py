@@ -48,6 +48,10 @@ Cases = Annotated[
         "--case", metavar="GLOB", autocompletion=completion.cases, help=_("Only cases with this id. Repeatable.")
     ),
 ]
+BuiltInSuites = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="SUITE", autocompletion=completion.suites, help=_("By default all the built-in ones.")),
+]
 Junit = Annotated[Path | None, typer.Option(metavar="FILE", help=_("Also write JUnit XML."))]
 Baseline = Annotated[
     str | None,

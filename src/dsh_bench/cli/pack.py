@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from dsh_bench.cli.help import Command, Commands
 from dsh_bench.cli.options import Json
 from dsh_bench.errors import Exit
 from dsh_bench.i18n import _
@@ -13,14 +14,17 @@ from dsh_bench.i18n import _
 if TYPE_CHECKING:
     from dsh_bench.reports.blocks import Block
 
-app = typer.Typer(help=_("Lint and grade eval packs. Runs no agent."), no_args_is_help=True, rich_markup_mode=None)
+app = typer.Typer(
+    cls=Commands, help=_("Lint and grade eval packs. Runs no agent."), no_args_is_help=True, rich_markup_mode=None
+)
 
 Pack = Annotated[Path, typer.Argument(metavar="PACK", help=_("A pack's folder, or its pack.json."))]
-RunFile = Annotated[Path, typer.Argument(metavar="RUN.json")]
+RunFile = Annotated[Path, typer.Argument(metavar="RUN.json", help=_("The file with the results or the sampling."))]
+Samples = Annotated[float, typer.Option("--k", metavar="K", help=_("How many samples are drawn. Required."))]
 Value = Annotated[str, typer.Argument(help=_("A JSON file, or JSON text."))]
 
 
-@app.command(help=_("Check a pack's manifest."))
+@app.command(cls=Command, help=_("Check a pack's manifest."))
 def lint(pack: Pack, as_json: Json = False) -> None:
     from dsh_bench.cases.packs import manifest_of, meaning
     from dsh_bench.documents.reading import read_document
@@ -33,7 +37,9 @@ def lint(pack: Pack, as_json: Json = False) -> None:
 
 
 # A negative number is a value, not an option.
-@app.command(help=_("Tell whether two JSON values are equal."), context_settings={"ignore_unknown_options": True})
+@app.command(
+    cls=Command, help=_("Tell whether two JSON values are equal."), context_settings={"ignore_unknown_options": True}
+)
 def grade(actual: Value, expected: Value, as_json: Json = False) -> None:
     from dsh_bench.documents.reading import parse_json, read_document
     from dsh_bench.reports.blocks import Line
@@ -47,7 +53,7 @@ def grade(actual: Value, expected: Value, as_json: Json = False) -> None:
     _finish(result, [line], as_json, ok=result["pass"])
 
 
-@app.command(help=_("Grade a run's results against a pack."))
+@app.command(cls=Command, help=_("Grade a run's results against a pack."))
 def summary(pack: Pack, run: RunFile, as_json: Json = False) -> None:
     from dsh_bench.cases.packs import manifest_of, read_tasks
     from dsh_bench.reports.blocks import Line
@@ -60,8 +66,8 @@ def summary(pack: Pack, run: RunFile, as_json: Json = False) -> None:
     _finish(result, [*failures, Line(f"{total} ({result['pass_rate']:.6f})")], as_json, ok=not failures)
 
 
-@app.command(help=_("Work out pass@k from a run's sampling."))
-def pass_at_k(run: RunFile, k: Annotated[float, typer.Option("--k", metavar="K")], as_json: Json = False) -> None:
+@app.command(cls=Command, help=_("Work out pass@k from a run's sampling."))
+def pass_at_k(run: RunFile, k: Samples, as_json: Json = False) -> None:
     from dsh_bench.reports.blocks import Line, Table
     from dsh_bench.workflows import packs
 

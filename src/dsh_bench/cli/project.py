@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from dsh_bench.cli import completion
-from dsh_bench.cli.options import Dsh, Home, Json, Plugins, Profile, Suites
+from dsh_bench.cli.options import BuiltInSuites, Dsh, Home, Json, Plugins, Profile
 from dsh_bench.errors import Exit
 from dsh_bench.i18n import _
 
@@ -39,7 +39,7 @@ def suites(as_json: Json = False) -> None:
     raise typer.Exit(Exit.OK if len(sound) == len(found) else Exit.USAGE)
 
 
-def init(suites: Suites = None, as_json: Json = False) -> None:
+def init(suites: BuiltInSuites = None, as_json: Json = False) -> None:
     from dsh_bench.cli import output
     from dsh_bench.cli.opening import open_project
     from dsh_bench.reports.blocks import Line, Table

@@ -17,7 +17,10 @@ if TYPE_CHECKING:
 
 def show(
     run: RunName = "latest",
-    case: Annotated[str | None, typer.Argument(metavar="CASE", autocompletion=completion.cases)] = None,
+    case: Annotated[
+        str | None,
+        typer.Argument(metavar="CASE", autocompletion=completion.cases, help=_("Without one, the whole run.")),
+    ] = None,
     trial: Annotated[
         int | None, typer.Option(metavar="N", help=_("Which repeat. By default the first that did not pass."))
     ] = None,
@@ -74,7 +77,9 @@ def target_words(setup: "Setup") -> list[str]:
 
 
 def history(
-    suite: Annotated[str | None, typer.Argument(metavar="SUITE", autocompletion=completion.suites)] = None,
+    suite: Annotated[
+        str | None, typer.Argument(metavar="SUITE", autocompletion=completion.suites, help=_("By default every suite."))
+    ] = None,
     last: Annotated[
         int | None,
         typer.Option(metavar="N", min=1, help=_("How many runs of each suite. By default 20, or all with --json.")),
@@ -156,7 +161,9 @@ def report(
 
 
 def prune(
-    keep: Annotated[int, typer.Option(metavar="N", min=0, help=_("How many of each suite's newest runs stay."))] = 20,
+    keep: Annotated[
+        int, typer.Option(metavar="N", min=0, help=_("How many of each suite's newest runs stay. 20 by default."))
+    ] = 20,
     dry_run: Annotated[bool, typer.Option("--dry-run", help=_("Only list what would go."))] = False,
     as_json: Json = False,
 ) -> None:

@@ -43,16 +43,18 @@ def run(
             help=_("A target of bench.yaml, or scripted, scripted-sloppy or scripted-idle. Give two to compare them."),
         ),
     ] = None,
-    model: Annotated[str | None, Option(metavar="M", help=_("The model. `scripted` plays the solutions."))] = None,
-    effort: Annotated[str | None, Option(metavar="E", help=_("The reasoning effort."))] = None,
-    system_prompt: Annotated[str | None, Option(metavar="FILE", help=_("A file that holds the persona."))] = None,
+    model: Annotated[str | None, Option(metavar="NAME", help=_("The model. `scripted` plays the solutions."))] = None,
+    effort: Annotated[str | None, Option(metavar="LEVEL", help=_("The reasoning effort, such as low or high."))] = None,
+    system_prompt: Annotated[
+        str | None, Option(metavar="FILE", help=_("Text for the start of the system prompt (DSH's persona)."))
+    ] = None,
     patch: Annotated[list[str] | None, Option(metavar="FILE", help=_("A DSH patch. Repeatable."))] = None,
     plugin: Plugins = None,
     home: Home = None,
     profile: Profile = None,
     dsh: Dsh = None,
     agent_cmd: Annotated[str | None, Option(metavar="CMD", help=_("Test this program in place of DSH."))] = None,
-    repeat: Annotated[int, Option(metavar="N", min=1, help=_("Trials for each case."))] = 1,
+    repeat: Annotated[int, Option(metavar="N", min=1, help=_("Trials for each case. One by default."))] = 1,
     timeout: Annotated[
         float | None, Option(metavar="SECONDS", min=0.001, help=_("The agent's time for each trial."))
     ] = None,
@@ -70,7 +72,7 @@ def run(
         bool, Option("--resume", help=_("Go on with the latest incomplete run, and retry its errors."))
     ] = False,
     gate: Annotated[
-        bool, Option("--gate", help=_("Compare with the baseline, confirm, and exit as that comparison does."))
+        bool, Option("--gate", help=_("Compare with the baseline, and rerun until there is a verdict."))
     ] = False,
     baseline: Baseline = None,
     max_cost_increase: MaxCostIncrease = None,

@@ -13,7 +13,7 @@ def mcp(
     print_patch: Annotated[
         bool, typer.Option("--print-patch", help=_("Print the DSH patch that mounts this server."))
     ] = False,
-    project: Annotated[str, typer.Option(metavar="FOLDER", help=_("The project to serve."))] = ".",
+    project: Annotated[str, typer.Option(metavar="FOLDER", help=_("The project to serve. By default this one."))] = ".",
 ) -> None:
     from dsh_bench.cli.opening import open_project
 

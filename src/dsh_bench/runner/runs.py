@@ -68,5 +68,5 @@ def _notices(plan: Plan) -> Iterator[str]:
         yield _("Landlock is not available here, so the bench cannot confine the agent or hide the answers.")
     if setup.scripted and (unsolved := sum(not case.solution for case in plan.cases)):
         yield _("{count} of the cases have no solution for the scripted model to play.", count=unsolved)
-    if plan.conditions.reviews and not plan.conditions.judge:
+    if plan.conditions.reviews and not (plan.conditions.judge or setup.scripted):
         yield _("Reviews are skipped, since there is no judge. JUDGE_* names one.")

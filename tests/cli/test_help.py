@@ -1,0 +1,43 @@
+"""`--help` names everything, in words meant for users, and its examples can be typed."""
+
+import re
+import shlex
+
+import pytest
+from typer.core import TyperOption
+from typer.main import get_command
+
+from dsh_bench.cli.app import app
+
+
+def commands(command=None, path=()):
+    command = command or get_command(app)
+    yield path, command
+    for name, inner in getattr(command, "commands", {}).items():
+        yield from commands(inner, (*path, name))
+
+
+COMMANDS = dict(commands())
+
+
+@pytest.mark.parametrize("path", COMMANDS, ids=lambda path: " ".join(("bench", *path)))
+def test_it_lists_every_command_and_option_and_its_examples_parse(place, path):
+    command, text = COMMANDS[path], place.bench(*path, "--help").stdout
+    flags = [max(each.opts, key=len) for each in command.params if isinstance(each, TyperOption)]
+    for name in [*flags, *getattr(command, "commands", ())]:
+        assert re.search(rf"^  (-\w, )?{name}( \S+)?  +\w", text, re.MULTILINE), name
+    assert not re.search(r"[{}<>]|\[required\]|\.\.\.$", text.partition("\n")[2], re.MULTILINE)
+    assert "{" not in text
+
+    examples = [shlex.split(line)[1:] for line in text.partition("Examples:")[2].splitlines() if line[:3] == "  b"]
+    assert examples and all(tuple(words[: len(path)]) == path for words in examples)
+    for words in examples:
+        named = max((each for each in COMMANDS if tuple(words[: len(each)]) == each), key=len)
+        COMMANDS[named].make_context("bench", words[len(named) :])
+
+
+@pytest.mark.slow
+def test_a_scripted_run_does_not_ask_for_a_judge(place):
+    place.case(files={"solution/done.txt": "done"}, llmReview={"criteria": "It is small."})
+    assert "judge" not in place.bench("run", "demo", "--target", "scripted").stderr
+    assert "there is no judge" in place.bench("run", "demo", "--agent-cmd", "true").stderr
