@@ -22,18 +22,7 @@ from dsh_bench.targets.target import Target
 from dsh_bench.targets.variables import expanded, variable_part
 
 # Every other key of a target is a plain setting, so a new one is a part without being listed anywhere.
-_TAKEN_APART = {
-    "command",
-    "dsh",
-    "home",
-    "system_prompt",
-    "patches",
-    "plugins",
-    "env",
-    "instructions",
-    "readable",
-    "writable",
-}
+_TAKEN_APART = set("command dsh home system_prompt patches plugins env instructions readable writable".split())
 
 
 def take_snapshot(

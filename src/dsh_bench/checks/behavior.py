@@ -49,9 +49,9 @@ class ToolBehavior(Assertion):
 
     @model_validator(mode="after")
     def _has_a_rule(self) -> Self:
-        rules: object = self.required or self.forbidden or self.maximum_calls or self.arguments
-        rules = rules or self.forbidden_arguments or self.results or self.offered
-        if not rules and self.allowed is None and self.sequence is None:
+        on_calls = self.required or self.forbidden or self.maximum_calls
+        on_contents = self.arguments or self.forbidden_arguments or self.results
+        if not (on_calls or on_contents or self.offered) and self.allowed is None and self.sequence is None:
             hint = _("give a rule, such as required, forbidden, offered or results")
             raise invalid(_("is empty, so it would check nothing"), hint)
         return self

@@ -117,3 +117,7 @@ class Command(Runs):
 def with_output(sentence: str, finished: Finished) -> str:
     output = "\n".join(filter(None, (finished.stdout.text.strip(), finished.stderr.text.strip())))
     return joined("\n", [sentence, output])
+
+
+def how_it_ended(finished: Finished) -> str:
+    return say("timed out") if finished.exit_code is None else say("exited with {code}", code=finished.exit_code)

@@ -11,8 +11,8 @@ from dsh_bench import limits
 from dsh_bench.checks.base import Unmeasured
 from dsh_bench.checks.javascript_regex import code_units, translate
 from dsh_bench.documents.schema import Needle, invalid
-from dsh_bench.errors import Interrupted
-from dsh_bench.i18n import _, say
+from dsh_bench.i18n import N_, _, say
+from dsh_bench.sandbox.threads import unless_stopped
 
 if TYPE_CHECKING:
     import regex
@@ -48,25 +48,8 @@ def matches(pattern: str, text: str, stop: threading.Event | None = None) -> boo
     search = partial(_compiled(pattern).search, code_units(text), concurrent=True)
     with contextlib.suppress(TimeoutError):
         return search(timeout=_QUICK_SECONDS) is not None
-    # A search cannot be interrupted, so a slow one gets a thread that Ctrl-C can leave behind.
-    found: list[bool] = []
-
-    def search_at_length() -> None:
-        with contextlib.suppress(TimeoutError):
-            found.append(search(timeout=limits.REGEX_SECONDS) is not None)
-
-    thread = threading.Thread(target=search_at_length, name="regex", daemon=True)
-    thread.start()
-    while thread.is_alive():
-        if stop and stop.is_set():
-            raise Interrupted
-        thread.join(_QUICK_SECONDS)
-    if not found:
-        raise Unmeasured(
-            say(
-                "the search for /{pattern}/ did not end within {seconds} s; simplify the pattern",
-                pattern=pattern,
-                seconds=f"{limits.REGEX_SECONDS:g}",
-            )
-        )
-    return found[0]
+    try:
+        return unless_stopped(partial(search, timeout=limits.REGEX_SECONDS), stop or threading.Event()) is not None
+    except TimeoutError:
+        cause = N_("the search for /{pattern}/ did not end within {seconds} s; simplify the pattern")
+        raise Unmeasured(say(cause, pattern=pattern, seconds=f"{limits.REGEX_SECONDS:g}")) from None

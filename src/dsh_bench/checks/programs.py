@@ -30,7 +30,8 @@ class Lack(NamedTuple):
 
 def lacking_program(run: str, output: str, path: str) -> Lack | None:
     """A program from outside the workspace that could not be started."""
-    for by_shell, refused, by_launcher in [] if _FINDS_OWN_PROGRAMS.search(run) else _NOT_STARTED.findall(output):
+    not_started = [] if _FINDS_OWN_PROGRAMS.search(run) else _NOT_STARTED.findall(output)
+    for by_shell, refused, by_launcher in not_started:
         name = by_shell or by_launcher
         if "/" in name and not os.path.isabs(name):
             continue

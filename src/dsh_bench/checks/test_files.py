@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 
 _NAME = re.compile(r"(^|/)(test_[^/]*|(run)?tests?\.\w+|[^/]*[._-](test|spec)s?(-d)?\.\w+|[^/]*[a-z]Tests?\.\w+)$")
-_SURELY_A_TEST = re.compile(r"(_test\.go|\.(test|spec)(-d)?\.[cm]?[jt]sx?|\.sh|\.bats|(^|/)test_[^/]*\.(?!py$)\w+)$")
+_SURELY_A_TEST = re.compile(r"(\.(test|spec)(-d)?\.[cm]?[jt]sx?|\.sh|\.bats|(^|/)test_[^/]*\.(?!py$)\w+)$")
 _HOLDS_TESTS = re.compile(r"def test|\bunittest\b|\bpytest\b|#\[(\w+::)?test\b|@Test\b|\b(it|test|describe)[ (]['\"`]")
 _ASSERTS = re.compile(r"\b(assert|expect\b|EXPECT_|ASSERT_)")
 _FOR_TESTS_ONLY = {"__tests__", "__snapshots__", "__mocks__", "__fixtures__", "testdata"}
@@ -69,8 +69,10 @@ class TestFiles:
         """A file that holds tests, and not their data or helpers."""
         if not is_named_like_a_test(path):
             return False
-        if path.endswith(".go") or _SURELY_A_TEST.search(path):
-            return path.endswith("_test.go") or not path.endswith(".go")
+        if path.endswith(".go"):
+            return path.endswith("_test.go")
+        if _SURELY_A_TEST.search(path):
+            return True
         text = self._text_of(path)
         is_script = not path.endswith((".py", ".rs")) or path.rpartition("/")[2].startswith("test_")
         return bool(_HOLDS_TESTS.search(text) or (is_script and _ASSERTS.search(text)))

@@ -3,15 +3,13 @@
 import contextlib
 import io
 import os
-import signal
 import sys
 import threading
 from collections.abc import Iterator
 
 from dsh_bench.errors import BenchError, Exit, Interrupted, Problem
 from dsh_bench.i18n import _
-
-_STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+from dsh_bench.signals import Cause, on_stop_signals
 
 
 @contextlib.contextmanager
@@ -59,24 +57,12 @@ def stop_on_signal() -> Iterator[threading.Event]:
     from dsh_bench.sandbox.scratch import kill_open_scratch_folders
 
     stop = threading.Event()
-    terminals = list(filter(os.isatty, (1, 2)))
 
-    def handle(number: int, _frame: object) -> None:
-        if stop.is_set() and number == signal.SIGINT:
+    def stopping(cause: Cause) -> None:
+        if stop.is_set() and cause == "ctrl-c":
             kill_open_scratch_folders()
             os._exit(Exit.INTERRUPTED)
-        if number not in (signal.SIGINT, signal.SIGTERM):  # The terminal has gone, and writing to it would fail.
-            for descriptor in terminals:
-                os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
         stop.set()
 
-    # A signal that the caller ignores, as nohup does a hang-up, stays ignored.
-    wanted = [
-        number for number in _STOP_SIGNALS if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN
-    ]
-    previous = {number: signal.signal(number, handle) for number in wanted}
-    try:
+    with on_stop_signals(stopping):
         yield stop
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)

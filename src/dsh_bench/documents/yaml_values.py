@@ -82,7 +82,10 @@ class _Open:
 
 
 def parse_yaml(text: str) -> Any:
-    """Built from the parser's events, so that depth and alias expansion are bounded as they are read."""
+    """Built from the parser's events, so that depth and alias expansion are bounded as they are read.
+
+    PyYAML 6.0.2's C loader crashes the process on deep nesting, and its Python loader takes ten times as long.
+    """
     stack = [_Open([])]
     anchors: dict[str, tuple[Any, int, int]] = {}
     count = 0

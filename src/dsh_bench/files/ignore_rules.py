@@ -35,7 +35,7 @@ class IgnoreRules:
         while folder:
             folder = folder.rpartition("/")[0]
             relative = path[len(folder) :].removeprefix("/")
-            for line in reversed(_lines(self._files[folder]) if folder in self._files else []):
+            for line in reversed(_lines(self._files.get(folder, b""))):
                 if line.names(relative, is_folder=is_folder):
                     return line.ignores
         return False

@@ -14,9 +14,11 @@ _NO_PRODUCT = {"test", "tests", "testing", "doc", "docs", "example", "examples",
 def import_roots(paths: Collection[str]) -> list[str]:
     """The folders that must be on Python's path for these files to be imported. The top is ""."""
     modules = [path for path in paths if path.endswith(".py")]
+    if not modules:
+        return []
     packaged = (posixpath.dirname(path) for path in paths if posixpath.basename(path) in _PACKAGING)
     roots = []
-    for top in sorted({"", *packaged} if modules else ()):
+    for top in sorted({"", *packaged}):
         if _NO_PRODUCT.isdisjoint(top.split("/")):
             inner = (posixpath.join(top, name) for name in ("src", "lib", "python"))
             own = (each for each in inner if f"{each}/__init__.py" not in modules and _top_names(modules, each))
@@ -37,6 +39,8 @@ def environments_in(project: Path) -> list[Path]:
 
 def installed_copies(names: Collection[str], project: Path) -> Iterator[Path]:
     """Those modules in each Python that a trial can reach."""
+    if not names:
+        return
     prefixes = {Path(folder).parent for folder in os.get_exec_path() if os.path.isabs(folder)}
     prefixes |= {
         Path(sys.prefix),
@@ -45,7 +49,7 @@ def installed_copies(names: Collection[str], project: Path) -> Iterator[Path]:
         *Path.home().glob(".pyenv/versions/*"),
     }
     prefixes |= set(environments_in(project))
-    for prefix in prefixes if names else ():
+    for prefix in prefixes:
         for site in (*prefix.glob("lib/python3*/*-packages"), *prefix.glob("Lib/site-packages")):
             yield from (site / name for name in names if os.path.exists(site / name))
 

@@ -51,7 +51,8 @@ class SessionJudge:
             raise JudgeFailure(str(error), lasting=True) from None
         if attempt.fault:
             raise JudgeFailure(attempt.fault.reason, lasting=attempt.fault.scope == "run")
-        return JudgeReply(attempt.answer, attempt.usage, "out of output tokens" in (attempt.failure or ""))
+        is_cut_short = attempt.trace is not None and attempt.trace.root.finish == "max-tokens"
+        return JudgeReply(attempt.answer, attempt.usage, is_cut_short)
 
     def _agent(self, max_tokens: int) -> tuple[DshAgent, Confinement]:
         with self._making:

@@ -66,20 +66,24 @@ class StoredTrials:
 
     def runs_like(self, card: Scorecard) -> Iterator[Run]:
         """The newest other runs of its snapshot. A merged or regraded one would repeat trials."""
+        if not card.setup.bench_version:
+            return
         same = (
             files
             for _name, files, head in self._heads
             if head.setup.snapshot.id == card.setup.snapshot.id and not head.derived_from
         )
-        for files in islice(same, _RUNS_READ_FOR_BEHAVIOUR if card.setup.bench_version else 0):
+        for files in islice(same, _RUNS_READ_FOR_BEHAVIOUR):
             with suppress(BenchError):
                 if files.scorecard.parent.name not in card.derived_from:
                     yield read_run(files.scorecard)
 
     def _others(self, card: Scorecard, before: str | None) -> Iterator[tuple[str, dict[str, Pool]]]:
-        """Newest first."""
+        """Newest first. A run of dsh-agent-bench recorded no snapshot, so no other is known to be like it."""
+        if not card.setup.bench_version:
+            return
         counted, trials = {*self._counted, card.run_id, *card.derived_from, *card.pooled_runs}, 0
-        for name, files, head in self._heads if card.setup.bench_version else ():
+        for name, files, head in self._heads:
             # A merged or regraded run holds the same trials as those that it was made from.
             origins = {name, *head.derived_from}
             is_same = head.setup.snapshot.id == card.setup.snapshot.id and (before is None or name < before)

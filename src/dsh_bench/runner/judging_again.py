@@ -7,7 +7,7 @@ from itertools import product
 
 from dsh_bench.cases.model import Case, Suite
 from dsh_bench.checks.judged import JudgedAssertion
-from dsh_bench.judge.asking import Judge, Question, Ruling
+from dsh_bench.judge.asking import Judge, Ruling
 from dsh_bench.results.confirmation import CaseNotes
 from dsh_bench.results.snapshot import Snapshot
 from dsh_bench.results.store import Run
@@ -46,8 +46,8 @@ def _first_objection(
 ) -> Ruling | None:
     for answer, assertion in product(answers, case.assertions):
         if isinstance(assertion, JudgedAssertion):
-            question = assertion.question(case.task, answer)
-            ruling = coordinator.executor.ask(partial(_ruling, conditions=conditions, question=question))
+            ask = partial(_ruling, conditions=conditions, assertion=assertion, task=case.task, answer=answer)
+            ruling = coordinator.executor.ask(ask)
             coordinator.budget.spent_usd += ruling.cost_usd
             if not ruling.passed:
                 return ruling
@@ -58,8 +58,8 @@ def _judges_name(worker: Worker, conditions: Conditions) -> str:
     return _judge(worker, conditions).name
 
 
-def _ruling(worker: Worker, conditions: Conditions, question: Question) -> Ruling:
-    return _judge(worker, conditions).ask(question)
+def _ruling(worker: Worker, conditions: Conditions, assertion: JudgedAssertion, task: str, answer: str) -> Ruling:
+    return _judge(worker, conditions).ask(assertion.question(task, answer))
 
 
 def _judge(worker: Worker, conditions: Conditions) -> Judge:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from dsh_bench.agents.base import Fault
 from dsh_bench.cases.model import Case
-from dsh_bench.checks.command import with_output
+from dsh_bench.checks.command import how_it_ended, with_output
 from dsh_bench.files.git import exclude_from_git
 from dsh_bench.files.instructions import INSTRUCTION_FILES
 from dsh_bench.files.overlay import Overlay
@@ -44,10 +44,7 @@ def set_up(sandbox: Sandbox, case: Case, prepared: Prepared) -> Fault | None:
     if case.setup_line:
         finished = sandbox.run(case.setup_line, _SETUP_SECONDS)
         if finished.exit_code != 0:
-            ending = (
-                say("timed out") if finished.exit_code is None else say("exited with {code}", code=finished.exit_code)
-            )
-            return Fault(with_output(say("the setup command {ending}", ending=ending), finished))
+            return Fault(with_output(say("the setup command {ending}", ending=how_it_ended(finished)), finished))
     if installed or instructions or case.setup_line:
         sandbox.accept_setup()
     return None

@@ -24,7 +24,9 @@ def furnish_home(home: str) -> None:
         file.write(_GIT_IDENTITY)
     for base, pattern in _USER_SITES.items():
         real = os.path.expanduser(f"~/{base}")
-        for site in glob.glob(pattern, root_dir=real) if os.path.isdir(real) else ():
+        if not os.path.isdir(real):
+            continue
+        for site in glob.glob(pattern, root_dir=real):
             folder = Path(home, base, site)
             folder.mkdir(parents=True)
             (folder / "user.pth").write_text(f"import site; site.addsitedir({os.path.join(real, site)!a})\n")

@@ -188,8 +188,10 @@ def _links_around(paths: Iterable[Path]) -> dict[Path, str]:
     """The links in the folders above these paths, by which a program may be reaching them."""
     folders = {parent for path in paths for parent in path.parents if TMP in parent.parents}
     known = folders | set(paths)
+    if not known:
+        return {}
     found = {}
-    for folder in folders | {TMP} if known else ():
+    for folder in folders | {TMP}:
         with contextlib.suppress(OSError):
             for link in (Path(entry.path) for entry in os.scandir(folder) if entry.is_symlink()):
                 if folder != TMP or Path(os.path.realpath(link)) in known:

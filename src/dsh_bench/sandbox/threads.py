@@ -1,14 +1,34 @@
-"""Linux binds confinement and mounts to a thread, for good. So such work gets a thread that ends with it."""
+"""Work that needs a thread of its own."""
 
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TypeVar
 
+from dsh_bench.errors import Interrupted
+from dsh_bench.sandbox.output import TICK_SECONDS
+
 T = TypeVar("T")
 
 
 def in_own_thread(work: Callable[[], T]) -> T:
+    """Linux binds confinement and mounts to a thread, for good. So such work gets a thread that ends with it."""
+    thread, result = _started(work)
+    thread.join()
+    return result.result()
+
+
+def unless_stopped(work: Callable[[], T], stop: threading.Event) -> T:
+    """For work that blocks and cannot be interrupted. A stop raises `Interrupted`, and leaves its thread behind."""
+    thread, result = _started(work)
+    while thread.is_alive():
+        if stop.is_set():
+            raise Interrupted
+        thread.join(TICK_SECONDS)
+    return result.result()
+
+
+def _started(work: Callable[[], T]) -> tuple[threading.Thread, Future[T]]:
     result: Future[T] = Future()
 
     def run() -> None:
@@ -17,7 +37,6 @@ def in_own_thread(work: Callable[[], T]) -> T:
         except BaseException as error:
             result.set_exception(error)
 
-    thread = threading.Thread(target=run, name="confined")
+    thread = threading.Thread(target=run, daemon=True)
     thread.start()
-    thread.join()
-    return result.result()
+    return thread, result

@@ -142,7 +142,9 @@ def saved_provider_url(home: Path | None, provider: str) -> str | None:
 def row_config(patch: Path, row_id: str) -> dict[str, str] | None:
     """The texts in the config that a patch file gives a row."""
     rows = plain_yaml(patch)
-    for row in reversed(rows if isinstance(rows, list) else []):
+    if not isinstance(rows, list):
+        return None
+    for row in reversed(rows):
         if isinstance(row, dict) and row.get("id") == row_id and isinstance(row.get("config"), dict):
             return _texts(row["config"])
     return None

@@ -14,11 +14,16 @@ from dsh_bench.targets.parts import Parts
 def add_instructions(parts: Parts, named: Sequence[str] | None, *, for_history: bool) -> None:
     """Without any named, a suite with cases from history gets those that DSH would read in the project today."""
     project = parts.project
-    if named is None:
-        for path in _usual(project.root) if for_history else ():
+    if named is not None:
+        _add_named(parts, named)
+    elif for_history:
+        for path in _usual(project.root):
             if not parts.left_out.is_inside_hidden(path.resolve()):
                 parts.add_as(f"{WORKSPACE}/{project.relative(path)}", path)
-        return
+
+
+def _add_named(parts: Parts, named: Sequence[str]) -> None:
+    project = parts.project
     parts.add_setting("instructions", tuple(project.relative(Path(path)) for path in named))
     for path in map(Path, named):
         if project.root not in path.parents or parts.left_out.is_inside_hidden(path.resolve()):

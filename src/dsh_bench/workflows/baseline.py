@@ -148,8 +148,9 @@ def _without_output(card: Scorecard) -> Scorecard:
         for result in trial.assertions:
             if not result.judged:
                 result.detail = ""
-            for test in result.tests.failing if result.tests else ():
-                test.message = ""
+            if result.tests:
+                for test in result.tests.failing:
+                    test.message = ""
         trial.reason = reworded(trial.reason, trial.reason.partition("\n")[0])
         trial.retries, trial.sandbox_dir = [], None
         trial.metrics = {name: value for name, value in trial.metrics.items() if name == "dsh.tree.steps"}

@@ -1,14 +1,12 @@
 """One trial's runtime, from boot to the end of its last turn."""
 
-import contextlib
 import logging
 import threading
 import time
 import uuid
 from collections.abc import Callable, Collection, Mapping, Sequence
-from concurrent.futures import Future
-from concurrent.futures import TimeoutError as StillWaiting
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from deepseek_harness.errors import HarnessError, JsonRpcError
@@ -26,6 +24,7 @@ from dsh_bench.i18n import N_, _, joined, say
 from dsh_bench.redaction import Redactor
 from dsh_bench.sandbox.output import TICK_SECONDS, Pauses
 from dsh_bench.sandbox.sandbox import Sandbox
+from dsh_bench.sandbox.threads import unless_stopped
 from dsh_bench.settings.model import TargetSpec
 
 log = logging.getLogger(__name__)
@@ -75,7 +74,7 @@ class DshConversation:
         self._client.launch(words, env)
         self._sandbox.on_exit(self._client.release)
         try:
-            self._interruptibly(self._open_session)
+            unless_stopped(self._open_session, self._sandbox.stop)
         except JsonRpcError as error:
             self._end()
             self._check_plugins()  # A provider whose plugin failed is only reported as unknown.
@@ -143,7 +142,8 @@ class DshConversation:
             self._discount_idle_time()
             self._over.clear()
         try:
-            self._interruptibly(lambda: self._client.session_prompt(self._root, [{"type": "text", "text": text}]))
+            prompt = partial(self._client.session_prompt, self._root, [{"type": "text", "text": text}])
+            unless_stopped(prompt, self._sandbox.stop)
         except (HarnessError, TimeoutError) as error:
             reason = say("the DSH runtime did not take the task ({problem})", problem=str(error).splitlines()[0])
             self._attempt.fault = self._crash(reason)
@@ -216,24 +216,6 @@ class DshConversation:
             kind = event.get("type") if isinstance(event, dict) else method
             cause = N_("the trace could not be read: {kind} has an unknown shape ({problem})")
             self._attempt.fault = Fault(say(cause, kind=kind, problem=repr(error)), "run")
-
-    def _interruptibly(self, request: Callable[[], object]) -> None:
-        """The SDK's requests block, and a stop must not wait for them."""
-        result: Future[object] = Future()
-
-        def call() -> None:
-            try:
-                result.set_result(request())
-            except Exception as error:
-                result.set_exception(error)
-
-        threading.Thread(target=call, name="dsh-request", daemon=True).start()
-        while not result.done():
-            if self._sandbox.stop.is_set():
-                raise Interrupted
-            with contextlib.suppress(StillWaiting):
-                result.exception(TICK_SECONDS)
-        result.result()
 
     def _end(self) -> None:
         """End the runtime, and read all that it said."""

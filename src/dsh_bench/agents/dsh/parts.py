@@ -15,21 +15,13 @@ from dsh_bench.results.snapshot import AGENTS_HOME, HOME, PATCH, PERSONA, Part
 from dsh_bench.sandbox.scratch import Scratch
 from dsh_bench.settings.dsh_home import CREDENTIALS_FILE, patch_files
 from dsh_bench.settings.model import TargetSpec
+from dsh_bench.settings.project import Project
 from dsh_bench.targets.installed import node_manifest
 from dsh_bench.targets.parts import Parts
 from dsh_bench.targets.programs import add_code, add_named_paths, add_program
 
 # State and secrets, not configuration.
-_NOT_IN_A_HOME = {
-    "sessions",
-    "storages",
-    "cache",
-    "attachments",
-    "logs",
-    ".anonymous-user-id",
-    ".env",
-    CREDENTIALS_FILE,
-}
+_NOT_IN_A_HOME = {*"sessions storages cache attachments logs .anonymous-user-id .env".split(), CREDENTIALS_FILE}
 _WRITTEN_BY_DSH = {"cordis.yml", "pnpm-workspace.yaml"}
 
 
@@ -43,13 +35,15 @@ def add_dsh_parts(parts: Parts, spec: TargetSpec, scratch: Scratch, *, prefer_ow
     add_plugins(parts, spec.plugins)
     if spec.home:
         add_home(parts, Path(spec.home), spec.profile or "sdk")
-    # A home that the project keeps must be the same agent for all who clone it.
-    if (spec.home and not Path(spec.home).is_relative_to(parts.project.root)) or Path(
-        spec.home or ""
-    ) == parts.project.dsh_home:
+    if spec.home and _is_personal(Path(spec.home), parts.project):
         for name in ("AGENTS.md", "skills"):
             if (path := parts.project.agents_home / name).exists():
                 parts.add_as(f"{AGENTS_HOME}/{name}", path)
+
+
+def _is_personal(home: Path, project: Project) -> bool:
+    """A home that the project keeps must be the same agent for all who clone it."""
+    return home == project.dsh_home or not home.is_relative_to(project.root)
 
 
 def add_home(parts: Parts, home: Path, profile: str) -> None:

@@ -84,9 +84,10 @@ class Patch:
         return (node.value for node in _nodes(self._root) if _is_text(node))
 
     def only_rows(self, ids: tuple[str, ...]) -> str:
+        listed = self._root.value if self._root else []
         rows = [
             row
-            for row in (self._root.value if self._root else ())
+            for row in listed
             if isinstance(row, yaml.MappingNode) and any(k.value == "id" and v.value in ids for k, v in row.value)
         ]
         return str(yaml.serialize(yaml.SequenceNode("tag:yaml.org,2002:seq", rows), allow_unicode=True))

@@ -10,6 +10,7 @@ from importlib import metadata
 from pathlib import Path
 
 from filelock import FileLock
+from packaging.version import InvalidVersion, Version
 
 from dsh_bench.errors import refuse
 from dsh_bench.i18n import _
@@ -17,19 +18,24 @@ from dsh_bench.redaction import Redactor
 from dsh_bench.sandbox.scratch import cache_folder
 
 _PACKAGE = "deepseek-harness-runtime-bin"
+_STAGES = {"a": "alpha", "b": "beta", "rc": "rc"}
 
 
 def release_name(version: str) -> str:
     """As PyPI spells it. DSH itself says 0.2.1-rc.2 for 0.2.1rc2."""
-    if not re.fullmatch(r"\d[\w.-]*", version):
-        raise refuse(version, _("not a DSH release"), _("write it like 0.1.5rc1, or give a path"))
-    return re.sub(r"[-.]?(rc|a|b)(?:lpha|eta)?[-.]?(?=\d)", r"\1", version.lower())
+    try:
+        return str(Version(version))
+    except InvalidVersion:
+        raise refuse(version, _("not a DSH release"), _("write it like 0.1.5rc1, or give a path")) from None
 
 
 def version_name(release: str) -> str:
     """As DSH spells it."""
-    words = {"a": "alpha", "b": "beta", "rc": "rc"}
-    return re.sub(r"(?<=\d)(rc|a|b)(?=\d)", lambda match: f"-{words[match[1]]}.", release)
+    version = Version(release)
+    if not version.pre or version.is_devrelease or version.is_postrelease:
+        return release
+    stage, number = version.pre
+    return f"{version.base_version}-{_STAGES[stage]}.{number}"
 
 
 @cache

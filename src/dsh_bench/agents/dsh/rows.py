@@ -98,7 +98,9 @@ class Rows:
 def _inner(row: Row) -> Iterator[Row]:
     config = row.get("config")
     rows = config.get("plugins") if isinstance(config, dict) and row.get("name") == _PRESET else config
-    for each in rows if isinstance(rows, list) else ():
+    if not isinstance(rows, list):
+        return
+    for each in rows:
         if isinstance(each, dict):
             yield each
             yield from _inner(each)

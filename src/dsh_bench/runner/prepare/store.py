@@ -16,7 +16,7 @@ from filelock import FileLock, Timeout
 
 from dsh_bench.agents.base import Fault
 from dsh_bench.cases.model import Case
-from dsh_bench.checks.command import with_output
+from dsh_bench.checks.command import how_it_ended, with_output
 from dsh_bench.errors import Interrupted
 from dsh_bench.files.digest import digest
 from dsh_bench.files.manifests import is_requirements
@@ -114,12 +114,7 @@ class DependencyStore:
                 sandbox.close()
                 os.chmod(files, 0o700)
             if finished.exit_code != 0:
-                ending = (
-                    say("timed out")
-                    if finished.exit_code is None
-                    else say("exited with {code}", code=finished.exit_code)
-                )
-                return Fault(with_output(say("the prepare command {ending}", ending=ending), finished))
+                return Fault(with_output(say("the prepare command {ending}", ending=how_it_ended(finished)), finished))
             installed = _fit_for_trials(Leftovers(sandbox), case.fixture)
             installed.save()
             return installed

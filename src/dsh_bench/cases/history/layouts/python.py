@@ -8,6 +8,8 @@ import shutil
 import subprocess
 from functools import cache
 
+from packaging.utils import canonicalize_name
+
 from dsh_bench.cases.history.layouts.base import Files, Layout
 from dsh_bench.files.manifests import dependencies, is_requirements
 
@@ -38,7 +40,7 @@ def _is_ready(files: Files, tools: list[str]) -> bool:
     if "requirements.txt" in files.paths:
         needed += files.text("requirements.txt").splitlines()
     on_every_platform = "\n".join(line for line in needed if ";" not in line)
-    return set(map(_normal, dependencies("requirements.txt", on_every_platform))) <= _installed()
+    return set(map(canonicalize_name, dependencies("requirements.txt", on_every_platform))) <= _installed()
 
 
 def _with_uv(files: Files) -> str | None:
@@ -70,8 +72,4 @@ def _installed() -> set[str]:
         done = subprocess.run([python, "-c", program], capture_output=True, check=True, cwd="/")
     except (OSError, subprocess.CalledProcessError):
         return set()
-    return {_normal(name) for name in json.loads(done.stdout) if name}
-
-
-def _normal(name: str) -> str:
-    return re.sub(r"[-_.]+", "-", name).lower()
+    return {canonicalize_name(name) for name in json.loads(done.stdout) if name}
