@@ -229,10 +229,13 @@ class ClusterExecutor(ExitStack):
 def _result(task: "distributed.Future[bytes]", ticket: ClusterTicket) -> bytes:
     """The task is then let go, so that Dask never runs it again."""
     try:
-        while not ticket.has_ended:
-            with suppress(TimeoutError):
-                return task.result(timeout=1)
-        raise Interrupted
+        # Not `result(timeout=...)`, whose timeout also cuts the download of the result short.
+        is_done = threading.Event()
+        task.add_done_callback(lambda _task: is_done.set())
+        while not (is_done.wait(1) or task.done()):
+            if ticket.has_ended:
+                raise Interrupted
+        return task.result()
     finally:
         task.release()
 
