@@ -10,6 +10,8 @@ from dsh_bench.results.pool import Pool
 
 WORLDS = {
     "8 changes, 0.95 to 0.1": (8, "one", 0.95, 0.1),
+    "8 changes, --jobs 4": (8, "one", 0.95, 0.1, 0, 4),
+    "8 changes, --jobs 8": (8, "one", 0.95, 0.1, 0, 8),
     "2 changes": (2, "one", 0.95, 0.1),
     "40 changes": (40, "one", 0.95, 0.1),
     "8 changes, 0.8 to 0.1": (8, "one", 0.8, 0.1),
@@ -30,7 +32,7 @@ def is_bad(story: Story) -> Callable[[Mix], bool]:
 
 
 def search_once(
-    chance: random.Random, count: int, kind: str, good: float, bad: float, suite_size: int = 0
+    chance: random.Random, count: int, kind: str, good: float, bad: float, suite_size: int = 0, jobs: int = 1
 ) -> tuple[str, int]:
     """It starts from a pin of five trials, and one failure of the candidate: of one case, or each that failed."""
     truth = Story(kind, tuple(sorted(chance.sample(range(count), {"one": 1, "both": 2, "either": 2}.get(kind, 0)))))
@@ -38,9 +40,15 @@ def search_once(
     pin = Pool(sum(chance.random() < good for _trial in range(5 * cases)), 5 * cases)
     search = Search(count, pin, Pool(0, cases), cases=cases)
     trials = 0
-    while trials < MOST_TRIALS and (mix := search.next_mix()) is not None:
+    running: list[Mix] = []
+    while True:
+        while len(running) < jobs and trials < MOST_TRIALS and (mix := search.next_mix(Counter(running))) is not None:
+            running.append(mix)
+            trials += 1
+        if not running:
+            break
+        mix = running.pop(0)
         search.add(mix, Pool(int(chance.random() < (bad if is_bad(truth)(mix) else good)), 1))
-        trials += 1
     story = search.conclusion
     return "exact" if story == truth else "wrong" if story and story.changes else "nothing", trials
 

@@ -2,7 +2,10 @@
 
 import runpy
 
+import pytest
 from support import REPOSITORY
+
+from dsh_bench.compare.causes import expected_trials
 
 
 def test_among_eight_changes_it_finds_the_exact_one_in_few_trials():
@@ -17,3 +20,8 @@ def test_the_failures_for_which_the_cases_of_a_broad_drop_were_picked_do_not_mis
         "all of 30 cases, 0.95 to 0.5", 40
     )
     assert (counts["exact"] >= 32, counts["wrong"] <= 1) == (True, True)
+
+
+def test_trials_side_by_side_spread_over_mixes_and_cost_about_what_is_said():
+    counts, trials = runpy.run_path(str(REPOSITORY / "scripts/simulate_why.py"))["simulate"]("8 changes, --jobs 8", 40)
+    assert (counts["exact"] >= 36, trials) == (True, pytest.approx(expected_trials(8, jobs=8), abs=3))

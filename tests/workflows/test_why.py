@@ -46,6 +46,8 @@ def test_it_names_the_one_hunk_says_its_cost_first_and_keeps_its_evidence(place,
     done = place.bench("why", "demo")
     assert (done.returncode, "│ -Rule 5.\n    │ +Law 5.\n" in done.stdout, "Law 4" in done.stdout) == (0, True, False)
     assert done.stderr.startswith("Changes to choose from: 8. Expect about")
+    assert "  6. agent/prompt.md, line 11\n" in done.stderr
+    assert "Expect about" not in place.bench("why", "demo").stderr  # Nothing is left to run.
     trials, again = spent(calls), place.json("why", "demo")
     assert [cause["part"] for cause in again["causes"]] == ["agent/prompt.md"]
     assert (again["trials"], spent(calls), 0 < trials <= 20) == (0, trials, True)

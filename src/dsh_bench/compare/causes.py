@@ -4,7 +4,7 @@ Each story says which mixes are bad. Good mixes pass at one unknown rate and bad
 is the one whose result is expected to tell most about the stories. docs/why.md has the error rates.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Literal
@@ -28,6 +28,7 @@ _FAVOUR = 8
 _LEAST_DROP = 0.25
 _RATES = np.array([0.005, 0.03, 0.07, 0.12, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.88, 0.93, 0.97, 0.995])
 _LEAST_GAIN = 1e-4
+_PENDING_DISCOUNT = 0.5
 
 
 @dataclass(frozen=True)
@@ -36,9 +37,12 @@ class Story:
     changes: tuple[int, ...] = ()
 
 
-def expected_trials(changes: int) -> int:
-    """For a case that drops from nearly always to nearly never, as simulated."""
-    return round(7 + 1.5 * float(np.log2(changes)))
+def expected_trials(changes: int, jobs: int = 1) -> int:
+    """For a case that drops from nearly always to nearly never, as simulated.
+
+    Trials that run side by side are chosen without each other's results, so more are needed.
+    """
+    return min(round(7 + 1.5 * float(np.log2(changes))) + 2 * (jobs - 1), MOST_TRIALS)
 
 
 class Search:
@@ -95,8 +99,8 @@ class Search:
         involved = self._involved(self._joint().sum(axis=1))
         return [int(change) for change in np.argsort(-involved, kind="stable") if involved[change] > 0.05]
 
-    def next_mix(self) -> Mix | None:
-        """None once a story is sure, or no mix that can be run would tell more."""
+    def next_mix(self, pending: Mapping[Mix, int] = {}) -> Mix | None:
+        """None once a story is sure, or no mix that can be run would tell more. The `pending` trials are under way."""
         if self.conclusion:
             return None
         joint = self._joint()
@@ -108,8 +112,8 @@ class Search:
             return float(_entropy(chances @ passes) - chances @ _entropy(passes))
 
         gains = {mix: gain(mix) for mix in dict.fromkeys(self._mixes(chances)) if mix not in self._barred}
-        best = max(gains, key=gains.__getitem__, default=None)
-        return best if best is not None and gains[best] > _LEAST_GAIN else None
+        useful = (mix for mix in gains if gains[mix] > _LEAST_GAIN)
+        return max(useful, key=lambda mix: gains[mix] * _PENDING_DISCOUNT ** pending.get(mix, 0), default=None)
 
     def _mixes(self, chances: Numbers) -> Iterator[Mix]:
         """Those worth weighing: the likeliest changes, alone or as a growing group, and all but those."""

@@ -2,19 +2,21 @@
 
 import threading
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
 
 from dsh_bench.cases.model import Case
-from dsh_bench.compare.causes import MOST_TRIALS, Mix, Search, expected_trials
+from dsh_bench.compare.causes import MOST_TRIALS, Mix, Search, Story, expected_trials
 from dsh_bench.compare.explanation import Cause, Explanation, Finding, Habit
 from dsh_bench.compare.model import Comparison
-from dsh_bench.errors import BenchError, Interrupted, refuse, suggest
+from dsh_bench.errors import BenchError, Interrupted, listed, refuse, suggest
 from dsh_bench.files.contents import Contents
 from dsh_bench.files.digest import digest
 from dsh_bench.i18n import _, in_english
 from dsh_bench.reports import phrases
+from dsh_bench.reports.comparison import setup_phrase
 from dsh_bench.results.confirmation import ConfirmationFolder
 from dsh_bench.results.pool import Pool
 from dsh_bench.results.recorder import Recorder
@@ -39,6 +41,7 @@ from dsh_bench.workflows.confirm import ConfirmOptions
 
 MOST_CASES = 3
 _MOST_BARRED = 12
+_MOST_LISTED = 20
 
 
 @dataclass(frozen=True)
@@ -57,15 +60,13 @@ class Estimate:
         return f"{sentence} {cost}".strip()
 
 
-def estimate(project: Project, compared: Compared, case_id: str | None = None) -> Estimate:
-    mixer, groups = (
-        _Changes(project, Contents(project.store.contents_folder), compared).mixer,
-        _groups(compared, case_id),
-    )
-    count = len(mixer.changes)
+def estimate(project: Project, compared: Compared, case_id: str | None = None, jobs: int = 1) -> Estimate:
+    mixer = _Changes(project, Contents(project.store.contents_folder), compared).mixer
+    count, groups = len(mixer.changes), _groups(compared, case_id)
     if count < 2:
         return Estimate(count, 0, 0, None)
-    card, trials = compared.candidate.card, expected_trials(count) * len(groups)
+    groups = _Searches(project, compared, mixer).unsettled(groups)
+    card, trials = compared.candidate.card, expected_trials(count, jobs) * len(groups)
     results = filter(None, (card.case(name) for group in groups for name in group))
     costs = [trial.spent_usd for case in results for trial in case.measured if not card.setup.scripted]
     return Estimate(count, trials, MOST_TRIALS * len(groups), sum(costs) / len(costs) * trials if costs else None)
@@ -94,7 +95,9 @@ def why(
             causes = list(map(changes.described, changes.mixer.changes))
             explanation.findings = [_without_a_choice(comparison, group, causes) for group in groups]
         elif groups:
-            emit(Notice(str(estimate(project, compared, case_id))))
+            if (guess := estimate(project, compared, case_id, coordinator.width(options.jobs))).trials:
+                for line in (str(guess), *changes.legend()):
+                    emit(Notice(line))
             spent_before = options.budget.spent_usd
             with _Investigation(coordinator, compared, changes, options, explanation) as investigation:
                 explanation.findings = list(map(investigation.find, groups))
@@ -151,6 +154,21 @@ class _Changes:
                 self._texts.whole(part)
         self.mixer = Mixer(old, new, contents)
 
+    def legend(self) -> Iterator[str]:
+        """What the numbers stand for by which a trial's mix is named."""
+        for number, change in enumerate(self.mixer.changes[:_MOST_LISTED], 1):
+            cause = self.described(change)
+            if change.plugin:
+                name = _("the plugin {name}", name=change.plugin)
+            elif change.hunk:
+                file = cause.changes[0].after or cause.part
+                name = _("{file}, line {number}", file=file, number=change.hunk.after.start + 1)
+            else:
+                name = listed([setup_phrase(each) for each in cause.changes])
+            yield f"  {number}. {name}"
+        if (more := len(self.mixer.changes) - _MOST_LISTED) > 0:
+            yield "  " + _("and {count} more", count=more)
+
     def described(self, change: Change) -> Cause:
         mixer = self.mixer
         sides = mixer.before, mixer.after
@@ -164,6 +182,43 @@ class _Changes:
         )
         part = change.plugin or ", ".join(each.field for each in details)
         return Cause(part=part, diff=diff, is_plugin=bool(change.plugin), changes=details)
+
+
+class _Searches:
+    """Each search as the stored trials leave it. It is asked for them in the order of their cases."""
+
+    def __init__(self, project: Project, compared: Compared, mixer: Mixer) -> None:
+        cards = compared.baseline.card, compared.candidate.card
+        self._evidence, self._count = gather_evidence(project, *cards), len(mixer.changes)
+        self._folder = ConfirmationFolder.of(project.store, *cards).mixes_folder / digest(repr(mixer.changes))
+        self._culprits: set[int] = set()
+
+    def files(self, mix: Mix) -> RunFiles:
+        return RunFiles(self._folder / f"{sum(1 << place for place in mix):x}.json")
+
+    def start(self, case_ids: list[str]) -> Search:
+        own = [self._evidence.cases[case_id] for case_id in case_ids]
+        before = sum((each.baseline for each in own), Pool())
+        after = sum((each.candidate + each.earlier for each in own), Pool())
+        exact = self._evidence.scripted
+        search = Search(self._count, before, after, cases=len(own), exact=exact, favoured=self._culprits)
+        for each in own:
+            search.add(frozenset(), each.reruns["baseline"])
+            search.add(frozenset(range(self._count)), each.reruns["candidate"])
+        for path in self._folder.glob("*.json"):
+            mix = frozenset(place for place, bit in enumerate(reversed(f"{int(path.stem, 16):b}")) if bit == "1")
+            for result in filter(None, map(read_run(path).card.case, case_ids)):
+                search.add(mix, Pool.of(result.trials))
+        return search
+
+    def conclude(self, search: Search) -> Story | None:
+        """The changes that it blames are favoured in the searches that follow."""
+        story = search.conclusion
+        self._culprits.update(story.changes if story else ())
+        return story
+
+    def unsettled(self, groups: list[list[str]]) -> list[list[str]]:
+        return [group for group in groups if not self.conclude(self.start(group))]
 
 
 class _Investigation(ExitStack):
@@ -180,13 +235,11 @@ class _Investigation(ExitStack):
         self._changes, self._mixer = changes, changes.mixer
         self._suite = coordinator.catalog.load(compared.comparison.suite_id)
         baseline, candidate = compared.baseline, compared.candidate
-        self._evidence = gather_evidence(coordinator.project, baseline.card, candidate.card)
-        folder = ConfirmationFolder.of(coordinator.project.store, baseline.card, candidate.card)
-        self._folder = folder.mixes_folder / digest(repr(self._mixer.changes))
+        self._searches = _Searches(coordinator.project, compared, self._mixer)
         self._open: dict[Mix, tuple[Plan, Recorder]] = {}
         self._barred: set[Mix] = set()
-        self._culprits: set[int] = set()
         self._numbers: Counter[tuple[Mix, str]] = Counter()
+        self._pending: Counter[Mix] = Counter()
         self._errors: Counter[Mix] = Counter()
         self._is_stopped = False
         for run, other in ((baseline, candidate), (candidate, baseline)):
@@ -198,13 +251,13 @@ class _Investigation(ExitStack):
 
     def find(self, case_ids: list[str]) -> Finding:
         cases = list(map(self._case, case_ids))
-        search, counts = self._search(cases), Counter[str]()
+        search, counts = self._searches.start(case_ids), Counter[str]()
 
         def next_job() -> Job | None:
             while counts["started"] < MOST_TRIALS and len(self._barred) < _MOST_BARRED and not self._is_stopped:
                 for barred in self._barred:
                     search.bar(barred)
-                if (mix := search.next_mix()) is None:
+                if (mix := search.next_mix(self._pending)) is None:
                     break
                 if self._make_ready(mix):
                     counts["started"] += 1
@@ -212,15 +265,14 @@ class _Investigation(ExitStack):
             return None
 
         try:
-            if not self._is_stopped and self._can_be_passed(cases):
+            if not (self._is_stopped or search.conclusion) and self._can_be_passed(cases):
                 halt = self._coordinator.run_chosen(next_job, self._coordinator.width(self._options.jobs))
                 if halt and halt.cause != "interrupted":
                     self._stop(halt.reason)
         except Interrupted:
             self._coordinator.stop.set()
         self._is_stopped |= self._coordinator.stop.is_set()
-        story = search.conclusion
-        self._culprits.update(story.changes if story else ())
+        story = self._searches.conclude(search)
         places = story.changes if story else search.suspects()
         causes = [self._changes.described(self._mixer.changes[place]) for place in places]
         return Finding(cases=case_ids, result=story.kind if story else "undecided", causes=causes)
@@ -233,24 +285,6 @@ class _Investigation(ExitStack):
                 case_id, _("the case has been edited or removed since these runs"), f"bench run {self._suite.id}"
             )
         return case
-
-    def _search(self, cases: list[Case]) -> Search:
-        own = [self._evidence.cases[case.id] for case in cases]
-        before, after = (
-            sum((each.baseline for each in own), Pool()),
-            sum((each.candidate + each.earlier for each in own), Pool()),
-        )
-        count = len(self._mixer.changes)
-        search = Search(count, before, after, cases=len(cases), exact=self._evidence.scripted, favoured=self._culprits)
-        for each in own:
-            search.add(frozenset(), each.reruns["baseline"])
-            search.add(frozenset(range(count)), each.reruns["candidate"])
-        for path in self._folder.glob("*.json"):
-            mix = frozenset(place for place, bit in enumerate(reversed(f"{int(path.stem, 16):b}")) if bit == "1")
-            for result in filter(None, map(read_run(path).card.case, (case.id for case in cases))):
-                search.add(mix, Pool.of(result.trials))
-                self._numbers[mix, result.id] = max((trial.number for trial in result.trials), default=0)
-        return search
 
     def _can_be_passed(self, cases: list[Case]) -> bool:
         """Found out for free, before anything is spent."""
@@ -276,13 +310,15 @@ class _Investigation(ExitStack):
         except BenchError as error:
             self._bar(mix, str(error))
             return False
-        files = RunFiles(self._folder / f"{sum(1 << place for place in mix):x}.json")
+        files = self._searches.files(mix)
         run = (
             read_run(files.scorecard)
             if files.scorecard.exists()
             else Run(new_scorecard(self._suite, [], candidate.run_id, setup), files)
         )
         run.card.repeat = 2  # It only makes the views number the trials.
+        for result in run.card.cases:
+            self._numbers[mix, result.id] = max((trial.number for trial in result.trials), default=0)
         recorder = Recorder(run)
         self.callback(coordinator.emit, RunFinished(run))
         self.callback(recorder.finish)
@@ -294,6 +330,7 @@ class _Investigation(ExitStack):
         plan, recorder = self._open[mix]
         recorder.include(case_result(case))
         self._numbers[mix, case.id] += 1
+        self._pending[mix] += 1
         job = self._coordinator.recorded(plan.spec(case, self._numbers[mix, case.id]), recorder)
 
         def listen(message: Progress | TrialResult) -> None:
@@ -301,6 +338,7 @@ class _Investigation(ExitStack):
             if not isinstance(message, TrialResult):
                 return
             self._found.trials += 1
+            self._pending[mix] -= 1
             search.add(mix, Pool.of([message.trial]))
             self._errors[mix] += message.trial.outcome == "error"
             if self._errors[mix] > 1:
