@@ -96,3 +96,47 @@ def test_a_gate_is_followed_live_and_ends_on_its_confirmed_comparison(place):
 
     gate = RunRequest(suites=["demo"], targets=["bad"], gate=True, baseline=baseline.card.run_id)
     assert drive(place, steps, gate).exit_code == Exit.FAILED
+
+
+def gate_over_two_suites(place, script):
+    """Pinned while MODE is unset. Each suite has one case, which has the suite's name."""
+    target = {"command": place.agent(script), "writable": ["gate"]}
+    place.write("gate/go", "")
+    place.write("bench.yaml", {"targets": {"default": target}})
+    for suite in ("first", "second"):
+        place.case(suite, suite=suite)
+        place.runs("run", suite, "--repeat", "3")
+        place.json("baseline", suite)
+    place.write("bench.yaml", {"targets": {"default": target | {"env": {"MODE": "new"}}}})
+    return RunRequest(suites=["first", "second"], gate=True)
+
+
+@pytest.mark.slow
+def test_a_gate_over_several_suites_ends_on_the_comparison_that_decides_it(place):
+    async def steps(pilot, app):
+        await until(pilot, lambda: app.work and not app.busy)
+        await until(pilot, lambda: "REGRESSED: worse on first" in screen_text(app))
+        await press(pilot, "escape")
+        assert "Run of first, second" in screen_text(app)
+
+    gate = gate_over_two_suites(place, '[ "$MODE $BENCH_CASE_ID" = "new first" ] || touch done.txt')
+    assert drive(place, steps, gate).exit_code == Exit.FAILED
+
+
+@pytest.mark.slow
+def test_each_suite_of_a_gate_counts_its_own_reruns(place):
+    go = place.root / "gate/go"
+    wait = f'until [ -e {go} ] || [ "$MODE $BENCH_CASE_ID" != " second" ]; do sleep 0.1; done'
+    gate = gate_over_two_suites(place, f'{wait}; [ -n "$MODE" ] || touch done.txt')
+    go.unlink()
+
+    async def steps(pilot, app):
+        await until(pilot, lambda: "second (baseline rerun)" in screen_text(app))
+        reruns = [run for run in app.work.progress.runs[2:] if run.card.suite_id == "second"]
+        done = sum(len(case.trials) for run in reruns for case in run.card.cases)
+        try:
+            await until(pilot, lambda: f"Reruns done: {done}." in screen_text(app))
+        finally:
+            go.touch()
+
+    drive(place, steps, gate)

@@ -12,6 +12,7 @@ from dsh_bench.reports.steps import shown_steps
 from dsh_bench.results.scorecard import CaseResult
 from dsh_bench.results.trace import Entry
 from dsh_bench.tui.marks import marks
+from dsh_bench.tui.side_names import side_names
 from dsh_bench.tui.steps import Steps
 from dsh_bench.workflows.compare import compare
 
@@ -59,3 +60,13 @@ def test_a_scripted_run_is_billed_only_for_its_judge():
     assert phrases.cost(0.5, scripted=False) == "$0.5000"
     assert phrases.cost(0.5, scripted=True) == "not billed"
     assert phrases.cost(0.5, scripted=True, judge_usd=0.1) == "judge $0.1000"
+
+
+def test_the_sides_are_named_by_what_the_agent_has_and_not_by_how_it_was_run(place):
+    place.case()
+    for script, jobs in (("touch done.txt", "2"), ("true", "1")):
+        place.write("bench.yaml", {"targets": {"default": {"command": place.agent(script)}}})
+        place.runs("run", "demo", "--repeat", "2", "--jobs", jobs)
+    compared = compare(place.project, "demo")
+    assert "jobs" in [change.field for change in compared.comparison.setup_changes]
+    assert [name.value for name in side_names(compared)] == ["", ""]

@@ -4,6 +4,7 @@ from dsh_bench.results.setup import Setup
 from dsh_bench.targets.difference import SetupChange, Texts, changed_parts, text_diff
 
 AS_SENT = "systemPrompt"
+JOBS = "jobs"
 
 
 def setup_changes(before: Setup, after: Setup, texts: Texts | None = None) -> list[SetupChange]:
@@ -22,7 +23,7 @@ def setup_changes(before: Setup, after: Setup, texts: Texts | None = None) -> li
         changes.append(SetupChange(field=AS_SENT, change="edited", before=old, after=new, diff=text_diff(old, new)))
     changes += _differing("confinement", before.confinement, after.confinement)
     changes += _differing("judge", before.judge, after.judge)
-    return changes + _differing("jobs", str(before.jobs), str(after.jobs))
+    return changes + _differing(JOBS, str(before.jobs), str(after.jobs))
 
 
 def _differing(field: str, before: str | None, after: str | None) -> list[SetupChange]:

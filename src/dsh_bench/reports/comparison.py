@@ -110,17 +110,23 @@ def setup_blocks(comparison: Comparison) -> Iterator[Block]:
         yield Line(_("Unknown: dsh-agent-bench recorded no setup."), indent=1)
     elif not comparison.setup_changes:
         yield Line(_("Nothing: the two setups are identical."), indent=1)
-    shown: set[str] = set()
-    for change in comparison.setup_changes[:_MOST_CHANGES]:
-        lines = {line for line in (change.diff or "").splitlines() if not line.startswith("@@")}
-        if change.field == AS_SENT and lines <= shown:  # It only repeats the edit of a file.
-            continue
-        shown |= lines
+    changes = list(distinct_changes(comparison))
+    for change in changes[:_MOST_CHANGES]:
         yield Line(setup_phrase(change), indent=1)
         if change.diff:
             yield Code(clip(change.diff, _DIFF_CHARS), "diff")
-    if (more := len(comparison.setup_changes) - _MOST_CHANGES) > 0:
+    if (more := len(changes) - _MOST_CHANGES) > 0:
         yield Line(_("and {count} more, which --json lists", count=more), "quiet", 1)
+
+
+def distinct_changes(comparison: Comparison) -> Iterator[SetupChange]:
+    """The system prompt as sent is left out where it only repeats the edit of a file."""
+    shown: set[str] = set()
+    for change in comparison.setup_changes:
+        lines = {line for line in (change.diff or "").splitlines() if not line.startswith("@@")}
+        if not (change.field == AS_SENT and lines <= shown):
+            yield change
+        shown |= lines
 
 
 def setup_phrase(change: SetupChange) -> str:

@@ -27,7 +27,7 @@ from dsh_bench.tui.dialogs.reader import Reader
 from dsh_bench.tui.screens.home import Home
 from dsh_bench.tui.screens.page import WIDE, Page, stop_warning
 from dsh_bench.tui.signals import leaving_on_signal
-from dsh_bench.tui.work import Work
+from dsh_bench.tui.work import Work, run_ids
 
 if TYPE_CHECKING:
     from dsh_bench.compare.explanation import Explanation
@@ -244,6 +244,10 @@ class BenchApp(App[None], inherit_bindings=False):
         job = partial(why, self.project, compared, case_id, self._options(stop))
         self.start_work(Work(job, stop, compared=compared, explains=case_id))
 
+    @property
+    def jobs(self) -> int:
+        return (self._confirm_options and self._confirm_options.jobs) or 1
+
     def _options(self, stop: threading.Event) -> "ConfirmOptions":
         """They all share the command line's one budget."""
         from dsh_bench.tui.dialogs.ask import consent_by_dialog
@@ -308,18 +312,23 @@ class BenchApp(App[None], inherit_bindings=False):
     def _follow_gate(self, work: Work) -> None:
         """A gate's reruns are watched in its comparison, unless the user has gone elsewhere."""
         self._followed_gate = work.progress.rerunning
-        if not (self._followed_gate and work.compared):
-            return
-        if self._comparison_in_view(work):  # It is of an earlier suite or target.
-            self.pop_screen()
-            self.open_comparison(work.compared)
-        elif self._monitor_in_view:
-            self.open_comparison(work.compared)
+        if self._followed_gate and work.compared:
+            self._turn_to(work, work.compared)
 
-    def _comparison_in_view(self, work: Work) -> bool:
+    def _turn_to(self, work: Work, compared: "Compared") -> None:
+        """Open one of the work's comparisons over its monitor, or in the place of another of them."""
+        shown = self._comparison_in_view(work)
+        if self._monitor_in_view:
+            self.open_comparison(compared)
+        elif shown and run_ids(shown) != run_ids(compared):
+            self.pop_screen()
+            self.open_comparison(compared)
+
+    def _comparison_in_view(self, work: Work) -> "Compared | None":
         from dsh_bench.tui.screens.compare import Compare
 
-        return isinstance(self.screen, Compare) and work.works_on(self.screen.compared)
+        page = self.screen
+        return page.compared if isinstance(page, Compare) and work.works_on(page.compared) else None
 
     def _show_explanation(self, explanation: "Explanation") -> None:
         from dsh_bench.reports.why import why_report
@@ -345,10 +354,10 @@ class BenchApp(App[None], inherit_bindings=False):
             raise work.error
         elif isinstance(result, RunResult):
             code = result.exit_code
-            if self._monitor_in_view and result.comparisons and not result.interrupted:
-                self.open_comparison(result.comparisons[-1])
-            elif not (self._monitor_in_view or self._comparison_in_view(work)):
+            if not (self._monitor_in_view or self._comparison_in_view(work)):
                 self.page.tell(_("The run has ended."))
+            elif result.comparisons and not result.interrupted:
+                self._turn_to(work, result.worst_comparison)
             if result.problems:
                 self.page.show_problems(BenchError(*result.problems))
         elif isinstance(result, Explanation):

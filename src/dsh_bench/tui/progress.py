@@ -46,6 +46,7 @@ class Progress:
     done: int = 0
     rounds: int = 0
     """How often a confirmation has stored more evidence."""
+    _done_before_reruns: int = 0
     _since: float | None = None
     _last_finish: float = 0.0
     _estimate_s: float = 0.0
@@ -64,7 +65,7 @@ class Progress:
     def rerun_sentence(self) -> str:
         if self.explains:
             return _("Finding out why {case} got worse. Trials done: {count}.", case=self.explains, count=self.done)
-        return _("Confirming. Reruns done: {count}.", count=max(self.done - self.planned, 0))
+        return _("Confirming. Reruns done: {count}.", count=self.done - self._done_before_reruns)
 
     @property
     def seconds_left(self) -> float | None:
@@ -92,6 +93,7 @@ class Progress:
                 self.notices.append(Line(event.text, "quiet"))
             case events.GateStarted():
                 self.gates.append(event)
+                self._done_before_reruns = self.done
             case events.EvidenceArrived():
                 self.rounds += 1
             case events.RunStarted():

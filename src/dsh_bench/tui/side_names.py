@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from dsh_bench.compare.setups import JOBS
 from dsh_bench.i18n import _
 from dsh_bench.reports import phrases
 from dsh_bench.reports.blocks import Line, Table, one_line
@@ -24,7 +25,7 @@ class SideName:
 
 def side_names(compared: Compared) -> list[SideName]:
     cards = compared.baseline.card, compared.candidate.card
-    changes = compared.comparison.setup_changes
+    changes = [each for each in compared.comparison.setup_changes if each.field != JOBS]
     same_target = cards[0].setup.target == cards[1].setup.target
     same_day = cards[0].started_at[:10] == cards[1].started_at[:10]
     same_minute = phrases.when(cards[0].started_at) == phrases.when(cards[1].started_at)

@@ -68,7 +68,7 @@ class Work:
 
     def works_on(self, compared: "Compared") -> bool:
         """Whether it confirms or explains a comparison of these two runs, however they were opened."""
-        return _run_ids(compared) in map(_run_ids, self._comparisons())
+        return run_ids(compared) in map(run_ids, self._comparisons())
 
     def settled(self, compared: "Compared") -> "Compared | None":
         """What it has made of that comparison, once it has ended."""
@@ -76,9 +76,7 @@ class Work:
         from dsh_bench.workflows.run import RunResult
 
         made = self.result.comparisons if isinstance(self.result, RunResult) else [self.result]
-        return next(
-            (each for each in made if isinstance(each, Compared) and _run_ids(each) == _run_ids(compared)), None
-        )
+        return next((each for each in made if isinstance(each, Compared) and run_ids(each) == run_ids(compared)), None)
 
     def take_events(self) -> bool:
         """Take in the queued events. Returns whether anything changed."""
@@ -111,5 +109,5 @@ class Work:
             self.error = error
 
 
-def _run_ids(compared: "Compared") -> tuple[str, str, str]:
+def run_ids(compared: "Compared") -> tuple[str, str, str]:
     return compared.comparison.suite_id, compared.baseline.card.run_id, compared.candidate.card.run_id

@@ -59,6 +59,12 @@ class RunResult:
             return [each.comparison for each in self.comparisons]
         return [run.card for run in self.runs]
 
+    @property
+    def worst_comparison(self) -> Compared:
+        """The last of those with the worst verdict."""
+        worst = Exit.worst(each.comparison.exit_code for each in self.comparisons)
+        return next(each for each in reversed(self.comparisons) if each.comparison.exit_code == worst)
+
     def document(self) -> dict[str, object]:
         """One run is its scorecard, with its `comparison` if it has one. Several are listed."""
         cards = [run.card.model_dump(mode="json") for run in self.runs]

@@ -159,7 +159,7 @@ class Compare(Page):
             details = rerun_question(str(guess), *setups) if guess.trials else []
             self.ask(_("Find out why {case} got worse?", case=case.id), details, start)
 
-        self.fetch(lambda: estimate(project, compared, case.id), ask)
+        self.fetch(lambda: estimate(project, compared, case.id, self.shell.jobs), ask)
 
     def action_sides(self) -> None:
         if case := self._case:
@@ -258,7 +258,7 @@ class Compare(Page):
     def _fact_lines(self) -> Iterator[Block | Text]:
         comparison = self.compared.comparison
         yield names_table(self.compared, with_ids=self.is_wide)
-        changes = "; ".join(report.setup_phrase(change) for change in comparison.setup_changes)
+        changes = "; ".join(map(report.setup_phrase, report.distinct_changes(comparison)))
         yield Text("  ") + styled(_("Setup: {changes}", changes=changes or _("identical")))
         for obstacle in comparison.obstacles:
             yield Text("  ") + styled(worded(obstacle).partition("\n")[0], "warn")

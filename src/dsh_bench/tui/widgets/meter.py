@@ -47,9 +47,12 @@ class Meter(Banner):
             yield name + Text("  ") + styled(phrases.tally(summary), "plain" if active else summary_tone(summary))
         if len(runs) == 1:
             yield Line(phrases.setup_line(runs[0][0].card.setup), "quiet")
-        for run, _summary in runs:
-            if loaded := " · ".join(phrases.loaded_lines(run.card.setup, 5)):
-                yield Line(loaded if len(runs) == 1 else f"{self._progress.label(run)}: {loaded}", "quiet")
+        loaded = [" · ".join(phrases.loaded_lines(run.card.setup, 5)) for run, _summary in runs]
+        if len(set(loaded)) > 1:
+            labels = (self._progress.label(run) for run, _summary in runs)
+            yield from (Line(f"{label}: {own}", "quiet") for label, own in zip(labels, loaded, strict=True) if own)
+        elif any(loaded):
+            yield Line(loaded[0], "quiet")
         if runs and not active:
             time = phrases.duration(sum(summary.duration_ms for summary in self._summaries))
             yield Line(" · ".join([_("agent time {time}", time=time), *self._spent()]), "quiet")
