@@ -125,12 +125,14 @@ def test_only_the_names_in_a_headline_are_links(place):
 def test_the_trend_has_cost_and_no_rate_for_an_incomplete_run(place):
     runs = [stopped_run(place), place.run("touch done.txt"), place.run("touch done.txt")]
     runs[1].card.summary.cost_usd = runs[2].card.summary.cost_usd = 1.5
+    runs[2].card.repeat = 3
     setup = runs[2].card.setup
     setup.snapshot = setup.snapshot.with_parts([Part.setting("script", "solution")])
     page = html(Sources(runs[2]), None, [PastRun(run.card, run.files.scorecard, []) for run in runs], transcripts=False)
     scripted, whole, stopped = texts(page, r'<div class="past(?: marked)?">(.*?)</div>')
     assert "this run 100% not billed" in scripted
     assert "100% $1.50" in whole
+    assert ("3 trials of each case" in scripted, "trials of each" in whole) == (True, False)
     assert "incomplete - 1/2 passed, 1 not run" in stopped
     assert '<i style="width: 50.0%"></i><i class="unmeasured" style="width: 50.0%">' in page
 

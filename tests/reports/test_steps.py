@@ -3,6 +3,8 @@
 import pytest
 from support import bash, tool
 
+from dsh_bench.reports.trial import log_blocks
+from dsh_bench.results.artifacts import Artifacts
 from dsh_bench.results.steps import relative
 
 
@@ -40,3 +42,9 @@ def test_a_read_is_a_line_an_edit_a_diff_and_a_command_has_its_exit_code(place, 
     assert "▸ skill review\n  ▸ $ true" in shown
     assert "<path>" not in shown and "dsh-bench-run" not in shown
     assert "<content>" in place.bench("show", "latest", "one", "--raw").stdout
+
+
+def test_a_test_log_has_short_paths_unless_it_is_raw():
+    log = "tmp_path = /tmp/dsh-bench-run-12-ab_c/3/tmp/pytest-0"
+    shown, raw = (list(log_blocks(Artifacts(logs={"pytest": log}), raw=raw))[-1].text for raw in (False, True))
+    assert (shown, raw) == ("tmp_path = $TMPDIR/pytest-0", log)

@@ -40,6 +40,8 @@ def _row(run: PastRun, role: str, dearest_usd: float, name_target: bool) -> Tren
     measured_share = (summary.trials - summary.errored_trials) / planned
     notes = [Line(card.setup.target, "quiet")] if name_target else []
     notes.append(Line(phrases.tally(summary), "quiet" if card.complete else "warn"))
+    if card.complete and card.repeat > 1:  # Its cost is that of them all.
+        notes.append(Line(_("{count} trials of each case", count=card.repeat), "quiet"))
     if run.setup_changes:
         names = [phrases.change_name(field) for field in run.setup_changes]
         notes.append(Line(_("changed: {fields}", fields=listed(names))))

@@ -7,6 +7,7 @@ from dsh_bench.i18n import N_, _
 from dsh_bench.reports.blocks import TONES, Line
 from dsh_bench.results.scorecard import RunHead, Scorecard, Summary
 from dsh_bench.results.setup import Setup
+from dsh_bench.settings.project import BUNDLED
 
 _WORDS = {
     "pass": N_("PASS"),
@@ -135,7 +136,8 @@ def setup_line(setup: Setup, *, route: bool = True) -> str:
         return _("command: {command}", command=setup.command)
     if not setup.dsh_version:
         return _("recorded by {tool}", tool=setup.target)
-    release, home = f"{setup.dsh_version} ({setup.runtime})", setup.snapshot.by_name.get("home")
+    runtime = _("bundled") if setup.runtime == BUNDLED else setup.runtime
+    release, home = f"{setup.dsh_version} ({runtime})", setup.snapshot.by_name.get("home")
     parts = [
         _("DSH {release} in {home}", release=release, home=home.path)
         if home

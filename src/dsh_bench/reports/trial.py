@@ -27,7 +27,7 @@ def trial_report(case_id: str, trial: Trial, artifacts: Artifacts | None, *, raw
         )
         yield Heading(_("Transcript"))
         yield from transcript_blocks(artifacts, raw=raw)
-        yield from log_blocks(artifacts)
+        yield from log_blocks(artifacts, raw=raw)
     elif trial.answer:
         yield from (Heading(_("Answer")), Code(trial.answer))
     if trial.metrics:
@@ -63,9 +63,9 @@ def failing_test_blocks(tally: Tally) -> Iterator[Block]:
         yield Line(_("and {count} more", count=more), "quiet", 2)
 
 
-def log_blocks(artifacts: Artifacts) -> Iterator[Block]:
+def log_blocks(artifacts: Artifacts, *, raw: bool = False) -> Iterator[Block]:
     for line, log in artifacts.logs.items():
-        yield from (Heading(_("Test log")), Line(line, "quiet", 1), Code(log.rstrip()))
+        yield from (Heading(_("Test log")), Line(line, "quiet", 1), Code((log if raw else relative(log)).rstrip()))
 
 
 def review_line(review: Review) -> str:
