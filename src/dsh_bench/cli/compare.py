@@ -7,6 +7,7 @@ import typer
 
 from dsh_bench.cli import completion
 from dsh_bench.cli.options import Budget, Cluster, Jobs, Json, Junit, MaxCostIncrease, Suite, TrustBaseline
+from dsh_bench.cli.run_line import run_line
 from dsh_bench.cli.tui import Tui, open_tui
 from dsh_bench.errors import Exit
 from dsh_bench.i18n import _
@@ -94,7 +95,9 @@ def after_comparison(compared: "Compared") -> tuple[str, str]:
         runs = "" if compared.by_default else f" {quote(compared.name_of(compared.baseline))} {quote(candidate)}"
         return f"bench compare {suite}{runs} --confirm", _("run the few trials that tell a regression from noise")
     if "baseline-worse" in comparison.doubts:
-        return f"bench run {suite} --gate", _("try again once the provider or the machine has recovered")
+        return run_line(compared.candidate.card, "--gate"), _(
+            "try again once the provider or the machine has recovered"
+        )
     if (
         recorded
         and comparison.verdict == "regressed"
@@ -108,7 +111,7 @@ def after_comparison(compared: "Compared") -> tuple[str, str]:
     if {"errors", "incomplete"} & set(comparison.doubts):
         targets = [run.card.setup.target for run in (compared.baseline, compared.candidate) if run.card.can_resume]
         if not targets:
-            return f"bench run {suite}", _("run a suite")
+            return run_line(compared.candidate.card), _("run a suite")
         both = "".join(f" --target {quote(name)}" for name in targets) if len(set(targets)) > 1 else ""
         return f"bench run {suite}{both} --resume", _("go on, and retry the errors")
     if comparison.verdict == "improved" or "suite-changed" in comparison.doubts:

@@ -6,6 +6,7 @@ from shlex import quote
 from dsh_bench.cli import output
 from dsh_bench.cli.ci import publish
 from dsh_bench.cli.compare import after_comparison
+from dsh_bench.cli.run_line import run_line
 from dsh_bench.errors import Exit
 from dsh_bench.i18n import _
 from dsh_bench.reports.blocks import Line
@@ -60,7 +61,7 @@ def _next_step(project: Project, result: RunResult, asked_for: list[str] | None)
     if failed := next((case for case in card.cases if case.outcome != "pass"), None):
         return f"bench show {card.run_id} {quote(failed.id)}", _("see why it failed")
     if card.filtered:
-        return f"bench run {suite}", _("run a suite")
+        return run_line(card), _("run the whole suite")
     if card.setup.scripted:
         return f"bench run {suite} --target scripted-sloppy", _("make a worse run to compare with")
     return f"bench baseline {suite}", _("pin this run as the baseline")

@@ -136,4 +136,4 @@ def _key(event: events.TrialEvent) -> tuple[int, str, int]:
 
 
 def _first_line(reason: str) -> str:
-    return one_line(worded(reason).partition("\n")[0], 100)
+    return one_line(phrases.first_line(reason), 100)

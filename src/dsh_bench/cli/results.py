@@ -1,18 +1,16 @@
 """The commands that read stored runs."""
 
 from pathlib import Path
-from shlex import join, quote
-from typing import TYPE_CHECKING, Annotated
+from shlex import quote
+from typing import Annotated
 
 import typer
 
 from dsh_bench.cli import completion
 from dsh_bench.cli.options import Baseline, Json, RunName, Suite
+from dsh_bench.cli.run_line import run_line
 from dsh_bench.errors import refuse, suggest
 from dsh_bench.i18n import N_, _
-
-if TYPE_CHECKING:
-    from dsh_bench.results.setup import Setup
 
 
 def show(
@@ -59,21 +57,8 @@ def show(
         output.show(
             [Line(f"{card.suite_id} · {run_label(card)}", "quiet"), *trial_report(case, chosen, artifacts, raw=raw)]
         )
-    again = join(["bench", "run", card.suite_id, "--case", case, *target_words(card.setup), "--keep"])
+    again = run_line(card, "--case", case, "--keep")
     output.next_step(again, _("try it again, and keep the workspace"))
-
-
-def target_words(setup: "Setup") -> list[str]:
-    """The flags that chose a run's target. Without them the hint would start the live model."""
-    names = {"command": "--agent-cmd", "patches": "--patch", "plugins": "--plugin", "systemPrompt": "--system-prompt"}
-    words = [] if setup.target == "default" or "command" in setup.flags else ["--target", setup.target]
-    for key, given in setup.flags.items():
-        words += [
-            word
-            for value in ([given] if isinstance(given, str) else given)
-            for word in (names.get(key, f"--{key}"), value)
-        ]
-    return words
 
 
 def history(
@@ -103,7 +88,8 @@ def history(
     if comparable := next((suite_id for suite_id, runs in past.suites.items() if len(runs) > 1), None):
         output.next_step(f"bench compare {comparable}", _("see what changed against the baseline"))
     elif past.suites:
-        output.next_step(f"bench run {next(iter(past.suites))}", _("make another run to compare with"))
+        newest = next(iter(past.suites.values()))[-1].outline
+        output.next_step(run_line(newest), _("make another run to compare with"))
     else:
         output.next_step(f"bench run {suite or 'core'}", _("there are no runs yet"))
 
@@ -120,7 +106,7 @@ def baseline(suite: Suite, run: RunName = "latest", as_json: Json = False) -> No
     done, path = pin(project, suite, run), project.relative(project.pin_file(suite))
     card = done.run.card
     repeat = more_trials_wanted(done.strength)
-    stronger = join(["bench", "run", suite, *target_words(card.setup), "--repeat", str(repeat)]) if repeat else None
+    stronger = run_line(card, "--repeat", str(repeat)) if repeat else None
     if as_json:
         lacking = {"notCarried": done.not_carried, "notCloned": done.not_cloned}
         pooled = {"runs": done.runs, "trials": done.trials, "strengthenWith": stronger}
@@ -132,7 +118,7 @@ def baseline(suite: Suite, run: RunName = "latest", as_json: Json = False) -> No
         if stronger:
             output.show([Line(_("To strengthen it, run `{command}` and pin again.", command=stronger), indent=1)])
     output.tell(*pin_warnings(done.not_carried, done.not_cloned))
-    output.next_step(f"bench run {suite} --gate", _("commit the file, and gate changes with this"))
+    output.next_step(run_line(card, "--gate"), _("commit the file, and gate changes with this"))
 
 
 def report(

@@ -7,7 +7,7 @@ import typer
 
 from dsh_bench.cli import completion
 from dsh_bench.cli.options import Baseline, Budget, Cluster, Jobs, Json, Suite, TrustBaseline
-from dsh_bench.cli.results import target_words
+from dsh_bench.cli.run_line import run_line
 from dsh_bench.i18n import _
 
 
@@ -59,6 +59,5 @@ def why(
             ]
         output.next_step(join(words), _("go on from the trials so far"), cluster)
     elif explanation.causes:
-        again = join(["bench", "run", suite, *target_words(compared.candidate.card.setup)])
-        output.next_step(again, _("check again once that is fixed"), cluster)
+        output.next_step(run_line(compared.candidate.card), _("check again once that is fixed"), cluster)
     raise typer.Exit(explanation.exit_code)

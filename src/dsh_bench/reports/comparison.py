@@ -171,7 +171,7 @@ def case_blocks(case: CaseChange) -> Iterator[Block]:
     counts = counts_phrase(case) if case.baseline.measured or case.candidate.measured else ""
     yield Line(". ".join(filter(None, [counts, state + _(case.detail)])), "quiet", 1)
     if case.obstacle:
-        yield Line(worded(case.obstacle).partition("\n")[0], "warn", 1)
+        yield Line(phrases.first_line(case.obstacle), "warn", 1)
     if case.failure:
         yield from explained(case.failure)
     if case.newly_failing:
@@ -279,7 +279,7 @@ def tally(comparison: Comparison) -> str:
 
 def caveats(comparison: Comparison) -> Iterator[Line]:
     for obstacle in comparison.obstacles:
-        yield Line(worded(obstacle).partition("\n")[0], "warn")
+        yield Line(phrases.first_line(obstacle), "warn")
     if comparison.baseline_unchecked:
         yield Line(_("This is against the baseline's record. It has not been shown to do as well today."), "warn")
     others = [_(_DOUBTS[doubt]) for doubt in comparison.doubts if doubt != "unclear"]

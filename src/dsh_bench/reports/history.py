@@ -20,21 +20,23 @@ def history_report(suite_id: str, runs: list[PastRun]) -> Iterator[Block]:
     yield Line("  ".join([*legend, _("* the setup changed")]), "quiet", 1)
 
 
+def run_notes(run: PastRun) -> str:
+    """What sets it apart from a whole run of the same agent as the one before."""
+    fields = ", ".join(map(phrases.change_name, run.setup_changes))
+    changed = _("* changed: {fields}", fields=fields) if fields else ""
+    return "; ".join(filter(None, [phrases.run_state(run.outline), changed]))
+
+
 def _row(number: int, run: PastRun) -> list[str | Line]:
     card = run.outline
-    changed = (
-        _("* changed: {fields}", fields=", ".join(map(phrases.change_name, run.setup_changes)))
-        if run.setup_changes
-        else ""
-    )
     return [
         str(number),
         card.run_id,
-        phrases.target_label(card.setup.target, card.setup.scripted, card.setup.is_stock),
+        phrases.target_of(card.setup),
         f"{card.summary.passed}/{card.summary.total}",
         phrases.duration(card.summary.duration_ms),
         phrases.run_cost(card),
-        Line("; ".join(filter(None, [phrases.run_state(card), changed])), "warn"),
+        Line(run_notes(run), "warn"),
     ]
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from dsh_bench.errors import listed
-from dsh_bench.i18n import N_, _
+from dsh_bench.i18n import N_, _, worded
 from dsh_bench.reports.blocks import TONES, Line
 from dsh_bench.results.scorecard import RunHead, Scorecard, Summary
 from dsh_bench.results.setup import Setup
@@ -104,16 +104,30 @@ def target_label(target: str, scripted: bool, stock: bool = False) -> str:
     return _("{target} (stock DSH)", target=target) if stock and target == "default" else target
 
 
+def target_of(setup: Setup) -> str:
+    return target_label(setup.target, setup.scripted, setup.is_stock)
+
+
+def short_target_of(setup: Setup) -> str:
+    """A target whose name says that it is scripted is not called so again."""
+    return target_label(setup.target, setup.scripted and "scripted" not in setup.target, setup.is_stock)
+
+
+def first_line(reason: str) -> str:
+    """A stored sentence in the user's language, without the output that follows it."""
+    return worded(reason).partition("\n")[0]
+
+
 def mix_label(changes: Sequence[int]) -> str:
     return _("with changes {numbers}", numbers=listed(list(map(str, changes)), 8)) if changes else _("baseline")
 
 
 def run_label(run: RunHead) -> str:
-    return f"{run.run_id} {target_label(run.setup.target, run.setup.scripted, run.setup.is_stock)}"
+    return f"{run.run_id} {target_of(run.setup)}"
 
 
 def run_title(run: RunHead) -> str:
-    return f"{run.suite_id} · {target_label(run.setup.target, run.setup.scripted, run.setup.is_stock)}"
+    return f"{run.suite_id} · {target_of(run.setup)}"
 
 
 def run_subtitle(run: RunHead) -> str:
@@ -231,3 +245,8 @@ def run_state(run: RunHead) -> str:
     if run.shard:
         return _("shard {shard}", shard=run.shard)
     return _("some cases only") if run.filtered else ""
+
+
+def incomplete_sentence(run: RunHead) -> str:
+    reason = first_line(run.stop_reason or "") or _("it is still running, or was killed")
+    return _("The run is incomplete: {reason}", reason=reason)

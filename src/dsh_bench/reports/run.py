@@ -56,8 +56,7 @@ def run_totals(card: Scorecard, *, name_target: bool = False) -> Iterator[Block]
             _("Trials that measured nothing, and are in no pass rate: {count}", count=summary.errored_trials), "warn"
         )
     if not card.complete:
-        reason = (worded(card.stop_reason or "") or _("it is still running, or was killed")).split("\n")[0]
-        yield Line(_("The run is incomplete: {reason}", reason=reason), "warn")
+        yield Line(phrases.incomplete_sentence(card), "warn")
 
 
 def trial_problems(trial: Trial) -> Iterator[Block]:

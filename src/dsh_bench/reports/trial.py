@@ -49,7 +49,7 @@ def assertion_blocks(trial: Trial) -> Iterator[Block]:
     if trial.review:
         yield Line(review_line(trial.review), indent=1)
     for retry in trial.retries:
-        yield Line(_("Retried after: {reason}", reason=worded(retry.reason).split("\n")[0]), "warn", 1)
+        yield Line(_("Retried after: {reason}", reason=phrases.first_line(retry.reason)), "warn", 1)
     if trial.sandbox_dir:
         yield Line(_("Workspace kept in {path}", path=trial.sandbox_dir), "quiet", 1)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from dsh_bench.compare.explanation import Cause, Explanation, Finding, Result
 from dsh_bench.errors import listed
-from dsh_bench.i18n import N_, _, worded
+from dsh_bench.i18n import N_, _
 from dsh_bench.reports import phrases
 from dsh_bench.reports.blocks import Block, Code, Heading, Line
 from dsh_bench.reports.comparison import behaviour_blocks, setup_phrase
@@ -34,9 +34,9 @@ def why_report(explanation: Explanation) -> Iterator[Block]:
             yield from behaviour_blocks(habits)
     yield Line("")
     for reason in explanation.unstartable:
-        yield Line(_("A mix could not be run: {reason}", reason=worded(reason).partition("\n")[0]), "warn")
+        yield Line(_("A mix could not be run: {reason}", reason=phrases.first_line(reason)), "warn")
     for reason in explanation.obstacles:
-        yield Line(_("It stopped: {reason}", reason=worded(reason).partition("\n")[0]), "warn")
+        yield Line(_("It stopped: {reason}", reason=phrases.first_line(reason)), "warn")
     if explanation.other_cases:
         yield Line(_("Also worse, and not looked into: {names}", names=listed(explanation.other_cases)), "quiet")
     if explanation.trials:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from dsh_bench.i18n import _, worded
+from dsh_bench.i18n import _
 from dsh_bench.reports import phrases
 from dsh_bench.reports.blocks import Line
 from dsh_bench.results.store import Run
@@ -118,7 +118,7 @@ class Progress:
                 trial.tokens, trial.cost_usd = event.usage.total, event.cost_usd
                 trial.revision += 1
             case events.TrialRetried():
-                reason = worded(event.reason).partition("\n")[0]
+                reason = phrases.first_line(event.reason)
                 self.notices.append(Line(_("Retrying {case}: {reason}", case=event.case_id, reason=reason), "warn"))
                 if event.patience_s is not None and (trial := self.live.get(_key(event))):
                     now = self.clock()

@@ -39,7 +39,7 @@ def side_names(compared: Compared) -> list[SideName]:
     for role, card, value in zip((_("baseline"), _("candidate")), cards, values, strict=True):
         setup, pinned = card.setup, _("pinned") if card.is_pin else ""
         when = phrases.when(card.started_at) + (card.started_at[16:19] if same_minute else "")
-        target = phrases.target_label(setup.target, setup.scripted and "scripted" not in setup.target, setup.is_stock)
+        target = phrases.short_target_of(setup)
         telling = [pinned, value, when[11:] if same_day else when[5:]] if same_target else [setup.target, pinned]
         names.append(SideName(role, target, pinned, when, value, " · ".join(filter(None, telling))))
     return names

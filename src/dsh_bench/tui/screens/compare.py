@@ -10,7 +10,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Container, Vertical
 
 from dsh_bench.compare.model import CaseChange, Comparison, Drift
-from dsh_bench.i18n import _, worded
+from dsh_bench.i18n import _
 from dsh_bench.reports import comparison as report
 from dsh_bench.reports import phrases
 from dsh_bench.reports.blocks import Block, Heading, Line
@@ -261,7 +261,7 @@ class Compare(Page):
         changes = "; ".join(map(report.setup_phrase, report.distinct_changes(comparison)))
         yield Text("  ") + styled(_("Setup: {changes}", changes=changes or _("identical")))
         for obstacle in comparison.obstacles:
-            yield Text("  ") + styled(worded(obstacle).partition("\n")[0], "warn")
+            yield Text("  ") + styled(phrases.first_line(obstacle), "warn")
         if comparison.judge_changed:
             yield Line(_("The judge itself changed, so its opinions are not comparable."), "warn", 1)
         if self._work and self._working:

@@ -12,6 +12,7 @@ from dsh_bench.errors import BenchError, Problem
 from dsh_bench.i18n import _
 from dsh_bench.reports import phrases
 from dsh_bench.reports.blocks import Block, Line
+from dsh_bench.reports.history import run_notes
 from dsh_bench.results.history import PastRun
 from dsh_bench.results.scorecard import RunHead
 from dsh_bench.results.store import read_run
@@ -21,7 +22,7 @@ from dsh_bench.tui.text import label, styled
 from dsh_bench.tui.widgets.banner import Banner
 from dsh_bench.tui.widgets.grid import Grid
 from dsh_bench.tui.widgets.plot import Plot
-from dsh_bench.tui.widgets.run_rows import run_notes, summary_tone
+from dsh_bench.tui.widgets.run_rows import summary_tone
 from dsh_bench.workflows.history import history
 
 
@@ -110,7 +111,7 @@ class HistoryScreen(Page):
         if run := self._run:
             card, count = run.outline, len(self._grid.runs)
             place = _("Run {number} of {count}", number=self._grid.column + 1, count=count)
-            target = phrases.target_label(card.setup.target, card.setup.scripted, card.setup.is_stock)
+            target = phrases.target_of(card.setup)
             yield styled(f"{place} · {phrases.when(card.started_at)} UTC · {target}", bold=True)
             tally = styled(phrases.tally(card.summary), summary_tone(card.summary))
             yield tally + Text(" · ") + styled(phrases.spending(card), "quiet")

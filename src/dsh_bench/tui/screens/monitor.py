@@ -9,7 +9,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container, Vertical
 
-from dsh_bench.i18n import _, worded
+from dsh_bench.i18n import _
 from dsh_bench.reports import phrases
 from dsh_bench.reports.blocks import TONES, Block, Heading, Line
 from dsh_bench.reports.run import case_figures, trial_problems
@@ -244,10 +244,7 @@ class Monitor(Page):
         if not self._progress.runs:
             return [Line(_("The run did not start."), "warn")]
         stopped = next((run.card for run in self._progress.first_runs if not run.card.complete), None)
-        if not stopped:
-            return []
-        reason = (worded(stopped.stop_reason or "") or _("it is still running, or was killed")).partition("\n")[0]
-        return [Line(_("The run is incomplete: {reason}", reason=reason), "warn")]
+        return [Line(phrases.incomplete_sentence(stopped), "warn")] if stopped else []
 
     def _columns(self) -> list[Column]:
         return [

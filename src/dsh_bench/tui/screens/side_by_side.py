@@ -6,7 +6,8 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from dsh_bench.compare.model import CaseChange
-from dsh_bench.i18n import _, worded
+from dsh_bench.i18n import _
+from dsh_bench.reports import phrases
 from dsh_bench.reports.blocks import Block, Heading, Line
 from dsh_bench.reports.comparison import change_cell
 from dsh_bench.tui.screens.page import Page
@@ -36,7 +37,7 @@ class SideBySide(Page):
         case, change = self._case, change_cell(self._case)
         lines: list[Block] = [Heading(f"{change.text} {case.id}", 1, change.tone)]
         if case.failure:
-            lines.append(Line(worded(case.failure).partition("\n")[0]))
+            lines.append(Line(phrases.first_line(case.failure)))
         lines.append(names_table(self._compared, with_ids=self.is_wide))
         if parting := case.parting:
             lines.append(Line(_("The traces part at step {step}:", step=parting.step), "quiet"))

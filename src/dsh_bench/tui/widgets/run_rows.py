@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dsh_bench.i18n import _
 from dsh_bench.reports import phrases
 from dsh_bench.reports.blocks import Line, Tone
+from dsh_bench.reports.history import run_notes
 from dsh_bench.results.history import PastRun
 from dsh_bench.results.scorecard import Summary
 from dsh_bench.tui.widgets.rows import Cells, Column, Rows
@@ -22,12 +23,9 @@ class RunRows(Rows[PastRun]):
     def _cells_of(self, run: PastRun) -> Cells:
         card, summary = run.outline, run.outline.summary
         notes = [_("pinned") if card.run_id == self.pinned_id else "", run_notes(run)]
-        name_says_scripted = "scripted" in card.setup.target
         return [
             phrases.when(card.started_at),
-            phrases.target_label(
-                card.setup.target, card.setup.scripted and not name_says_scripted, card.setup.is_stock
-            ),
+            phrases.short_target_of(card.setup),
             Line(f"{summary.passed}/{summary.total}", summary_tone(summary)),
             phrases.duration(summary.duration_ms),
             phrases.run_cost(card),
@@ -44,12 +42,6 @@ def _columns(runs: Sequence[PastRun]) -> list[Column]:
         Column(_("cost"), 10 if any(run.outline.setup.scripted for run in runs) else 7, right=True, drop=2),
         Column(" ", 16, grow=1, drop=1),
     ]
-
-
-def run_notes(run: PastRun) -> str:
-    fields = ", ".join(map(phrases.change_name, run.setup_changes))
-    changed = _("* changed: {fields}", fields=fields) if fields else ""
-    return "; ".join(filter(None, [phrases.run_state(run.outline), changed]))
 
 
 def summary_tone(summary: Summary) -> Tone:
