@@ -28,6 +28,12 @@ def commands(page):
     return [line for line in lines if re.match(r"bench \w", line) and "--tui" not in line]
 
 
+def arguments(line, folder):
+    """As a shell in that folder would pass them."""
+    for word in shlex.split(line, comments=True)[1:]:
+        yield from sorted(folder.glob(word)) if "*" in word else [word]
+
+
 @pytest.fixture
 def readers_project(place, model):
     """What the pages take for granted. The model solves the example case, unless it is told to be terse."""
@@ -71,7 +77,7 @@ def test_its_commands_run(readers_project, page):
         readers_project.json("new", "mine/greet")
         readers_project.write("bench.yaml", {"targets": {"low": {"effort": "low"}, "high": {"effort": "high"}}})
     for line in lines:
-        done = readers_project.bench(*shlex.split(line, comments=True)[1:])
+        done = readers_project.bench(*arguments(line, readers_project.root))
         promised = re.search(r"# exit (\d)", line)
         assert done.returncode == (int(promised[1]) if promised else 0), f"{line}\n{done.stdout}\n{done.stderr}"
 
