@@ -20,6 +20,7 @@ def test_one_command_runs_a_project_that_is_the_plugin_with_and_without_it(place
     assert [run["summary"]["passed"] for run in report["runs"]] == [1, 0]
     assert report["comparisons"][0]["verdict"] == "regressed"
     assert "word_count was not offered" in report["comparisons"][0]["cases"][0]["failure"]
+    assert [each["field"] for each in report["comparisons"][0]["setupChanges"]] == ["plugins", "tools"]
 
 
 def test_the_agent_finds_no_answer_and_no_secret_in_the_plugins_copy(place, model):

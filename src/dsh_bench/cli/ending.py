@@ -1,12 +1,12 @@
 """How a command that made runs ends: its results, where they are, and the next step."""
 
 from pathlib import Path
-from shlex import quote
+from shlex import join, quote
 
 from dsh_bench.cli import output
 from dsh_bench.cli.ci import publish
 from dsh_bench.cli.compare import after_comparison
-from dsh_bench.cli.run_line import run_line
+from dsh_bench.cli.run_line import run_line, target_words
 from dsh_bench.errors import Exit
 from dsh_bench.i18n import _
 from dsh_bench.reports.blocks import Line
@@ -62,6 +62,7 @@ def _next_step(project: Project, result: RunResult, asked_for: list[str] | None)
         return f"bench show {card.run_id} {quote(failed.id)}", _("see why it failed")
     if card.filtered:
         return run_line(card), _("run the whole suite")
-    if card.setup.scripted:
-        return f"bench run {suite} --target scripted-sloppy", _("make a worse run to compare with")
+    if card.setup.target == "scripted":
+        sloppy = target_words("scripted-sloppy", card.setup.flags)
+        return join(["bench", "run", suite, *sloppy]), _("make a worse run to compare with")
     return f"bench baseline {suite}", _("pin this run as the baseline")

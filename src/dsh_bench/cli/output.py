@@ -1,6 +1,7 @@
 """Results go to stdout. Progress, errors and next steps go to stderr."""
 
 import json
+import os
 import re
 import shlex
 import sys
@@ -44,7 +45,8 @@ def next_step(command: str, purpose: str, cluster: str | None = None) -> None:
 
 def tell_problems(problems: Iterable[Problem]) -> None:
     for problem in problems:
-        tell(Line(_("error: {problem}", problem=problem.summary), "bad"))
+        summary = problem.summary.removeprefix(os.getcwd() + os.sep)
+        tell(Line(_("error: {problem}", problem=summary), "bad"))
         if problem.hint:
             tell(Line(_(" hint: {hint}", hint=problem.hint)))
 

@@ -1,12 +1,14 @@
 """The commands that look at a project or set it up."""
 
 from dataclasses import asdict
+from shlex import join
 from typing import Annotated
 
 import typer
 
 from dsh_bench.cli import completion
 from dsh_bench.cli.options import BuiltInSuites, Dsh, Home, Json, Plugins, Profile
+from dsh_bench.cli.run_line import target_words
 from dsh_bench.errors import Exit
 from dsh_bench.i18n import _
 
@@ -94,8 +96,8 @@ def doctor(
         )
     failed = {finding.topic for finding in findings if not finding.ok}
     if failed - {"credentials"}:
-        output.next_step("bench doctor", _("check again once that is fixed"))
+        output.next_step(join(["bench", "doctor", *target_words(target, flags)]), _("check again once that is fixed"))
     else:
-        name = "scripted" if failed else target
-        output.next_step(f"bench run core --target {name}" if name else "bench run core", _("run a suite"))
+        agent = target_words("scripted" if failed else target, flags)
+        output.next_step(join(["bench", "run", "core", *agent]), _("run a suite"))
     raise typer.Exit(Exit.USAGE if failed else Exit.OK)

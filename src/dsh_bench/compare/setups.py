@@ -1,6 +1,7 @@
 """The difference between two setups: their snapshots, what the runtime reported, and how they were run."""
 
 from dsh_bench.results.setup import Setup
+from dsh_bench.results.snapshot import PLUGINS, Snapshot
 from dsh_bench.targets.difference import SetupChange, Texts, changed_parts, text_diff
 
 AS_SENT = "systemPrompt"
@@ -12,7 +13,8 @@ def setup_changes(before: Setup, after: Setup, texts: Texts | None = None) -> li
         return _differing(
             "recordedBy", *("dsh-bench" if each.bench_version else each.target for each in (before, after))
         )
-    changes = changed_parts(before.snapshot, after.snapshot, texts)
+    one, other = before.snapshot, after.snapshot
+    changes = changed_parts(_with_shared_plugins(one, other), _with_shared_plugins(other, one), texts)
     if before.tools and after.tools:
         changes = [change for change in changes if change.field != "effort"]
         changes += _differing("effort", before.effort, after.effort)
@@ -28,3 +30,16 @@ def setup_changes(before: Setup, after: Setup, texts: Texts | None = None) -> li
 
 def _differing(field: str, before: str | None, after: str | None) -> list[SetupChange]:
     return [] if before == after else [SetupChange(field=field, before=before, after=after)]
+
+
+def _with_shared_plugins(snapshot: Snapshot, other: Snapshot) -> Snapshot:
+    """Without the files of a plugin that the other lacks. They would bury the setting `plugins`, which names it."""
+    folders = tuple(f"{PLUGINS}/{name}/" for name in _plugins(snapshot) - _plugins(other))
+    if not folders:
+        return snapshot
+    return Snapshot(parts=tuple(part for part in snapshot.parts if not part.name.startswith(folders)))
+
+
+def _plugins(snapshot: Snapshot) -> set[str]:
+    names = snapshot.value("plugins")
+    return set(names) if isinstance(names, tuple) else set()

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
-from dsh_bench.compare.model import CaseChange, Change, Comparison, Difference, Drift, Opinion, Side, Trait
+from dsh_bench.compare.model import CaseChange, Change, Comparison, Difference, Drift, Measure, Opinion, Side, Trait
 from dsh_bench.compare.setups import AS_SENT
 from dsh_bench.errors import listed
 from dsh_bench.i18n import N_, _, worded
@@ -30,6 +30,7 @@ ORDER: tuple[Change, ...] = (
 _DIFF_CHARS = 3000
 _MOST_CHANGES = 50
 _MOST_TESTS = 20
+_USELESS_BOUND = 4  # The figure could have risen fivefold.
 _FILE_CHANGES = {
     "added": N_("{name} was added"),
     "removed": N_("{name} was removed"),
@@ -220,12 +221,7 @@ def measure_blocks(comparison: Comparison) -> Iterator[Block]:
     rows: list[list[str | Line]] = []
     for measure in comparison.measures:
         name, shown = _MEASURES[measure.name]
-        interval = _("too few trials to tell")
-        if measure.low == measure.high == measure.change:
-            interval = ""
-        elif measure.low is not None and measure.high is not None:
-            interval = _("{low} to {high}", low=f"{measure.low:+z.0%}", high=f"{measure.high:+z.0%}")
-        change = Line(f"{measure.change:+z.0%}", "warn") if measure.moved else Line(_("no clear change"), "quiet")
+        change, interval = _change_cells(measure)
         before, after = shown(measure.before), shown(measure.after)
         if measure.name == "costUsd":
             before = phrases.cost(measure.before, scripted=comparison.baseline.scripted)
@@ -236,6 +232,16 @@ def measure_blocks(comparison: Comparison) -> Iterator[Block]:
     if rows:
         yield Heading(_("Cost of the cases that both pass"))
         yield Table(["", _("baseline"), _("candidate"), _("change"), _("95% interval")], rows, (1, 2, 3))
+
+
+def _change_cells(measure: Measure) -> tuple[Line, str]:
+    """The change and its interval. Where the trials say next to nothing, "no clear change" would reassure falsely."""
+    if measure.low is None or measure.high is None or (measure.high > _USELESS_BOUND and not measure.moved):
+        return Line(f"{measure.change:+z.0%}?", "quiet"), _("too few trials to tell")
+    change = Line(f"{measure.change:+z.0%}", "warn") if measure.moved else Line(_("no clear change"), "quiet")
+    if measure.low == measure.high:
+        return change, ""
+    return change, _("{low} to {high}", low=f"{measure.low:+z.0%}", high=f"{measure.high:+z.0%}")
 
 
 def _cost_counts(comparison: Comparison) -> bool:
