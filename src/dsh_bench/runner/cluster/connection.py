@@ -12,6 +12,7 @@ from distributed.versions import VersionMismatchWarning
 from dsh_bench.errors import BenchError, Interrupted, Problem, refuse
 from dsh_bench.i18n import _
 from dsh_bench.runner.cluster.messages import software
+from dsh_bench.sandbox.confinement import landlock_abi
 
 _CONNECT_SECONDS = 10
 
@@ -58,3 +59,7 @@ def require_same_software(client: distributed.Client) -> None:
             problems.append(Problem(_("the worker {name}", name=address), cause, hint))
     if problems:
         raise BenchError(*problems)
+
+
+def can_all_confine(client: distributed.Client) -> bool:
+    return all(client.run(landlock_abi, on_error="ignore").values())

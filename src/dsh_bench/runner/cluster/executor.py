@@ -1,5 +1,6 @@
 """The executor that gives trials to a Dask cluster. Dask places them, and runs again those of a worker that is lost."""
 
+import asyncio
 import logging
 import os
 import pickle
@@ -19,8 +20,8 @@ from dsh_bench.agents.base import Fault
 from dsh_bench.errors import BenchError, Interrupted, Problem, refuse
 from dsh_bench.i18n import _, in_english, joined, retold, say
 from dsh_bench.runner.cluster import session
-from dsh_bench.runner.cluster.connection import connect, require_same_software, wait_for_workers
-from dsh_bench.runner.cluster.messages import TOPIC, Failure, Need, Order, Report, Stopped, software
+from dsh_bench.runner.cluster.connection import can_all_confine, connect, require_same_software, wait_for_workers
+from dsh_bench.runner.cluster.messages import Failure, Need, Order, Report, Stopped, software
 from dsh_bench.runner.cluster.packing import Packer
 from dsh_bench.runner.cluster.remote_project import RemoteProject
 from dsh_bench.runner.cluster.ticket import ClusterTicket
@@ -46,10 +47,9 @@ class ClusterExecutor(ExitStack):
         self._patience_s, self._notify = project.settings.outage_wait_seconds, notify
         self._name = f"dsh-bench-{os.urandom(8).hex()}"
         self._packer = Packer(local)
-        self._project = self._packer.pack(RemoteProject.of(project, PackageNames.of(project.root)), project.root)
         self._open: dict[str, ClusterTicket] = {}
         self._has_begun, self._users_context = False, copy_context()
-        self._is_subscribed, self._closing = threading.Event(), threading.Event()
+        self._closing = threading.Event()
         with ExitStack() as opening:
             self._packing, self._sending, self._talking = (ThreadPoolExecutor(count) for count in (1, 4, 1000))
             for pool in (self._packing, self._sending, self._talking):
@@ -58,10 +58,15 @@ class ClusterExecutor(ExitStack):
             opening.callback(self._client.close, timeout=_STOP_SECONDS)
             self.slots = sum(self._workers().values())
             self._call(partial(require_same_software, self._client))
+            is_confined = self._call(partial(can_all_confine, self._client))
+            remote = RemoteProject.of(project, PackageNames.of(project.root), is_confined=is_confined)
+            self._project = self._packer.pack(remote, project.root)
             self._lease = self._client.submit(int, key=self._name)
             """Workers go on only while this task exists."""
-            self._call(self._subscribe)
+            self._inbox = self._call(partial(distributed.Queue, self._name, self._client))
+            opening.callback(self._close_inbox)
             self.enter_context(opening.pop_all())
+        threading.Thread(target=self._listen, name="cluster-inbox", daemon=True).start()
         watcher = threading.Thread(target=self._watch, name="cluster", daemon=True)
         watcher.start()
         self.callback(watcher.join)
@@ -169,20 +174,26 @@ class ClusterExecutor(ExitStack):
         else:
             ticket.end(self._users_context.copy().run(_refusal, problems))
 
-    def _subscribe(self) -> None:
-        """Dask subscribes in the background, and what a worker asks for before that would go unheard."""
-        self._client.subscribe_topic(TOPIC, self._hear)
-        while not (self._is_subscribed.wait(0.02) or self._stop.is_set()):
-            self._client.log_event(TOPIC, {"session": self._name, "message": pickle.dumps(None)})
+    def _listen(self) -> None:
+        """Until it reads None, or the connection is closed or lost."""
+        while self._client.status == "running":
+            try:
+                messages = [self._inbox.get(), *self._inbox.get(batch=True)]
+            except (Exception, asyncio.CancelledError):
+                time.sleep(0.2)
+                continue
+            for message in messages:
+                if message is None:
+                    return
+                self._hear(pickle.loads(message))
 
-    def _hear(self, event: tuple[float, dict[str, Any]]) -> None:
-        """It is called on Dask's event loop, which must not wait."""
-        if event[1]["session"] != self._name:
-            return
-        message: Need | Report | None = pickle.loads(event[1]["message"])
-        if message is None:
-            self._is_subscribed.set()
-        elif isinstance(message, Need):
+    def _close_inbox(self) -> None:
+        if self._client.status == "running":
+            wait([self._talking.submit(self._inbox.put, None)], _STOP_SECONDS)
+            self._inbox.close()
+
+    def _hear(self, message: Need | Report) -> None:
+        if isinstance(message, Need):
             self._sending.submit(self._supply, message)
         elif ticket := self._open.get(message.ticket):
             self._has_begun = True

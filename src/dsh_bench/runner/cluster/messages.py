@@ -1,4 +1,7 @@
-"""What passes between the client and a worker. All of it goes through the scheduler."""
+"""What passes between the client and a worker. All of it goes through the scheduler.
+
+A `Need` or a `Report` goes through the command's own queue, and not as an event, which the scheduler would keep.
+"""
 
 import sys
 from dataclasses import dataclass
@@ -13,9 +16,6 @@ from dsh_bench.files.digest import digest
 from dsh_bench.files.tree import Member
 from dsh_bench.results.snapshot import Snapshot
 from dsh_bench.runner.trial import Progress
-
-TOPIC = "dsh-bench"
-"""One for all commands, since the scheduler keeps the last events of every topic for good."""
 
 
 @dataclass(frozen=True, repr=False)

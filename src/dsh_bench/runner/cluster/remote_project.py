@@ -35,12 +35,14 @@ class RemoteProject(Project):
     """The names of the secrets that are set on the client."""
     users_judge: str | None
     packages: PackageNames | None
+    is_confined: bool
+    """Every worker had Landlock as the command began, which is what its scorecards say."""
     hidden: frozenset[Path] = frozenset()
     saved_keys: dict[Path, frozenset[str]] = field(default_factory=dict)
     """The names of those in each DSH home of the client's that a target uses."""
 
     @staticmethod
-    def of(project: Project, packages: PackageNames | None) -> "RemoteProject":
+    def of(project: Project, packages: PackageNames | None, *, is_confined: bool) -> "RemoteProject":
         """It holds no variable's value. Of a target it keeps the key's name, which is redacted by that."""
         settings = project.settings
         targets = {name: TargetSpec(apiKeyEnv=spec.api_key_env) for name, spec in settings.targets.items()}
@@ -55,6 +57,7 @@ class RemoteProject(Project):
             users_variables=frozenset(filter(project.variable, secrets)),
             users_judge=_judge_of(project),
             packages=packages,
+            is_confined=is_confined,
         )
 
     def on_this_machine(self, hidden: Iterable[Path]) -> Self:
@@ -77,7 +80,7 @@ class RemoteProject(Project):
 
     def credentials(self, home: Path | None) -> Credentials:
         """What that home lacks here is taken from the environment."""
-        own = super().credentials(home if home and os.path.isdir(home) else None)
+        own = super().credentials(home if home and os.access(home, os.X_OK) else None)
         wanted = self.saved_keys.get(home, frozenset()) if home else frozenset()
         return own | Credentials({name: required_key(self, name) for name in sorted(wanted - own.names)})
 
@@ -102,6 +105,9 @@ class RemoteWorker(Worker):
                 raise refuse("JUDGE_BASE_URL", _("the worker has another judge, or none"), hint)
             keys.append(judge.key_env)
         prepared = super()._prepare(conditions)
+        if project.is_confined and prepared.confinement.kind != "landlock":
+            cause = _("it is not available here, and the run began with workers that all had it")
+            raise refuse("Landlock", cause, _("stop this worker"))
         if ready := prepared.ready:
             keys.append(ready.route.key_env if ready.route else None)
             if name := ready.stage.missing_in_place():

@@ -8,6 +8,7 @@ import socket
 import threading
 from collections import deque
 from collections.abc import Callable
+from concurrent.futures import wait
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -18,8 +19,9 @@ import distributed
 from dsh_bench.errors import BenchError, Interrupted, Problem
 from dsh_bench.i18n import in_english, joined, say
 from dsh_bench.redaction import Redactor
-from dsh_bench.runner.cluster.messages import TOPIC, Failure, Need, Order, Report, Stopped, software
+from dsh_bench.runner.cluster.messages import Failure, Need, Order, Report, Stopped, software
 from dsh_bench.runner.cluster.remote_project import RemoteProject, RemoteWorker
+from dsh_bench.runner.cluster.undertaker import undertaker
 from dsh_bench.runner.cluster.unpacking import Unpacker
 from dsh_bench.runner.executor import Ended, Message, ThreadExecutor
 from dsh_bench.runner.spec import TrialResult, TrialSpec
@@ -97,6 +99,7 @@ class _Session(distributed.WorkerPlugin):
     def __init__(self, name: str, project: RemoteProject, host: distributed.Worker) -> None:
         self.name, self._host = name, host
         self.worker = RemoteWorker(project.on_this_machine(_private_to(host)))
+        self.worker.enter_context(undertaker(self.worker.scratch.path))
         self.unpacker = Unpacker(self.worker, lambda digests: self._tell(Need(host.address, digests)))
         self._stop, self._orders = self.worker.scratch.stop, Turns()
 
@@ -132,6 +135,11 @@ class _Session(distributed.WorkerPlugin):
                 states = await self._host.scheduler.get_task_status(keys=[self.name])
                 if states[self.name] in (None, "forgotten"):
                     await end(self.name, self._host)
+                    await self._discard_unread()
+
+    async def _discard_unread(self) -> None:
+        with suppress(KeyError):  # The client has closed its queue.
+            await self._host.scheduler.queue_get(name=self.name, batch=True)
 
     async def teardown(self, worker: distributed.Worker) -> None:
         _ended.append((self.name, worker.address))
@@ -144,7 +152,13 @@ class _Session(distributed.WorkerPlugin):
             self.worker.close()
 
     def _tell(self, message: Need | Report) -> None:
-        self._host.log_event(TOPIC, {"session": self.name, "message": pickle.dumps(message)})
+        """It waits, to keep the messages in order. A failure means that the client or the scheduler has gone."""
+        if self._stop.is_set():
+            return
+        putting = self._host.scheduler.queue_put(name=self.name, data=pickle.dumps(message))
+        sent = asyncio.run_coroutine_threadsafe(putting, self._host.loop.asyncio_loop)  # type: ignore[attr-defined]
+        while not (wait([sent], 0.2).done or self._stop.is_set()):
+            pass
 
 
 def _private_to(host: distributed.Worker) -> list[Path]:

@@ -12,7 +12,7 @@ from dsh_bench.runner.cluster.messages import Report
 from dsh_bench.runner.executor import Ended, Message
 from dsh_bench.runner.retrying import Pause
 from dsh_bench.runner.spec import TrialResult
-from dsh_bench.runner.trial import Activity, Retried
+from dsh_bench.runner.trial import Activity, Graded, Retried
 
 
 class ClusterTicket:
@@ -23,6 +23,7 @@ class ClusterTicket:
         self._spent_usd = self._spending_usd = 0.0
         """What the attempt in hand has been seen to cost: in its own retries, and since."""
         self._lost: list[Retry] = []
+        self._graded: TrialResult | None = None
         self._posting = threading.RLock()
         self.has_ended = False
 
@@ -48,6 +49,8 @@ class ClusterTicket:
                 self._spending_usd = report.progress.cost_usd or 0.0
             elif isinstance(report.progress, Retried):
                 self._spent_usd, self._spending_usd = self._spent_usd + self._spending_usd, 0.0
+            elif isinstance(report.progress, Graded):
+                self._graded = report.progress.result
             self._post(report.progress)
 
     def tell(self, reason: str) -> None:
@@ -65,8 +68,11 @@ class ClusterTicket:
             self.end()
 
     def fail(self, fault: Fault) -> None:
-        """As an error, which a resume tries again."""
+        """As an error, which a resume tries again. One that had been graded loses only its review."""
         with self._posting:
+            if self._graded:
+                self.finish(self._graded)
+                return
             cost_usd = self._spent_usd + self._spending_usd
             trial = Trial(number=self._number, outcome="error", reason=fault.reason, started_at=now())
             self.finish(TrialResult(trial.model_copy(update={"cost_usd": cost_usd or None}), fault=fault))
@@ -82,4 +88,5 @@ class ClusterTicket:
             reason = say("the worker {name} was lost", name=self._worker)
             self._lost.append(Retry(reason=reason, cost_usd=self._spent_usd + self._spending_usd or None))
             self._spent_usd = self._spending_usd = 0.0
+            self._graded = None
             self.tell(reason)

@@ -29,6 +29,7 @@ class Unpacker:
         self._trees = Shelf[Tree](worker.scratch)
         self._snapshots: dict[str, Snapshot] = {}
         self._arrived: set[str] = set()
+        self._failure: OSError | None = None
         self._fetching, self._arrival = threading.Lock(), threading.Event()
 
     @contextmanager
@@ -45,7 +46,11 @@ class Unpacker:
             yield Unpickler(io.BytesIO(packed)).load()
 
     def receive(self, contents: Iterable[bytes]) -> None:
-        self._arrived.update(self._worker.contents.add(data, None) for data in contents)
+        """A full disk is reported by the trial that waits. Raised here, Dask would log it with the contents."""
+        try:
+            self._arrived.update(self._worker.contents.add(data, None) for data in contents)
+        except OSError as error:
+            self._failure = error
         self._arrival.set()
 
     def _snapshot(self, name: str) -> Snapshot:
@@ -89,6 +94,8 @@ class Unpacker:
             while missing := wanted - self._arrived:
                 if self._worker.scratch.stop.is_set():
                     raise Interrupted
+                if self._failure:
+                    raise self._failure
                 is_due = time.monotonic() >= ask_at
                 if is_due:
                     self._ask_for(missing)
