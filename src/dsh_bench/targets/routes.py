@@ -1,5 +1,6 @@
 """Which endpoint a target's model is reached at, and with which key. Both always come from the same source."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -102,7 +103,8 @@ def _shared_routes(project: Project, spec: TargetSpec) -> Iterator[Route]:
 def deepseek_routes(project: Project, spec: TargetSpec) -> Iterator[Route]:
     """The user's DeepSeek key, then their account, then the keys saved in DSH, each with its own URL."""
     url, key = pair_in(project, DEEPSEEK_URL, DEEPSEEK_KEY)
-    homes = [*map(Path, filter(None, [spec.home])), project.dsh_home]
+    named = [*map(Path, filter(None, [spec.home])), project.dsh_home]
+    homes = [home for home in named if os.access(home, os.X_OK)]  # The client's may be shut to a cluster's worker.
     if key and spec.provider != ACCOUNT:
         if not url:
             _require_no_saved_url(homes, spec.profile, key)
