@@ -1,6 +1,7 @@
 """The Python API. Each function takes the project's folder, and does what the command of the same name does."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from dsh_bench.cases.model import Suite
@@ -29,12 +30,13 @@ def run_suite(
     cases: str | Sequence[str] = (),
     tags: str | Sequence[str] = (),
     repeat: int = 1,
-    jobs: int = 1,
+    jobs: int | None = None,
     budget_usd: float | None = None,
+    cluster: str | None = None,
     project: Path | str = ".",
 ) -> Scorecard:
-    """Run a suite on a named target, and store the run. `cases` are globs."""
-    if repeat < 1 or jobs < 1:
+    """Run a suite on a named target, and store the run. `cases` are globs, and `cluster` is a scheduler's address."""
+    if repeat < 1 or (jobs is not None and jobs < 1):
         raise refuse("repeat, jobs", _("each must be at least 1"), _("leave it out for 1"))
     request = RunRequest(
         [suite],
@@ -45,7 +47,7 @@ def run_suite(
         budget_usd=budget_usd,
         jobs=jobs,
     )
-    return run(Project.open(project), request).runs[0].card
+    return run(replace(Project.open(project), cluster=cluster), request).runs[0].card
 
 
 def load_run(run: Path | str = "latest", *, suite: str | None = None, project: Path | str = ".") -> Scorecard:
@@ -60,9 +62,10 @@ def compare_runs(
     *,
     confirm: bool = False,
     max_cost_increase: str | None = None,
+    cluster: str | None = None,
     project: Path | str = ".",
 ) -> Comparison:
     """With `confirm`, more trials are run until there is a verdict. `max_cost_increase` is written like "25%"."""
-    opened = Project.open(project).with_cost_limit(max_cost_increase)
+    opened = replace(Project.open(project), cluster=cluster).with_cost_limit(max_cost_increase)
     compared = compare(opened, suite, str(baseline) if baseline else None, str(candidate) if candidate else None)
     return (confirming.confirm(opened, compared) if confirm else compared).comparison
