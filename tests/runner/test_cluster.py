@@ -1,12 +1,16 @@
 """`--cluster`, on a real scheduler with workers that share no folder with the client."""
 
 import json
+import os
+import pickle
 import re
 import shutil
 import subprocess
 import threading
 from collections import Counter
 
+import distributed
+import psutil
 import pytest
 from plugins import COUNTS, everyday_home, plugin
 from repositories import fixed_case, mend
@@ -15,14 +19,17 @@ from support import (
     DONE,
     FINISH,
     REPOSITORY,
+    REVIEW,
     RUBRIC,
     Refused,
+    alive,
     commit,
     eventually,
     outcomes,
     verdict,
 )
 
+import dsh_bench
 from dsh_bench.agents.scripted.wire import Reply
 
 pytestmark = pytest.mark.slow
@@ -224,3 +231,88 @@ def test_a_wrong_address_and_an_empty_cluster_are_refused(place, cluster):
     for address, cause in [("ftp://127.0.0.1:9", "no scheduler could be"), (cluster.address, "no worker is connected")]:
         with pytest.raises(Refused, match=cause):
             place.runs("run", "demo", "--agent-cmd", "true", "--cluster", address)
+
+
+def test_a_killed_worker_leaves_no_agent_and_no_files(place, cluster):
+    place.case(files={"hidden/answer.txt": "42"})
+    place.write("bench.yaml", {"outageWaitSeconds": 1})
+    cluster.add()
+    agent = place.agent("echo $$ > pid; mv pid begun; exec sleep 90")
+    with subprocess.Popen([*BENCH, "run", "demo", "--agent-cmd", agent, *cluster.flag]):
+        pid = eventually(lambda: cluster.files("*/*/workspace/begun"))[0].read_text()
+        cluster.workers[0].kill()
+    assert eventually(lambda: not alive(pid) and not cluster.files())
+
+
+def test_the_scheduler_keeps_nothing_of_a_transcript(place, cluster, model):
+    place.case()
+    model.replies = [FINISH, Reply("A private answer.")]
+    cluster.add({"DEEPSEEK_API_KEY": WORKERS_KEY})
+    assert outcomes(run(place, cluster).card) == ["pass"]
+    with distributed.Client(cluster.address, set_as_default=False) as client:
+        assert b"private answer" not in pickle.dumps(client.get_events())
+        assert client.run_on_scheduler(lambda dask_scheduler: list(dask_scheduler.extensions["queues"].queues)) == []
+    logs = "".join(log.read_text() for log in cluster.folder.glob("*/log"))
+    assert [text for text in ("private answer", WORKERS_KEY, "Traceback") if text in logs] == []
+
+
+def test_a_worker_that_cannot_store_a_file_is_named_and_does_not_log_it(place, cluster):
+    place.case(files={"hidden/answer.txt": "the-answer-42\n" * 100_000})
+    cluster.add()
+    psutil.Process(cluster.workers[0].pid).rlimit(psutil.RLIMIT_FSIZE, (10**6, 10**6))
+    done = place.process("run", "demo", "--agent-cmd", "true", *cluster.flag, timeout=60)
+    assert re.search(r"(?s)the worker tcp.*too\s+large", done.stderr), done.stderr
+    assert "the-answer-42" not in (cluster.folder / "worker-0/log").read_text()
+
+
+def test_a_trial_that_was_graded_outlives_the_cluster(place, cluster, judge):
+    place.case(llmReview=REVIEW)
+
+    def lose_the_scheduler(_request):
+        eventually(lambda: place.project.store.find("latest").card.cases[0].trials)
+        cluster.scheduler.kill()
+        return verdict(1)
+
+    judge.answer = lose_the_scheduler
+    cluster.add({"JUDGE_BASE_URL": judge.url, "JUDGE_MODEL_NAME": "judge", "JUDGE_API_KEY": WORKERS_KEY})
+    assert outcomes(run(place, cluster, "--agent-cmd", "touch done.txt").card) == ["pass"]
+
+
+def test_a_late_worker_without_landlock_runs_no_trial(place, cluster, model):
+    place.case()
+    old_kernel = "import dsh_bench.sandbox.landlock as landlock\nlandlock.abi_version = lambda: 0\n"
+    site = place.write(cluster.folder / "site/sitecustomize.py", old_kernel).parent
+    cluster.add({"DEEPSEEK_API_KEY": WORKERS_KEY})
+
+    def replace_the_worker(request):
+        if len(cluster.workers) == 1:
+            cluster.add({"DEEPSEEK_API_KEY": WORKERS_KEY, "PYTHONPATH": f"{site}:{os.environ.get('PYTHONPATH', '')}"})
+            cluster.workers[0].kill()
+        return Reply("Done.") if request.step else FINISH
+
+    model.answer = replace_the_worker
+    (trial,) = run(place, cluster).card.cases[0].trials
+    assert (trial.outcome, "Landlock" in trial.reason) == ("error", True)
+
+
+def test_the_python_api_runs_and_confirms_on_a_cluster(place, cluster):
+    place.case()
+    targets = {
+        "old": {"command": place.agent('test "$WORKER" && touch done.txt')},
+        "new": {"command": place.agent('test "$WORKER" || touch done.txt', "new.sh")},
+    }
+    place.write("bench.yaml", {"passEnv": ["WORKER"], "targets": targets})
+    cluster.add(threads=2)
+    old, new = (dsh_bench.run_suite("demo", target=name, cluster=cluster.address) for name in targets)
+    comparison = dsh_bench.compare_runs("demo", old.run_id, new.run_id, confirm=True, cluster=cluster.address)
+    assert (outcomes(old), old.setup.jobs, comparison.verdict) == (["pass"], 2, "regressed")
+
+
+def test_a_worker_with_another_endpoint_is_named_though_the_home_is_shut_to_it(place, cluster, model):
+    place.case()
+    home = place.write("home/AGENTS.md", "Be brief.\n").parent
+    cluster.add(*({"DEEPSEEK_API_KEY": WORKERS_KEY, "DEEPSEEK_BASE_URL": url} for url in ("", "http://127.0.0.1:9")))
+    with pytest.raises(Refused) as refusal:
+        run(place, cluster, "--home", home)
+    causes = [problem.cause for problem in refusal.value.problems]
+    assert (causes, model.requests) == (["there is no key or login for deepseek-official at this URL now"] * 2, [])
