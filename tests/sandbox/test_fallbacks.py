@@ -68,12 +68,12 @@ class View(types.ModuleType):
             raise AttributeError(name)
         return platform if name == "platform" else getattr(sys.modules[self.__name__], name)
 
-def guarded(name, scope=None, locals=None, names=(), level=0, real=builtins.__import__):
+def guarded(name, scope=None, locals=None, fromlist=(), level=0, real=builtins.__import__):
     if (scope or {}).get("__name__", "").startswith("dsh_bench"):
         assert name not in ("py_landlock", "fcntl", "pwd", "termios", "resource"), name
         if name in ("os", "sys", "signal", "selectors"):
             return View(name)
-    return real(name, scope, locals, names, level)
+    return real(name, scope, locals, fromlist, level)
 
 builtins.__import__ = guarded
 import dsh_bench.cli
