@@ -24,7 +24,7 @@ def test_the_tools(place):
                 result = await client.call_tool(name, arguments)
                 return result.content[0].text if result.is_error else json.loads(result.content[0].text)
 
-            assert len((await client.list_tools()).tools) == 9
+            assert len((await client.list_tools()).tools) == 10
             assert "benchmarks/core" in (await call("bench_init", suites=["core"]))["created"]
             assert "low" in (await call("bench_suites"))["targets"]
             assert (await call("bench_history"))["runs"] == []
