@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from dsh_bench.files import watch as watch_module
 from dsh_bench.files.watch import CLOCK_TICK_NS, Watch
 
 
@@ -43,3 +44,11 @@ def test_a_file_that_has_only_just_changed_is_not_trusted(place, monkeypatch):
     file = place.write("file", "a")
     monkeypatch.setattr(time, "time_ns", lambda: file.stat().st_ctime_ns)
     assert not watching(file).saw_no_change()
+
+
+def test_a_time_in_whole_seconds_is_trusted_only_after_two(monkeypatch):
+    monkeypatch.setattr(watch_module, "_status", lambda _path: (0, 0, 0, 10**9, 10**9))
+    monkeypatch.setattr(time, "time_ns", lambda: 2 * 10**9)
+    assert not watching("file").saw_no_change()
+    monkeypatch.setattr(time, "time_ns", lambda: 4 * 10**9)
+    assert watching("file").saw_no_change()

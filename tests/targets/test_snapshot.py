@@ -98,6 +98,23 @@ def test_an_installed_agent_is_listed_again_only_once_it_has_changed(place, monk
     assert "uses it where it lies" in place.run().card.cases[1].trials[0].reason
 
 
+def test_a_switch_to_a_version_with_the_same_program_file_is_seen(place):
+    (state := place.base / "state").mkdir()
+    for version, rules in (("1", "thorough"), ("2", "hasty")):
+        place.write(f"versions/{version}/node_modules/agent/rules.txt", rules)
+    place.agent("touch done.txt", "versions/1/node_modules/agent/run.sh")
+    first, second = (place.root / f"versions/{version}/node_modules/agent" for version in "12")
+    os.link(first / "run.sh", second / "run.sh")
+    (state / "current").symlink_to(first)
+    (place.root / "node_modules/.bin").mkdir(parents=True)
+    (place.root / "node_modules/.bin/agent").symlink_to(state / "current/run.sh")
+    target = {"command": "node_modules/.bin/agent", "writable": [str(state)]}
+    place.write("bench.yaml", {"targets": {"default": target}})
+    place.case(setup=f"ln -sfn {second} {state}/current")
+    time.sleep(2 * CLOCK_TICK_NS / 1e9)
+    assert "uses it where it lies" in place.run().card.cases[0].trials[0].reason
+
+
 @pytest.mark.parametrize("reached_by", ["size", "task"])
 def test_a_changed_file_that_cannot_be_swapped_stops_the_rerun(place, monkeypatch, reached_by):
     notes = place.write("agent/notes.md", "thorough" + " " * 2000)

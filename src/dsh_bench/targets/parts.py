@@ -93,7 +93,7 @@ class Parts:
 
     def add_root(self, name: str) -> None:
         path = locate(self.project, name)
-        self.watch.note(path)
+        self.watch.note_route(path)
         real = Path(os.path.realpath(path))
         if name in self._roots or not real.exists() or self.left_out.is_hidden(real):
             return
