@@ -13,5 +13,7 @@ def make_mounts_cheap(project: Project) -> None:
     Two things work only outside a user namespace, so a command that may need one stays there: ending a `prepare`
     line that another bench left running, and fetching with ssh, which refuses system files that do not seem root's.
     """
+    if project.cluster:  # Its trials run elsewhere.
+        return
     if not has_unfinished_prepare() and not any(map(is_partial, git_folders(project.root))):
         enter_user_namespace(project.sandbox_root)

@@ -101,12 +101,16 @@ def enter_user_namespace() -> bool:
     It keeps its ids and groups, and what it starts has no capabilities. False if there is no need or no way, as in a
     process that has threads.
     """
-    # Root would hand its capabilities on. And inside, all other users' files seem to belong to the overflow user.
-    if _way() is not _as_user or os.geteuid() in (0, int(Path("/proc/sys/kernel/overflowuid").read_text())):
+    if _way() is not _as_user:
         return False
-    with contextlib.closing(_as_user(lambda: None)) as namespace:
-        if _libc.setns(namespace.user, _NEW_USER):
+    try:
+        # Root would hand its capabilities on. And inside, all other users' files seem to be the overflow user's.
+        if os.geteuid() in (0, int(Path("/proc/sys/kernel/overflowuid").read_text())):
             return False
+        with contextlib.closing(_as_user(lambda: None)) as namespace:
+            _check(_libc.setns(namespace.user, _NEW_USER))
+    except (OSError, subprocess.SubprocessError):
+        return False
     drop_capabilities(but=MOUNTING)
     _way.cache_clear()
     return True
