@@ -13,7 +13,7 @@ _NO_PRODUCT = {"test", "tests", "testing", "doc", "docs", "example", "examples",
 def import_roots(paths: Collection[str]) -> list[str]:
     """The folders that must be on Python's path for these files to be imported. The top is ""."""
     modules = [path for path in paths if path.endswith(".py")]
-    packaged = (posixpath.dirname(path) for path in paths if posixpath.basename(path) in _PACKAGING)
+    packaged = (posixpath.dirname(path) for path in paths if path.rpartition("/")[2] in _PACKAGING)
     roots = []
     for top in sorted({"", *packaged} if modules else ()):
         if _NO_PRODUCT.isdisjoint(top.split("/")):
@@ -46,7 +46,8 @@ def installed_copies(names: Collection[str], project: Path) -> Iterator[Path]:
 
 def _top_names(modules: Collection[str], root: str) -> set[str]:
     """Such as `six.py`, `click` for a package, and `acme/calc` for one in a namespace that others share."""
-    inside = [path.removeprefix(f"{root}/") for path in modules if not root or path.startswith(f"{root}/")]
+    prefix = f"{root}/" if root else ""
+    inside = [path.removeprefix(prefix) for path in modules if path.startswith(prefix)]
     packages = {path.removesuffix("/__init__.py") for path in inside if path.endswith("/__init__.py")}
     outermost = {name for name in packages if not any(str(up) in packages for up in PurePosixPath(name).parents)}
     return outermost | {path for path in inside if "/" not in path}

@@ -1,7 +1,6 @@
 """A folder of a case, listed once and then copied for each trial."""
 
 import os
-import shutil
 import stat
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
@@ -18,6 +17,8 @@ CACHES = frozenset({BYTECODE, ".pytest_cache", ".mypy_cache", ".ruff_cache", ".h
 """What tools leave behind. One checkout has them and another does not."""
 _DEEPEST_BYTES = 400
 _SMALL_BYTES = limits.MB
+_CHUNK_BYTES = 1 << 17
+_BINARY = getattr(os, "O_BINARY", 0)
 
 
 class Member(NamedTuple):
@@ -63,7 +64,7 @@ class Tree:
 
     def copy_to(self, folder: str) -> None:
         for member in self.members:
-            self.copy_member(member, os.path.join(folder, member.path))
+            self.copy_member(member, f"{folder}/{member.path}")
 
     def copy_member(self, member: Member, to: str) -> None:
         if member.link is not None:
@@ -71,8 +72,7 @@ class Tree:
         elif stat.S_ISDIR(member.mode):
             os.mkdir(to)
         else:
-            shutil.copyfile(os.path.join(self.root, member.path), to)
-            os.chmod(to, stat.S_IMODE(member.mode))
+            copy_file(f"{self.root}/{member.path}", to, member.mode)
 
     def digest(self) -> str:
         """The same on every checkout: blind to line ends, and to empty folders, which git does not keep."""
@@ -95,6 +95,24 @@ class Tree:
     def empty_folders(self) -> list[str]:
         parents = {member.path.rpartition("/")[0] for member in self.members}
         return [member.path for member in self.members if stat.S_ISDIR(member.mode) and member.path not in parents]
+
+
+def copy_file(source: str, to: str, mode: int) -> None:
+    """A regular file. `shutil.copyfile` makes twice the system calls, which shows in a tree of small files."""
+    reading = os.open(source, os.O_RDONLY | _BINARY)
+    try:
+        writing = os.open(to, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | _BINARY, 0o600)
+        try:
+            while data := os.read(reading, _CHUNK_BYTES):
+                while data:
+                    data = data[os.write(writing, data) :]
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, to) from None
+        finally:
+            os.close(writing)
+    finally:
+        os.close(reading)
+    os.chmod(to, stat.S_IMODE(mode))
 
 
 def _walk(root: str, skip: Callable[[str, bool], bool] | None) -> Iterator[tuple[str, os.DirEntry[str]]]:

@@ -13,7 +13,7 @@ from pydantic import Field, ValidationError
 
 from dsh_bench.documents.text import write_atomically
 from dsh_bench.files.git import exclude_from_git
-from dsh_bench.files.tree import is_inside
+from dsh_bench.files.tree import copy_file, is_inside
 from dsh_bench.results.record import Record
 from dsh_bench.sandbox.sandbox import Sandbox
 
@@ -100,6 +100,5 @@ def _copy(source: str, to: str) -> None:
     """With its time, by which compilers tell that it is still good."""
     status = os.stat(source)
     if stat.S_ISREG(status.st_mode):
-        shutil.copyfile(source, to)
-        os.chmod(to, stat.S_IMODE(status.st_mode))
+        copy_file(source, to, status.st_mode)
         os.utime(to, ns=(status.st_atime_ns, status.st_mtime_ns))
