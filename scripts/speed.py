@@ -19,7 +19,7 @@ import speed_inputs as inputs
 import speed_peers
 import speed_suites
 from deepseek_harness_runtime import bundled_runtime_path
-from speed_timing import BENCH, Cost, header, row, scratch, timed
+from speed_timing import BENCH, Cost, header, ratio, row, scratch, timed
 
 from dsh_bench.agents.scripted.server import Model, ScriptedServer
 from dsh_bench.agents.scripted.wire import Reply, Request
@@ -51,12 +51,14 @@ def mcp(root: Path, name: str, **arguments: object) -> Timings:
         async with Client(
             StdioServerParameters(command=BENCH, args=["mcp", "--project", str(root)], env=env)
         ) as client:
-            started = time.perf_counter()
+            server = psutil.Process().children()[-1]
+            started, used = time.perf_counter(), sum(server.cpu_times()[:4])
             result = await client.call_tool(name, arguments)
             seconds = time.perf_counter() - started
+            cpu_seconds = max(sum(server.cpu_times()[:4]) - used, 0.01)  # It is counted in hundredths.
             assert not result.is_error, result
-            status = Path(f"/proc/{psutil.Process().children()[-1].pid}/status").read_text()
-            return Cost(seconds, int(status.partition("VmHWM:")[2].split()[0]) / 1024)
+            status = Path(f"/proc/{server.pid}/status").read_text()
+            return Cost(seconds, cpu_seconds, int(status.partition("VmHWM:")[2].split()[0]) / 1024)
 
     yield f"MCP `{name}`", asyncio.run(call())
 
@@ -105,13 +107,15 @@ def with_flaky_cases(root: Path, rng: random.Random, cases: int) -> Timings:
 
     rates = (rng.betavariate(0.3, 0.3) for _ in range(cases))
     known = {str(n): CaseEvidence(pool(p, rng.randint(5, 30)), pool(p, rng.randint(1, 5))) for n, p in enumerate(rates)}
-    seconds = []
+    seconds, cpu_seconds = [], []
     for _decision in range(20):
-        started = time.perf_counter()
+        started, used = time.perf_counter(), time.process_time()
         Assessment(Evidence(known, confirming=True)).next_trial()
         seconds.append(time.perf_counter() - started)
+        cpu_seconds.append(time.process_time() - used)
         rng.choice(list(known.values())).reruns["candidate"] += pool(0.5, 1)
-    yield "Choosing the next trial", Cost(median(seconds), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
+    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    yield "Choosing the next trial", Cost(median(seconds), median(cpu_seconds), megabytes)
 
 
 def with_runs(root: Path, rng: random.Random, runs: int) -> Timings:
@@ -232,7 +236,7 @@ def scale(rng: random.Random, only: str = "") -> None:
             with scratch() as root:
                 found.append(dict(timings(root, rng, size)))
         for name, small in found[0].items():
-            row(name, f"{large:,} {unit}", small, found[1][name], f"{found[1][name].seconds / small.seconds:.1f}")
+            row(name, f"{large:,} {unit}", small, found[1][name], ratio(found[1][name], small))
 
 
 def live(server: ScriptedServer, model: Model) -> dict[str, str]:

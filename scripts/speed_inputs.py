@@ -4,6 +4,7 @@ import json
 import random
 import string
 import subprocess
+from functools import cache
 from pathlib import Path
 
 from dsh_bench.results.artifacts import Artifacts
@@ -37,7 +38,13 @@ def write(path: Path, content: object) -> Path:
 
 
 def words(rng: random.Random, count: int) -> str:
-    return " ".join("".join(rng.choices(string.ascii_lowercase, k=rng.randint(2, 9))) for _ in range(count))
+    return " ".join(rng.choices(_vocabulary(), k=count))
+
+
+@cache
+def _vocabulary() -> list[str]:
+    rng = random.Random(0)
+    return ["".join(rng.choices(string.ascii_lowercase, k=rng.randint(2, 9))) for _ in range(20_000)]
 
 
 def suite(root: Path, rng: random.Random, cases: int, assertions: list[dict[str, str]] = CHECKS) -> list[Path]:

@@ -3,12 +3,12 @@
 import random
 import shutil
 import sys
+from functools import partial
 from pathlib import Path
 
 import speed_inputs as inputs
-from speed_timing import BENCH, Cost, header, row, scratch, timed, typical
+from speed_timing import BENCH, Cost, header, in_turns, ratio, row, scratch, timed
 
-_ROUNDS = 3
 _PROMPTFOO_OFF = {f"PROMPTFOO_DISABLE_{name}": "1" for name in ("TELEMETRY", "UPDATE", "SHARING", "REMOTE_GENERATION")}
 _PROVIDER = """
 const fs = require("fs"), os = require("os"), path = require("path"), { execFileSync } = require("child_process");
@@ -77,12 +77,13 @@ for file in here.glob("benchmarks/speed/*/fixture/file.txt"):
 
 
 def measure(rng: random.Random, promptfoo: str, inspect: str) -> None:
-    """The tools take turns. Each figure is the median of three runs, after one to warm up."""
+    """All jobs share one home, in which each tool sets itself up before it is timed."""
     env = _PROMPTFOO_OFF
     node = shutil.which("node") or "node"
-    header("Job", "dsh-bench", "promptfoo", "Inspect", "A bare loop", "Times faster", "Share of memory")
-    for cases in (0, 1, 100, 1000):
-        with scratch() as root:
+    header("Cases", "dsh-bench", "promptfoo", "Inspect", "A bare loop", "Times faster", "Share of memory")
+    with scratch() as first:
+        for cases in (1, 100, 1000):
+            root = first.with_name(f"job-{cases}")
             _write_job(root, rng, cases)
             commands = [
                 [BENCH, "run", "speed", "--target", "shell"],
@@ -90,15 +91,14 @@ def measure(rng: random.Random, promptfoo: str, inspect: str) -> None:
                 [inspect, "eval", "job.py", "--model", "none", "--max-samples", "1", "--display", "none"],
                 [sys.executable, "-c", _BARE_LOOP],
             ]
-            if not cases:
-                commands[:3] = [[BENCH, "--help"], [node, promptfoo, "--help"], [inspect, "--help"]]
-            rounds = [[timed(command, root, env) for command in commands] for _ in range(_ROUNDS + 1)]
-            if cases:
-                _require_inspect_success(root, inspect)
-        ours, *peers, bare = map(typical, zip(*rounds[1:], strict=True))
-        best = Cost(*map(min, *peers))
-        ratios = f"{best.seconds / ours.seconds:.1f}", f"{ours.megabytes / best.megabytes:.2f}"
-        row(f"{cases:,} case{'s' * (cases > 1)}" if cases else "`--help`", ours, *peers, bare, *ratios)
+            tools = [partial(timed, command, root, env) for command in commands]
+            if cases == 1:
+                for warm_up in tools:
+                    warm_up()
+            ours, *peers, bare = in_turns(*tools)
+            _require_inspect_success(root, inspect)
+            best = Cost(*map(min, *peers))
+            row(f"{cases:,}", ours, *peers, bare, ratio(best, ours), f"{ours.megabytes / best.megabytes:.2f}")
 
 
 def _write_job(root: Path, rng: random.Random, cases: int) -> None:
