@@ -80,6 +80,7 @@ class Shelf:
             raise refuse(suite_id, _('"{id}" is not a valid id', id=suite_id), hint)
         self._project, self._suite_id = project, suite_id
         self.folder, self.cases = project.suites_root / suite_id, list[Case]()
+        self._has_schemas = False
         found = catalog(project)
         self._is_new = suite_id not in found.ids
         if self._is_new:
@@ -115,5 +116,7 @@ class Shelf:
             head = f"{schema_line(project, 'suite', self.folder)}id: {scalar(self._suite_id)}\n"
             (self.folder / "suite.yaml").write_text(head, encoding="utf-8")
             self._is_new = False
-        write_schemas(project)
+        if not self._has_schemas:
+            write_schemas(project)
+            self._has_schemas = True
         return NewCase(self._suite_id, case_id, folder)

@@ -4,6 +4,7 @@ import ast
 import inspect
 import json
 import os
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -74,12 +75,18 @@ def _folder(project: Project) -> Path:
 
 def _field_docstrings(model: type[BaseModel]) -> dict[str, str]:
     """Pydantic can read these too, but only for every model at start-up, which is too slow."""
-    found = {}
+    found: dict[str, str] = {}
     for cls in reversed(model.__mro__):
-        if not cls.__module__.startswith("dsh_bench"):
-            continue
-        definition: Any = ast.parse(inspect.getsource(cls)).body[0]
-        for field, note in pairwise(definition.body):
-            if isinstance(field, ast.AnnAssign) and isinstance(note, ast.Expr):
-                found[ast.unparse(field.target)] = ast.literal_eval(note.value)
+        if cls.__module__.startswith("dsh_bench"):
+            found |= _own_docstrings(cls)
     return {name: text for name, text in found.items() if name in model.model_fields}
+
+
+@cache
+def _own_docstrings(cls: type) -> dict[str, str]:
+    definition: Any = ast.parse(inspect.getsource(cls)).body[0]
+    return {
+        ast.unparse(field.target): ast.literal_eval(note.value)
+        for field, note in pairwise(definition.body)
+        if isinstance(field, ast.AnnAssign) and isinstance(note, ast.Expr)
+    }
