@@ -62,8 +62,8 @@ class Sandbox:
             os.chmod(self.folder, 0o500)  # Below that /tmp, Landlock would let it be written.
         self._tmpdir = self._short_tmpdir()
         self._start_up_files = start_up_files(self.home)
+        self._stdin.touch()
         if confinement.policy:
-            self._stdin.touch()
             self._ruleset = confinement.policy.ruleset([self.folder, str(self._stdin), *map(str, readable)], writable)
 
     def _short_tmpdir(self) -> str:
@@ -155,7 +155,9 @@ class Sandbox:
         with contextlib.ExitStack() as stack:
             source: IO[bytes] | int = subprocess.DEVNULL
             if stdin is not None:  # From a file, so that a process that never reads it blocks nothing.
-                self._stdin.write_bytes(stdin.encode())
+                with self._stdin.open("r+b") as file:  # ext4 sends a file to the disk at once if it was emptied.
+                    file.write(stdin.encode())
+                    file.truncate()
                 source = stack.enter_context(self._stdin.open("rb", buffering=0))
             process = stack.enter_context(self.spawn(command, env, stdin=source, stderr=errors, bufsize=0))
             stack.callback(self.end_processes)
