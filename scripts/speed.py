@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 
 import speed_inputs as inputs
 import speed_peers
@@ -258,8 +258,10 @@ def overhead(rng: random.Random, cases: int = 16, model_s: float = 2) -> None:
         headless = [bundled_runtime_path(), "--profile", "headless", "Wait."]
         doctor = timed([BENCH, "doctor"], root, env)  # Both unpack their native modules once.
         timed(headless, root, env)
+        before = [timed(headless, root, env).seconds for _ in range(3)]
         ours = timed([BENCH, "run", "speed"], root, env).seconds / cases - model_s
-        theirs = sum(timed(headless, root, env).seconds for _ in range(cases)) / cases - model_s
+        after = [timed(headless, root, env).seconds for _ in range(3)]  # So that a change in load cancels out.
+        theirs = mean(before + after) - model_s
     header("Overhead for each case: bench", "Headless once a case", "Share", "First `doctor`")
     row(f"{ours:.2f} s", f"{theirs:.2f} s", f"{ours / theirs:.2f}", f"{doctor.seconds:.1f} s")
 
@@ -289,7 +291,9 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--peers", nargs=2, metavar=("PROMPTFOO", "INSPECT"), help="time these two programs instead")
     parser.add_argument("--only", default="", metavar="REGEX", help="only the large inputs of `scale` that match")
+    parser.add_argument("--model-seconds", type=float, default=2, help="how long the model of `overhead` takes")
     options = parser.parse_args()
+    parts["overhead"] = partial(overhead, model_s=options.model_seconds)
     parts["scale"] = partial(scale, only=options.only)
     if unknown := set(options.parts) - parts.keys():
         parser.error(f"there is no part {unknown.pop()}")
