@@ -13,13 +13,13 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 
 import speed_inputs as inputs
 import speed_peers
 import speed_suites
 from deepseek_harness_runtime import bundled_runtime_path
-from speed_timing import BENCH, Cost, header, row, scratch, timed
+from speed_timing import BENCH, Cost, header, ratio, row, scratch, timed
 
 from dsh_bench.agents.scripted.server import Model, ScriptedServer
 from dsh_bench.agents.scripted.wire import Reply, Request
@@ -51,12 +51,14 @@ def mcp(root: Path, name: str, **arguments: object) -> Timings:
         async with Client(
             StdioServerParameters(command=BENCH, args=["mcp", "--project", str(root)], env=env)
         ) as client:
-            started = time.perf_counter()
+            server = psutil.Process().children()[-1]
+            started, used = time.perf_counter(), sum(server.cpu_times()[:4])
             result = await client.call_tool(name, arguments)
             seconds = time.perf_counter() - started
+            cpu_seconds = max(sum(server.cpu_times()[:4]) - used, 0.01)  # It is counted in hundredths.
             assert not result.is_error, result
-            status = Path(f"/proc/{psutil.Process().children()[-1].pid}/status").read_text()
-            return Cost(seconds, int(status.partition("VmHWM:")[2].split()[0]) / 1024)
+            status = Path(f"/proc/{server.pid}/status").read_text()
+            return Cost(seconds, cpu_seconds, int(status.partition("VmHWM:")[2].split()[0]) / 1024)
 
     yield f"MCP `{name}`", asyncio.run(call())
 
@@ -105,13 +107,15 @@ def with_flaky_cases(root: Path, rng: random.Random, cases: int) -> Timings:
 
     rates = (rng.betavariate(0.3, 0.3) for _ in range(cases))
     known = {str(n): CaseEvidence(pool(p, rng.randint(5, 30)), pool(p, rng.randint(1, 5))) for n, p in enumerate(rates)}
-    seconds = []
+    seconds, cpu_seconds = [], []
     for _decision in range(20):
-        started = time.perf_counter()
+        started, used = time.perf_counter(), time.process_time()
         Assessment(Evidence(known, confirming=True)).next_trial()
         seconds.append(time.perf_counter() - started)
+        cpu_seconds.append(time.process_time() - used)
         rng.choice(list(known.values())).reruns["candidate"] += pool(0.5, 1)
-    yield "Choosing the next trial", Cost(median(seconds), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
+    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    yield "Choosing the next trial", Cost(median(seconds), median(cpu_seconds), megabytes)
 
 
 def with_runs(root: Path, rng: random.Random, runs: int) -> Timings:
@@ -232,7 +236,7 @@ def scale(rng: random.Random, only: str = "") -> None:
             with scratch() as root:
                 found.append(dict(timings(root, rng, size)))
         for name, small in found[0].items():
-            row(name, f"{large:,} {unit}", small, found[1][name], f"{found[1][name].seconds / small.seconds:.1f}")
+            row(name, f"{large:,} {unit}", small, found[1][name], ratio(found[1][name], small))
 
 
 def live(server: ScriptedServer, model: Model) -> dict[str, str]:
@@ -254,8 +258,10 @@ def overhead(rng: random.Random, cases: int = 16, model_s: float = 2) -> None:
         headless = [bundled_runtime_path(), "--profile", "headless", "Wait."]
         doctor = timed([BENCH, "doctor"], root, env)  # Both unpack their native modules once.
         timed(headless, root, env)
+        before = [timed(headless, root, env).seconds for _ in range(3)]
         ours = timed([BENCH, "run", "speed"], root, env).seconds / cases - model_s
-        theirs = sum(timed(headless, root, env).seconds for _ in range(cases)) / cases - model_s
+        after = [timed(headless, root, env).seconds for _ in range(3)]  # So that a change in load cancels out.
+        theirs = mean(before + after) - model_s
     header("Overhead for each case: bench", "Headless once a case", "Share", "First `doctor`")
     row(f"{ours:.2f} s", f"{theirs:.2f} s", f"{ours / theirs:.2f}", f"{doctor.seconds:.1f} s")
 
@@ -285,7 +291,9 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--peers", nargs=2, metavar=("PROMPTFOO", "INSPECT"), help="time these two programs instead")
     parser.add_argument("--only", default="", metavar="REGEX", help="only the large inputs of `scale` that match")
+    parser.add_argument("--model-seconds", type=float, default=2, help="how long the model of `overhead` takes")
     options = parser.parse_args()
+    parts["overhead"] = partial(overhead, model_s=options.model_seconds)
     parts["scale"] = partial(scale, only=options.only)
     if unknown := set(options.parts) - parts.keys():
         parser.error(f"there is no part {unknown.pop()}")
