@@ -11,7 +11,7 @@ from dsh_bench.files.tree import remove
 from dsh_bench.sandbox.scratch import Scratch
 
 T = TypeVar("T")
-_KEPT_IDLE = 16
+_KEPT_IDLE = 32  # More than the 25 cases of a usual suite from history, whose repeats take them in turn.
 
 
 @dataclass
