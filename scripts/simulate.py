@@ -14,9 +14,9 @@ from simulate_worlds import TUNED, UNCHANGED, UNTUNED
 from dsh_bench.compare.assessment import Assessment
 from dsh_bench.compare.evidence import CaseEvidence, Evidence
 from dsh_bench.compare.intervals import rate_change
-from dsh_bench.compare.likelihood import Tally
+from dsh_bench.compare.likelihood import TrialCounts
 from dsh_bench.compare.rule import most_reruns
-from dsh_bench.compare.simulation import Played, play_gate
+from dsh_bench.compare.simulation import PlayedGate, play_gate
 from dsh_bench.results.pool import Pool
 from dsh_bench.results.scorecard import Trial
 
@@ -39,7 +39,7 @@ def figures(row: Row, gates: int, seed: int) -> dict[str, float]:
     for number in range(gates):
         rng = np.random.default_rng([seed, number])
         pinned, baseline, candidate = WORLDS[row.world](rng, row.cases)
-        recorded = [Tally(passes, row.pin - passes) for passes in rng.binomial(row.pin, pinned).tolist()]
+        recorded = [TrialCounts(passes, row.pin - passes) for passes in rng.binomial(row.pin, pinned).tolist()]
         now = baseline if row.reruns_baseline else None
         played = play_gate(rng, recorded, now, candidate, row.repeat, row.confirmations)
         verdict = {"worse": "regressed", "better": "improved", "same": "stable"}.get(played.decision.finding)
@@ -49,7 +49,7 @@ def figures(row: Row, gates: int, seed: int) -> dict[str, float]:
     return {name: totals[name] / gates for name in ("regressed", "improved", "inconclusive", "trials", "covered")}
 
 
-def _covers(played: Played, truth: float) -> bool:
+def _covers(played: PlayedGate, truth: float) -> bool:
     factors = played.decision.factors
     stored, pooled = (
         [(Pool(t[0] + t[2], sum(t[:4])), Pool(t[4], sum(t[4:]))) for t in tallies]

@@ -5,7 +5,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable
 
-from dsh_bench.compare.causes import MOST_TRIALS, Mix, Search, Story
+from dsh_bench.compare.causes import MOST_TRIALS, Hypothesis, Mix, Search
 from dsh_bench.results.pool import Pool
 
 WORLDS = {
@@ -25,7 +25,7 @@ WORLDS = {
 }
 
 
-def is_bad(story: Story) -> Callable[[Mix], bool]:
+def is_bad(story: Hypothesis) -> Callable[[Mix], bool]:
     if story.kind == "either":
         return lambda mix: not mix.isdisjoint(story.changes)
     return lambda mix: story.kind != "no-drop" and mix.issuperset(story.changes)
@@ -35,7 +35,9 @@ def search_once(
     chance: random.Random, count: int, kind: str, good: float, bad: float, suite_size: int = 0, jobs: int = 1
 ) -> tuple[str, int]:
     """It starts from a pin of five trials, and one failure of the candidate: of one case, or each that failed."""
-    truth = Story(kind, tuple(sorted(chance.sample(range(count), {"one": 1, "both": 2, "either": 2}.get(kind, 0)))))
+    truth = Hypothesis(
+        kind, tuple(sorted(chance.sample(range(count), {"one": 1, "both": 2, "either": 2}.get(kind, 0))))
+    )
     cases = max(sum(chance.random() >= bad for _case in range(suite_size)), 1)
     pin = Pool(sum(chance.random() < good for _trial in range(5 * cases)), 5 * cases)
     search = Search(count, pin, Pool(0, cases), cases=cases)

@@ -6,12 +6,12 @@ import signal
 from collections.abc import Callable, Iterator
 from typing import Literal
 
-Cause = Literal["ctrl-c", "terminated", "hang-up"]
-_CAUSES: dict[str, Cause] = {"SIGINT": "ctrl-c", "SIGTERM": "terminated", "SIGHUP": "hang-up"}
+StopCause = Literal["ctrl-c", "terminated", "hang-up"]
+_CAUSES: dict[str, StopCause] = {"SIGINT": "ctrl-c", "SIGTERM": "terminated", "SIGHUP": "hang-up"}
 
 
 @contextlib.contextmanager
-def on_stop_signals(stop: Callable[[Cause], None]) -> Iterator[None]:
+def on_stop_signals(stop: Callable[[StopCause], None]) -> Iterator[None]:
     """A signal that the caller ignores, as nohup does a hang-up, stays ignored. Ctrl-C never is."""
     terminals = list(filter(os.isatty, (1, 2)))
 

@@ -8,9 +8,14 @@ import pytest
 from scipy import stats
 
 from dsh_bench.compare import rule
-from dsh_bench.compare.likelihood import RATES, SHAPES, SIZES, Factors, Tally
+from dsh_bench.compare.likelihood import RATES, SHAPES, SIZES, Factors, TrialCounts
 
-TALLIES = [Tally(5, 0, 1, 0, 0, 2), Tally(5, 0, 0, 0, 1, 0), Tally(2, 3, 0, 1, 1, 1), Tally(5, 0, 0, 0, 1, 0)]
+TALLIES = [
+    TrialCounts(5, 0, 1, 0, 0, 2),
+    TrialCounts(5, 0, 0, 0, 1, 0),
+    TrialCounts(2, 3, 0, 1, 1, 1),
+    TrialCounts(5, 0, 0, 0, 1, 0),
+]
 EDGES = [0, *(RATES[1:] + RATES[:-1]) / 2, 1]
 MASSES = [np.diff(stats.beta.cdf(EDGES, a, b)) for _weight, a, b in SHAPES]
 
@@ -76,7 +81,7 @@ def test_if_nothing_changed_another_trial_is_expected_to_leave_the_odds_as_they_
     now = rule.Decision(TALLIES)
     passing = now.factors.rates_if_same[0, side]
     odds = []
-    for field in Tally._fields[2 + 2 * side :][:2]:
+    for field in TrialCounts._fields[2 + 2 * side :][:2]:
         after = TALLIES[0]._replace(**{field: getattr(TALLIES[0], field) + 1})
         odds.append(rule.Decision([after, *TALLIES[1:]]).fell.odds)
     assert passing * odds[0] + (1 - passing) * odds[1] == pytest.approx(now.fell.odds, rel=0.01)

@@ -5,25 +5,25 @@ import importlib
 import pytest
 from support import REPOSITORY
 
-from dsh_bench.compare.likelihood import Tally
-from dsh_bench.compare.rule import BASELINE, CANDIDATE, Decision, Question
+from dsh_bench.compare.likelihood import TrialCounts
+from dsh_bench.compare.rule import BASELINE, CANDIDATE, Decision, Inquiry
 
-SOLID, HARD = Tally(5, 0, 0, 0, 1, 0), Tally(0, 5, 0, 0, 0, 1)
+SOLID, HARD = TrialCounts(5, 0, 0, 0, 1, 0), TrialCounts(0, 5, 0, 0, 0, 1)
 SUITE = [SOLID] * 10 + [HARD] * 10
 
 
 def test_a_case_that_failed_is_rerun_first_and_the_baseline_before_any_blame():
-    assert Decision([*SUITE, Tally(5, 0, 0, 0, 0, 1)]).next_trial() == (20, CANDIDATE)
-    unchecked = Decision([*SUITE, Tally(5, 0, 0, 0, 0, 6)])
+    assert Decision([*SUITE, TrialCounts(5, 0, 0, 0, 0, 1)]).next_trial() == (20, CANDIDATE)
+    unchecked = Decision([*SUITE, TrialCounts(5, 0, 0, 0, 0, 6)])
     assert (unchecked.finding, unchecked.next_trial()) == ("open", (20, BASELINE))
-    assert Decision([*SUITE, Tally(5, 0, 2, 0, 0, 6)]).broken == [False] * 20 + [True]
-    assert Decision([*SUITE, Tally(5, 0, 0, 3, 0, 6)]).finding == "baseline-worse"
+    assert Decision([*SUITE, TrialCounts(5, 0, 2, 0, 0, 6)]).broken == [False] * 20 + [True]
+    assert Decision([*SUITE, TrialCounts(5, 0, 0, 3, 0, 6)]).finding == "baseline-worse"
 
 
 @pytest.mark.parametrize(("recorded", "finding"), [((5, 0), "worse"), ((1, 0), "open")])
 def test_without_the_baseline_its_record_decides_if_it_is_long_enough(recorded, finding):
-    question = Question(unavailable=[(case, BASELINE) for case in range(21)])
-    decision = Decision([*SUITE, Tally(*recorded, 0, 0, 0, 12)], question)
+    question = Inquiry(unavailable=[(case, BASELINE) for case in range(21)])
+    decision = Decision([*SUITE, TrialCounts(*recorded, 0, 0, 0, 12)], question)
     assert (decision.finding, decision.baseline_checked) == (finding, False)
     assert decision.next_trial() is None or decision.next_trial()[0] != 20
 
@@ -37,12 +37,13 @@ def test_second_looks_are_spread_over_the_cases_that_pass_and_over_the_jobs():
 
 
 @pytest.mark.parametrize(
-    "tally", [Tally(4000, 0, 0, 0, 0, 4000), Tally(0, 4000, 0, 0, 4000, 0), Tally(900, 900, 0, 0, 900, 900)]
+    "tally",
+    [TrialCounts(4000, 0, 0, 0, 0, 4000), TrialCounts(0, 4000, 0, 0, 4000, 0), TrialCounts(900, 900, 0, 0, 900, 900)],
 )
 @pytest.mark.filterwarnings("error")
 def test_any_amount_of_evidence_stays_within_floating_point(tally):
     finding = {0: "worse", 4000: "better", 900: "same"}[tally.candidate_passes]
-    assert Decision([tally] * 1000, Question(thorough=False)).finding == finding
+    assert Decision([tally] * 1000, Inquiry(thorough=False)).finding == finding
 
 
 @pytest.fixture

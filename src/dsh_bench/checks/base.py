@@ -93,7 +93,7 @@ class Assertion(Document):
         return result
 
 
-class Finding(NamedTuple):
+class RuleResult(NamedTuple):
     """One part of an assertion that has several."""
 
     name: str
@@ -101,7 +101,7 @@ class Finding(NamedTuple):
     objection: str
 
 
-def all_hold(prefix: str, findings: list[Finding], metrics: dict[str, float]) -> None:
+def all_hold(prefix: str, findings: list[RuleResult], metrics: dict[str, float]) -> None:
     """Publish each part as a metric, and fail unless all hold."""
     for finding in findings:
         metrics[prefix + finding.name] = min(metrics.get(prefix + finding.name, 1), float(finding.holds))

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, NonNegativeInt, model_validator
 
 from dsh_bench.checks import json_values
-from dsh_bench.checks.base import Assertion, Finding, Submission, Unmeasured, all_hold, quoted
+from dsh_bench.checks.base import Assertion, RuleResult, Submission, Unmeasured, all_hold, quoted
 from dsh_bench.checks.tool_names import DONE_BY_CODE, DSH_TOOLS, RUN_CODE, letters, on_any_platform
 from dsh_bench.documents.schema import Document, Names, Needle, Words, invalid
 from dsh_bench.documents.yaml_values import typed
@@ -100,47 +100,49 @@ class ToolBehavior(Assertion):
                     )
         return unseen
 
-    def _findings(self, calls: list[Entry]) -> Iterator[Finding]:
+    def _findings(self, calls: list[Entry]) -> Iterator[RuleResult]:
         succeeded = [call for call in calls if call.status == "succeeded"]
         if self.allowed is not None:
             allowed = set(map(on_any_platform, self.allowed))
             others = sorted({call.tool for call in calls if on_any_platform(call.tool) not in allowed})
-            yield Finding("allowed", not others, say("{tools} was called but is not allowed", tools=", ".join(others)))
+            yield RuleResult(
+                "allowed", not others, say("{tools} was called but is not allowed", tools=", ".join(others))
+            )
         for name in self.required:
             cause = N_("every call of {tool} failed") if _calls_of(name, calls) else N_("{tool} was never called")
-            yield Finding(f"required.{name}", bool(_calls_of(name, succeeded)), say(cause, tool=name))
+            yield RuleResult(f"required.{name}", bool(_calls_of(name, succeeded)), say(cause, tool=name))
         for name in self.forbidden:
             made = len(_calls_of(name, calls))
             objection = say("{tool} is forbidden, and has {count} calls", tool=name, count=made)
-            yield Finding(f"forbidden.{name}", not made, objection)
+            yield RuleResult(f"forbidden.{name}", not made, objection)
         for name, most in self.maximum_calls.items():
             made = len(_calls_of(name, calls))
             objection = say("{tool} has {count} calls (at most {most})", tool=name, count=made, most=most)
-            yield Finding(f"maximumCalls.{name}", made <= most, objection)
+            yield RuleResult(f"maximumCalls.{name}", made <= most, objection)
         for index, rule in enumerate(self.arguments):
             holds = any(_has_arguments(call, rule.contains) for call in _calls_of(rule.name, succeeded))
             objection = say("no call of {tool} succeeded with {arguments}", tool=rule.name, arguments=rule.contains)
-            yield Finding(f"arguments.{rule.name}.{index}", holds, objection)
+            yield RuleResult(f"arguments.{rule.name}.{index}", holds, objection)
         for name in dict.fromkeys(rule.name for rule in self.forbidden_arguments):
             rules = (rule.contains for rule in self.forbidden_arguments if rule.name == name)
             used = [each for each in rules if any(_has_arguments(call, each) for call in _calls_of(name, calls))]
             objection = say("{tool} was called with {arguments}", tool=name, arguments=", ".join(map(str, used)))
-            yield Finding(f"forbiddenArguments.{name}", not used, objection)
+            yield RuleResult(f"forbiddenArguments.{name}", not used, objection)
         if self.sequence is not None:
             holds = any(_in_order(self.sequence, calls, session) for session in {call.session for call in calls})
             steps = [*self.sequence[:1], *(say("then {tool}", tool=name) for name in self.sequence[1:])]
-            yield Finding(
+            yield RuleResult(
                 "sequence", holds, say("no session called {tools}", tools=joined(" ", steps) or say("a tool"))
             )
 
-    def _offers(self, offered: list[str] | None) -> Iterator[Finding]:
+    def _offers(self, offered: list[str] | None) -> Iterator[RuleResult]:
         for name in self.offered:
             if offered is None:
                 raise Unmeasured(say("the trace does not say which tools were offered"))
             holds = on_any_platform(name) in map(on_any_platform, offered)
-            yield Finding(f"offered.{name}", holds, say("{tool} was not offered", tool=name))
+            yield RuleResult(f"offered.{name}", holds, say("{tool} was not offered", tool=name))
 
-    def _results(self, calls: list[Entry]) -> Iterator[Finding]:
+    def _results(self, calls: list[Entry]) -> Iterator[RuleResult]:
         for index, rule in enumerate(self.results):
             own = _calls_of(rule.name, calls)
             texts = [call.text for call in own if call.status == ("error" if rule.is_error else "succeeded")]
@@ -155,7 +157,7 @@ class ToolBehavior(Assertion):
                 objection = say("{lack}; the last call gave {text}", lack=lack, text=quoted(own[-1].text[:300]))
             else:
                 objection = say("{lack}, and it was never called", lack=lack)
-            yield Finding(f"results.{rule.name}.{index}", holds, objection)
+            yield RuleResult(f"results.{rule.name}.{index}", holds, objection)
 
 
 def _calls_of(name: str, calls: list[Entry]) -> list[Entry]:

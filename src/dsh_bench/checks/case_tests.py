@@ -12,7 +12,7 @@ from dsh_bench.checks.mixed_files import PYTEST_SECTIONS, is_mixed, with_tests_o
 from dsh_bench.checks.test_files import TestFiles, steers_a_runner
 from dsh_bench.files.overlay import Swap
 from dsh_bench.files.tree import is_inside
-from dsh_bench.files.workspace import Change, Workspace
+from dsh_bench.files.workspace import FileChange, Workspace
 
 _NOT_THE_PROJECTS = {".git", "node_modules", "site-packages"}
 
@@ -48,7 +48,7 @@ def tests_of_the_case(submission: Submission) -> Iterator[None]:
         yield
 
 
-def _is_the_projects(change: Change) -> bool:
+def _is_the_projects(change: FileChange) -> bool:
     return not change.is_folder and _NOT_THE_PROJECTS.isdisjoint(change.path.split("/"))
 
 

@@ -11,7 +11,7 @@ from dsh_bench.checks.base import Assertion, Failed, Submission, Unmeasured, quo
 from dsh_bench.checks.contents import first_differing_line, line_holding, locate, regular_file, whole_text
 from dsh_bench.checks.patterns import Pattern, matches
 from dsh_bench.documents.schema import Needle, OneOrMore, RelativePath, Words, confined_path, invalid
-from dsh_bench.files.workspace import Change, Workspace
+from dsh_bench.files.workspace import FileChange, Workspace
 from dsh_bench.i18n import N_, _, joined, say
 from dsh_bench.results.scorecard import AssertionResult
 
@@ -159,7 +159,7 @@ class AllowedPaths(Assertion):
             raise Failed(say("{changes}; allowed: {paths}", changes=_listed(outside), paths=allowed))
         return say("every change is allowed")
 
-    def _named_ignored(self, workspace: Workspace) -> list[Change]:
+    def _named_ignored(self, workspace: Workspace) -> list[FileChange]:
         """An ignored file counts only where a glob forbids it by name, as `!dist` does and `!tests` does not."""
         forbidden = [confined_path(glob[1:]) for glob in self.paths if glob.startswith("!")]
         if not (named := [glob for glob in forbidden if workspace.ignores(glob)]):
@@ -178,6 +178,6 @@ def _matcher(globs: Iterable[str]) -> Callable[[str], bool]:
     return lambda path: next((bool(pattern.include) for pattern in patterns if pattern.match_file(path)), False)
 
 
-def _listed(changes: list[Change]) -> str:
+def _listed(changes: list[FileChange]) -> str:
     named = joined(", ", (say(_CHANGES[change.change], path=change.path) for change in changes[:8]))
     return say("{changes}, and {count} more", changes=named, count=len(changes) - 8) if len(changes) > 8 else named

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import NonNegativeFloat, NonNegativeInt, model_validator
 
-from dsh_bench.checks.base import Assertion, Failed, Finding, Submission, Unmeasured, all_hold
+from dsh_bench.checks.base import Assertion, Failed, RuleResult, Submission, Unmeasured, all_hold
 from dsh_bench.checks.tool_names import on_any_platform
 from dsh_bench.documents.schema import Document, Names, Words, invalid
 from dsh_bench.i18n import _, joined, say
@@ -39,7 +39,7 @@ class ExecutionHealth(Assertion):
         all_hold(_PREFIX, self.findings(submission.whole_trace()), metrics)
         return say("the run was healthy")
 
-    def findings(self, trace: Trace) -> list[Finding]:
+    def findings(self, trace: Trace) -> list[RuleResult]:
         calls = trace.calls()
         unpaired = sorted({call.tool for call in calls if call.status == "unpaired"})
         allowed = set(map(on_any_platform, self.allow_tool_errors))
@@ -49,14 +49,14 @@ class ExecutionHealth(Assertion):
             child.stop_reason or say("never finished") for child in trace.sessions[1:] if not self._is_fine(child)
         ]
         return [
-            Finding(
+            RuleResult(
                 "rootCompleted",
                 trace.root.finish == "completed",
                 say("the root ended as {ending}", ending=trace.root.finish or say("unknown")),
             ),
-            Finding("pairedTools", not unpaired, say("a call of {tools} got no result", tools=", ".join(unpaired))),
-            Finding("toolErrors", not errors, say("tool errors: {calls}", calls=joined(", ", errors[:3]))),
-            Finding(
+            RuleResult("pairedTools", not unpaired, say("a call of {tools} got no result", tools=", ".join(unpaired))),
+            RuleResult("toolErrors", not errors, say("tool errors: {calls}", calls=joined(", ", errors[:3]))),
+            RuleResult(
                 "subagents",
                 not children,
                 say("subagents did not complete: {endings}", endings=joined(", ", children[:5])),

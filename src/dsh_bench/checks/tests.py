@@ -11,7 +11,7 @@ from pydantic import Field
 from dsh_bench import limits
 from dsh_bench.checks.base import Failed, Submission
 from dsh_bench.checks.command import Runs
-from dsh_bench.checks.test_reports.base import Launch, Reported
+from dsh_bench.checks.test_reports.base import Launch, ReportedTest
 from dsh_bench.documents.schema import Seconds, Words
 from dsh_bench.errors import listed
 from dsh_bench.i18n import N_, joined, say
@@ -59,7 +59,7 @@ class Tests(Runs):
         submission.sandbox.require_disk_space()
         raise Failed(self._objection(tally, finished, log))
 
-    def _run(self, submission: Submission) -> tuple[dict[str, Reported], Finished, str]:
+    def _run(self, submission: Submission) -> tuple[dict[str, ReportedTest], Finished, str]:
         from dsh_bench.checks.test_reports import readers
 
         sandbox = submission.sandbox
@@ -94,7 +94,7 @@ def without_parameters(name: str) -> str:
     return name.partition("[")[0] if name.endswith("]") and ".py::" in name.partition("[")[0] else name
 
 
-def _all(reported: Mapping[str, Reported]) -> Iterator[Reported]:
+def _all(reported: Mapping[str, ReportedTest]) -> Iterator[ReportedTest]:
     """What could not be loaded counts as one failing test, unless a test inside it fails."""
     failed = [test.name for test in reported.values() if test.status == "failed"]
     for test in reported.values():
@@ -102,23 +102,23 @@ def _all(reported: Mapping[str, Reported]) -> Iterator[Reported]:
             yield test
 
 
-def _wanted(names: Collection[str], reported: Mapping[str, Reported]) -> Iterator[Reported]:
+def _wanted(names: Collection[str], reported: Mapping[str, ReportedTest]) -> Iterator[ReportedTest]:
     """A name stands for the test that has it, else for that test with any parameters, else for those that end so."""
-    tests: dict[str, list[Reported]] = defaultdict(list)
+    tests: dict[str, list[ReportedTest]] = defaultdict(list)
     for test in reported.values():
         if test.status != "broken":
             for name in {test.name, without_parameters(test.name)}:
                 tests[name].append(test)
-    found: dict[str, Reported] = {}
+    found: dict[str, ReportedTest] = {}
     for name in names:
         endings = tuple(separator + name for separator in _SEPARATORS)
         matches = tests.get(name) or [test for full in tests if full.endswith(endings) for test in tests[full]]
-        found |= {test.name: test for test in matches or [Reported(name, "unreached")]}
+        found |= {test.name: test for test in matches or [ReportedTest(name, "unreached")]}
     return iter(found.values())
 
 
 def _failing(
-    submission: Submission, unmet: list[Reported], reported: Mapping[str, Reported], log: str
+    submission: Submission, unmet: list[ReportedTest], reported: Mapping[str, ReportedTest], log: str
 ) -> Iterator[FailingTest]:
     """Of the tests that one cause kept from running, the first has that cause as its message."""
     broken = [test for test in reported.values() if test.status == "broken"]
@@ -136,7 +136,7 @@ def _failing(
         yield FailingTest(name=name, message=submission.as_stored(message), ran=test.status == "failed")
 
 
-def _why_unreached(name: str, broken: list[Reported]) -> str:
+def _why_unreached(name: str, broken: list[ReportedTest]) -> str:
     """Its own file or package could not be loaded, or else some other."""
     own = [each for each in broken if name.startswith(each.name)]
     return (own or broken)[0].message if broken else ""

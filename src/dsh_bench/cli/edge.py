@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from dsh_bench.errors import BenchError, Exit, Interrupted, Problem
 from dsh_bench.i18n import _
-from dsh_bench.signals import Cause, on_stop_signals
+from dsh_bench.signals import StopCause, on_stop_signals
 
 
 @contextlib.contextmanager
@@ -58,7 +58,7 @@ def stop_on_signal() -> Iterator[threading.Event]:
 
     stop = threading.Event()
 
-    def stopping(cause: Cause) -> None:
+    def stopping(cause: StopCause) -> None:
         if stop.is_set() and cause == "ctrl-c":
             kill_open_scratch_folders()
             os._exit(Exit.INTERRUPTED)

@@ -6,9 +6,9 @@ from functools import cached_property
 from dsh_bench.compare.cost import Cost
 from dsh_bench.compare.evidence import CaseEvidence, Evidence, Rerun
 from dsh_bench.compare.intervals import rate_change
-from dsh_bench.compare.likelihood import Tally
+from dsh_bench.compare.likelihood import TrialCounts
 from dsh_bench.compare.model import RateChange
-from dsh_bench.compare.rule import Decision, Finding, Question
+from dsh_bench.compare.rule import Conclusion, Decision, Inquiry
 from dsh_bench.results.confirmation import ROLES
 from dsh_bench.results.pool import Pool
 
@@ -30,7 +30,7 @@ class Assessment:
             self._require_own_evidence()
 
     @property
-    def finding(self) -> Finding:
+    def finding(self) -> Conclusion:
         if self.decision:
             return self.decision.finding
         if self.broken:
@@ -93,15 +93,15 @@ class Assessment:
         cases = [evidence.cases[case_id] for case_id in self._ids]
         unavailable = [(index, ROLES.index(role)) for index, case in enumerate(cases) for role in case.blocked]
         reproduced = any(case.reruns["candidate"].failed for case in cases)
-        question = Question(evidence.confirming, not evidence.side_by_side, unavailable, reproduced)
+        question = Inquiry(evidence.confirming, not evidence.side_by_side, unavailable, reproduced)
         return Decision(list(map(self._tally, cases)), question) if cases else None
 
-    def _tally(self, case: CaseEvidence) -> Tally:
+    def _tally(self, case: CaseEvidence) -> TrialCounts:
         before, again, reruns = case.baseline, case.reruns["baseline"], case.reruns["candidate"]
         passed, failed = case.candidate.passed + reruns.passed, case.candidate.failed + reruns.failed
         if self._counts_earlier(case):
             passed, failed = passed + case.earlier.passed, failed + case.earlier.failed
-        return Tally(before.passed, before.failed, again.passed, again.failed, passed, failed)
+        return TrialCounts(before.passed, before.failed, again.passed, again.failed, passed, failed)
 
     def _counts_earlier(self, case: CaseEvidence) -> bool:
         """Passes of the past do not speak for a case that now only fails."""

@@ -32,7 +32,7 @@ _PENDING_DISCOUNT = 0.5
 
 
 @dataclass(frozen=True)
-class Story:
+class Hypothesis:
     kind: Kind
     changes: tuple[int, ...] = ()
 
@@ -62,9 +62,9 @@ class Search:
         """
         self._everything = frozenset(range(changes))
         pairs = list(combinations(range(changes), 2)) if changes <= _MOST_PAIRED else []
-        self.stories = [Story("one", (change,)) for change in range(changes)]
-        self.stories += [Story(kind, pair) for kind in ("both", "either") for pair in pairs]
-        self.stories += [Story("no-drop"), Story("baseline-worse")]
+        self.stories = [Hypothesis("one", (change,)) for change in range(changes)]
+        self.stories += [Hypothesis(kind, pair) for kind in ("both", "either") for pair in pairs]
+        self.stories += [Hypothesis("no-drop"), Hypothesis("baseline-worse")]
         self._kinds = np.array([story.kind for story in self.stories])
         self._first, self._last = (
             np.array([(story.changes or (0,))[end] for story in self.stories]) for end in (0, -1)
@@ -89,7 +89,7 @@ class Search:
         self._barred.add(mix)
 
     @property
-    def conclusion(self) -> Story | None:
+    def conclusion(self) -> Hypothesis | None:
         chances = self._joint().sum(axis=1)
         story = self.stories[int(chances.argmax())]
         return story if chances.max() >= (_SURE_OF_NO_DROP if story.kind == "no-drop" else _SURE) else None

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 
-class Tally(NamedTuple):
+class TrialCounts(NamedTuple):
     """The trials of one case."""
 
     recorded_passes: int = 0
@@ -77,7 +77,7 @@ _CHANGE_WEIGHT = 1e-4
 
 
 @lru_cache(maxsize=2048)
-def _integrals(tally: Tally) -> Array:
+def _integrals(tally: TrialCounts) -> Array:
     """By explanation and shape: the likelihood, and the same times each side's rate and times a trial's variance."""
     logs = np.tensordot(tally, _LOG_CHANCES, 1)
     likelihood = np.exp(np.minimum(logs - logs[0].max(), _LARGEST_LOG / 2))
@@ -85,7 +85,7 @@ def _integrals(tally: Tally) -> Array:
     return np.array([(likelihood * factor) @ PRIORS for factor in factors]) + 1e-250
 
 
-def rate_chances(tally: Tally, shapes: Array) -> Array:
+def rate_chances(tally: TrialCounts, shapes: Array) -> Array:
     """The chance of each of `RATES` for one case, if nothing changed."""
     logs = np.tensordot(tally, _LOG_CHANCES[:, 0], 1)
     chances: Array = np.exp(logs - logs.max()) * (PRIORS @ shapes)
@@ -95,7 +95,7 @@ def rate_chances(tally: Tally, shapes: Array) -> Array:
 class Factors:
     """The Bayes factors of a suite. Cases with equal tallies share a row, so large suites cost little."""
 
-    def __init__(self, tallies: Sequence[Tally]) -> None:
+    def __init__(self, tallies: Sequence[TrialCounts]) -> None:
         counted = Counter(tallies)
         rows = {tally: row for row, tally in enumerate(counted)}
         self.row_of = np.array([rows[tally] for tally in tallies])

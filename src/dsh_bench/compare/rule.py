@@ -20,13 +20,13 @@ from dsh_bench.compare.likelihood import (
     SLIGHT,
     Array,
     Factors,
-    Tally,
+    TrialCounts,
 )
 
 BASELINE, CANDIDATE = 0, 1
 NextTrial = tuple[int, int]
 """A case's index, and a side."""
-Finding = Literal["worse", "baseline-worse", "better", "same", "open"]
+Conclusion = Literal["worse", "baseline-worse", "better", "same", "open"]
 Mask = NDArray[np.bool_]
 
 # The odds that a finding needs. `scripts/simulate.py` measures what all these numbers come to.
@@ -52,7 +52,7 @@ _PENDING_DISCOUNT = 0.5
 
 
 @dataclass(frozen=True)
-class Question:
+class Inquiry:
     thorough: bool = True
     """Trials may be spent. Otherwise the question is only whether anything looks worse."""
     may_drift: bool = True
@@ -113,7 +113,7 @@ def _distance(one: Array, other: Array) -> Array:
 class Decision:
     """The questions are taken in order, and the first that is open gets the next trial."""
 
-    def __init__(self, tallies: Sequence[Tally], question: Question = Question()) -> None:
+    def __init__(self, tallies: Sequence[TrialCounts], question: Inquiry = Inquiry()) -> None:
         self._question = question
         self.factors = factors = Factors(tallies)
         passes, failures = factors.tallies[:, ::2], factors.tallies[:, 1::2]
@@ -202,7 +202,7 @@ class Decision:
             in_doubt &= (self.fell.case_gains[:, CANDIDATE] > _LEAST_CASE_GAIN) | (self.fell.own_odds > 1)
         return in_doubt | self._flipped_down
 
-    def _find(self) -> Finding:
+    def _find(self) -> Conclusion:
         if self.has_fallen:
             return self._who_fell()
         thorough, factors = self._question.thorough, self.factors
@@ -229,7 +229,7 @@ class Decision:
     def _drift_gains(self) -> Array:
         return _distance(self.factors.rates_if_same, self.both_fell.rates)
 
-    def _who_fell(self) -> Finding:
+    def _who_fell(self) -> Conclusion:
         """Something is worse. Before the change is blamed, the baseline has to show that it is not worse too."""
         question = self._question
         if question.thorough and question.may_drift and not question.reproduced:

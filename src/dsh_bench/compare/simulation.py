@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from dsh_bench.compare.likelihood import RATES, Array, Factors, Tally, rate_chances
+from dsh_bench.compare.likelihood import RATES, Array, Factors, TrialCounts, rate_chances
 from dsh_bench.compare.model import Strength
-from dsh_bench.compare.rule import BASELINE, CANDIDATE, Decision, Question, most_reruns
+from dsh_bench.compare.rule import BASELINE, CANDIDATE, Decision, Inquiry, most_reruns
 
 _DROPS = (0.2, 0.3, 0.5, 0.9)
 _FOUND_SHARE = 0.8
@@ -16,22 +16,22 @@ _GATES, _FEWEST_GATES, _RERUNS_PLAYED = 30, 6, 1500
 
 
 @dataclass(frozen=True)
-class Played:
+class PlayedGate:
     decision: Decision
-    first: list[Tally]
+    first: list[TrialCounts]
     """Before any rerun."""
-    tallies: list[Tally]
+    tallies: list[TrialCounts]
     trials: int
 
 
 def play_gate(
     rng: np.random.Generator,
-    recorded: Sequence[Tally],
+    recorded: Sequence[TrialCounts],
     baseline: Array | None,
     candidate: Array,
     repeat: int = 1,
     confirmations: int = 1,
-) -> Played:
+) -> PlayedGate:
     """`baseline` and `candidate` are each case's pass rate now. Without the first, the baseline cannot be rerun."""
     passes = rng.binomial(repeat, candidate).tolist()
     tallies = [
@@ -39,7 +39,7 @@ def play_gate(
         for tally, passed in zip(recorded, passes, strict=True)
     ]
     unavailable = [(case, BASELINE) for case in range(len(tallies))] if baseline is None else []
-    question = Question(unavailable=unavailable, reproduced=False)
+    question = Inquiry(unavailable=unavailable, reproduced=False)
     first = list(tallies)
     reruns, decision = 0, Decision(tallies, question)
     while (trial := decision.next_trial()) and reruns < confirmations * most_reruns(len(tallies)):
@@ -50,12 +50,12 @@ def play_gate(
         counts[2 + 2 * side + failed] += 1
         if failed and side == CANDIDATE:
             question = replace(question, reproduced=True)
-        tallies[case] = Tally(*counts)
+        tallies[case] = TrialCounts(*counts)
         reruns, decision = reruns + 1, Decision(tallies, question)
-    return Played(decision, first, tallies, repeat * len(tallies) + reruns)
+    return PlayedGate(decision, first, tallies, repeat * len(tallies) + reruns)
 
 
-def strength(recorded: dict[str, Tally]) -> Strength:
+def strength(recorded: dict[str, TrialCounts]) -> Strength:
     """What a gate against these trials will find. The true rates are drawn from what the trials leave possible."""
     tallies, rng = list(recorded.values()), np.random.default_rng(0)
     shapes, cases = Factors(tallies).shapes, len(tallies)
@@ -65,14 +65,14 @@ def strength(recorded: dict[str, Tally]) -> Strength:
     below = {tally: rate_chances(tally, shapes).cumsum() for tally in set(tallies)}
     cumulative = np.array([below[tally] for tally in tallies])
 
-    def gates(drop: float) -> list[Played]:
-        played: list[Played] = []
+    def gates(drop: float) -> list[PlayedGate]:
+        played: list[PlayedGate] = []
         while len(played) < _FEWEST_GATES or (len(played) < _GATES and _reruns(played) < _RERUNS_PLAYED):
             rates = RATES[(cumulative[:, :-1] < rng.random((len(tallies), 1))).sum(1)]
             played.append(play_gate(rng, tallies, rates, rates * (1 - drop)))
         return played
 
-    def share(played: list[Played], finding: str) -> float:
+    def share(played: list[PlayedGate], finding: str) -> float:
         return sum(each.decision.finding == finding for each in played) / len(played)
 
     unchanged = gates(0)
@@ -89,14 +89,14 @@ def strength(recorded: dict[str, Tally]) -> Strength:
     return result
 
 
-def _reruns(played: list[Played]) -> int:
+def _reruns(played: list[PlayedGate]) -> int:
     return sum(each.trials - len(each.tallies) for each in played)
 
 
-def _unguarded(recorded: dict[str, Tally]) -> list[str]:
+def _unguarded(recorded: dict[str, TrialCounts]) -> list[str]:
     """The cases whose failure would raise no suspicion, since they fail so often anyway."""
 
-    def typical(tally: Tally) -> Tally:
+    def typical(tally: TrialCounts) -> TrialCounts:
         passes = tally.recorded_passes > tally.recorded_failures
         return tally._replace(candidate_passes=int(passes), candidate_failures=int(not passes))
 

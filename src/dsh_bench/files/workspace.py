@@ -28,7 +28,7 @@ class Stamp(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Change:
+class FileChange:
     path: str
     change: Literal["added", "modified", "deleted"]
     stamp: Stamp
@@ -47,13 +47,13 @@ class Change:
 class Workspace:
     def __init__(self, root: str, fixture: Tree | None) -> None:
         self.root = root
-        self.changes: list[Change] = []
-        self.ignored: list[Change] = []
+        self.changes: list[FileChange] = []
+        self.ignored: list[FileChange] = []
         """What is new and covered by the starting .gitignore files, such as build output. It is no change."""
         self.ignored_are_lost = False
         """This is stored work put back, without the ignored files that the agent left."""
         self.git_changed = False
-        self.all_changes: list[Change] = []
+        self.all_changes: list[FileChange] = []
         """With caches, git's own files and ignored ones."""
         self.unwatched: set[str] = set()
         """Installed dependencies. What happens at these paths is not looked at."""
@@ -104,7 +104,7 @@ class Workspace:
                 (self.ignored if is_ignored else self.changes).append(change)
         self.git_changed = any(".git" in change.path.split("/") for change in changes)
 
-    def changes_under(self, path: str) -> list[Change]:
+    def changes_under(self, path: str) -> list[FileChange]:
         """The changes at or below a path. Caches, git's files and ignored ones count only if it is one of them."""
         if not _is_work(path):
             changes = self.all_changes
@@ -193,13 +193,13 @@ class Workspace:
                     stamps[prefix + name] = Stamp(stat.S_IFIFO, 0, 0, 0)  # Beyond reach, but still a change.
         return stamps
 
-    def _compare(self, stamps: dict[str, Stamp]) -> list[Change]:
-        changes = [Change(path, "deleted", stamp) for path, stamp in self._start.items() if path not in stamps]
+    def _compare(self, stamps: dict[str, Stamp]) -> list[FileChange]:
+        changes = [FileChange(path, "deleted", stamp) for path, stamp in self._start.items() if path not in stamps]
         for path, stamp in stamps.items():
             if path not in self._start:
-                changes.append(Change(path, "added", stamp))
+                changes.append(FileChange(path, "added", stamp))
             elif self._differs(path, self._start[path], stamp):
-                changes.append(Change(path, "modified", stamp))
+                changes.append(FileChange(path, "modified", stamp))
         return sorted(changes, key=lambda change: change.path)
 
     def _differs(self, path: str, old: Stamp, new: Stamp) -> bool:
@@ -225,7 +225,7 @@ def _is_work(path: str) -> bool:
     return _NOT_WORK.isdisjoint(path.split("/")) and "node_modules/.cache/" not in f"{path}/"
 
 
-def _folders_above(changes: list[Change]) -> set[str]:
+def _folders_above(changes: list[FileChange]) -> set[str]:
     folders: set[str] = set()
     for change in changes:
         folder = change.path

@@ -6,7 +6,7 @@ import re
 import stat
 
 from dsh_bench import limits
-from dsh_bench.files.workspace import Change, Workspace
+from dsh_bench.files.workspace import FileChange, Workspace
 from dsh_bench.i18n import N_, say
 from dsh_bench.redaction import Redactor, clip
 from dsh_bench.results.artifacts import Artifacts, ChangedFile
@@ -47,7 +47,7 @@ def lacks_ignored_files(artifacts: Artifacts) -> bool:
     return artifacts.altered.get("files") == IGNORED_NOT_STORED
 
 
-def _fill(file: ChangedFile, change: Change, workspace: Workspace, redact: Redactor, limit: int) -> str | None:
+def _fill(file: ChangedFile, change: FileChange, workspace: Workspace, redact: Redactor, limit: int) -> str | None:
     """Returns what was done to the content, if it is not stored as it was."""
     stamp = change.stamp
     if change.is_folder:

@@ -21,7 +21,7 @@ from dsh_bench.runner import events
 from dsh_bench.runner.dispatch import Budget, Dispatch, Halt, Job
 from dsh_bench.runner.executor import Executor, ThreadExecutor
 from dsh_bench.runner.spec import TrialResult, TrialSpec
-from dsh_bench.runner.trial import Activity, Graded, Preparing, Progress, Retried, Started
+from dsh_bench.runner.trial import Activity, Graded, Preparing, Retried, Started, TrialProgress
 from dsh_bench.runner.worker import Worker
 from dsh_bench.settings.project import Project
 from dsh_bench.targets.target import Target
@@ -94,7 +94,7 @@ class Coordinator(ExitStack):
 
     def trial(self, spec: TrialSpec) -> Trial:
         """One trial, which is not recorded."""
-        messages: list[Progress | TrialResult] = []
+        messages: list[TrialProgress | TrialResult] = []
         self.run([Job(spec, messages.append)])
         if not (messages and isinstance(messages[-1], TrialResult)):
             raise Interrupted
@@ -114,7 +114,7 @@ class Coordinator(ExitStack):
             recorder.save(spec.case.id, trial, result.artifacts, setup.model_copy(update=told) if is_news else None)
             return trial
 
-        def listen(message: Progress | TrialResult) -> None:
+        def listen(message: TrialProgress | TrialResult) -> None:
             match message:
                 case Preparing():
                     self.emit(events.Notice(_("Preparing the dependencies of {case}, once.", case=spec.case.id)))

@@ -10,7 +10,7 @@ from typing import Literal
 from dsh_bench.i18n import N_, say
 from dsh_bench.runner.executor import Ended, Executor, Message, Ticket
 from dsh_bench.runner.spec import TrialResult, TrialSpec
-from dsh_bench.runner.trial import Progress
+from dsh_bench.runner.trial import TrialProgress
 
 _PASSING_FAULTS_IN_A_ROW = 3
 _WAKE_SECONDS = 0.2
@@ -52,7 +52,7 @@ class Budget:
 @dataclass(frozen=True)
 class Job:
     spec: TrialSpec
-    listen: Callable[[Progress | TrialResult], None]
+    listen: Callable[[TrialProgress | TrialResult], None]
 
 
 class Dispatch:

@@ -8,7 +8,7 @@ from typing import Protocol, TypeVar
 
 from dsh_bench.errors import Interrupted
 from dsh_bench.runner.spec import TrialResult, TrialSpec
-from dsh_bench.runner.trial import Hooks, Progress, run_trial
+from dsh_bench.runner.trial import Hooks, TrialProgress, run_trial
 from dsh_bench.runner.worker import Worker
 
 T = TypeVar("T")
@@ -23,7 +23,7 @@ class Ended:
     error: BaseException | None = None
 
 
-Message = Progress | TrialResult | Ended
+Message = TrialProgress | TrialResult | Ended
 
 
 class Ticket(Protocol):

@@ -9,7 +9,7 @@ from dsh_bench.runner.changed_files import IGNORED_NOT_STORED, lacks_ignored_fil
 from dsh_bench.runner.dispatch import Job
 from dsh_bench.runner.grading import decide
 from dsh_bench.runner.spec import TrialResult
-from dsh_bench.runner.trial import Graded, Progress
+from dsh_bench.runner.trial import Graded, TrialProgress
 
 
 def wary_of_lost_files(job: Job) -> Job:
@@ -18,7 +18,7 @@ def wary_of_lost_files(job: Job) -> Job:
     if not (stored and lacks_ignored_files(stored.artifacts)):
         return job
 
-    def listen(message: Progress | TrialResult) -> None:
+    def listen(message: TrialProgress | TrialResult) -> None:
         result = message.result if isinstance(message, Graded) else message
         if isinstance(result, TrialResult):
             _doubt_new_results(job, stored.trial, result.trial)

@@ -79,9 +79,9 @@ def _unmet(case: Case, prepared: Prepared) -> Unmet:
     key = f"{case.source} {case.id}"
     with prepared.rehearsing:
         if key not in known:
-            with prepared.turns.alongside():
+            with prepared.checking.alongside():
                 first = _rehearse(case, prepared)
-            with prepared.turns.alone() if first else nullcontext():
+            with prepared.checking.alone() if first else nullcontext():
                 again = first and _rehearse(case, prepared)
             known[key] = {index: result for index, result in again.items() if index in first}
     return known[key]

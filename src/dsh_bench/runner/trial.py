@@ -56,14 +56,14 @@ class Graded:
     result: TrialResult
 
 
-Progress = Preparing | Started | Activity | Retried | Graded
+TrialProgress = Preparing | Started | Activity | Retried | Graded
 
 
 @dataclass(frozen=True)
 class Hooks:
     """How an executor follows a trial, and overlaps its slow ends with other trials."""
 
-    report: Callable[[Progress], None] = lambda _progress: None
+    report: Callable[[TrialProgress], None] = lambda _progress: None
     wait_to_start: Callable[[], None] = lambda: None
     """Called once the agent has booted."""
     clean_up: Callable[[Callable[[], None]], object] = lambda step: step()
@@ -92,7 +92,7 @@ def _run_checked_out(spec: TrialSpec, worker: Worker, prepared: Prepared, hooks:
                 trial.reason = prepared.redact.clip(prepared.unmoved(attempt.fault.reason), limits.DETAIL_CHARS)
             if not pause:
                 file_limit = worker.project.settings.max_artifact_bytes
-                with prepared.turns.alongside():
+                with prepared.checking.alongside():
                     result = conclude(spec, prepared, sandbox, attempt, trial, file_limit)
                 _place_blame(spec, prepared, sandbox, result)
                 if trial.outcome == "fail" and attempt.left_running:

@@ -23,8 +23,8 @@ from dsh_bench.results.trace import Usage
 from dsh_bench.runner.checkouts import Checkouts
 from dsh_bench.runner.prepare.store import DependencyStore
 from dsh_bench.runner.project_copies import PackageNames
+from dsh_bench.runner.shared_lock import SharedLock
 from dsh_bench.runner.spec import Conditions
-from dsh_bench.runner.turns import Turns
 from dsh_bench.sandbox.confinement import Confinement
 from dsh_bench.sandbox.sandbox import Sandbox
 from dsh_bench.sandbox.scratch import Scratch
@@ -56,7 +56,7 @@ class Prepared:
     redact: Redactor
     judge: Judge | None
     price: Price | None
-    turns: Turns
+    checking: SharedLock
     checkouts: Checkouts
     dependencies: DependencyStore
     rehearsed: dict[str, dict[int, AssertionResult]] = field(default_factory=dict)
@@ -97,7 +97,7 @@ class Worker(ExitStack):
         self._prepared: dict[Conditions, Prepared] = {}
         self._preparing = threading.Lock()
         self.inspected: dict[Conditions, Reported] = {}
-        self._turns, self._checkouts = Turns(), Checkouts(self.scratch)
+        self._checking, self._checkouts = SharedLock(), Checkouts(self.scratch)
 
     def prepare(self, conditions: Conditions) -> Prepared:
         """It is done once. All that can be found wrong without a model call is raised here."""
@@ -139,7 +139,7 @@ class Worker(ExitStack):
             )
         price = project.price(ready.stage.spec.model) if ready else None
         return Prepared(
-            ready, confinement, redact, judge, price, self._turns, self._checkouts, DependencyStore(confinement)
+            ready, confinement, redact, judge, price, self._checking, self._checkouts, DependencyStore(confinement)
         )
 
     def _ready(self, target: str, snapshot: Snapshot) -> ReadyAgent:

@@ -17,7 +17,7 @@ _UNIT_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
 @dataclass
-class Activity:
+class ProcessActivity:
     cpu_s: float = 0.0
     written_bytes: int = 0
     runnable: bool = False
@@ -32,11 +32,11 @@ class Activity:
     """How soon the first `sleep` among them will end."""
 
 
-def activity_of(variable: str, value: str) -> Activity:
+def activity_of(variable: str, value: str) -> ProcessActivity:
     """Of the processes that have this value in their environment, and their descendants."""
     import psutil
 
-    activity = Activity()
+    activity = ProcessActivity()
     sleeps_s = []
     listening_ports, called_ports = set(), set()
     for process in _family(variable, value):

@@ -30,7 +30,7 @@ class Hunk:
 
 
 @dataclass(frozen=True)
-class Change:
+class SnapshotChange:
     """Some parts that only make sense together, or one hunk of one part."""
 
     names: tuple[str, ...]
@@ -48,11 +48,13 @@ class Mixer:
         hunks = {names[0]: self._hunks(names[0]) for names in groups.values() if len(names) == 1}
         if sum(map(len, hunks.values())) > _MOST_HUNKS:
             hunks = {}
-        self.changes: list[Change] = []
+        self.changes: list[SnapshotChange] = []
         for key, names in groups.items():
             plugin = key.removeprefix("plugin ") if key.startswith("plugin ") else None
             own = [] if plugin or len(names) > 1 else hunks.get(names[0], [])
-            self.changes += [Change(tuple(names), plugin, hunk) for hunk in own] or [Change(tuple(names), plugin)]
+            self.changes += [SnapshotChange(tuple(names), plugin, hunk) for hunk in own] or [
+                SnapshotChange(tuple(names), plugin)
+            ]
 
     def mix(self, chosen: Collection[int]) -> Snapshot:
         """The baseline, with the changes at these places."""

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 
 from dsh_bench.errors import Exit
-from dsh_bench.signals import Cause, on_stop_signals
+from dsh_bench.signals import StopCause, on_stop_signals
 
 _GRACE_SECONDS = 3
 
@@ -22,7 +22,7 @@ def leaving_on_signal(leave: Callable[[], None], wind_down: Callable[[], None]) 
         time.sleep(_GRACE_SECONDS)
         os._exit(Exit.INTERRUPTED)
 
-    def stopping(cause: Cause) -> None:
+    def stopping(cause: StopCause) -> None:
         if cause == "hang-up":
             threading.Thread(target=exit_regardless, daemon=True).start()
         leave()

@@ -94,7 +94,7 @@ def _keep_pinned_trials(card: Scorecard, old: Scorecard) -> None:
 
 
 def _strength(card: Scorecard) -> Strength | None:
-    from dsh_bench.compare.likelihood import Tally
+    from dsh_bench.compare.likelihood import TrialCounts
     from dsh_bench.compare.simulation import strength
 
     pools = {case.id: case.pool for case in card.cases}
@@ -102,7 +102,7 @@ def _strength(card: Scorecard) -> Strength | None:
     if any(pool.passed for pool in pools.values()):
         if card.setup.scripted:
             return None
-        found = strength({case_id: Tally(pool.passed, pool.failed) for case_id, pool in pools.items()})
+        found = strength({case_id: TrialCounts(pool.passed, pool.failed) for case_id, pool in pools.items()})
     if not found or (len(found.unguarded) == len(pools) and not found.drop_found):
         cause = _("no case passes often enough for a gate to see it break")
         raise refuse(card.run_id, cause, _("pin an agent that passes some cases, or add cases that this one passes"))

@@ -22,7 +22,7 @@ from dsh_bench.runner.plans import Plan, case_result, described, new_scorecard
 from dsh_bench.runner.rehearsal import solution_failure
 from dsh_bench.runner.reruns import conditions_again
 from dsh_bench.runner.spec import TrialResult
-from dsh_bench.runner.trial import Progress
+from dsh_bench.runner.trial import TrialProgress
 from dsh_bench.settings.project import Project
 from dsh_bench.settings.secrets import redactor
 from dsh_bench.targets.trust import Consent, never
@@ -167,7 +167,7 @@ class _Confirmation(ExitStack):
         self._pending[case_id, role] += 1
         job = self._coordinator.recorded(plan.spec(self._cases[case_id], self._numbers[case_id, role]), recorder)
 
-        def listen(message: Progress | TrialResult) -> None:
+        def listen(message: TrialProgress | TrialResult) -> None:
             job.listen(message)
             if isinstance(message, TrialResult):
                 self._take_in(case_id, role, message)

@@ -35,13 +35,13 @@ _TMP = {
 
 
 @dataclass(frozen=True)
-class Finding:
+class Diagnosis:
     topic: Literal["credentials", "runtime", "loaded", "confinement", "suites"]
     ok: bool
     detail: str
 
 
-def doctor(project: Project, target_name: str | None = None, flags: TargetSpec | None = None) -> list[Finding]:
+def doctor(project: Project, target_name: str | None = None, flags: TargetSpec | None = None) -> list[Diagnosis]:
     lacks_key = None
     try:
         target = resolve_target(project, target_name, flags)
@@ -50,25 +50,25 @@ def doctor(project: Project, target_name: str | None = None, flags: TargetSpec |
     with Worker(project) as worker:
         url, findings = _try_target(worker, target)
     if lacks_key:
-        credentials = Finding("credentials", False, str(lacks_key))
+        credentials = Diagnosis("credentials", False, str(lacks_key))
     elif route := target.route:
         url = url or route.base_url or (PUBLIC_URL if route.is_deepseek else "")
-        credentials = Finding("credentials", True, route_phrase(route.source, route.key_env, redactor(project)(url)))
+        credentials = Diagnosis("credentials", True, route_phrase(route.source, route.key_env, redactor(project)(url)))
     else:
-        credentials = Finding("credentials", True, _("a command brings its own"))
+        credentials = Diagnosis("credentials", True, _("a command brings its own"))
     findings.insert(0, credentials)
     request = RunRequest(targets=[target.name], flags=flags)
-    findings[2:2] = [Finding("loaded", True, notice) for notice in left_out_notices(project, request, [target])]
+    findings[2:2] = [Diagnosis("loaded", True, notice) for notice in left_out_notices(project, request, [target])]
     suites = list_suites(project)
     if broken := [suite.id for suite in suites if suite.problems]:
         return [
             *findings,
-            Finding("suites", False, _("`bench suites` shows what is wrong with {names}", names=", ".join(broken))),
+            Diagnosis("suites", False, _("`bench suites` shows what is wrong with {names}", names=", ".join(broken))),
         ]
-    return [*findings, Finding("suites", True, ", ".join(suite.id for suite in suites))]
+    return [*findings, Diagnosis("suites", True, ", ".join(suite.id for suite in suites))]
 
 
-def _try_target(worker: Worker, target: Target) -> tuple[str | None, list[Finding]]:
+def _try_target(worker: Worker, target: Target) -> tuple[str | None, list[Diagnosis]]:
     """The URL that its model would be reached at, and how booting it went."""
     try:
         snapshot = take_snapshot(worker.project, target, worker.contents, worker.scratch)
@@ -80,17 +80,17 @@ def _try_target(worker: Worker, target: Target) -> tuple[str | None, list[Findin
             env = prepared.ready.stage.env if prepared.ready else {}
             lacks_shell = not target.spec.command and is_relied_on(env, scripted=setup.scripted) and lacks_backend()
             detail = f"{detail}. {_(NO_BACKEND)}" if lacks_shell else detail
-            runtime = Finding("runtime", not (fault or lacks_shell), detail)
-            loaded = [Finding("loaded", True, line) for line in loaded_lines(setup, 1000)]
+            runtime = Diagnosis("runtime", not (fault or lacks_shell), detail)
+            loaded = [Diagnosis("loaded", True, line) for line in loaded_lines(setup, 1000)]
             return setup.base_url, [runtime, *loaded, _try_confinement(sandbox)]
     except BenchError as error:
-        return None, [Finding("runtime", False, redactor(worker.project)(str(error)))]
+        return None, [Diagnosis("runtime", False, redactor(worker.project)(str(error)))]
 
 
-def _try_confinement(sandbox: Sandbox) -> Finding:
+def _try_confinement(sandbox: Sandbox) -> Diagnosis:
     confinement = sandbox.confinement
     if not confinement.policy:
-        return Finding(
+        return Diagnosis(
             "confinement",
             False,
             _("Landlock is not available here, so the bench cannot confine the agent or hide the answers."),
@@ -101,12 +101,12 @@ def _try_confinement(sandbox: Sandbox) -> Finding:
     if not sandbox.slash_tmp.is_hindered:
         line += ' && file=$(mktemp /tmp/dsh-bench-XXXXXX) && cat "$file" && rm "$file"'
     if sandbox.run(line, 30).exit_code:
-        return Finding("confinement", False, _("Landlock is on, but did not behave as expected"))
+        return Diagnosis("confinement", False, _("Landlock is on, but did not behave as expected"))
     sentences = [_("Landlock: a read and a write outside the sandbox were refused."), _(_TMP[confinement.tmp])]
     if landlock_abi() < GUARDS_TRUNCATION:
         sentences.append(_("Before Linux 6.2, `truncate` can still empty your files."))
     if landlock_abi() < GUARDS_SIGNALS:
         sentences.append(_("Before Linux 6.12, signals are not confined."))
-    return Finding(
+    return Diagnosis(
         "confinement", not sandbox.slash_tmp.is_hindered and landlock_abi() >= GUARDS_TRUNCATION, " ".join(sentences)
     )

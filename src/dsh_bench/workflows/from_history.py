@@ -22,7 +22,7 @@ from dsh_bench.runner.coordinator import Coordinator
 from dsh_bench.runner.spec import Conditions
 from dsh_bench.settings.project import Project
 from dsh_bench.targets.target import resolve_target
-from dsh_bench.workflows.new import NewCase, Shelf, split_name
+from dsh_bench.workflows.new import GrowingSuite, NewCase, split_name
 from dsh_bench.workflows.proving import Proven, Prover, TurnedDown, Wishes
 
 MACHINE_TROUBLES_IN_A_ROW = 12
@@ -71,11 +71,11 @@ def case_from_commit(
     project: Project, name: str, revision: str, request: HistoryRequest, stop: threading.Event | None = None
 ) -> NewCase:
     suite_id, case_id = split_name(name)
-    shelf = Shelf(project, suite_id)
-    shelf.require_room(case_id)
+    suite = GrowingSuite(project, suite_id)
+    suite.require_room(case_id)
     candidate = named_candidate(project.root, revision)
     with Coordinator(project, stop=stop) as coordinator:
-        prover = _prover(coordinator, shelf, request)
+        prover = _prover(coordinator, suite, request)
         try:
             proven = replace(prover, wishes=replace(prover.wishes, is_chosen=True)).prove(candidate)
         except TurnedDown as refusal:
@@ -89,7 +89,7 @@ def case_from_commit(
     )
     if proven.draft_failure:
         notes.append(_("The task was not drafted: {reason}", reason=proven.draft_failure))
-    return replace(shelf.add(case_id, _files(proven)), notes=notes)
+    return replace(suite.add(case_id, _files(proven)), notes=notes)
 
 
 def cases_from_history(
@@ -100,13 +100,13 @@ def cases_from_history(
     stop: threading.Event | None = None,
 ) -> Harvest:
     """Adds `count` cases, from the newest commits that the suite does not have. Each is saved once it is proven."""
-    shelf = Shelf(project, suite_id)
+    suite = GrowingSuite(project, suite_id)
     harvest, troubles = Harvest(suite_id=suite_id, commits=[], shallow=is_shallow(project.root)), 0
-    waiting, jobs = _untried(project, shelf), request.jobs or os.cpu_count() or 1
+    waiting, jobs = _untried(project, suite), request.jobs or os.cpu_count() or 1
     working: deque[tuple[Candidate, Future[Proven]]] = deque()
     with Coordinator(project, stop=stop) as coordinator, ThreadPoolExecutor(jobs) as pool, ExitStack() as on_leaving:
         on_leaving.callback(lambda: coordinator.stop.set() if working else None)
-        prover = _prover(coordinator, shelf, request)
+        prover = _prover(coordinator, suite, request)
         while not harvest.gave_up:
             # Never more than are still wanted, so that the cases do not depend on which proof ends first.
             while len(working) < min(2 * jobs, request.count - harvest.kept) and (candidate := next(waiting, None)):
@@ -124,7 +124,7 @@ def cases_from_history(
                 tried.reason, tried.detail, tried.by_machine = refusal.reason, refusal.detail, refusal.by_machine
                 troubles += refusal.by_machine
             else:
-                tried.case_id = shelf.add(_case_id(candidate), _files(proven)).case_id
+                tried.case_id = suite.add(_case_id(candidate), _files(proven)).case_id
                 tried.fixed_tests, tried.kept_tests = len(proven.fixed), len(proven.kept)
                 tried.detail, troubles = proven.draft_failure or "", 0
             working.popleft()
@@ -134,19 +134,19 @@ def cases_from_history(
     return harvest
 
 
-def _untried(project: Project, shelf: Shelf) -> Iterator[Candidate]:
+def _untried(project: Project, suite: GrowingSuite) -> Iterator[Candidate]:
     """A fix that was also picked onto another branch is tried once."""
-    taken = {case.commit.id for case in shelf.cases if case.commit}
+    taken = {case.commit.id for case in suite.cases if case.commit}
     seen: set[tuple[str, tuple[str, ...]]] = set()
     for candidate in candidates(project.root):
-        is_new = candidate.id not in taken and not (shelf.folder / _case_id(candidate)).exists()
+        is_new = candidate.id not in taken and not (suite.folder / _case_id(candidate)).exists()
         if is_new and (candidate.message, candidate.paths) not in seen:
             yield candidate
         seen.add((candidate.message, candidate.paths))
 
 
-def _prover(coordinator: Coordinator, shelf: Shelf, request: HistoryRequest) -> Prover:
-    conditions = Conditions(shelf.folder, has_history=True)
+def _prover(coordinator: Coordinator, suite: GrowingSuite, request: HistoryRequest) -> Prover:
+    conditions = Conditions(suite.folder, has_history=True)
     wishes = Wishes(request.test, request.prepare, _drafter(coordinator, conditions) if request.draft else None)
     coordinator.worker.prepare(conditions)
     return Prover(coordinator, repository_of(coordinator.project), conditions, wishes)

@@ -59,7 +59,7 @@ class NewCase:
 
 def new_case(project: Project, name: str) -> NewCase:
     suite_id, case_id = split_name(name)
-    return Shelf(project, suite_id).add(case_id, _EXAMPLE)
+    return GrowingSuite(project, suite_id).add(case_id, _EXAMPLE)
 
 
 def split_name(name: str) -> tuple[str, str]:
@@ -71,7 +71,7 @@ def split_name(name: str) -> tuple[str, str]:
     return suite_id, case_id
 
 
-class Shelf:
+class GrowingSuite:
     """A suite that cases can be added to. A new one is made with its first case."""
 
     def __init__(self, project: Project, suite_id: str) -> None:

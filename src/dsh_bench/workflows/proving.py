@@ -17,7 +17,7 @@ from dsh_bench.cases.history.fix import Fix
 from dsh_bench.cases.history.layouts.base import Files, Layout
 from dsh_bench.cases.history.layouts.choice import layout_for
 from dsh_bench.cases.history.needs import needs
-from dsh_bench.cases.history.tasks import Task, drafted_task, plain_task, symptoms
+from dsh_bench.cases.history.tasks import WrittenTask, drafted_task, plain_task, symptoms
 from dsh_bench.cases.model import Case
 from dsh_bench.checks.command import Command
 from dsh_bench.checks.kinds import AnyAssertion
@@ -53,7 +53,7 @@ class Wishes:
 class Proven:
     candidate: Candidate
     layout: Layout
-    task: Task
+    task: WrittenTask
     fixed: list[str]
     """The tests that fail before the fix. There are none if the command has only its exit code."""
     kept: list[str]

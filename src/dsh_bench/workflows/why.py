@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from dsh_bench.cases.model import Case
-from dsh_bench.compare.causes import MOST_TRIALS, Mix, Search, Story, expected_trials
+from dsh_bench.compare.causes import MOST_TRIALS, Hypothesis, Mix, Search, expected_trials
 from dsh_bench.compare.explanation import Cause, Explanation, Finding, Habit
 from dsh_bench.compare.model import Comparison
 from dsh_bench.errors import BenchError, Interrupted, listed, refuse, suggest
@@ -29,11 +29,11 @@ from dsh_bench.runner.plans import Plan, case_result, conditions_for, described,
 from dsh_bench.runner.rehearsal import solution_failure
 from dsh_bench.runner.reruns import conditions_again
 from dsh_bench.runner.spec import TrialResult
-from dsh_bench.runner.trial import Progress
+from dsh_bench.runner.trial import TrialProgress
 from dsh_bench.settings.project import Project
 from dsh_bench.settings.secrets import redactor
 from dsh_bench.targets.difference import changed_parts, text_diff
-from dsh_bench.targets.mixing import Change, Mixer
+from dsh_bench.targets.mixing import Mixer, SnapshotChange
 from dsh_bench.targets.recovery import Recovery
 from dsh_bench.workflows.behaviour import StoredBehaviour
 from dsh_bench.workflows.compare import Compared, gather_evidence
@@ -45,7 +45,7 @@ _MOST_LISTED = 20
 
 
 @dataclass(frozen=True)
-class Estimate:
+class SearchEstimate:
     """What finding out is likely to take. With no trials, nothing is spent."""
 
     changes: int
@@ -60,16 +60,16 @@ class Estimate:
         return f"{sentence} {cost}".strip()
 
 
-def estimate(project: Project, compared: Compared, case_id: str | None = None, jobs: int = 1) -> Estimate:
+def estimate(project: Project, compared: Compared, case_id: str | None = None, jobs: int = 1) -> SearchEstimate:
     mixer = _Changes(project, Contents(project.store.contents_folder), compared).mixer
     count, groups = len(mixer.changes), _groups(compared, case_id)
     if count < 2:
-        return Estimate(count, 0, 0, None)
+        return SearchEstimate(count, 0, 0, None)
     groups = _Searches(project, compared, mixer).unsettled(groups)
     card, trials = compared.candidate.card, expected_trials(count, jobs) * len(groups)
     results = filter(None, (card.case(name) for group in groups for name in group))
     costs = [trial.spent_usd for case in results for trial in case.measured if not card.setup.scripted]
-    return Estimate(count, trials, MOST_TRIALS * len(groups), sum(costs) / len(costs) * trials if costs else None)
+    return SearchEstimate(count, trials, MOST_TRIALS * len(groups), sum(costs) / len(costs) * trials if costs else None)
 
 
 def why(
@@ -169,7 +169,7 @@ class _Changes:
         if (more := len(self.mixer.changes) - _MOST_LISTED) > 0:
             yield "  " + _("and {count} more", count=more)
 
-    def described(self, change: Change) -> Cause:
+    def described(self, change: SnapshotChange) -> Cause:
         mixer = self.mixer
         sides = mixer.before, mixer.after
         old, new = (Snapshot(parts=tuple(part for part in side.parts if part.name in change.names)) for side in sides)
@@ -211,7 +211,7 @@ class _Searches:
                 search.add(mix, Pool.of(result.trials))
         return search
 
-    def conclude(self, search: Search) -> Story | None:
+    def conclude(self, search: Search) -> Hypothesis | None:
         """The changes that it blames are favoured in the searches that follow."""
         story = search.conclusion
         self._culprits.update(story.changes if story else ())
@@ -333,7 +333,7 @@ class _Investigation(ExitStack):
         self._pending[mix] += 1
         job = self._coordinator.recorded(plan.spec(case, self._numbers[mix, case.id]), recorder)
 
-        def listen(message: Progress | TrialResult) -> None:
+        def listen(message: TrialProgress | TrialResult) -> None:
             job.listen(message)
             if not isinstance(message, TrialResult):
                 return

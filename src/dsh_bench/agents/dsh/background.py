@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from dsh_bench.sandbox.activity import Activity, activity_of
+from dsh_bench.sandbox.activity import ProcessActivity, activity_of
 
 _CALL_VARIABLE = "DSH_BENCH_CALL"  # Set by heartbeat.mjs.
 _ASKS_FOR_BACKGROUND = re.compile(r'"run_in_background"\s*:\s*true')
@@ -27,7 +27,7 @@ class _Job:
     command: str
     moved: bool
     """The agent ran it for its result, and DSH moved it to the background for taking long."""
-    last: Activity | None = None
+    last: ProcessActivity | None = None
     looked_at: float = 0.0
     worked_at: float = 0.0
 
@@ -51,7 +51,7 @@ class _Job:
         return True
 
 
-def _worked(before: Activity, after: Activity, seconds: float) -> bool:
+def _worked(before: ProcessActivity, after: ProcessActivity, seconds: float) -> bool:
     return (
         after.runnable
         or after.cpu_s - before.cpu_s > seconds * _WORKING_CORE_SHARE

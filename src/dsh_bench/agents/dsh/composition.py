@@ -13,7 +13,7 @@ from dsh_bench.agents.dsh.providers import (
     model_in,
     with_limits,
 )
-from dsh_bench.agents.dsh.rows import Js, Row, Rows, as_patch
+from dsh_bench.agents.dsh.rows import Js, ProfileRows, Row, as_patch
 from dsh_bench.errors import BenchError, Problem, refuse
 from dsh_bench.i18n import _
 from dsh_bench.results.snapshot import PATCH, PERSONA
@@ -53,7 +53,7 @@ class Composition:
         if skipped := re.findall(r"skipping profile bundle.*", stderr):  # DSH goes on without that plugin.
             hint = _("install it again, take it out of the profile, or name a release that it supports with --dsh")
             raise BenchError(*(Problem(target, cause, hint) for cause in skipped))
-        self.rows = Rows(dump.stdout)
+        self.rows = ProfileRows(dump.stdout)
         self._rows, self.config = self.rows.by_id, self.rows.config
         self._check_nothing_is_ignored()
 

@@ -37,7 +37,7 @@ def as_patch(rows: list[Row]) -> str:
     return yaml.dump(rows, Dumper=_Dumper)
 
 
-class Rows:
+class ProfileRows:
     def __init__(self, dump: str) -> None:
         try:
             listed = yaml.load(dump, _Loader)

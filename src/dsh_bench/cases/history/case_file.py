@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from dsh_bench.cases.history.candidates import Candidate
 from dsh_bench.cases.history.layouts.base import Layout
-from dsh_bench.cases.history.tasks import Task
+from dsh_bench.cases.history.tasks import WrittenTask
 from dsh_bench.documents.yaml_values import scalar
 
 MUST_PASS = "must-pass.txt"
@@ -15,7 +15,7 @@ _NOT_IN_YAML = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff
 
 
 def case_files(
-    candidate: Candidate, layout: Layout, task: Task, fixed: Sequence[str], kept: Sequence[str]
+    candidate: Candidate, layout: Layout, task: WrittenTask, fixed: Sequence[str], kept: Sequence[str]
 ) -> dict[str, str]:
     """The case file lacks its `id`."""
     lines = [f"title: {scalar(candidate.subject)}", f"commit: {scalar(candidate.id)}"]

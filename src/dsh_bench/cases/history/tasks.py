@@ -28,13 +28,13 @@ _DRAFTING = (
 
 
 @dataclass(frozen=True)
-class Task:
+class WrittenTask:
     text: str
     written_by: str | None = None
     """The model, if one wrote it."""
 
 
-def plain_task(candidate: Candidate, fix: Fix, failing: Sequence[FailingTest]) -> Task:
+def plain_task(candidate: Candidate, fix: Fix, failing: Sequence[FailingTest]) -> WrittenTask:
     subject = _REFERENCES.sub("", candidate.subject).strip()
     if not subject or subject.startswith("Merge ") or leaks_in(subject, fix, symptoms(failing)):
         subject = _NEUTRAL_SUBJECT
@@ -44,12 +44,12 @@ def plain_task(candidate: Candidate, fix: Fix, failing: Sequence[FailingTest]) -
     if shown := examples(fix, failing):
         paragraphs += ["For example, this should pass:", *shown]
     # A name that only stands in a test or its message has not been asked for.
-    return Task(_finished(paragraphs, needs(fix)))
+    return WrittenTask(_finished(paragraphs, needs(fix)))
 
 
 def drafted_task(
-    judge: Judge, candidate: Candidate, fix: Fix, plain: Task, failing: Sequence[FailingTest]
-) -> Task | str:
+    judge: Judge, candidate: Candidate, fix: Fix, plain: WrittenTask, failing: Sequence[FailingTest]
+) -> WrittenTask | str:
     """Or why there is none. The model is not shown the fix."""
     texts = {
         "commit message": candidate.message,
@@ -67,7 +67,7 @@ def drafted_task(
     if leaked := leaks_in(ruling.reason, fix, symptoms(failing)):
         return f"the draft gave the fix away: {', '.join(leaked)}"
     report = ruling.reason.strip()
-    return Task(_finished([report], missing_from(report, fix)), judge.name.partition(" at ")[0])
+    return WrittenTask(_finished([report], missing_from(report, fix)), judge.name.partition(" at ")[0])
 
 
 def symptoms(failing: Sequence[FailingTest]) -> str:

@@ -13,7 +13,7 @@ Status = Literal["passed", "skipped", "unreached", "failed", "broken"]
 """From best to worst. `broken` is no test, but a file or package whose tests could not be loaded or built."""
 
 
-class Reported(NamedTuple):
+class ReportedTest(NamedTuple):
     name: str
     status: Status
     message: str = ""

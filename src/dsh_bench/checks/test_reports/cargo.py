@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from dsh_bench.checks.test_reports.base import Launch, Reported, Status
+from dsh_bench.checks.test_reports.base import Launch, ReportedTest, Status
 from dsh_bench.i18n import say
 
 _COMMAND = re.compile(r"\bcargo(?: [+-]\S+)* test\b[^;&|\n]*")
@@ -21,15 +21,15 @@ def instrument(launch: Launch) -> None:
     launch.line = _COMMAND.sub(reporting_all, launch.line)
 
 
-def read(launch: Launch) -> Iterator[Reported]:
+def read(launch: Launch) -> Iterator[ReportedTest]:
     before, *pieces = _BINARY.split(launch.output)
     if "error: could not compile" in before:
-        yield Reported("cargo", "broken", "\n".join(_ERROR.findall(before)))
+        yield ReportedTest("cargo", "broken", "\n".join(_ERROR.findall(before)))
     for binary, documented, text in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True):
         yield from _results(binary or documented, text)
 
 
-def _results(binary: str, text: str) -> Iterator[Reported]:
+def _results(binary: str, text: str) -> Iterator[ReportedTest]:
     has_ended = re.search(r"^test result: ", text, re.MULTILINE) is not None
     messages = dict(_FAILURE.findall(text))
     failed = {line.strip() for line in text.rpartition("\nfailures:\n")[2].splitlines() if line.startswith("    ")}
@@ -43,6 +43,6 @@ def _results(binary: str, text: str) -> Iterator[Reported]:
             status = "passed" if ending or has_ended else "unreached"
         message = re.sub(r"(?m)^note: run with .*|^(thread '.*') \(\d+\)", r"\1", messages.get(test, ""))
         # A doc test's line moves with every edit above it.
-        yield Reported(f"{binary}::{re.sub(r' [(]line [0-9]+[)]', '', test)}", status, message)
+        yield ReportedTest(f"{binary}::{re.sub(r' [(]line [0-9]+[)]', '', test)}", status, message)
     if not has_ended and re.search(r"^running \d+ test", text, re.MULTILINE):
-        yield Reported(binary, "broken", say("it ended before all of its tests had run"))
+        yield ReportedTest(binary, "broken", say("it ended before all of its tests had run"))

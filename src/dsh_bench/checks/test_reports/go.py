@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 
-from dsh_bench.checks.test_reports.base import Launch, Reported, Status, json_lines
+from dsh_bench.checks.test_reports.base import Launch, ReportedTest, Status, json_lines
 from dsh_bench.i18n import say
 
 _ENDINGS: dict[str, Status] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
@@ -18,7 +18,7 @@ def instrument(launch: Launch) -> None:
     launch.line = re.sub(r"\bgo test\b(?![^;&|]*\s-json\b)", "go test -json", launch.line)
 
 
-def read(launch: Launch) -> Iterator[Reported]:
+def read(launch: Launch) -> Iterator[ReportedTest]:
     statuses: dict[tuple[str, str], Status] = {}
     printed: dict[tuple[str, str], list[str]] = defaultdict(list)
     for event in json_lines("".join(_EVENT.findall(launch.output))):
@@ -35,11 +35,11 @@ def read(launch: Launch) -> Iterator[Reported]:
     for (package, test), status in statuses.items():
         message = "\n".join(line.strip() for line in printed[package, test]).partition("\ngoroutine ")[0]
         if test:
-            yield Reported(f"{package}::{test}", status, "" if status == "passed" else message)
+            yield ReportedTest(f"{package}::{test}", status, "" if status == "passed" else message)
         elif status == "failed" and package not in failing:
-            yield Reported(package, "broken", message or readable(launch.output))
+            yield ReportedTest(package, "broken", message or readable(launch.output))
         elif status == "passed" and package not in tested and "no tests to run" not in message:
-            yield Reported(package, "broken", say("it ended without reporting a test"))
+            yield ReportedTest(package, "broken", say("it ended without reporting a test"))
 
 
 def readable(output: str) -> str:

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
-from dsh_bench.checks.test_reports.base import Launch, Reported, Status, json_lines
+from dsh_bench.checks.test_reports.base import Launch, ReportedTest, Status, json_lines
 
 _STATUSES: dict[str, Status] = {"passed": "passed", "failed": "failed"}
 _STACK = re.compile(r"^\s+at .*\n?", re.MULTILINE)
@@ -15,13 +15,13 @@ def instrument(launch: Launch) -> None:
     launch.extend("NODE_OPTIONS", f"--require {json.dumps(str(launch.helper('jest_hook.cjs')), ensure_ascii=False)}")
 
 
-def read(launch: Launch) -> Iterator[Reported]:
+def read(launch: Launch) -> Iterator[ReportedTest]:
     for report in (document for text in launch.reports("jest-*.json") for document in json_lines(text)):
         for file in report["testResults"]:
             path, tests = launch.relative(file["name"]), file["assertionResults"]
             for test in tests:
                 title = " > ".join(filter(None, [*test["ancestorTitles"], test["title"]]))
                 message = _STACK.sub("", "\n".join(test.get("failureMessages") or ()))
-                yield Reported(f"{path}::{title}", _STATUSES.get(test["status"], "skipped"), message)
+                yield ReportedTest(f"{path}::{title}", _STATUSES.get(test["status"], "skipped"), message)
             if file["status"] == "failed" and all(test["status"] != "failed" for test in tests):
-                yield Reported(path, "broken", _STACK.sub("", file.get("message") or ""))
+                yield ReportedTest(path, "broken", _STACK.sub("", file.get("message") or ""))

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dsh_bench import limits
-from dsh_bench.checks.test_reports.base import Launch, Reported, Status
+from dsh_bench.checks.test_reports.base import Launch, ReportedTest, Status
 
 if TYPE_CHECKING:
     from junitparser import TestCase
@@ -18,13 +18,13 @@ def instrument(launch: Launch) -> None:
     launch.older_files = _xml_files(launch.workspace)
 
 
-def read(launch: Launch) -> Iterator[Reported]:
+def read(launch: Launch) -> Iterator[ReportedTest]:
     for path, written_ns in sorted(_xml_files(launch.workspace).items()):
         if launch.older_files.get(path) != written_ns and os.path.getsize(path) <= limits.WHOLE_FILE_BYTES:
             for case in cases_in(Path(path).read_bytes()):
                 status, message, text = outcome(case)
                 name = "::".join(filter(None, [case.classname, case.name]))
-                yield Reported(name, status, text if message in text else f"{message}\n{text}")
+                yield ReportedTest(name, status, text if message in text else f"{message}\n{text}")
 
 
 def cases_in(document: bytes) -> Iterator["TestCase"]:

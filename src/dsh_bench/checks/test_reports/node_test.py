@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from dsh_bench.checks.test_files import is_named_like_a_test
-from dsh_bench.checks.test_reports.base import Launch, Reported, json_lines
+from dsh_bench.checks.test_reports.base import Launch, ReportedTest, json_lines
 from dsh_bench.files.manifests import parsed
 from dsh_bench.i18n import say
 
@@ -29,12 +29,12 @@ def instrument(launch: Launch) -> None:
     launch.extend("NODE_OPTIONS", flags)
 
 
-def read(launch: Launch) -> Iterator[Reported]:
+def read(launch: Launch) -> Iterator[ReportedTest]:
     for report in launch.reports("node-*.jsonl"):
         yield from _results(launch, list(json_lines(report)))
 
 
-def _results(launch: Launch, events: list[dict[str, Any]]) -> Iterator[Reported]:
+def _results(launch: Launch, events: list[dict[str, Any]]) -> Iterator[ReportedTest]:
     titles: list[str] = []
     errors: dict[str, str] = defaultdict(str)
     waiting: dict[tuple[str, str], None] = {}
@@ -52,13 +52,13 @@ def _results(launch: Launch, events: list[dict[str, Any]]) -> Iterator[Reported]
             passed = event["type"] == "test:pass"
             name = f"{file}::{' > '.join([*titles[: event['nesting']], title])}"
             if is_whole_file and not passed:
-                yield Reported(file, "broken", errors[file] or event["message"])
+                yield ReportedTest(file, "broken", errors[file] or event["message"])
             elif is_whole_file and is_named_like_a_test(file):  # Node calls a file that only exits a passing test.
-                yield Reported(file, "broken", say("it ended without reporting a test"))
+                yield ReportedTest(file, "broken", say("it ended without reporting a test"))
             elif event["isSuite"] and not passed:
-                yield Reported(name, "broken", event["message"])
+                yield ReportedTest(name, "broken", event["message"])
             elif not (is_whole_file or event["isSuite"]):
-                yield Reported(
+                yield ReportedTest(
                     name, "skipped" if event["isSkipped"] else "passed" if passed else "failed", event["message"]
                 )
-    yield from (Reported(f"{file}::{title}", "unreached") for file, title in waiting)
+    yield from (ReportedTest(f"{file}::{title}", "unreached") for file, title in waiting)

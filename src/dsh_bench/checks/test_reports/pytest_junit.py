@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Iterator
 from functools import cache, partial
 
-from dsh_bench.checks.test_reports.base import Launch, Reported
+from dsh_bench.checks.test_reports.base import Launch, ReportedTest
 from dsh_bench.checks.test_reports.junit import cases_in, outcome
 from dsh_bench.i18n import say
 
@@ -26,7 +26,7 @@ def instrument(launch: Launch) -> None:
     launch.extend("PYTEST_ADDOPTS", f"{report} --continue-on-collection-errors --maxfail=0")
 
 
-def read(launch: Launch) -> Iterator[Reported]:
+def read(launch: Launch) -> Iterator[ReportedTest]:
     node_id = cache(partial(_node_id, launch))
     for report in launch.reports("pytest-*.xml"):
         for case in cases_in(report.encode()):
@@ -34,12 +34,12 @@ def read(launch: Launch) -> Iterator[Reported]:
             if not case.name:  # The test in which pytest was stopped.
                 continue
             if case.classname:
-                yield Reported(f"{node_id(case.classname)}::{case.name}", status, message or text)
+                yield ReportedTest(f"{node_id(case.classname)}::{case.name}", status, message or text)
             else:
                 cause = "\n".join(line[1:].strip() for line in text.splitlines() if line.startswith("E "))
-                yield Reported(node_id(case.name), "broken" if status == "failed" else status, cause or text)
+                yield ReportedTest(node_id(case.name), "broken" if status == "failed" else status, cause or text)
         if stopped := _STOPPED.search(launch.output):
-            yield Reported("pytest", "broken", say("it was stopped: {reason}", reason=stopped[0].strip("! ")))
+            yield ReportedTest("pytest", "broken", say("it was stopped: {reason}", reason=stopped[0].strip("! ")))
 
 
 def _node_id(launch: Launch, dotted: str) -> str:

@@ -4,7 +4,7 @@ import re
 from typing import get_args
 
 from dsh_bench.checks.test_reports import cargo, go, jest, junit, node_test, pytest_junit, unittest_events
-from dsh_bench.checks.test_reports.base import Launch, Reported, Status
+from dsh_bench.checks.test_reports.base import Launch, ReportedTest, Status
 from dsh_bench.i18n import reworded
 
 _RUNNERS = (pytest_junit, unittest_events, jest, node_test, go, cargo)
@@ -16,15 +16,15 @@ def instrument(launch: Launch) -> None:
         reader.instrument(launch)
 
 
-def read(launch: Launch, output: str) -> tuple[dict[str, Reported], str]:
+def read(launch: Launch, output: str) -> tuple[dict[str, ReportedTest], str]:
     """The results by name, and the log. Of two results with one name, the worse counts."""
     launch.output = _COLOUR.sub("", output).replace("\r\n", "\n")
-    found: list[Reported] = [result for reader in _RUNNERS for result in reader.read(launch)]
-    results: dict[str, Reported] = {}
+    found: list[ReportedTest] = [result for reader in _RUNNERS for result in reader.read(launch)]
+    results: dict[str, ReportedTest] = {}
     order = get_args(Status)
     for result in found or junit.read(launch):
         name = " ".join(result.name.replace(str(launch.workspace), ".").splitlines()).strip()
         if name not in results or order.index(result.status) > order.index(results[name].status):
             message = reworded(result.message, _COLOUR.sub("", result.message).strip())
-            results[name] = Reported(name, result.status, message)
+            results[name] = ReportedTest(name, result.status, message)
     return results, go.readable(launch.output)

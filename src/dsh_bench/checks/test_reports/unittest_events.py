@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from dsh_bench.checks.test_reports.base import Launch, Reported, json_lines
+from dsh_bench.checks.test_reports.base import Launch, ReportedTest, json_lines
 from dsh_bench.i18n import say
 
 _MODULE = re.compile(r"(?<=\s)-m\s*unittest(?=[\s;&|)]|$)")
@@ -18,10 +18,10 @@ def instrument(launch: Launch) -> None:
         launch.line = _MODULE.sub(lambda _match: script, launch.line)
 
 
-def read(launch: Launch) -> Iterator[Reported]:
+def read(launch: Launch) -> Iterator[ReportedTest]:
     for report in launch.reports("unittest-*.jsonl"):
         events = [
-            Reported(e["name"].removeprefix(_NOT_LOADED), e["status"], _OWN_NOTES.get(e["message"], e["message"]))
+            ReportedTest(e["name"].removeprefix(_NOT_LOADED), e["status"], _OWN_NOTES.get(e["message"], e["message"]))
             for e in json_lines(report)
         ]
         ended = {event.name for event in events if event.status != "unreached"}

@@ -21,7 +21,7 @@ from dsh_bench.errors import BenchError, Interrupted, Problem, refuse
 from dsh_bench.i18n import _, in_english, joined, retold, say
 from dsh_bench.runner.cluster import session
 from dsh_bench.runner.cluster.connection import can_all_confine, connect, require_same_software, wait_for_workers
-from dsh_bench.runner.cluster.messages import Failure, Need, Order, Report, Stopped, software
+from dsh_bench.runner.cluster.messages import Failure, FilesWanted, Order, Report, Stopped, software
 from dsh_bench.runner.cluster.packing import Packer
 from dsh_bench.runner.cluster.remote_project import RemoteProject
 from dsh_bench.runner.cluster.ticket import ClusterTicket
@@ -192,14 +192,14 @@ class ClusterExecutor(ExitStack):
             wait([self._talking.submit(self._inbox.put, None)], _STOP_SECONDS)
             self._inbox.close()
 
-    def _hear(self, message: Need | Report) -> None:
-        if isinstance(message, Need):
+    def _hear(self, message: FilesWanted | Report) -> None:
+        if isinstance(message, FilesWanted):
             self._sending.submit(self._supply, message)
         elif ticket := self._open.get(message.ticket):
             self._has_begun = True
             ticket.report(message)
 
-    def _supply(self, need: Need) -> None:
+    def _supply(self, need: FilesWanted) -> None:
         log.info("sending %d files to %s", len(need.digests), need.worker)
         for batch in _batches(map(self._packer.content, need.digests)):
             self._client.run(session.receive, self._name, batch, workers=[need.worker])

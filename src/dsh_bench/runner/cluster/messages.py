@@ -15,7 +15,7 @@ from dsh_bench.files.contents import with_lf
 from dsh_bench.files.digest import digest
 from dsh_bench.files.tree import Member
 from dsh_bench.results.snapshot import Snapshot
-from dsh_bench.runner.trial import Progress
+from dsh_bench.runner.trial import TrialProgress
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,7 +49,7 @@ class SnapshotParcel:
 
 
 @dataclass(frozen=True)
-class Need:
+class FilesWanted:
     worker: str
     digests: frozenset[str]
 
@@ -60,7 +60,7 @@ class Report:
     attempt: str
     """Dask runs a lost worker's trial again, which is then another attempt."""
     worker: str
-    progress: Progress
+    progress: TrialProgress
 
 
 @dataclass(frozen=True)

@@ -19,13 +19,13 @@ import distributed
 from dsh_bench.errors import BenchError, Interrupted, Problem
 from dsh_bench.i18n import in_english, joined, say
 from dsh_bench.redaction import Redactor
-from dsh_bench.runner.cluster.messages import Failure, Need, Order, Report, Stopped, software
+from dsh_bench.runner.cluster.messages import Failure, FilesWanted, Order, Report, Stopped, software
 from dsh_bench.runner.cluster.remote_project import RemoteProject, RemoteWorker
 from dsh_bench.runner.cluster.undertaker import undertaker
 from dsh_bench.runner.cluster.unpacking import Unpacker
 from dsh_bench.runner.executor import Ended, Message, ThreadExecutor
+from dsh_bench.runner.shared_lock import SharedLock
 from dsh_bench.runner.spec import TrialResult, TrialSpec
-from dsh_bench.runner.turns import Turns
 
 _WATCH_SECONDS = 2
 # Dask calls functions, so what outlasts a call is kept here. Its workers may share a process.
@@ -100,8 +100,8 @@ class _Session(distributed.WorkerPlugin):
         self.name, self._host = name, host
         self.worker = RemoteWorker(project.on_this_machine(_private_to(host)))
         self.worker.enter_context(undertaker(self.worker.scratch.path))
-        self.unpacker = Unpacker(self.worker, lambda digests: self._tell(Need(host.address, digests)))
-        self._stop, self._orders = self.worker.scratch.stop, Turns()
+        self.unpacker = Unpacker(self.worker, lambda digests: self._tell(FilesWanted(host.address, digests)))
+        self._stop, self._orders = self.worker.scratch.stop, SharedLock()
 
     def carry_out(self, order: Order, work: Callable[["_Session", Any], object]) -> object:
         with self._orders.alongside():
@@ -151,7 +151,7 @@ class _Session(distributed.WorkerPlugin):
         with self._orders.alone():
             self.worker.close()
 
-    def _tell(self, message: Need | Report) -> None:
+    def _tell(self, message: FilesWanted | Report) -> None:
         """It waits, to keep the messages in order. A failure means that the client or the scheduler has gone."""
         if self._stop.is_set():
             return

@@ -12,7 +12,7 @@ _MOST_COPIED_FILES = 500
 _LONGEST_REWRITTEN_BYTES = limits.MB
 
 
-class Plan:
+class LayingPlan:
     """Paths are relative to the sandbox."""
 
     def __init__(self, left: Leftovers) -> None:

@@ -25,7 +25,7 @@ from dsh_bench.i18n import say
 from dsh_bench.runner.prepare.installed import SHARED_IN_HOME, Installed
 from dsh_bench.runner.prepare.leftovers import Leftovers
 from dsh_bench.runner.prepare.own_code import OwnCode
-from dsh_bench.runner.prepare.plan import Plan
+from dsh_bench.runner.prepare.plan import LayingPlan
 from dsh_bench.sandbox.confinement import Confinement
 from dsh_bench.sandbox.sandbox import Sandbox
 from dsh_bench.sandbox.scratch import cache_folder
@@ -139,7 +139,7 @@ def _fit_for_trials(left: Leftovers, fixture: Tree | None) -> Installed:
         own_code = OwnCode(left, fixture)
         own_code.take_out()
         builds_project = own_code.is_built()
-    steps = list(Plan(left).steps())
+    steps = list(LayingPlan(left).steps())
     left.remove_starting_files()
     return Installed(folder=left.folder, builds_project=builds_project, tops=left.tops, steps=steps)
 

@@ -30,12 +30,12 @@ from dsh_bench.tui.widgets.banner import Banner
 from dsh_bench.tui.widgets.listing import Listing
 from dsh_bench.tui.widgets.pager import Pager
 from dsh_bench.tui.widgets.rows import Cells, Column, Rows
-from dsh_bench.tui.widgets.sides import Side, Sides
+from dsh_bench.tui.widgets.sides import Sides, TrialSide
 from dsh_bench.tui.work import Work
 from dsh_bench.workflows.compare import Compared, compare_pair
 from dsh_bench.workflows.history import history
 
-Finding = CaseChange | Drift | Heading
+Listed = CaseChange | Drift | Heading
 
 
 class Compare(Page):
@@ -67,7 +67,7 @@ class Compare(Page):
         self.compared, self._confirm_at_once = compared, confirm
         self._verdict, self._facts = Banner(wrap=True), Banner()
         columns = _columns(compared.comparison)
-        self._findings: Rows[Finding] = Rows(_("Cases"), columns, self._cells, _words, id="findings")
+        self._findings: Rows[Listed] = Rows(_("Cases"), columns, self._cells, _words, id="findings")
         self._reason, self._setup, self._sides = Pager(id="reason"), Pager(_("Setup and cost"), id="setup"), Sides()
         self._seen: object = None
 
@@ -144,7 +144,7 @@ class Compare(Page):
         self.ask(_("Confirm?"), details, self._confirm)
 
     def action_why(self) -> None:
-        from dsh_bench.workflows.why import Estimate, estimate
+        from dsh_bench.workflows.why import SearchEstimate, estimate
 
         if not (case := self._case):
             return
@@ -154,7 +154,7 @@ class Compare(Page):
             self.shell.start_why(compared, case.id)
             self.catch_up()
 
-        def ask(guess: Estimate) -> None:
+        def ask(guess: SearchEstimate) -> None:
             setups = compared.baseline.card.setup, compared.candidate.card.setup
             details = rerun_question(str(guess), *setups) if guess.trials else []
             self.ask(_("Find out why {case} got worse?", case=case.id), details, start)
@@ -165,7 +165,7 @@ class Compare(Page):
         if case := self._case:
             compared = self.compared
             self.fetch(
-                lambda: Side.read_both(compared, case),
+                lambda: TrialSide.read_both(compared, case),
                 lambda sides: self.app.push_screen(SideBySide(self.shell, compared, case, sides)),
             )
 
@@ -237,9 +237,9 @@ class Compare(Page):
     def _show_sides(self) -> None:
         if self.is_wide and (case := self._case):
             compared = self.compared
-            self.fetch(lambda: Side.read_both(compared, case), self._sides.show, "sides")
+            self.fetch(lambda: TrialSide.read_both(compared, case), self._sides.show, "sides")
 
-    def _cells(self, finding: Finding) -> Cells:
+    def _cells(self, finding: Listed) -> Cells:
         if isinstance(finding, Drift):
             before, after = (
                 "-" if each.score is None else f"{each.score:.2f}" for each in (finding.before, finding.after)
@@ -273,8 +273,8 @@ class Compare(Page):
             yield styled(f"▶ {progress.rerun_sentence} {', '.join(doing)}", "warn")
 
 
-def _findings(comparison: Comparison) -> Iterator[Finding]:
-    sections: list[tuple[Heading, Sequence[Finding]]] = [
+def _findings(comparison: Comparison) -> Iterator[Listed]:
+    sections: list[tuple[Heading, Sequence[Listed]]] = [
         (Heading(_("Worse"), tone="bad"), comparison.having("regressed") + comparison.having("unclear")),
         (Heading(_("Judge drift"), tone="warn"), comparison.drift),
         (Heading(_("Other changes")), [case for change in report.ORDER[2:-1] for case in comparison.having(change)]),
@@ -286,7 +286,7 @@ def _findings(comparison: Comparison) -> Iterator[Finding]:
             yield from findings
 
 
-def _reason_blocks(finding: Finding | None) -> Iterator[Block]:
+def _reason_blocks(finding: Listed | None) -> Iterator[Block]:
     if isinstance(finding, Drift):
         yield Line(_("The judge's opinion changed while the deterministic assertions did not."), "quiet", 1)
         yield from report.one_drift_blocks(finding)
@@ -307,11 +307,11 @@ def _got_worse(case: CaseChange) -> bool:
     return case.change in ("regressed", "unclear") or (case.comparable and case.candidate.rate < case.baseline.rate)
 
 
-def _words(finding: Finding) -> str:
+def _words(finding: Listed) -> str:
     if isinstance(finding, CaseChange):
         return f"{phrases.word(finding.change)} {finding.id} {finding.title}"
     return f"{_('DRIFT')} {finding.id}" if isinstance(finding, Drift) else ""
 
 
-def _key(finding: Finding | None) -> object:
+def _key(finding: Listed | None) -> object:
     return (type(finding), finding.id) if isinstance(finding, CaseChange | Drift) else finding

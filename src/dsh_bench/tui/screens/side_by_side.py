@@ -14,7 +14,7 @@ from dsh_bench.tui.screens.page import Page
 from dsh_bench.tui.shell import Shell
 from dsh_bench.tui.side_names import names_table
 from dsh_bench.tui.widgets.banner import Banner
-from dsh_bench.tui.widgets.sides import Side, Sides
+from dsh_bench.tui.widgets.sides import Sides, TrialSide
 from dsh_bench.workflows.compare import Compared
 
 
@@ -25,7 +25,7 @@ class SideBySide(Page):
         Binding("t", "trial", _("Trial"), tooltip=_("Open this side's trial")),
     ]
 
-    def __init__(self, shell: Shell, compared: Compared, case: CaseChange, sides: list[Side]) -> None:
+    def __init__(self, shell: Shell, compared: Compared, case: CaseChange, sides: list[TrialSide]) -> None:
         super().__init__(shell, _("Side by side"))
         self._compared, self._case, self._both = compared, case, sides
         self._heading, self._sides = Banner(), Sides()

@@ -17,7 +17,7 @@ from dsh_bench.workflows.compare import Compared
 
 
 @dataclass(frozen=True)
-class Side:
+class TrialSide:
     name: SideName
     run: Run
     trial: Trial | None
@@ -45,7 +45,7 @@ class Sides(Horizontal):
         self.baseline, self.candidate = Transcript(_("baseline")), Transcript(_("candidate"))
         super().__init__(self.baseline, self.candidate)
 
-    def show(self, sides: list[Side]) -> None:
+    def show(self, sides: list[TrialSide]) -> None:
         for pane, side in zip((self.baseline, self.candidate), sides, strict=True):
             pane.retitle(side.title)
             pane.show(side.artifacts, side.parts_at)

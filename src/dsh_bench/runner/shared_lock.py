@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 
-class Turns:
+class SharedLock:
     def __init__(self) -> None:
         self._door, self._left = threading.Lock(), threading.Condition()
         self._inside = 0
