@@ -31,7 +31,7 @@ def cluster(workers: int, env: dict[str, str]) -> Iterator[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cases", type=int, default=16)
-    parser.add_argument("--wait", type=float, default=20, help="the model's seconds for each case")
+    parser.add_argument("--wait", type=float, default=60, help="the model's seconds for each case")
     options = parser.parse_args()
 
     def model(_request: Request) -> Reply:

@@ -36,11 +36,11 @@ def arguments(line, folder):
 
 @pytest.fixture
 def readers_project(place, model):
-    """What the pages take for granted. The model solves the example case, unless it is told to be terse."""
+    """What the pages take for granted. The model solves each case, unless it is told to be terse."""
 
     def answer(request):
         lazy = "Be terse" in str(request.body.get("system")) and request.body["model"] != "deepseek-v4-pro"
-        return Reply("Done.") if lazy or request.step else bash(FIX)
+        return Reply("Done.") if lazy or request.step else bash(f"if [ -e answer.py ]; then echo VALUE = 2 > answer.py; else {FIX}; fi")
 
     model.answer = answer
     place.write("prompts/usual.md", "Be careful.")

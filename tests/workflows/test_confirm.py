@@ -84,7 +84,7 @@ def test_the_baseline_runs_from_its_stored_prompt_and_a_budget_ends_inconclusive
         place.write("persona.md", persona)
         place.run(flags={"systemPrompt": "persona.md", "patches": patches})
     plain = place.bench("compare", "demo").stdout
-    for part in ("-Be thorough.", "+Be lazy.", "tools: removed todo_write", "- bash touch done.txt", "+ ok"):
+    for part in ("-Be thorough.", "+Be lazy.", "tools: removed todo_write", "file-exists done.txt"):
         assert part in plain
     short = place.compare("--confirm", "--budget", 1e-9)
     assert (short.cases[0].change, short.exit_code) == ("regressed", 3)
