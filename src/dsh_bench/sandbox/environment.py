@@ -67,4 +67,4 @@ def _fits(name: str, globs: Sequence[str]) -> bool:
 
 def proxy_settings() -> Mapping[str, str]:
     """An agent needs these to reach its model, even when they hold a password."""
-    return {name: value for name, value in os.environ.items() if name.upper().endswith("_PROXY")}
+    return {name: os.environ[name] for name in os.environ if name.upper().endswith("_PROXY")}
