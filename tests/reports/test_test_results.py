@@ -64,3 +64,13 @@ def test_compare_names_the_tests_that_newly_fail(place, failed_before, is_pinned
     shown = place.bench("compare", "demo", env=os.environ | {"GITHUB_STEP_SUMMARY": str(summary)}).stdout
     for text in (shown, markdown_text(summary)):
         assert f"Tests that newly fail: {HOSTILE}" in " ".join(text.split())
+
+
+def test_a_recap_and_a_comparison_give_each_test_one_line(place):
+    place.run(agent_that_breaks())
+    agent = agent_that_breaks("divides").replace("it broke", "it broke&#10;at great length")
+    recap = place.bench("run", "demo", "--agent-cmd", place.agent(agent)).stdout
+    for text in (recap, place.bench("compare", "demo").stdout):
+        assert "divides: it broke\n" in text
+        assert "│ at great length" not in text
+    assert "at great length" in place.bench("show", "latest", "one").stdout

@@ -22,6 +22,9 @@ def classify(
     result = CaseChange(id=case.id, title=case.title, change="errored")
     if after and (trial := after.first("fail", "error")):
         result.failure = trial.reason
+        unmet = next((each for each in trial.assertions if not each.passed), None)
+        if unmet and unmet.tests and trial.outcome == "fail" and not trial.agent_failure:
+            result.failing_tests = unmet.tests.failing
     if evidence := assessment.evidence.cases.get(case.id):
         result.baseline, result.candidate = map(_counts, assessment.stored(evidence))
         if evidence.reruns["baseline"].measured or evidence.reruns["candidate"].measured:

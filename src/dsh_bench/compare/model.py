@@ -6,7 +6,7 @@ from pydantic import Field
 
 from dsh_bench.errors import Exit
 from dsh_bench.results.record import Record
-from dsh_bench.results.scorecard import RunHead
+from dsh_bench.results.scorecard import FailingTest, RunHead
 from dsh_bench.results.wording import Said
 from dsh_bench.targets.difference import SetupChange
 
@@ -80,6 +80,8 @@ class CaseChange(Record):
     """Why it is listed as it is."""
     failure: Said = ""
     """What went wrong in the candidate's first failed or errored trial."""
+    failing_tests: list[FailingTest] = Field(default_factory=list)
+    """The tests that `failure` is about, if any."""
     newly_failing: list[str] = Field(default_factory=list)
     """The tests that fail in a trial of the candidate, and passed in one of the baseline."""
     obstacle: Said = ""

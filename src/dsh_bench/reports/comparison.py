@@ -10,7 +10,7 @@ from dsh_bench.i18n import N_, _, worded
 from dsh_bench.redaction import clip
 from dsh_bench.reports import phrases
 from dsh_bench.reports.blocks import TONES, Block, Code, Heading, Line, Table
-from dsh_bench.reports.run import explained
+from dsh_bench.reports.run import briefly_explained
 from dsh_bench.results.agent_bench import AGENT_BENCH
 from dsh_bench.results.snapshot import WORKING_FOLDER
 from dsh_bench.targets.difference import SetupChange
@@ -29,7 +29,7 @@ ORDER: tuple[Change, ...] = (
 )
 _DIFF_CHARS = 3000
 _MOST_CHANGES = 50
-_MOST_TESTS = 20
+_MOST_TESTS = 5
 _USELESS_BOUND = 4  # The figure could have risen fivefold.
 _FILE_CHANGES = {
     "added": N_("{name} was added"),
@@ -174,10 +174,11 @@ def case_blocks(case: CaseChange) -> Iterator[Block]:
     if case.obstacle:
         yield Line(phrases.first_line(case.obstacle), "warn", 1)
     if case.failure:
-        yield from explained(case.failure)
+        yield from briefly_explained(case.failure, case.failing_tests)
     if case.newly_failing:
         yield Line(newly_failing_phrase(case), indent=1)
-    yield from behaviour_blocks(case.behaviour)
+    untold = [each for each in case.behaviour if each.trait != "test-fails" or each.subject not in case.newly_failing]
+    yield from behaviour_blocks(untold)
 
 
 def behaviour_blocks(differences: Sequence[Difference]) -> Iterator[Block]:

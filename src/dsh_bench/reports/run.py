@@ -1,13 +1,16 @@
 """The report of one run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from dsh_bench.errors import Exit
 from dsh_bench.i18n import N_, _, worded
 from dsh_bench.reports import phrases
-from dsh_bench.reports.blocks import TONES, Block, Code, Heading, Line, Table, Tone
-from dsh_bench.results.scorecard import CaseResult, Scorecard, Trial
+from dsh_bench.reports.blocks import TONES, Block, Code, Heading, Line, Table, Tone, one_line
+from dsh_bench.results.scorecard import CaseResult, FailingTest, Scorecard, Trial
 from dsh_bench.results.summary import total_cost, total_usage
+
+_BRIEF_TESTS = 3
+_BRIEF_END_LINES = 3
 
 
 def run_report(card: Scorecard) -> Iterator[Block]:
@@ -62,9 +65,31 @@ def run_totals(card: Scorecard, *, name_target: bool = False) -> Iterator[Block]
 def trial_problems(trial: Trial) -> Iterator[Block]:
     unmet = [result for result in trial.assertions if not result.passed]
     if trial.agent_failure or not unmet:
-        yield from explained(trial.reason)
+        yield from briefly_explained(trial.reason)
     for result in unmet:
-        yield from explained(str(result))
+        failing = result.tests.failing if result.tests and not result.error else []
+        yield from briefly_explained(str(result), failing)
+
+
+def briefly_explained(text: str, failing: Sequence[FailingTest] = ()) -> Iterator[Block]:
+    """A stored sentence, with a line for each of the first failing tests, or else both ends of its output."""
+    sentence, _break, output = worded(text).partition("\n")
+    yield Line(sentence, indent=1)
+    lines = output.splitlines()
+    if failing:
+        lines = [_test_line(test) for test in failing if test.message.strip()][:_BRIEF_TESTS]
+    elif len(lines) > 2 * _BRIEF_END_LINES + 1:
+        lines = [*lines[:_BRIEF_END_LINES], "…", *lines[-_BRIEF_END_LINES:]]
+    if lines:
+        yield Code("\n".join(lines))
+
+
+def _test_line(test: FailingTest) -> str:
+    """A failure's message starts with its point. What kept a test from running is mostly at the end of a traceback."""
+    first, *rest = worded(test.message).strip().splitlines()
+    if rest and not test.ran:
+        return f"{test.name}: {one_line(first, 60)} … {one_line(rest[-1])}"
+    return f"{test.name}: {one_line(first)}"
 
 
 def explained(text: str, indent: int = 1) -> Iterator[Block]:
