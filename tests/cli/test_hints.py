@@ -16,3 +16,22 @@ def test_hints_keep_the_target(place):
     assert next_command(place.bench("history")) == on_mine
     place.bench(*on_mine[1:], "--repeat", 5)
     assert next_command(place.bench("baseline", "demo")) == [*on_mine, "--gate"]
+
+
+def test_a_failed_gate_leads_to_why_and_back_to_the_gate(place):
+    place.case("a")
+    command = place.agent('test "$MODE" = bad || touch done.txt')
+    place.write("bench.yaml", {"targets": {"default": {"command": command, "env": {"MODE": "good", "NOTE": "a"}}}})
+    place.bench("run", "demo", "--repeat", 5)
+    place.bench("baseline", "demo")
+    place.write("bench.yaml", {"targets": {"default": {"command": command, "env": {"MODE": "bad", "NOTE": "b"}}}})
+    assert next_command(place.bench("run", "demo", "--gate")) == ["bench", "why", "demo"]
+    assert next_command(place.bench("why", "demo")) == ["bench", "run", "demo", "--gate"]
+
+
+def test_a_plugins_first_run_leads_to_its_pin(place):
+    place.case("a", solution={"run": ["touch done.txt"]})
+    place.write("plugin/package.json", '{"name": "idle", "version": "1.0.0", "type": "module", "main": "index.js"}')
+    place.write("plugin/index.js", "export function apply() {}")
+    done = place.bench("run", "demo", "--target", "scripted", "--plugin", "plugin")
+    assert next_command(done) == ["bench", "baseline", "demo"]

@@ -62,7 +62,7 @@ def _next_step(project: Project, result: RunResult, asked_for: list[str] | None)
         return f"bench show {card.run_id} {quote(failed.id)}", _("see why it failed")
     if card.filtered:
         return run_line(card), _("run the whole suite")
-    if card.setup.target == "scripted":
+    if card.setup.target == "scripted" and not card.setup.flags.get("plugins"):
         sloppy = target_words("scripted-sloppy", card.setup.flags)
         return join(["bench", "run", suite, *sloppy]), _("make a worse run to compare with")
     return f"bench baseline {suite}", _("pin this run as the baseline")

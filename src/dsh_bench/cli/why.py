@@ -59,5 +59,6 @@ def why(
             ]
         output.next_step(join(words), _("go on from the trials so far"), cluster)
     elif explanation.causes:
-        output.next_step(run_line(compared.candidate.card), _("check again once that is fixed"), cluster)
+        gate = ["--gate"] if compared.baseline.card.is_pin else []
+        output.next_step(run_line(compared.candidate.card, *gate), _("check again once that is fixed"), cluster)
     raise typer.Exit(explanation.exit_code)

@@ -4,7 +4,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from dsh_bench.cases.model import Case, Suite
@@ -174,7 +174,8 @@ def _compare(coordinator: Coordinator, result: RunResult, baselines: dict[str, R
             if request.gate and not coordinator.stop.is_set():
                 coordinator.emit(GateStarted(compared.comparison, baseline, candidate, ids_today))
                 compared = confirm_with(coordinator, compared, candidate.card.setup.jobs, request.consent)
-            result.comparisons.append(compared)
+            is_newest_against_pin = request.gate and len(candidates) == 1 and not (request.baseline or request.resume)
+            result.comparisons.append(replace(compared, by_default=is_newest_against_pin))
     # A resume may find only one target of a suite unfinished, and that run must still count.
     result.judged_by_comparison = request.gate or (len(request.targets) > 1 and all(by_suite.values()))
     result.interrupted = coordinator.stop.is_set() and request.gate
