@@ -151,3 +151,10 @@ def test_it_names_the_model_and_stops_at_its_budget(place, model):
     stopped = place.json("why", "demo", "--budget", "0.000001", exit_code=3)
     assert (stopped["trials"], "budget" in stopped["obstacles"][0]) == (1, True)
     assert [cause["part"] for cause in place.json("why", "demo")["causes"]] == ["model"]
+
+
+def test_it_names_an_effort_that_was_left_to_dsh_as_compare_does(place):
+    place.case(solution={"run": ["touch done.txt"]})
+    place.bench("run", "demo", "--target", "scripted")
+    place.bench("run", "demo", "--target", "scripted-idle", "--effort", "low")
+    assert "effort: high → low" in place.bench("why", "demo").stderr

@@ -153,6 +153,7 @@ class _Changes:
             if part.kind == "file":
                 self._texts.whole(part)
         self.mixer = Mixer(old, new, contents)
+        self._effort = next((each for each in compared.comparison.setup_changes if each.field == "effort"), None)
 
     def legend(self) -> Iterator[str]:
         """What the numbers stand for by which a trial's mix is named."""
@@ -174,6 +175,8 @@ class _Changes:
         sides = mixer.before, mixer.after
         old, new = (Snapshot(parts=tuple(part for part in side.parts if part.name in change.names)) for side in sides)
         details = changed_parts(old, new, self._texts)
+        if self._effort:  # A snapshot lacks an effort that was left to DSH. The comparison has the one that DSH chose.
+            details = [self._effort if each.field == "effort" else each for each in details]
         if change.hunk and details[0].diff:
             name = change.names[0]
             details[0].diff = text_diff(*(self._redact(mixer.patched(name, hunks)) for hunks in ([], [change.hunk])))
