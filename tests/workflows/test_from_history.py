@@ -186,3 +186,9 @@ def test_a_python_project_whose_library_is_not_installed_gets_a_venv(place, monk
         record(place, f"Fix {value}", {"src/tiny/__init__.py": source, "tests/test_tiny.py": tests})
     assert [each["reason"] for each in harvest(place, "--jobs", 2).values()] == ["", ""]
     assert len(list(place.home.glob(".cache/dsh-bench/prepared/*/"))) == 1
+
+
+def test_a_cases_id_leaves_out_the_reference_to_an_issue(place):
+    start(place)
+    fix(place, message="Fix #12: Fix the value")
+    assert harvest(place)["Fix #12: Fix the value"]["caseId"].startswith("fix-the-value-")

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 
 from dsh_bench.cases.history.candidates import Candidate, candidates, named_candidate
 from dsh_bench.cases.history.case_file import case_files
+from dsh_bench.cases.history.tasks import bare_subject
 from dsh_bench.cases.selection import repository_of
 from dsh_bench.errors import BenchError, Interrupted, refuse
 from dsh_bench.files.git import is_shallow
@@ -177,6 +178,6 @@ def _files(proven: Proven) -> dict[str, str]:
 
 
 def _case_id(candidate: Candidate) -> str:
-    words = "-".join(re.findall(r"[a-z0-9]+", re.sub(r"#\d+", "", candidate.subject.lower())))
+    words = "-".join(re.findall(r"[a-z0-9]+", re.sub(r"#\d+", "", bare_subject(candidate).lower())))
     slug = words if len(words) <= _SLUG_CHARS else words[: _SLUG_CHARS + 1].rpartition("-")[0]
     return "-".join(filter(None, [slug, candidate.id[:7]]))

@@ -34,8 +34,13 @@ class WrittenTask:
     """The model, if one wrote it."""
 
 
+def bare_subject(candidate: Candidate) -> str:
+    """The commit's subject without its references to issues, such as "Fix #12:"."""
+    return _REFERENCES.sub("", candidate.subject).strip()
+
+
 def plain_task(candidate: Candidate, fix: Fix, failing: Sequence[FailingTest]) -> WrittenTask:
-    subject = _REFERENCES.sub("", candidate.subject).strip()
+    subject = bare_subject(candidate)
     if not subject or subject.startswith("Merge ") or leaks_in(subject, fix, symptoms(failing)):
         subject = _NEUTRAL_SUBJECT
     paragraphs = [subject]
