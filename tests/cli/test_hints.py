@@ -2,6 +2,8 @@
 
 import shlex
 
+import pytest
+
 
 def next_command(done):
     return shlex.split(done.stderr.rpartition("Next: ")[2].partition("   (")[0])
@@ -29,6 +31,7 @@ def test_a_failed_gate_leads_to_why_and_back_to_the_gate(place):
     assert next_command(place.bench("why", "demo")) == ["bench", "run", "demo", "--gate"]
 
 
+@pytest.mark.slow
 def test_a_plugins_first_run_leads_to_its_pin(place):
     place.case("a", solution={"run": ["touch done.txt"]})
     place.write("plugin/package.json", '{"name": "idle", "version": "1.0.0", "type": "module", "main": "index.js"}')

@@ -4,6 +4,10 @@ import pytest
 from plugins import COUNTS, plugin
 from support import NOTHING, Refused, bash, clone, commit
 
+from dsh_bench.agents.scripted.wire import Reply
+from dsh_bench.workflows.compare import compare
+from dsh_bench.workflows.why import estimate
+
 RULES = [f"Rule {number}." for number in range(8)]
 
 
@@ -153,8 +157,20 @@ def test_it_names_the_model_and_stops_at_its_budget(place, model):
     assert [cause["part"] for cause in place.json("why", "demo")["causes"]] == ["model"]
 
 
+@pytest.mark.slow
 def test_it_names_an_effort_that_was_left_to_dsh_as_compare_does(place):
     place.case(solution={"run": ["touch done.txt"]})
     place.bench("run", "demo", "--target", "scripted")
     place.bench("run", "demo", "--target", "scripted-idle", "--effort", "low")
     assert "effort: high → low" in place.bench("why", "demo").stderr
+
+
+@pytest.mark.slow
+def test_the_estimate_is_not_priced_by_the_cheap_failures_alone(place, model):
+    place.case()
+    model.answer = lambda request: Reply("Done.") if request.step else bash("touch done.txt")
+    before = place.run()
+    model.answer = lambda _request: Reply("I give up.")
+    after = place.run(flags={"effort": "low", "systemPrompt": str(place.write("persona.md", "Be terse."))})
+    guess = estimate(place.project, compare(place.project, "demo"))
+    assert after.card.summary.cost_usd * 1.1 < guess.cost_usd / guess.trials < before.card.summary.cost_usd

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
+from statistics import fmean
 
 from dsh_bench.cases.model import Case
 from dsh_bench.compare.causes import MOST_TRIALS, Hypothesis, Mix, Search, expected_trials
@@ -66,10 +67,19 @@ def estimate(project: Project, compared: Compared, case_id: str | None = None, j
     if count < 2:
         return SearchEstimate(count, 0, 0, None)
     groups = _Searches(project, compared, mixer).unsettled(groups)
-    card, trials = compared.candidate.card, expected_trials(count, jobs) * len(groups)
-    results = filter(None, (card.case(name) for group in groups for name in group))
-    costs = [trial.spent_usd for case in results for trial in case.measured if not card.setup.scripted]
-    return SearchEstimate(count, trials, MOST_TRIALS * len(groups), sum(costs) / len(costs) * trials if costs else None)
+    trials = expected_trials(count, jobs) * len(groups)
+    price = _trial_price(compared, [name for group in groups for name in group])
+    return SearchEstimate(count, trials, MOST_TRIALS * len(groups), None if price is None else price * trials)
+
+
+def _trial_price(compared: Compared, case_ids: list[str]) -> float | None:
+    """Halfway between the two sides. A mix may act like either, and an agent that gives up is cheap."""
+    prices = []
+    for card in (compared.baseline.card, compared.candidate.card):
+        costs = [trial.spent_usd for case in card.cases if case.id in case_ids for trial in case.measured]
+        if costs and not card.setup.scripted:
+            prices.append(fmean(costs))
+    return fmean(prices) if prices else None
 
 
 def why(
