@@ -89,3 +89,19 @@ def test_outside_text_is_literal(place):
         await until(pilot, lambda: app.screen.query("Toast"))
 
     drive(place, steps, size=LARGE)
+
+
+def test_the_preview_of_a_run_has_one_line_for_a_case_with_a_long_id(place):
+    case_id = "convert-cachedmethod-decorators-to-86352ae"
+    place.case(case_id)
+    place.run("touch done.txt")
+    path = place.project.store.paths("demo")[0]
+    card = json.loads(path.read_text())
+    card["cases"][0]["trials"][0] |= {"metrics": {"dsh.tree.steps": 7}, "usage": {"inputTokens": 5200}}
+    path.write_text(json.dumps(card))
+
+    async def steps(pilot, app):
+        await until(pilot, lambda: case_id in screen_text(app))
+        assert all(case_id in line for line in screen_text(app).splitlines() if " 5.2k " in line and "·" not in line)
+
+    drive(place, steps)

@@ -33,7 +33,8 @@ if TYPE_CHECKING:
 _RECENT_RUNS = 50
 _TREND_RUNS = 12
 _PREVIEWED_CASES = 40
-_PREVIEWED_COLUMNS = 6
+_PREVIEWED_COLUMNS, _COLUMNS_BESIDE_LONG_IDS = 6, 4
+_LONG_ID_CHARS = 33  # Beside a longer id, the figures would wrap in 80 columns.
 
 
 @dataclass
@@ -259,8 +260,10 @@ def _run_blocks(run: PastRun) -> list[Block]:
     if len(card.cases) > _PREVIEWED_CASES:
         return list(run_recap(card))
     table = case_table(card)
-    rows = [cells[:_PREVIEWED_COLUMNS] for cells in table.rows]
-    return [Table(table.header[:_PREVIEWED_COLUMNS], rows, table.right), *run_recap(card)]
+    has_long_ids = any(len(case.id) > _LONG_ID_CHARS for case in card.cases)
+    columns = _COLUMNS_BESIDE_LONG_IDS if has_long_ids else _PREVIEWED_COLUMNS
+    rows = [cells[:columns] for cells in table.rows]
+    return [Table(table.header[:columns], rows, table.right), *run_recap(card)]
 
 
 def _suite_blocks(suite: "Suite") -> Iterator[Block]:
