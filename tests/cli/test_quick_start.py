@@ -29,7 +29,7 @@ def test_a_good_run_then_a_sloppy_one_then_their_comparison(place):
 
     shown = place.bench("show", card["runId"], "fix-off-by-one")
     assert "+++ b/stats.py" in shown.stdout
-    assert "--case fix-off-by-one --target scripted --keep" in shown.stderr
+    assert "--target scripted --case fix-off-by-one --keep" in shown.stderr
     assert "▸ write stats.py" in shown.stdout
     assert not list(place.temp.iterdir())
 
