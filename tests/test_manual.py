@@ -40,7 +40,11 @@ def readers_project(place, model):
 
     def answer(request):
         lazy = "Be terse" in str(request.body.get("system")) and request.body["model"] != "deepseek-v4-pro"
-        return Reply("Done.") if lazy or request.step else bash(f"if [ -e answer.py ]; then echo VALUE = 2 > answer.py; else {FIX}; fi")
+        return (
+            Reply("Done.")
+            if lazy or request.step
+            else bash(f"if [ -e answer.py ]; then echo VALUE = 2 > answer.py; else {FIX}; fi")
+        )
 
     model.answer = answer
     place.write("prompts/usual.md", "Be careful.")

@@ -39,7 +39,9 @@ def test_a_scripted_run_is_offered_followed_and_compared(place):
         await until(pilot, lambda: isinstance(app.screen, Compare))
         assert "REGRESSED: worse on" in screen_text(app)
         assert "file-exists done.txt" in screen_text(app)
-        await press(pilot, "escape", "escape")
+        await press(pilot, "p")
+        assert screen_text(app).count("REGRESSED: worse on") == 2  # Also in the question whether to pin it.
+        await press(pilot, "n", "escape", "escape")
         assert "scripted-sloppy" in screen_text(app)
 
     assert drive(place, steps).exit_code == Exit.OK

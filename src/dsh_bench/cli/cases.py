@@ -51,7 +51,9 @@ def new(
         str | None, typer.Option(metavar="CMD", help=_("The command that installs dependencies, or '' for none."))
     ] = None,
     draft: Annotated[bool, typer.Option("--draft", help=_("Have the judge's model write each task."))] = False,
-    jobs: Jobs = None,
+    jobs: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help=_("Commits to prove side by side. By default one a core."))
+    ] = None,
     as_json: Json = False,
 ) -> None:
     from dsh_bench.cli import output

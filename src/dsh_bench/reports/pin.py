@@ -25,7 +25,11 @@ def strength_lines(runs: int, trials: int, strength: Strength | None) -> Iterato
         )
         yield Line(sentence, indent=1)
     if not strength.drop_found or strength.undecided_share > _OFTEN_UNDECIDED:
-        yield Line(_("The suite is too small or too flaky: a gate will often fail to decide. Add cases."), "warn", 1)
+        if strength.fewest_trials < _ENOUGH_TRIALS:
+            yield Line(_("With so few trials in the pin, a gate will often fail to decide."), "warn", 1)
+        else:
+            sentence = _("The suite is too small or too flaky: a gate will often fail to decide. Add cases.")
+            yield Line(sentence, "warn", 1)
     if strength.unguarded:
         sentence = _("It cannot guard these cases, which fail too often: {names}", names=listed(strength.unguarded, 30))
         yield Line(sentence, "warn", 1)

@@ -177,7 +177,9 @@ class Compare(Page):
         self.fetch(lambda: markdown(report.comparison_report(comparison)), self.copy)
 
     def action_pin(self) -> None:
-        self.pin(self.compared.candidate.card, self.compared.candidate.files.scorecard)
+        candidate, comparison = self.compared.candidate, self.compared.comparison
+        warnings = [Line(report.verdict_heading(comparison).text, "bad")] if comparison.verdict == "regressed" else []
+        self.pin(candidate.card, candidate.files.scorecard, *warnings)
 
     def action_pick(self, role: str) -> None:
         baseline = role == "baseline"

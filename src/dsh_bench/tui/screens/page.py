@@ -128,7 +128,7 @@ class Page(Screen[None], inherit_bindings=False):
         self.app.copy_to_clipboard(text)
         self.tell(_("Copied as Markdown, if your terminal lets programs set the clipboard."))
 
-    def pin(self, card: RunHead, scorecard: Path) -> None:
+    def pin(self, card: RunHead, scorecard: Path, *warnings: Line) -> None:
         from dsh_bench.workflows.baseline import Pinned, pin
 
         path = self.shell.project.relative(self.shell.project.pin_file(card.suite_id))
@@ -144,7 +144,7 @@ class Page(Screen[None], inherit_bindings=False):
 
         self.ask(
             _("Pin this run as the baseline?"),
-            [Line(values["run"]), Line(values["tally"]), Line(_("This writes {path}.", path=path), "quiet")],
+            [Line(values["run"]), Line(values["tally"]), *warnings, Line(_("This writes {path}.", path=path), "quiet")],
             lambda: self.fetch(lambda: pin(self.shell.project, card.suite_id, str(scorecard)), pinned, "pin"),
         )
 
