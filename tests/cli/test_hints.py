@@ -20,6 +20,16 @@ def test_hints_keep_the_target(place):
     assert next_command(place.bench("baseline", "demo")) == [*on_mine, "--gate"]
 
 
+@pytest.mark.parametrize("target", [[], ["--target", "mine"], ["--target", "default"]])
+def test_a_hint_keeps_the_target_whose_command_was_replaced(place, target):
+    place.case("a")
+    place.case("b")
+    named = {"command": "false", "env": {"MODE": "good"}}
+    place.write("bench.yaml", {"targets": {"mine": named, "default": named}})
+    words = ["run", "demo", *target, "--agent-cmd", place.agent("touch done.txt")]
+    assert next_command(place.bench(*words, "--case", "a")) == ["bench", *words]
+
+
 def test_a_failed_gate_leads_to_why_and_back_to_the_gate(place):
     place.case("a")
     command = place.agent('test "$MODE" = bad || touch done.txt')

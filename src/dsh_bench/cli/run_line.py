@@ -17,7 +17,8 @@ def run_line(run: "RunHead", *more: str) -> str:
 
 
 def target_words(target: str | None, flags: Mapping[str, str | list[str] | None]) -> list[str]:
-    words = [] if target in (None, "default") or "command" in flags else ["--target", str(target)]
+    implied = "command" if "command" in flags else "default"
+    words = [] if target in (None, implied) else ["--target", str(target)]
     for key, given in flags.items():
         values = [given] if isinstance(given, str) else given or []
         for value in values:
