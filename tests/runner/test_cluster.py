@@ -225,6 +225,16 @@ def test_the_workers_judge_must_be_the_clients(place, cluster, judge):
     )
 
 
+def test_a_workers_judge_tells_drift_from_a_worse_answer(place, cluster, judge):
+    place.case(assertions=[{"kind": "factuality", "value": "Paris"}])
+    for category in "CD":
+        judge.answer = lambda _request, category=category: Reply(json.dumps({"category": category}))
+        place.runs("run", "demo", "--agent-cmd", "echo Paris")
+    cluster.add({"JUDGE_BASE_URL": judge.url, "JUDGE_MODEL_NAME": "judge", "JUDGE_API_KEY": WORKERS_KEY})
+    (case,) = place.json("compare", "demo", "--confirm", *cluster.flag, exit_code=3)["cases"]
+    assert (case["detail"].startswith("judge drift"), judge.requests[-1].key) == (True, WORKERS_KEY)
+
+
 def test_a_wrong_address_and_an_empty_cluster_are_refused(place, cluster):
     place.case()
     place.write("bench.yaml", {"outageWaitSeconds": 0.5})

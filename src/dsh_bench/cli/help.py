@@ -22,8 +22,8 @@ _TYPERS_OWN = {
 
 
 class Command(TyperCommand):
-    def collect_usage_pieces(self, ctx: "Context") -> list[str]:
-        return [*map(_in_usage, _arguments(self)), "[OPTIONS]"]
+    def format_usage(self, ctx: "Context", formatter: "HelpFormatter") -> None:
+        _write_usage(ctx, formatter, [*map(_in_usage, _arguments(self)), "[OPTIONS]"])
 
     def format_options(self, ctx: "Context", formatter: "HelpFormatter") -> None:
         arguments = [(_name_of(argument), argument.help or "") for argument in _arguments(self)]
@@ -37,6 +37,9 @@ class Command(TyperCommand):
 
 
 class Commands(TyperGroup):
+    def format_usage(self, ctx: "Context", formatter: "HelpFormatter") -> None:
+        _write_usage(ctx, formatter, self.collect_usage_pieces(ctx))
+
     def format_options(self, ctx: "Context", formatter: "HelpFormatter") -> None:
         summaries = {name: (name, command.help or "") for name, command in self.commands.items()}
         by_job = {N_("Commands"): list(summaries)} if ctx.parent else COMMANDS_BY_JOB
@@ -74,6 +77,10 @@ def _options(command: "AnyCommand", context: "Context") -> dict[str, Row]:
             spelling = f"{', '.join(flags)} {option.metavar or ''}".rstrip()
             rows[flags[-1]] = spelling, _(_TYPERS_OWN[flags[-1]]) if flags[-1] in _TYPERS_OWN else option.help or ""
     return rows
+
+
+def _write_usage(context: "Context", formatter: "HelpFormatter", pieces: list[str]) -> None:
+    formatter.write_usage(context.command_path, " ".join(pieces), f"{_('Usage')}: ")
 
 
 def _write_sections(formatter: "HelpFormatter", sections: dict[str, list[Row]]) -> None:
