@@ -64,9 +64,10 @@ class ClusterExecutor(ExitStack):
             self._lease = self._client.submit(int, key=self._name)
             """Workers go on only while this task exists."""
             self._inbox = self._call(partial(distributed.Queue, self._name, self._client))
+            self._listener = threading.Thread(target=self._listen, name="cluster-inbox", daemon=True)
+            self._listener.start()
             opening.callback(self._close_inbox)
             self.enter_context(opening.pop_all())
-        threading.Thread(target=self._listen, name="cluster-inbox", daemon=True).start()
         watcher = threading.Thread(target=self._watch, name="cluster", daemon=True)
         watcher.start()
         self.callback(watcher.join)
@@ -188,8 +189,11 @@ class ClusterExecutor(ExitStack):
                 self._hear(pickle.loads(message))
 
     def _close_inbox(self) -> None:
+        """After its last read, since the scheduler logs a traceback for a read of a closed queue."""
         if self._client.status == "running":
-            wait([self._talking.submit(self._inbox.put, None)], _STOP_SECONDS)
+            ending = self._talking.submit(self._inbox.put, None)
+            if wait([ending], _STOP_SECONDS).done and not ending.exception():
+                self._listener.join(_STOP_SECONDS)
             self._inbox.close()
 
     def _hear(self, message: FilesWanted | Report) -> None:

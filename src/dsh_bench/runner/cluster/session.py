@@ -133,7 +133,7 @@ class _Session(distributed.WorkerPlugin):
             await asyncio.sleep(_WATCH_SECONDS)
             with suppress(OSError, RuntimeError):  # Without its scheduler, the worker closes by itself.
                 states = await self._host.scheduler.get_task_status(keys=[self.name])
-                if states[self.name] in (None, "forgotten"):
+                if states[self.name] in (None, "forgotten") and not self._stop.is_set():
                     await end(self.name, self._host)
                     await self._discard_unread()
 
