@@ -95,9 +95,8 @@ def after_comparison(compared: "Compared") -> tuple[str, str]:
         runs = "" if compared.by_default else f" {quote(compared.name_of(compared.baseline))} {quote(candidate)}"
         return f"bench compare {suite}{runs} --confirm", _("run the few trials that tell a regression from noise")
     if "baseline-worse" in comparison.doubts:
-        return run_line(compared.candidate.card, "--gate"), _(
-            "try again once the provider or the machine has recovered"
-        )
+        gate = run_line(compared.candidate.card, "--gate")
+        return gate, _("try again once the provider or the machine has recovered")
     if (
         recorded
         and comparison.verdict == "regressed"

@@ -42,7 +42,7 @@ class Contents:
     def add(self, data: bytes, redact: Redactor | None) -> str:
         """Keep a content, and return its digest. Without `redact`, it is known to hold no secret."""
         name = digest(data)
-        if self._path(name).exists():
+        if self.is_stored(name):
             return name
         if not redact:
             self._write(name, data)

@@ -22,9 +22,8 @@ def trial_report(case_id: str, trial: Trial, artifacts: Artifacts | None, *, raw
     yield from assertion_blocks(trial)
     if artifacts:
         yield Heading(_("Changes"))
-        yield (
-            Code(diff, "diff") if (diff := artifacts.diff(worded)) else Line(_("The agent changed no file."), indent=1)
-        )
+        diff = artifacts.diff(worded)
+        yield Code(diff, "diff") if diff else Line(_("The agent changed no file."), indent=1)
         yield Heading(_("Transcript"))
         yield from transcript_blocks(artifacts, raw=raw)
         yield from log_blocks(artifacts, raw=raw)

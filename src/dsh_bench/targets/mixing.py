@@ -52,9 +52,8 @@ class Mixer:
         for key, names in groups.items():
             plugin = key.removeprefix("plugin ") if key.startswith("plugin ") else None
             own = [] if plugin or len(names) > 1 else hunks.get(names[0], [])
-            self.changes += [SnapshotChange(tuple(names), plugin, hunk) for hunk in own] or [
-                SnapshotChange(tuple(names), plugin)
-            ]
+            by_hunk = [SnapshotChange(tuple(names), plugin, hunk) for hunk in own]
+            self.changes += by_hunk or [SnapshotChange(tuple(names), plugin)]
 
     def mix(self, chosen: Collection[int]) -> Snapshot:
         """The baseline, with the changes at these places."""

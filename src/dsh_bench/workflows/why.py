@@ -63,7 +63,11 @@ class SearchEstimate:
 
 def estimate(project: Project, compared: Compared, case_id: str | None = None, jobs: int = 1) -> SearchEstimate:
     mixer = _Changes(project, Contents(project.store.contents_folder), compared).mixer
-    count, groups = len(mixer.changes), _groups(compared, case_id)
+    return _estimate(project, compared, mixer, _groups(compared, case_id), jobs)
+
+
+def _estimate(project: Project, compared: Compared, mixer: Mixer, groups: list[list[str]], jobs: int) -> SearchEstimate:
+    count = len(mixer.changes)
     if count < 2:
         return SearchEstimate(count, 0, 0, None)
     groups = _Searches(project, compared, mixer).unsettled(groups)
@@ -105,7 +109,8 @@ def why(
             causes = list(map(changes.described, changes.mixer.changes))
             explanation.findings = [_without_a_choice(comparison, group, causes) for group in groups]
         elif groups:
-            if (guess := estimate(project, compared, case_id, coordinator.width(options.jobs))).trials:
+            guess = _estimate(project, compared, changes.mixer, groups, coordinator.width(options.jobs))
+            if guess.trials:
                 for line in (str(guess), *changes.legend()):
                     emit(Notice(line))
             spent_before = options.budget.spent_usd
@@ -123,7 +128,8 @@ def _without_a_choice(comparison: Comparison, case_ids: list[str], causes: list[
     if not causes:
         return Finding(cases=case_ids, result="unchanged")
     cases = (case for case in comparison.cases if case.id in case_ids)
-    if any(case.id in _worse(comparison) or case.candidate.rate < case.baseline.rate for case in cases):
+    worse = _worse(comparison)
+    if any(case.id in worse or case.candidate.rate < case.baseline.rate for case in cases):
         return Finding(cases=case_ids, result="only", causes=causes)
     return Finding(cases=case_ids, result="no-drop")
 

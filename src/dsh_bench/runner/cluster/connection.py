@@ -9,9 +9,9 @@ from collections.abc import Callable
 import distributed
 from distributed.versions import VersionMismatchWarning
 
-from dsh_bench.errors import BenchError, Interrupted, Problem, refuse
-from dsh_bench.i18n import _
-from dsh_bench.runner.cluster.messages import software
+from dsh_bench.errors import BenchError, Interrupted, refuse
+from dsh_bench.i18n import _, retold, say
+from dsh_bench.runner.cluster.messages import other_software, software
 from dsh_bench.sandbox.confinement import landlock_abi
 
 _CONNECT_SECONDS = 10
@@ -53,10 +53,9 @@ def require_same_software(client: distributed.Client) -> None:
         if isinstance(theirs, OSError):  # It has gone.
             continue
         if theirs != software():
-            name = theirs if isinstance(theirs, str) else _("no dsh-bench that can serve a cluster")
-            cause = _("it has {theirs}, and the client has {ours}", theirs=name, ours=software())
-            hint = _("install the same on both, and start the worker again")
-            problems.append(Problem(_("the worker {name}", name=address), cause, hint))
+            name = theirs if isinstance(theirs, str) else say("no dsh-bench that can serve a cluster")
+            problem = other_software(say("the worker {name}", name=address), name, software())
+            problems.append(problem.redacted(retold))
     if problems:
         raise BenchError(*problems)
 

@@ -1,6 +1,6 @@
 """What passes between the client and a worker. All of it goes through the scheduler.
 
-A `Need` or a `Report` goes through the command's own queue, and not as an event, which the scheduler would keep.
+`FilesWanted` and `Report` go through the command's own queue, and not as events, which the scheduler would keep.
 """
 
 import sys
@@ -14,6 +14,7 @@ from dsh_bench.errors import Problem
 from dsh_bench.files.contents import with_lf
 from dsh_bench.files.digest import digest
 from dsh_bench.files.tree import Member
+from dsh_bench.i18n import say
 from dsh_bench.results.snapshot import Snapshot
 from dsh_bench.runner.trial import TrialProgress
 
@@ -83,3 +84,8 @@ def software() -> str:
     own = sorted(path for path in files if path.relative_to(package).parts[0] != "benchmarks")
     build = digest(b"".join(with_lf(path.read_bytes()) for path in own))
     return f"dsh-bench {dsh_bench.__version__} (build {build[:8]}), Python {sys.version_info[0]}.{sys.version_info[1]}"
+
+
+def other_software(place: str, workers: str, clients: str) -> Problem:
+    cause = say("it has {theirs}, and the client has {ours}", theirs=workers, ours=clients)
+    return Problem(place, cause, say("install the same on both, and start the worker again"))

@@ -19,7 +19,7 @@ import distributed
 from dsh_bench.errors import BenchError, Interrupted, Problem
 from dsh_bench.i18n import in_english, joined, say
 from dsh_bench.redaction import Redactor
-from dsh_bench.runner.cluster.messages import Failure, FilesWanted, Order, Report, Stopped, software
+from dsh_bench.runner.cluster.messages import Failure, FilesWanted, Order, Report, Stopped, other_software, software
 from dsh_bench.runner.cluster.remote_project import RemoteProject, RemoteWorker
 from dsh_bench.runner.cluster.undertaker import undertaker
 from dsh_bench.runner.cluster.unpacking import Unpacker
@@ -81,8 +81,7 @@ def _answer(order: Order, host: distributed.Worker, work: Callable[["_Session", 
 
 def _session(order: Order, host: distributed.Worker) -> "_Session":
     if order.software != software():
-        cause = say("it has {theirs}, and the client has {ours}", theirs=software(), ours=order.software)
-        raise BenchError(Problem("", cause, say("install the same on both, and start the worker again")))
+        raise BenchError(other_software("", software(), order.software))
     key = order.session, host.address
     with _opening:
         if key in _ended:
