@@ -104,7 +104,7 @@ class Place:
             if env is not None:
                 stack.enter_context(mock.patch.dict(os.environ, env, clear=True))
             # A command changes these three for the rest of its process.
-            stack.enter_context(mock.patch("dsh_bench.runner.cheap_mounts.enter_user_namespace"))
+            stack.enter_context(mock.patch("dsh_bench.cli.opening.enter_user_namespace"))
             stack.enter_context(mock.patch.object(i18n, "_Chosen", type("Chosen", (i18n._Chosen,), {})))
             stack.callback(gc.set_threshold, *gc.get_threshold())
             with pytest.raises(SystemExit) as ending:
@@ -400,9 +400,9 @@ def scorecard(**cases):
 
 def set_retry_pauses(monkeypatch, *seconds):
     """A passing fault is retried once after each of these pauses. An outage has the same pauses."""
-    monkeypatch.setattr("dsh_bench.runner.retrying.RETRY_PAUSES_SECONDS", seconds)
+    monkeypatch.setattr("dsh_bench.trial.retrying.RETRY_PAUSES_SECONDS", seconds)
     if seconds:
-        monkeypatch.setattr("dsh_bench.runner.retrying.OUTAGE_PAUSES_SECONDS", seconds)
+        monkeypatch.setattr("dsh_bench.trial.retrying.OUTAGE_PAUSES_SECONDS", seconds)
 
 
 def inject_faults(monkeypatch, *faults):

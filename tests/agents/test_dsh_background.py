@@ -8,7 +8,7 @@ from support import DONE, FINISH, bash, until
 
 from dsh_bench.agents.dsh import background
 from dsh_bench.agents.scripted.wire import Reply
-from dsh_bench.sandbox.strays import MARKER
+from dsh_bench.sandbox.processes import MARKER
 
 pytestmark = pytest.mark.slow
 

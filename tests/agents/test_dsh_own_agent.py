@@ -6,7 +6,7 @@ import pytest
 from plugins import COUNTS, everyday_home, skill
 from support import FINISH, NOTHING, Refused, contents, downloads, sent, tool
 
-from dsh_bench.agents.dsh.answers import DECIDE_YOURSELF
+from dsh_bench.agents.dsh.conversation import DECIDE_YOURSELF
 
 pytestmark = pytest.mark.slow
 SERVER = """import json, sys

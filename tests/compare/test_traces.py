@@ -2,7 +2,7 @@
 
 import json
 
-from dsh_bench.compare.traces import first_parting
+from dsh_bench.compare.behaviour import first_parting
 from dsh_bench.results.trace import Entry, Session, Trace
 
 

@@ -2,8 +2,8 @@
 
 from itertools import combinations
 
-from dsh_bench.results.pass_at_k import pass_at_k, pass_pow_k
-from dsh_bench.workflows import packs
+from dsh_bench.compat import eval_pack_grading as packs
+from dsh_bench.results.summary import pass_at_k, pass_pow_k
 
 
 def test_the_estimators_agree_with_counting_every_subset():

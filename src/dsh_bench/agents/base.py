@@ -73,7 +73,7 @@ class Fault:
     """Why a trial measured nothing."""
 
     reason: str
-    scope: Literal["passing", "trial", "run"] = "trial"
+    scope: Literal["transient", "trial", "run"] = "trial"
     """A passing fault is worth a retry. One of the run would spoil every later trial too."""
     outage: Outage | None = None
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from dsh_bench.cases import native, packs
-from dsh_bench.cases.history.commits import Repository
+from dsh_bench.cases import native
+from dsh_bench.cases.commits import Repository
 from dsh_bench.cases.model import Suite
+from dsh_bench.compat import eval_packs, promptfoo_datasets
 from dsh_bench.errors import BenchError, Problem, refuse, suggest
 from dsh_bench.files.tree import Tree
 from dsh_bench.i18n import _
@@ -84,9 +85,9 @@ def _folder_suites(root: Path, repository: Repository) -> Iterator[_Found]:
         name = Path(problem.place).name
         yield _Found(Suite(name, name, root, problems=[problem]), None)
     for folder in native.case_folders(root):
-        if (folder / packs.MANIFEST).exists():
-            pack = packs.pack_suite(folder)
-            yield _Found(pack, partial(packs.read_pack, pack))
+        if (folder / eval_packs.MANIFEST).exists():
+            pack = eval_packs.pack_suite(folder)
+            yield _Found(pack, partial(eval_packs.read_pack, pack))
         elif native.is_suite(folder):
             suite, defaults = native.read_suite_head(folder)
             yield _Found(suite, partial(native.read_cases, suite, defaults, repository))
@@ -94,8 +95,7 @@ def _folder_suites(root: Path, repository: Repository) -> Iterator[_Found]:
 
 def _dataset_suites(root: Path, working_folder: Callable[[set[Path]], Tree | None]) -> Iterator[_Found]:
     if root.is_dir():
-        from dsh_bench.cases import datasets  # Most projects have none, and it is slow to load.
-
         yield from (
-            _Found(each, partial(datasets.read_domain, each, working_folder)) for each in datasets.find_domains(root)
+            _Found(each, partial(promptfoo_datasets.read_domain, each, working_folder))
+            for each in promptfoo_datasets.find_domains(root)
         )

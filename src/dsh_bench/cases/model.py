@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from dsh_bench.agents.base import Play
-from dsh_bench.cases.history.commits import Commit
+from dsh_bench.cases.commits import Commit
 from dsh_bench.checks.judged import ReviewRequest
 from dsh_bench.checks.kinds import AnyAssertion
 from dsh_bench.checks.mixed_files import is_mixed, split

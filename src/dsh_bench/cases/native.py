@@ -11,7 +11,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from dsh_bench.agents.base import Play, Script
-from dsh_bench.cases.history.commits import Repository, find_commits
+from dsh_bench.cases.commits import Repository, find_commits
 from dsh_bench.cases.model import Case, Suite
 from dsh_bench.checks.command import ShellLine
 from dsh_bench.checks.files import AllowedPaths, FileEqualsExpect, FileUnchanged, Globs

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from dsh_bench.cases.commits import Repository
 from dsh_bench.cases.discovery import Catalog
-from dsh_bench.cases.history.commits import Repository
 from dsh_bench.cases.model import Case, Suite
 from dsh_bench.errors import BenchError, Problem, refuse, suggest
 from dsh_bench.files.tree import Tree
@@ -18,7 +18,7 @@ def catalog(project: Project) -> Catalog:
     def shared_fixture(answers: set[Path]) -> Tree | None:
         if not project.promptfoo.cwd:
             return None
-        from dsh_bench.cases.working_folder import working_folder
+        from dsh_bench.compat.promptfoo_datasets import working_folder
 
         # What makes up a target is stored with each run. Here, editing it would keep the baseline from running again.
         config, targets = project.promptfoo_folder, project.settings.targets.values()

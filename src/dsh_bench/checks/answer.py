@@ -10,7 +10,7 @@ from dsh_bench.checks.base import Assertion, Failed, Submission, Unmeasured, quo
 from dsh_bench.checks.contents import regular_file, whole_text
 from dsh_bench.checks.files import FileAssertion
 from dsh_bench.checks.patterns import Pattern, matches
-from dsh_bench.documents.schema import AnyJson, Needle, OneOrMore, Text
+from dsh_bench.documents.schema import AnyJson, NonEmptyText, OneOrMore, Text
 from dsh_bench.i18n import N_, joined, say
 
 
@@ -54,7 +54,7 @@ class AnswerContains(AnswerAssertion):
     """The answer holds this text; or, given a list, all or any of them."""
 
     kind: Literal["answer-contains"]
-    value: Annotated[tuple[Needle, ...], OneOrMore, Field(min_length=1)]
+    value: Annotated[tuple[NonEmptyText, ...], OneOrMore, Field(min_length=1)]
     match: Literal["all", "any"] = "all"
     ignore_case: bool = False
 
@@ -74,7 +74,7 @@ class AnswerStartsWith(AnswerAssertion):
     start_decides = True
 
     kind: Literal["answer-starts-with"]
-    value: Needle
+    value: NonEmptyText
 
     def test(self, answer: str, stop: Event) -> tuple[bool, str]:
         holds = answer.startswith(self.value)

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, NonNegativeInt, model_validator
 from dsh_bench.checks import json_values
 from dsh_bench.checks.base import Assertion, RuleResult, Submission, Unmeasured, all_hold, quoted
 from dsh_bench.checks.tool_names import DONE_BY_CODE, DSH_TOOLS, RUN_CODE, letters, on_any_platform
-from dsh_bench.documents.schema import Document, Names, Needle, Words, invalid
+from dsh_bench.documents.schema import Document, Names, NonEmptyText, Words, invalid
 from dsh_bench.documents.yaml_values import typed
 from dsh_bench.i18n import N_, _, joined, say
 from dsh_bench.redaction import was_cut
@@ -22,7 +22,7 @@ class ArgumentRule(Document):
 
 class ResultRule(Document):
     name: Words
-    contains: Needle
+    contains: NonEmptyText
     is_error: bool = False
     """The call must have failed with this text, not succeeded."""
 

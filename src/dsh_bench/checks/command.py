@@ -1,22 +1,31 @@
 """The assertion that runs a command in the workspace."""
 
+import os
 import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from functools import partial
+from pathlib import Path
 from typing import Annotated, ClassVar, Literal
 
 from pydantic import AfterValidator
 
+from dsh_bench import limits
 from dsh_bench.checks.base import Assertion, Failed, Submission, Unmeasured, quoted
-from dsh_bench.checks.case_tests import tests_of_the_case
+from dsh_bench.checks.mixed_files import PYTEST_SECTIONS, is_mixed, with_tests_of
 from dsh_bench.checks.patterns import Pattern, matches
 from dsh_bench.checks.programs import lacking_program
-from dsh_bench.documents.schema import Needle, Seconds, Words, invalid
+from dsh_bench.checks.test_files import TestFiles, steers_a_runner
+from dsh_bench.documents.schema import NonEmptyText, Seconds, Words, invalid
+from dsh_bench.files.overlay import Swap
+from dsh_bench.files.tree import is_inside
+from dsh_bench.files.workspace import FileChange, Workspace
 from dsh_bench.i18n import _, joined, say
 from dsh_bench.sandbox.output import Finished
 
 _NEARLY_FULL_BYTES = 1 << 30  # A program that fills the disk often deletes what it wrote.
+_NOT_THE_PROJECTS = {".git", "node_modules", "site-packages"}
 
 
 def _runnable(run: str) -> str:
@@ -80,7 +89,7 @@ class Command(Runs):
     kind: Literal["command"]
     expect_exit_code: int = 0
     timeout_seconds: Seconds = 60
-    stdout_contains: Needle | None = None
+    stdout_contains: NonEmptyText | None = None
     stdout_matches: Pattern | None = None
 
     def check(self, submission: Submission, metrics: dict[str, float]) -> str:
@@ -121,3 +130,55 @@ def with_output(sentence: str, finished: Finished) -> str:
 
 def how_it_ended(finished: Finished) -> str:
     return say("timed out") if finished.exit_code is None else say("exited with {code}", code=finished.exit_code)
+
+
+@contextmanager
+def tests_of_the_case(submission: Submission) -> Iterator[None]:
+    """`hidden/` must have been laid."""
+    workspace = submission.sandbox.workspace
+    hidden = {member.path for member in submission.hidden.files} if submission.hidden else set()
+    solution = submission.solution.files if submission.solution else None
+    solved = {member.path: member for member in solution.files} if solution else {}
+    changes = {change.path: change for change in workspace.all_changes if _is_the_projects(change)}
+    tests = TestFiles([*workspace.starting_paths, *changes, *hidden], partial(_first_text, workspace))
+
+    def is_marking(path: str) -> bool:
+        if path in solved:  # Then the fix may need it.
+            return not submission.is_from_commit and tests.is_test(path)
+        return path in tests or steers_a_runner(path)
+
+    with Swap(workspace.root, submission.sandbox.new_private_folder()) as swap:
+        for path in submission.outdated:
+            swap.clear(path)
+        for path in sorted((changes.keys() | solved.keys()) - hidden - set(submission.outdated)):
+            if path in changes and is_marking(path):
+                if workspace.had_file(path):
+                    workspace.copy_original(path, swap.make_room(path))
+                else:
+                    swap.clear(path)
+            elif is_mixed(path) and (text := _text_now(workspace, path)) is not None:
+                wanted = solution.text(solved[path]) if solution and path in solved else _text_before(workspace, path)
+                if (grafted := with_tests_of(path, text, wanted)) != text:
+                    Path(swap.make_room(path)).write_bytes(grafted.encode())
+        yield
+
+
+def _is_the_projects(change: FileChange) -> bool:
+    return not change.is_folder and _NOT_THE_PROJECTS.isdisjoint(change.path.split("/"))
+
+
+def _first_text(workspace: Workspace, path: str) -> str:
+    return _text_before(workspace, path) if workspace.had_file(path) else _text_now(workspace, path) or ""
+
+
+def _text_before(workspace: Workspace, path: str) -> str:
+    return (workspace.original(path, limits.WHOLE_FILE_BYTES) or b"").decode(errors="replace")
+
+
+def _text_now(workspace: Workspace, path: str) -> str | None:
+    file = Path(workspace.root, path)
+    if file.name in PYTEST_SECTIONS and not os.path.lexists(file):  # Deleting it changes the settings too.
+        return ""
+    if not (is_inside(str(file), workspace.root) and os.path.isfile(file) and os.access(file, os.R_OK)):
+        return None
+    return file.read_bytes().decode(errors="replace") if file.stat().st_size <= limits.WHOLE_FILE_BYTES else None

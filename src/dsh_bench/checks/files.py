@@ -10,7 +10,7 @@ from pydantic import AfterValidator
 from dsh_bench.checks.base import Assertion, Failed, Submission, Unmeasured, quoted
 from dsh_bench.checks.contents import first_differing_line, line_holding, locate, regular_file, whole_text
 from dsh_bench.checks.patterns import Pattern, matches
-from dsh_bench.documents.schema import Needle, OneOrMore, RelativePath, Words, confined_path, invalid
+from dsh_bench.documents.schema import NonEmptyText, OneOrMore, RelativePath, Words, confined_path, invalid
 from dsh_bench.files.workspace import FileChange, Workspace
 from dsh_bench.i18n import N_, _, joined, say
 from dsh_bench.results.scorecard import AssertionResult
@@ -60,7 +60,7 @@ class FileContains(FileAssertion):
     """The file holds this text, in the same case."""
 
     kind: Literal["file-contains"]
-    value: Needle
+    value: NonEmptyText
 
     def check(self, submission: Submission, metrics: dict[str, float]) -> str:
         if line := line_holding(regular_file(submission, self.path), self.value, submission.sandbox.stop):
@@ -72,7 +72,7 @@ class FileNotContains(FileAssertion):
     """The file exists and does not hold this text."""
 
     kind: Literal["file-not-contains"]
-    value: Needle
+    value: NonEmptyText
 
     def check(self, submission: Submission, metrics: dict[str, float]) -> str:
         if line := line_holding(regular_file(submission, self.path), self.value, submission.sandbox.stop):

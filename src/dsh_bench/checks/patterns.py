@@ -10,7 +10,7 @@ from pydantic import AfterValidator
 from dsh_bench import limits
 from dsh_bench.checks.base import Unmeasured
 from dsh_bench.checks.javascript_regex import code_units, translate
-from dsh_bench.documents.schema import Needle, invalid
+from dsh_bench.documents.schema import NonEmptyText, invalid
 from dsh_bench.i18n import N_, _, say
 from dsh_bench.sandbox.threads import unless_stopped
 
@@ -38,7 +38,7 @@ def _valid(pattern: str) -> str:
     return pattern
 
 
-Pattern = Annotated[Needle, AfterValidator(_valid)]
+Pattern = Annotated[NonEmptyText, AfterValidator(_valid)]
 
 
 def matches(pattern: str, text: str, stop: threading.Event | None = None) -> bool:

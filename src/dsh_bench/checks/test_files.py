@@ -76,3 +76,19 @@ class TestFiles:
         text = self._text_of(path)
         is_script = not path.endswith((".py", ".rs")) or path.rpartition("/")[2].startswith("test_")
         return bool(_HOLDS_TESTS.search(text) or (is_script and _ASSERTS.search(text)))
+
+
+_CODE = re.compile(
+    r"\.(pyx?|[cm]?[jt]sx?|vue|svelte|go|rs|java|kt|scala|rb|php|cs|swift|exs?|lua|pl|pm|sh|c|h|cc|cpp|hpp|zig|dart)$"
+)
+
+
+_NO_PRODUCT = re.compile(r"(^|/)(docs?|examples?|benches|benchmarks?|\.github)/")
+
+
+def is_code(path: str) -> bool:
+    return _CODE.search(path) is not None
+
+
+def is_source(path: str) -> bool:
+    return is_code(path) and not _NO_PRODUCT.search(path)

@@ -16,8 +16,7 @@ if TYPE_CHECKING:
 
 def check(suite: Suite, case: Cases = None, jobs: Jobs = None, cluster: Cluster = None, as_json: Json = False) -> None:
     from dsh_bench.cli import output
-    from dsh_bench.cli.opening import open_project
-    from dsh_bench.runner.cheap_mounts import make_mounts_cheap
+    from dsh_bench.cli.opening import make_mounts_cheap, open_project
 
     project = open_project(cluster=cluster)
     make_mounts_cheap(project)

@@ -14,7 +14,7 @@ from dsh_bench.i18n import _
 from dsh_bench.reports.blocks import Block, Code, Heading, Line, one_line
 from dsh_bench.reports.terminal import terminal
 from dsh_bench.settings.project import Project
-from dsh_bench.workflows.from_history import Harvest, HistoryRequest, TriedCommit, cases_from_history
+from dsh_bench.workflows.from_history import HistoryRequest, HistoryResult, TriedCommit, cases_from_history
 
 _DETAIL_LINES = 4
 
@@ -67,7 +67,7 @@ def _commit_blocks(tried: TriedCommit) -> Iterator[Block]:
         yield Code("\n".join(one_line(line, 160) for line in tried.detail.splitlines()[:_DETAIL_LINES]), indent=5)
 
 
-def _total_blocks(result: Harvest, request: HistoryRequest) -> Iterator[Block]:
+def _total_blocks(result: HistoryResult, request: HistoryRequest) -> Iterator[Block]:
     values = {"suite": result.suite_id, "kept": result.kept, "tried": len(result.commits)}
     yield Heading(
         _("{suite}: {kept} proven cases added, from {tried} commits", **values), 2, "good" if result.kept else "bad"

@@ -26,10 +26,10 @@ Value = Annotated[str, typer.Argument(help=_("A JSON file, or JSON text."))]
 
 @app.command(cls=Command, help=_("Check a pack's manifest."))
 def lint(pack: Pack, as_json: Json = False) -> None:
-    from dsh_bench.cases.packs import manifest_of, meaning
+    from dsh_bench.compat import eval_pack_grading as packs
+    from dsh_bench.compat.eval_packs import manifest_of, meaning
     from dsh_bench.documents.reading import read_document
     from dsh_bench.reports.blocks import Line
-    from dsh_bench.workflows import packs
 
     result = packs.lint(read_document(manifest_of(pack)))
     lines = [Line(f"{code}: {meaning(code)}", "bad") for code in result["errors"]] or [Line(_("OK"), "good")]
@@ -41,9 +41,9 @@ def lint(pack: Pack, as_json: Json = False) -> None:
     cls=Command, help=_("Tell whether two JSON values are equal."), context_settings={"ignore_unknown_options": True}
 )
 def grade(actual: Value, expected: Value, as_json: Json = False) -> None:
+    from dsh_bench.compat import eval_pack_grading as packs
     from dsh_bench.documents.reading import parse_json, read_document
     from dsh_bench.reports.blocks import Line
-    from dsh_bench.workflows import packs
 
     def read(text: str) -> Any:
         return read_document(Path(text)) if os.path.exists(text) or text.endswith(".json") else parse_json(text, text)
@@ -55,9 +55,9 @@ def grade(actual: Value, expected: Value, as_json: Json = False) -> None:
 
 @app.command(cls=Command, help=_("Grade a run's results against a pack."))
 def summary(pack: Pack, run: RunFile, as_json: Json = False) -> None:
-    from dsh_bench.cases.packs import manifest_of, read_tasks
+    from dsh_bench.compat import eval_pack_grading as packs
+    from dsh_bench.compat.eval_packs import manifest_of, read_tasks
     from dsh_bench.reports.blocks import Line
-    from dsh_bench.workflows import packs
 
     expected = {task_id: task["expected"] for task_id, task in read_tasks(manifest_of(pack)).items()}
     result = packs.summary(expected, _part(run, "results"), str(run))
@@ -68,8 +68,8 @@ def summary(pack: Pack, run: RunFile, as_json: Json = False) -> None:
 
 @app.command(cls=Command, help=_("Work out pass@k from a run's sampling."))
 def pass_at_k(run: RunFile, k: Samples, as_json: Json = False) -> None:
+    from dsh_bench.compat import eval_pack_grading as packs
     from dsh_bench.reports.blocks import Line, Table
-    from dsh_bench.workflows import packs
 
     result = packs.pass_at_k(_part(run, "sampling"), int(k) if k.is_integer() else k, str(run))
     rows: list[list[str | Line]] = [

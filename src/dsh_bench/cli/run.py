@@ -84,11 +84,10 @@ def run(
     from dsh_bench.cli.consent import consent
     from dsh_bench.cli.edge import stop_on_signal
     from dsh_bench.cli.ending import present
-    from dsh_bench.cli.opening import open_project
+    from dsh_bench.cli.opening import make_mounts_cheap, open_project
     from dsh_bench.cli.own_agent import with_agent_chosen
     from dsh_bench.cli.progress import Progress
     from dsh_bench.documents.schema import validate
-    from dsh_bench.runner.cheap_mounts import make_mounts_cheap
     from dsh_bench.runner.request import RunRequest
     from dsh_bench.settings.model import TargetSpec
     from dsh_bench.workflows.run import run as run_suites
@@ -134,9 +133,8 @@ def run(
 def regrade(run: RunName, no_judge: NoJudge = False, as_json: Json = False) -> None:
     from dsh_bench.cli.edge import stop_on_signal
     from dsh_bench.cli.ending import present
-    from dsh_bench.cli.opening import open_project
+    from dsh_bench.cli.opening import make_mounts_cheap, open_project
     from dsh_bench.cli.progress import Progress
-    from dsh_bench.runner.cheap_mounts import make_mounts_cheap
     from dsh_bench.workflows import regrade as workflow
 
     project = open_project()

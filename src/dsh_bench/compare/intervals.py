@@ -6,7 +6,7 @@ from functools import cache
 from statistics import NormalDist, fmean
 
 from dsh_bench.compare.model import Measure, RateChange
-from dsh_bench.results.pool import FIGURES, Logs, Pool
+from dsh_bench.results.pool import FIGURES, LogStats, Pool
 
 Pairs = Sequence[tuple[Pool, Pool]]
 """The baseline's and the candidate's trials of each case."""
@@ -40,7 +40,7 @@ def measures(pairs: Pairs, *, timed_alike: bool, exact: bool) -> Iterator[Measur
             yield _measure(name, known, exact and name != "durationMs")
 
 
-def _measure(name: str, cases: list[tuple[Logs, Logs]], exact: bool) -> Measure:
+def _measure(name: str, cases: list[tuple[LogStats, LogStats]], exact: bool) -> Measure:
     """A t interval for the mean change in the logarithm. Its spread comes from repeats and from cases that disagree."""
     weights = [old.trials * new.trials / (old.trials + new.trials) for old, new in cases]
     changes = [new.mean - old.mean for old, new in cases]

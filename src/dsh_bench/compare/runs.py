@@ -1,14 +1,13 @@
 """The comparison of two scorecards, and its verdict."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from statistics import fmean
 
 from dsh_bench.compare.assessment import Assessment
 from dsh_bench.compare.classify import classify, was_edited, worse_only_to_the_judge
-from dsh_bench.compare.drift import drift
 from dsh_bench.compare.evidence import CaseEvidence, Evidence
-from dsh_bench.compare.model import CaseChange, Comparison, Doubt, Side, Verdict
+from dsh_bench.compare.model import CaseChange, Comparison, Doubt, Drift, Opinion, Side, Verdict
 from dsh_bench.compare.rule import BETTER_ODDS
 from dsh_bench.compare.setups import setup_changes
 from dsh_bench.files.digest import digest
@@ -17,6 +16,7 @@ from dsh_bench.results.scorecard import CaseResult, Scorecard
 from dsh_bench.targets.difference import Texts
 
 _MISSED_SHARE = 0.05
+_NOTABLE_SCORE_CHANGE = 0.2
 
 
 def own_evidence(baseline: Scorecard, candidate: Scorecard) -> Evidence:
@@ -157,3 +157,41 @@ def _missable_rate(pools: list[tuple[Pool, Pool]]) -> float | None:
     """A case that always passed could now pass this often, and one time in twenty still show no failure."""
     trials = [after.measured for before, after in pools if not (before.failed or after.failed)]
     return round(_MISSED_SHARE ** (1 / min(trials)), 3) if trials else None
+
+
+def drift(before: CaseResult, after: CaseResult) -> Iterator[Drift]:
+    """An unscored review is no opinion, and a review against other criteria is another question."""
+    if _deterministic(before) != _deterministic(after):
+        return
+    old, new = _opinions(before), _opinions(after)
+    for key in old:
+        if key not in new:
+            continue
+        one, other = _typical(old[key]), _typical(new[key])
+        moved = round(abs((one.score or 0) - (other.score or 0)), 6) >= _NOTABLE_SCORE_CHANGE
+        if moved or one.approved != other.approved:
+            yield Drift(id=after.id, kind=key[0], before=one, after=other)
+
+
+def _deterministic(case: CaseResult) -> set[bool]:
+    return {trial.outcome == "pass" or trial.failed_only_by_judge for trial in case.measured}
+
+
+def _opinions(case: CaseResult) -> dict[tuple[str, object], list[Opinion]]:
+    found: dict[tuple[str, object], list[Opinion]] = {}
+    for trial in case.measured:
+        if (review := trial.review) and review.approved is not None:
+            opinion = Opinion(score=review.score, approved=review.approved, reason=review.reason)
+            found.setdefault(("llmReview", review.criteria_hash), []).append(opinion)
+        for index, result in enumerate(trial.assertions):
+            if result.judged and not result.error:
+                opinion = Opinion(score=result.score, approved=result.passed, reason=result.detail)
+                found.setdefault((result.kind, index), []).append(opinion)
+    return found
+
+
+def _typical(opinions: list[Opinion]) -> Opinion:
+    """Over repeats: the mean score, approved only if always, and the reason for the lowest."""
+    lowest = min(opinions, key=lambda opinion: (opinion.approved, opinion.score or 0))
+    scores = [opinion.score for opinion in opinions if opinion.score is not None]
+    return Opinion(score=round(fmean(scores), 3) if scores else None, approved=lowest.approved, reason=lowest.reason)

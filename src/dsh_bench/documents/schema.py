@@ -97,7 +97,7 @@ def confined_path(path: str) -> str:
 
 
 Text = Annotated[str, AfterValidator(_well_formed)]
-Needle = Annotated[Text, AfterValidator(_not_empty)]
+NonEmptyText = Annotated[Text, AfterValidator(_not_empty)]
 Words = Annotated[Text, AfterValidator(_not_blank)]
 OneOrMore = BeforeValidator(_as_list)
 Names = Annotated[tuple[Words, ...], OneOrMore]

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from dsh_bench import limits
 from dsh_bench.files.digest import file_hash
-from dsh_bench.files.git_index import is_index, staged
+from dsh_bench.files.git import is_index, staged
 from dsh_bench.files.ignore_rules import IGNORE_FILE, IgnoreRules
 from dsh_bench.files.tree import BYTECODE, CACHES, Tree, remove
 from dsh_bench.files.watch import CLOCK_TICK_NS

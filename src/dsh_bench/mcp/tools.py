@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, Field
 
 from dsh_bench.cases.selection import list_suites
+from dsh_bench.compat import eval_pack_grading as packs
 from dsh_bench.errors import refuse
 from dsh_bench.i18n import _
 from dsh_bench.reports.comparison import comparison_report
@@ -17,7 +18,6 @@ from dsh_bench.runner.events import Emit
 from dsh_bench.runner.request import RunRequest
 from dsh_bench.settings.project import Project
 from dsh_bench.targets.target import target_names
-from dsh_bench.workflows import packs
 from dsh_bench.workflows.compare import compare
 from dsh_bench.workflows.confirm import ConfirmOptions, confirm
 from dsh_bench.workflows.history import history

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 
 from dsh_bench.compare.model import CaseChange, Change, Comparison, Difference, Drift, Measure, Opinion, Side, Trait
 from dsh_bench.compare.setups import AS_SENT
+from dsh_bench.compat.agent_bench import AGENT_BENCH
 from dsh_bench.errors import listed
 from dsh_bench.i18n import N_, _, worded
 from dsh_bench.redaction import clip
 from dsh_bench.reports import phrases
 from dsh_bench.reports.blocks import TONES, Block, Code, Heading, Line, Table
 from dsh_bench.reports.run import briefly_explained
-from dsh_bench.results.agent_bench import AGENT_BENCH
 from dsh_bench.results.snapshot import WORKING_FOLDER
 from dsh_bench.targets.difference import SetupChange
 

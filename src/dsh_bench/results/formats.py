@@ -6,9 +6,9 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from dsh_bench.compat.agent_bench import AGENT_BENCH_SCHEMA, from_agent_bench
 from dsh_bench.errors import BenchError, refuse
 from dsh_bench.i18n import _
-from dsh_bench.results.agent_bench import AGENT_BENCH_SCHEMA, from_agent_bench
 from dsh_bench.results.migrations import from_version_1
 from dsh_bench.results.scorecard import SCHEMA, VERSION, Scorecard
 

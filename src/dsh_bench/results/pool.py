@@ -17,7 +17,7 @@ FIGURES: dict[str, Callable[["Trial"], float | None]] = {
 }
 
 
-class Logs(NamedTuple):
+class LogStats(NamedTuple):
     """The logarithms of a figure, over the trials that passed."""
 
     trials: int
@@ -25,17 +25,17 @@ class Logs(NamedTuple):
     squares: float
     """The sum of the squared distances from the mean."""
 
-    def joined(self, other: "Logs") -> "Logs":
+    def joined(self, other: "LogStats") -> "LogStats":
         trials, gap = self.trials + other.trials, other.mean - self.mean
         between = gap**2 * self.trials * other.trials / trials
-        return Logs(trials, self.mean + gap * other.trials / trials, self.squares + other.squares + between)
+        return LogStats(trials, self.mean + gap * other.trials / trials, self.squares + other.squares + between)
 
 
 @dataclass
 class Pool:
     passed: int = 0
     measured: int = 0
-    figures: dict[str, Logs] = field(default_factory=dict)
+    figures: dict[str, LogStats] = field(default_factory=dict)
 
     @staticmethod
     def of(trials: Iterable["Trial"], *, timed: bool = True) -> "Pool":
@@ -61,7 +61,7 @@ class Pool:
             self.passed += 1
             for name, figure in FIGURES.items():
                 if (value := figure(trial) or 0) > 0 and (timed or name != "durationMs"):
-                    self._join(name, Logs(1, math.log(value), 0))
+                    self._join(name, LogStats(1, math.log(value), 0))
 
     def __add__(self, other: "Pool") -> "Pool":
         if not other.measured:
@@ -76,11 +76,11 @@ class Pool:
         passed, failed = max(self.passed - part.passed, 0), max(self.failed - part.failed, 0)
         rest = Pool(passed, passed + failed)
         for name, logs in self.figures.items():
-            gone = part.figures.get(name, Logs(0, 0, 0))
+            gone = part.figures.get(name, LogStats(0, 0, 0))
             if logs.trials > gone.trials:
-                left = logs.joined(Logs(-gone.trials, gone.mean, -gone.squares))
+                left = logs.joined(LogStats(-gone.trials, gone.mean, -gone.squares))
                 rest.figures[name] = left._replace(squares=max(left.squares, 0))
         return rest
 
-    def _join(self, name: str, logs: Logs) -> None:
+    def _join(self, name: str, logs: LogStats) -> None:
         self.figures[name] = self.figures[name].joined(logs) if name in self.figures else logs

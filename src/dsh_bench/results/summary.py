@@ -1,11 +1,11 @@
 """The totals of a run."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
+from math import comb, floor
 from statistics import fmean
 
-from dsh_bench.results.pass_at_k import mean, pass_at_k, pass_pow_k
 from dsh_bench.results.scorecard import CaseResult, Summary, Trial
 from dsh_bench.results.trace import Usage
 
@@ -58,3 +58,21 @@ def summarize(cases: list[CaseResult]) -> Summary:
         pass_at_k=_for_each_k(cases, pass_at_k),
         pass_pow_k=_for_each_k(cases, pass_pow_k),
     )
+
+
+def pass_at_k(samples: int, correct: int, k: int) -> Fraction:
+    return 1 - Fraction(comb(samples - correct, k), comb(samples, k))
+
+
+def pass_pow_k(samples: int, correct: int, k: int) -> Fraction:
+    return Fraction(comb(correct, k), comb(samples, k))
+
+
+def six_decimals(value: Fraction) -> float:
+    """Rounded half up."""
+    return floor(value * 10**6 + Fraction(1, 2)) / 10**6
+
+
+def mean(values: Sequence[Fraction]) -> float:
+    """Rounded once, at the end."""
+    return six_decimals(sum(values, Fraction()) / len(values)) if values else 0.0

@@ -1,1 +1,1 @@
-"""Running trials. The runner emits events and never prints."""
+"""Schedules trials, and saves their results."""

@@ -20,11 +20,11 @@ from dsh_bench.results.snapshot import Snapshot
 from dsh_bench.runner import events
 from dsh_bench.runner.dispatch import Budget, Dispatch, Halt, Job
 from dsh_bench.runner.executor import Executor, ThreadExecutor
-from dsh_bench.runner.spec import TrialResult, TrialSpec
-from dsh_bench.runner.trial import Activity, Graded, Preparing, Retried, Started, TrialProgress
-from dsh_bench.runner.worker import Worker
 from dsh_bench.settings.project import Project
 from dsh_bench.targets.target import Target
+from dsh_bench.trial.progress import Activity, Graded, Preparing, Retried, Started, TrialProgress
+from dsh_bench.trial.spec import TrialResult, TrialSpec
+from dsh_bench.trial.worker import Worker
 
 
 class Coordinator(ExitStack):
@@ -59,7 +59,7 @@ class Coordinator(ExitStack):
         if not find_spec("distributed"):
             hint = _("install dsh-bench with the extra `cluster`, here and on the workers")
             raise refuse("--cluster", _("Dask is not installed"), hint)
-        from dsh_bench.runner.cluster.executor import ClusterExecutor
+        from dsh_bench.cluster.executor import ClusterExecutor
 
         executor = ClusterExecutor(self.project.cluster, self.worker, lambda text: self.emit(events.Notice(text)))
         return self.enter_context(executor)

@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 from dsh_bench.i18n import N_, say
-from dsh_bench.runner.executor import Ended, Executor, Message, Ticket
-from dsh_bench.runner.spec import TrialResult, TrialSpec
-from dsh_bench.runner.trial import TrialProgress
+from dsh_bench.runner.executor import Executor
+from dsh_bench.trial.progress import Ended, Message, TrialProgress
+from dsh_bench.trial.spec import TrialResult, TrialSpec
+from dsh_bench.trial.thread import Ticket
 
-_PASSING_FAULTS_IN_A_ROW = 3
+_TRANSIENT_FAULTS_IN_A_ROW = 3
 _WAKE_SECONDS = 0.2
 
 
@@ -129,8 +130,8 @@ class Dispatch:
         self._budget.spent_usd += result.trial.spent_usd
         self._budget.lost_count |= result.trial.usage_missing or result.judge_lost_count
         scope = result.fault.scope if result.fault else None
-        self._faults_in_a_row = self._faults_in_a_row + 1 if scope == "passing" else 0
-        if scope == "run" or self._faults_in_a_row >= _PASSING_FAULTS_IN_A_ROW:
+        self._faults_in_a_row = self._faults_in_a_row + 1 if scope == "transient" else 0
+        if scope == "run" or self._faults_in_a_row >= _TRANSIENT_FAULTS_IN_A_ROW:
             self._halt = self._halt or Halt("fault", result.trial.reason)
 
     def _fail(self, error: BaseException) -> None:

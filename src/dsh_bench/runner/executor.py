@@ -1,97 +1,43 @@
-"""Where trials are carried out."""
+"""Defines where trials are carried out: on this machine's threads, or on a cluster."""
 
-import threading
 from collections.abc import Callable
-from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
-from dsh_bench.errors import Interrupted
-from dsh_bench.runner.spec import TrialResult, TrialSpec
-from dsh_bench.runner.trial import Hooks, TrialProgress, run_trial
-from dsh_bench.runner.worker import Worker
+from dsh_bench.trial.progress import Message
+from dsh_bench.trial.spec import TrialSpec
+from dsh_bench.trial.thread import Ticket, TrialThread
+from dsh_bench.trial.worker import Worker, WorkerCall
 
 T = TypeVar("T")
-Errand = Callable[[Worker], T]
-"""Work other than a trial that needs a worker's keys or toolchains. It can be pickled, and so can its answer."""
-
-
-@dataclass(frozen=True)
-class Ended:
-    """A trial's last message. Nothing of it is left running."""
-
-    error: BaseException | None = None
-
-
-Message = TrialProgress | TrialResult | Ended
-
-
-class Ticket(Protocol):
-    def start(self) -> None: ...
-
-    def cancel(self) -> None: ...
 
 
 class Executor(Protocol):
     slots: int
     """How many trials run at once, unless the user says."""
 
-    def ask(self, errand: Errand[T]) -> T:
-        """Of one worker."""
+    def ask(self, call: WorkerCall[T]) -> T:
+        """Run `call` on one worker, and return its result."""
 
-    def ask_each(self, errand: Errand[T]) -> list[T]:
-        """Of every worker, of which there is at least one."""
+    def ask_each(self, call: WorkerCall[T]) -> list[T]:
+        """Run `call` on every worker, of which there is at least one."""
 
     def submit(self, spec: TrialSpec, post: Callable[[Message], None]) -> Ticket:
-        """Make a trial ready. It spends nothing until its ticket is started. `post` may be called from any thread."""
-
-
-@dataclass
-class _ThreadTicket:
-    called: threading.Event = field(default_factory=threading.Event)
-    cancelled: bool = False
-
-    def start(self) -> None:
-        self.called.set()
-
-    def cancel(self) -> None:
-        self.cancelled = True
-        self.called.set()
-
-    def wait(self) -> None:
-        self.called.wait()
-        if self.cancelled:
-            raise Interrupted
+        """Make a trial ready. `post` may be called from any thread."""
 
 
 @dataclass
 class ThreadExecutor:
-    """Each trial has a thread of its own, which the kernel ties to the processes that it starts."""
+    """Runs trials on this machine."""
 
     worker: Worker
     slots: int = 1
 
-    def ask(self, errand: Errand[T]) -> T:
-        return errand(self.worker)
+    def ask(self, call: WorkerCall[T]) -> T:
+        return call(self.worker)
 
-    def ask_each(self, errand: Errand[T]) -> list[T]:
-        return [errand(self.worker)]
+    def ask_each(self, call: WorkerCall[T]) -> list[T]:
+        return [call(self.worker)]
 
     def submit(self, spec: TrialSpec, post: Callable[[Message], None]) -> Ticket:
-        ticket = _ThreadTicket()
-        confinement = self.worker.prepare(spec.conditions).confinement
-
-        def work() -> None:
-            try:
-                confinement.fence_thread()
-                with ExitStack() as afterwards:
-                    post(run_trial(spec, self.worker, Hooks(post, ticket.wait, afterwards.callback)))
-            except Interrupted:
-                post(Ended())
-            except BaseException as error:
-                post(Ended(error))
-            else:
-                post(Ended())
-
-        threading.Thread(target=work, name=f"trial-{spec.case.id}", daemon=True).start()
-        return ticket
+        return TrialThread(spec, self.worker, post)

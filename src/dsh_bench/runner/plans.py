@@ -3,15 +3,18 @@
 import json
 import platform
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import islice
 
 from dsh_bench import __version__
 from dsh_bench.agents.scripted.player import scripted_play
 from dsh_bench.cases.model import Case, Suite, workdir_hash
 from dsh_bench.cases.selection import shard_of
-from dsh_bench.errors import refuse
+from dsh_bench.checks.behavior import ToolBehavior
+from dsh_bench.checks.tool_names import DSH_TOOLS, nearly
+from dsh_bench.errors import BenchError, Problem, refuse
 from dsh_bench.i18n import _
 from dsh_bench.judge.choice import JudgeChoice, choose_judge, named_judge
 from dsh_bench.results.record import now
@@ -20,12 +23,14 @@ from dsh_bench.results.setup import Setup
 from dsh_bench.results.snapshot import WORKING_FOLDER, Part, Snapshot
 from dsh_bench.results.store import Run
 from dsh_bench.runner.coordinator import Coordinator
-from dsh_bench.runner.inspection import has_parts_to_load, inspect
 from dsh_bench.runner.request import RunRequest
-from dsh_bench.runner.spec import Conditions, TrialSpec
-from dsh_bench.runner.worker import Worker
 from dsh_bench.settings.project import Project
 from dsh_bench.targets.target import Target
+from dsh_bench.trial.inspection import has_parts_to_load, inspect
+from dsh_bench.trial.spec import Conditions, TrialSpec
+from dsh_bench.trial.worker import Worker
+
+_RUNS_REMEMBERED = 20
 
 
 @dataclass(frozen=True)
@@ -59,7 +64,7 @@ def plan_run(
     snapshot = coordinator.snapshot(target, for_history=suite.has_history)
     snapshot = snapshot.with_parts(_run_parts(project, cases, request.timeout_s))
     conditions = conditions_for(project, suite, cases, target.name, snapshot, judged=request.judge)
-    setup = described(coordinator, conditions, target.flags, request.jobs)
+    setup = check_on_workers(coordinator, conditions, target.flags, request.jobs)
     own = shard_of(cases, *request.shard) if request.shard else cases
     card = new_scorecard(suite, own, run_id, setup)
     card.repeat = request.repeat
@@ -104,16 +109,16 @@ def conditions_for(
     return Conditions(suite.folder, target, snapshot, judge, reviews, inherits_env, suite.has_history)
 
 
-def described(
+def check_on_workers(
     coordinator: Coordinator, conditions: Conditions, flags: dict[str, str | list[str]], jobs: int | None
 ) -> Setup:
     """Every worker makes the conditions ready, and one that cannot is named. The least confined one is recorded."""
-    setups = coordinator.executor.ask_each(partial(described_by, conditions=conditions, flags=flags))
+    setups = coordinator.executor.ask_each(partial(check_on_worker, conditions=conditions, flags=flags))
     setup = min(setups, key=lambda setup: setup.confinement == "landlock")
     return setup.model_copy(update={"jobs": coordinator.width(jobs), "on_cluster": bool(coordinator.project.cluster)})
 
 
-def described_by(worker: Worker, conditions: Conditions, flags: dict[str, str | list[str]]) -> Setup:
+def check_on_worker(worker: Worker, conditions: Conditions, flags: dict[str, str | list[str]]) -> Setup:
     prepared = worker.prepare(conditions)
     ready, redact = prepared.ready, prepared.redact.for_configuration()
     assert ready
@@ -151,3 +156,45 @@ def case_result(case: Case) -> CaseResult:
     return CaseResult(
         id=case.id, title=case.title, fingerprint=case.fingerprint, input_fingerprint=case.input_fingerprint
     )
+
+
+def require_real_tools(coordinator: Coordinator, plans: Sequence[Plan], baselines: Iterable[Setup]) -> None:
+    """`plans` are one suite's. A tool is real if DSH ships it, or a target, a baseline or a recent run has it.
+
+    So a case can outlive the plugin that it is about, and show what removing the plugin does.
+    """
+    plans = [plan for plan in plans if plan.run.card.setup.agent == "dsh"]
+    cases = [case for plan in plans for case in plan.cases]
+    unknown = {name for _place, rules in _rules(cases) for name in rules.named_tools} - DSH_TOOLS
+    if not unknown:
+        return
+    real: set[str] = set()
+    recent = islice(coordinator.project.store.runs(plans[0].suite.id), _RUNS_REMEMBERED)
+    for setup in [*baselines, *(run.card.setup for run in recent)]:
+        real |= set(setup.tools)
+    for plan in plans:
+        if unknown <= real:
+            return
+        reported = coordinator.executor.ask(partial(inspect, conditions=plan.conditions))
+        real |= set(reported.tools or ())
+    if problems := dict.fromkeys(_problems(cases, real | DSH_TOOLS)):
+        raise BenchError(*problems)
+
+
+def _rules(cases: Iterable[Case]) -> Iterator[tuple[str, ToolBehavior]]:
+    for case in cases:
+        for assertion in case.assertions:
+            if isinstance(assertion, ToolBehavior):
+                yield f"{case.source}: {case.id}: {assertion.kind}", assertion
+
+
+def _problems(cases: Iterable[Case], real: set[str]) -> Iterator[Problem]:
+    """A required tool that is missing is no problem here, since its trials fail for all to see."""
+    for place, rules in _rules(cases):
+        for name in sorted(rules.named_tools - real):
+            cause = _('neither DSH, the target nor its baseline has a tool "{name}"', name=name)
+            if meant := nearly(name, real):
+                yield Problem(place, cause, _('did you mean "{name}"?', name=meant))
+            elif name in rules.limited_tools:
+                hint = _("its rule would check nothing: correct it, or also give a --target that has the tool")
+                yield Problem(place, cause, hint)

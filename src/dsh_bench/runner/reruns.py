@@ -12,14 +12,14 @@ from dsh_bench.results.setup import Setup
 from dsh_bench.results.snapshot import WORKING_FOLDER, Snapshot
 from dsh_bench.results.store import Run, read_run
 from dsh_bench.runner.coordinator import Coordinator
-from dsh_bench.runner.plans import conditions_for, described
-from dsh_bench.runner.spec import Conditions
+from dsh_bench.runner.plans import check_on_workers, conditions_for
 from dsh_bench.runner.version_1 import with_files_listed
 from dsh_bench.settings.model import TargetSpec
 from dsh_bench.settings.secrets import redactor
 from dsh_bench.targets.recovery import Recovery
 from dsh_bench.targets.target import resolve_target, target_names
 from dsh_bench.targets.trust import Consent, is_local, require_trust
+from dsh_bench.trial.spec import Conditions
 
 
 def conditions_again(
@@ -40,7 +40,7 @@ def conditions_again(
     borrow_secrets(coordinator, setup)
     Recovery(project, coordinator.contents, redactor(project), setup).gather(setup)
     conditions = conditions_for(project, suite, cases, setup.target, setup.snapshot, reviewed=False)
-    described(coordinator, conditions, {}, None)
+    check_on_workers(coordinator, conditions, {}, None)
     return conditions
 
 

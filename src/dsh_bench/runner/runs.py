@@ -1,18 +1,23 @@
 """Carrying out planned runs: their trials, their events and their scorecards."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from dsh_bench.documents.text import write_atomically
 from dsh_bench.errors import BenchError
 from dsh_bench.i18n import _
 from dsh_bench.reports.markdown import markdown
 from dsh_bench.reports.run import run_report
+from dsh_bench.results.history import read_outline
 from dsh_bench.results.recorder import Recorder
+from dsh_bench.results.scorecard import RunHead
+from dsh_bench.results.store import Store
 from dsh_bench.runner.coordinator import Coordinator
 from dsh_bench.runner.dispatch import INTERRUPTED, Halt, Job
-from dsh_bench.runner.estimate import estimate
-from dsh_bench.runner.events import Notice, RunFinished, RunStarted
+from dsh_bench.runner.events import Estimate, Notice, RunFinished, RunStarted
 from dsh_bench.runner.plans import Plan
+
+_RUNS_SEARCHED = 10
 
 
 def run_together(coordinator: Coordinator, plans: list[Plan]) -> Halt | None:
@@ -70,3 +75,19 @@ def _notices(plan: Plan) -> Iterator[str]:
         yield _("{count} of the cases have no solution for the scripted model to play.", count=unsolved)
     if plan.conditions.reviews and not (plan.conditions.judge or setup.scripted):
         yield _("Reviews are skipped, since there is no judge. JUDGE_* names one.")
+
+
+def estimate(store: Store, card: RunHead, trials: int) -> Estimate | None:
+    for path in store.paths(card.suite_id)[: _RUNS_SEARCHED + 1]:
+        with suppress(BenchError):
+            if path.parent.name != card.run_id and _alike(past := read_outline(path), card):
+                scale, cost = trials / past.summary.trials, past.summary.cost_usd
+                return Estimate(
+                    round(past.summary.duration_ms * scale / card.setup.jobs), None if cost is None else cost * scale
+                )
+    return None
+
+
+def _alike(past: RunHead, card: RunHead) -> bool:
+    same = all(getattr(past.setup, name) == getattr(card.setup, name) for name in ("scripted", "model", "command"))
+    return same and past.summary.trials > 0 and not past.summary.errored_trials

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Literal
 
 from dsh_bench.redaction import Redactor
 from dsh_bench.sandbox.environment import inherited_environment, with_python3
+from dsh_bench.sandbox.processes import fence
 from dsh_bench.sandbox.scratch import Scratch
-from dsh_bench.sandbox.strays import fence
 from dsh_bench.sandbox.visibility import TMP, Visibility, private_in_etc
 
 if TYPE_CHECKING:

@@ -18,8 +18,8 @@ from dsh_bench.files.workspace import Workspace
 from dsh_bench.sandbox.confinement import Confinement
 from dsh_bench.sandbox.home import furnish_home, restore_start_up_files, start_up_files
 from dsh_bench.sandbox.output import Finished, collect
+from dsh_bench.sandbox.processes import MARKER, end_trial_processes
 from dsh_bench.sandbox.scratch import kept_folder
-from dsh_bench.sandbox.strays import MARKER, end_trial_processes
 from dsh_bench.sandbox.trial_tmp import TrialTmp
 from dsh_bench.sandbox.visibility import TMP
 

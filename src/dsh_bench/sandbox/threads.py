@@ -1,8 +1,9 @@
 """Work that needs a thread of its own."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager
 from typing import TypeVar
 
 from dsh_bench.errors import Interrupted
@@ -40,3 +41,27 @@ def _started(work: Callable[[], T]) -> tuple[threading.Thread, Future[T]]:
     thread = threading.Thread(target=run, daemon=True)
     thread.start()
     return thread, result
+
+
+class SharedLock:
+    def __init__(self) -> None:
+        self._door, self._left = threading.Lock(), threading.Condition()
+        self._inside = 0
+
+    @contextmanager
+    def alongside(self) -> Iterator[None]:
+        with self._door, self._left:
+            self._inside += 1
+        try:
+            yield
+        finally:
+            with self._left:
+                self._inside -= 1
+                self._left.notify_all()
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        with self._door:
+            with self._left:
+                self._left.wait_for(lambda: not self._inside)
+            yield

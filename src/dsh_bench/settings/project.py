@@ -8,6 +8,7 @@ from pathlib import Path
 
 import platformdirs
 
+from dsh_bench.compat.promptfoo_settings import PromptfooSettings
 from dsh_bench.documents.reading import read_document, read_dotenv
 from dsh_bench.documents.schema import validate
 from dsh_bench.i18n import _
@@ -16,7 +17,6 @@ from dsh_bench.results.store import Store
 from dsh_bench.sandbox.scratch import sandbox_root
 from dsh_bench.settings.dsh_home import Credentials
 from dsh_bench.settings.model import Settings, TargetSpec
-from dsh_bench.settings.promptfoo import PromptfooSettings
 
 BUNDLED, LATEST = "bundled", "latest"
 _FILE_NAMES = ("bench.yaml", "bench.yml")

@@ -6,8 +6,8 @@ from dsh_bench.i18n import _
 from dsh_bench.reports import phrases
 from dsh_bench.reports.blocks import Block, Line
 from dsh_bench.results.setup import Setup
-from dsh_bench.runner.estimate import estimate
 from dsh_bench.runner.request import RunRequest
+from dsh_bench.runner.runs import estimate
 from dsh_bench.settings.project import Project
 from dsh_bench.targets.target import is_scripted, resolve_target
 from dsh_bench.workflows.history import history

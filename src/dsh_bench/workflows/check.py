@@ -9,9 +9,6 @@ from dataclasses import replace
 from functools import partial
 
 from dsh_bench.agents.base import Play
-from dsh_bench.cases.history.fix import Fix
-from dsh_bench.cases.history.needs import leaks_in, missing_from
-from dsh_bench.cases.history.tasks import symptoms
 from dsh_bench.cases.model import Case
 from dsh_bench.cases.selection import choose_cases
 from dsh_bench.checks.base import Assertion
@@ -20,12 +17,15 @@ from dsh_bench.checks.health import ExecutionHealth, Limits
 from dsh_bench.checks.test_files import is_named_like_a_test
 from dsh_bench.checks.tests import Tests
 from dsh_bench.errors import BenchError, listed
+from dsh_bench.history.fix import Fix
+from dsh_bench.history.needs import leaks_in, missing_from
+from dsh_bench.history.tasks import symptoms
 from dsh_bench.i18n import N_
 from dsh_bench.results.proof import CaseProof, Remark, SuiteProof
 from dsh_bench.results.scorecard import Trial
 from dsh_bench.runner.coordinator import Coordinator
-from dsh_bench.runner.spec import Conditions, TrialSpec
 from dsh_bench.settings.project import Project
+from dsh_bench.trial.spec import Conditions, TrialSpec
 
 Rehearse = Callable[..., Trial]
 _TESTS_TRIED_ALONE = 5

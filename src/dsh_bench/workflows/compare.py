@@ -4,9 +4,9 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from dsh_bench.cases.selection import catalog
+from dsh_bench.compare.behaviour import first_parting
 from dsh_bench.compare.evidence import Evidence
 from dsh_bench.compare.model import CaseChange, Comparison
-from dsh_bench.compare.traces import first_parting
 from dsh_bench.errors import BenchError, Problem
 from dsh_bench.files.contents import Contents
 from dsh_bench.i18n import _

@@ -2,30 +2,36 @@
 
 import threading
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import ExitStack
 from contextvars import copy_context
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import product
 from typing import TYPE_CHECKING
 
+from dsh_bench.cases.model import Case, Suite
+from dsh_bench.checks.judged import JudgedAssertion
 from dsh_bench.compare.evidence import Rerun
 from dsh_bench.errors import BenchError, Interrupted
 from dsh_bench.i18n import N_, in_english
+from dsh_bench.judge.asking import Judge, Ruling
 from dsh_bench.results.confirmation import ROLES, CaseNotes, ConfirmationFolder, Role, cannot_run_again
 from dsh_bench.results.recorder import Recorder
+from dsh_bench.results.snapshot import Snapshot
 from dsh_bench.results.store import Run
 from dsh_bench.runner.coordinator import Coordinator
 from dsh_bench.runner.dispatch import Budget, Job
 from dsh_bench.runner.events import Emit, EvidenceArrived, RunFinished, RunStarted, ignore
-from dsh_bench.runner.judging_again import judge_again
-from dsh_bench.runner.plans import Plan, case_result, described, new_scorecard
-from dsh_bench.runner.rehearsal import solution_failure
+from dsh_bench.runner.plans import Plan, case_result, check_on_workers, conditions_for, new_scorecard
 from dsh_bench.runner.reruns import conditions_again
-from dsh_bench.runner.spec import TrialResult
-from dsh_bench.runner.trial import TrialProgress
 from dsh_bench.settings.project import Project
 from dsh_bench.settings.secrets import redactor
 from dsh_bench.targets.trust import Consent, never
+from dsh_bench.trial.control import solution_failure
+from dsh_bench.trial.progress import TrialProgress
+from dsh_bench.trial.spec import Conditions, TrialResult
+from dsh_bench.trial.worker import Worker
 from dsh_bench.workflows.compare import Compared, compare_pair, gather_evidence
 
 if TYPE_CHECKING:
@@ -136,7 +142,9 @@ class _Confirmation(ExitStack):
         except BenchError as error:
             self._block_side(role, str(error))
             return False
-        card = new_scorecard(self._suite, [], run.card.run_id, described(coordinator, conditions, {}, self._jobs))
+        card = new_scorecard(
+            self._suite, [], run.card.run_id, check_on_workers(coordinator, conditions, {}, self._jobs)
+        )
         card.repeat = 2  # It only makes the views number the trials.
         reruns = self._folder.reruns(role) or Run(card, self._folder.files(role))
         for result in reruns.card.cases:
@@ -202,3 +210,54 @@ class _Confirmation(ExitStack):
 
     def _stop(self, reason: str) -> None:
         self._notes.stopped = self._notes.stopped or reason
+
+
+def judge_again(
+    coordinator: Coordinator, suite: Suite, case: Case, baseline: Run, candidate: Run, notes: CaseNotes
+) -> None:
+    conditions = replace(conditions_for(coordinator.project, suite, [case], "", Snapshot()), snapshot=None)
+    name = coordinator.executor.ask(partial(_judges_name, conditions=conditions))
+    before, after = baseline.card.case(case.id), candidate.card.case(case.id)
+    assert before and after
+    was_asked = notes.regraded and notes.regraded_by == name  # Asking until it agrees would prove nothing.
+    if was_asked or coordinator.budget.halt:
+        return
+    # Every answer that the judge failed must pass now, or one lenient ruling would clear them all.
+    rejected = [trial for trial in after.measured if trial.failed_only_by_judge]
+    accepted = [trial for trial in before.measured if trial.outcome == "pass"][:1]
+    passed = []
+    for run, trials in ((baseline, accepted), (candidate, rejected)):
+        answers = dict.fromkeys((run.artifacts(case.id, trial.number) or trial).answer for trial in trials)
+        objection = _first_objection(coordinator, conditions, case, answers)
+        if objection and objection.score is None:
+            notes.obstacle = objection.reason
+            return
+        passed.append(objection is None)
+    notes.regraded, notes.regraded_by = (passed[0], passed[1]), name
+
+
+def _first_objection(
+    coordinator: Coordinator, conditions: Conditions, case: Case, answers: Iterable[str]
+) -> Ruling | None:
+    for answer, assertion in product(answers, case.assertions):
+        if isinstance(assertion, JudgedAssertion):
+            ask = partial(_ruling, conditions=conditions, assertion=assertion, task=case.task, answer=answer)
+            ruling = coordinator.executor.ask(ask)
+            coordinator.budget.spent_usd += ruling.cost_usd
+            if not ruling.passed:
+                return ruling
+    return None
+
+
+def _judges_name(worker: Worker, conditions: Conditions) -> str:
+    return _judge(worker, conditions).name
+
+
+def _ruling(worker: Worker, conditions: Conditions, assertion: JudgedAssertion, task: str, answer: str) -> Ruling:
+    return _judge(worker, conditions).ask(assertion.question(task, answer))
+
+
+def _judge(worker: Worker, conditions: Conditions) -> Judge:
+    judge = worker.prepare(conditions).judge
+    assert judge
+    return judge

@@ -11,10 +11,8 @@ from dsh_bench.cases.selection import list_suites
 from dsh_bench.errors import BenchError
 from dsh_bench.i18n import N_, _, worded
 from dsh_bench.reports.phrases import loaded_lines, route_phrase, setup_line
-from dsh_bench.runner.plans import described_by
+from dsh_bench.runner.plans import check_on_worker
 from dsh_bench.runner.request import RunRequest
-from dsh_bench.runner.spec import Conditions
-from dsh_bench.runner.worker import Worker
 from dsh_bench.sandbox.confinement import GUARDS_SIGNALS, GUARDS_TRUNCATION, landlock_abi
 from dsh_bench.sandbox.sandbox import Sandbox
 from dsh_bench.settings.model import TargetSpec
@@ -22,6 +20,8 @@ from dsh_bench.settings.project import Project
 from dsh_bench.settings.secrets import redactor
 from dsh_bench.targets.routes import PUBLIC_URL, NoCredentials
 from dsh_bench.targets.target import Target, resolve_target
+from dsh_bench.trial.spec import Conditions
+from dsh_bench.trial.worker import Worker
 from dsh_bench.workflows.own_agent import left_out_notices
 
 _TMP = {
@@ -73,7 +73,7 @@ def _try_target(worker: Worker, target: Target) -> tuple[str | None, list[Diagno
     try:
         snapshot = take_snapshot(worker.project, target, worker.contents, worker.scratch)
         conditions = Conditions(worker.project.suites_root, target.name, snapshot)
-        prepared, setup = worker.prepare(conditions), described_by(worker, conditions, {})
+        prepared, setup = worker.prepare(conditions), check_on_worker(worker, conditions, {})
         with Sandbox(prepared.confinement, None) as sandbox:
             fault = prepared.start(sandbox, Task("doctor", (), 0)).boot_fault
             detail = worded(prepared.redact(fault.reason)) if fault else setup_line(setup, route=False)

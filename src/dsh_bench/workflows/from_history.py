@@ -2,32 +2,37 @@
 
 import os
 import re
+import textwrap
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
-from dsh_bench.cases.history.candidates import Candidate, candidates, named_candidate
-from dsh_bench.cases.history.case_file import case_files
-from dsh_bench.cases.history.tasks import bare_subject
 from dsh_bench.cases.selection import repository_of
+from dsh_bench.documents.yaml_values import scalar
 from dsh_bench.errors import BenchError, Interrupted, refuse
 from dsh_bench.files.git import is_shallow
+from dsh_bench.history.candidates import Candidate, candidates, named_candidate
+from dsh_bench.history.layouts import Layout
+from dsh_bench.history.proving import ProofOptions, Proven, Prover, TurnedDown
+from dsh_bench.history.tasks import WrittenTask, bare_subject
 from dsh_bench.i18n import _
 from dsh_bench.judge.asking import Judge
 from dsh_bench.judge.choice import JudgeChoice, choose_judge, named_judge
 from dsh_bench.results.record import Record
 from dsh_bench.runner.coordinator import Coordinator
-from dsh_bench.runner.spec import Conditions
 from dsh_bench.settings.project import Project
 from dsh_bench.targets.target import resolve_target
+from dsh_bench.trial.spec import Conditions
 from dsh_bench.workflows.new import GrowingSuite, NewCase, split_name
-from dsh_bench.workflows.proving import Proven, Prover, TurnedDown, Wishes
 
 MACHINE_TROUBLES_IN_A_ROW = 12
 _SLUG_CHARS = 40
+MUST_PASS = "must-pass.txt"
+AGENT_SECONDS = 900
+_NOT_IN_YAML = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
 
 
 class TriedCommit(Record):
@@ -45,7 +50,7 @@ class TriedCommit(Record):
     """It could not be run here, which may be no fault of the commit's."""
 
 
-class Harvest(Record):
+class HistoryResult(Record):
     suite_id: str
     commits: list[TriedCommit]
     gave_up: bool = False
@@ -78,7 +83,7 @@ def case_from_commit(
     with Coordinator(project, stop=stop) as coordinator:
         prover = _prover(coordinator, suite, request)
         try:
-            proven = replace(prover, wishes=replace(prover.wishes, is_chosen=True)).prove(candidate)
+            proven = replace(prover, options=replace(prover.options, is_chosen=True)).prove(candidate)
         except TurnedDown as refusal:
             cause = "\n".join(filter(None, [_(refusal.reason), refusal.detail]))
             hint = _("name a commit that holds a fix and its tests, or correct --test and --prepare")
@@ -99,18 +104,18 @@ def cases_from_history(
     request: HistoryRequest,
     on_commit: Callable[[TriedCommit], None] = lambda _tried: None,
     stop: threading.Event | None = None,
-) -> Harvest:
+) -> HistoryResult:
     """Adds `count` cases, from the newest commits that the suite does not have. Each is saved once it is proven."""
     suite = GrowingSuite(project, suite_id)
-    harvest, troubles = Harvest(suite_id=suite_id, commits=[], shallow=is_shallow(project.root)), 0
+    result, troubles = HistoryResult(suite_id=suite_id, commits=[], shallow=is_shallow(project.root)), 0
     waiting, jobs = _untried(project, suite), request.jobs or os.cpu_count() or 1
     working: deque[tuple[Candidate, Future[Proven]]] = deque()
     with Coordinator(project, stop=stop) as coordinator, ThreadPoolExecutor(jobs) as pool, ExitStack() as on_leaving:
         on_leaving.callback(lambda: coordinator.stop.set() if working else None)
         prover = _prover(coordinator, suite, request)
-        while not harvest.gave_up:
+        while not result.gave_up:
             # Never more than are still wanted, so that the cases do not depend on which proof ends first.
-            while len(working) < min(2 * jobs, request.count - harvest.kept) and (candidate := next(waiting, None)):
+            while len(working) < min(2 * jobs, request.count - result.kept) and (candidate := next(waiting, None)):
                 working.append((candidate, pool.submit(prover.prove, candidate)))
             if not working:
                 break
@@ -119,7 +124,7 @@ def cases_from_history(
             try:
                 proven = proof.result()
             except Interrupted:
-                harvest.interrupted = True
+                result.interrupted = True
                 break
             except TurnedDown as refusal:
                 tried.reason, tried.detail, tried.by_machine = refusal.reason, refusal.detail, refusal.by_machine
@@ -129,10 +134,10 @@ def cases_from_history(
                 tried.fixed_tests, tried.kept_tests = len(proven.fixed), len(proven.kept)
                 tried.detail, troubles = proven.draft_failure or "", 0
             working.popleft()
-            harvest.commits.append(tried)
-            harvest.gave_up = troubles >= MACHINE_TROUBLES_IN_A_ROW
+            result.commits.append(tried)
+            result.gave_up = troubles >= MACHINE_TROUBLES_IN_A_ROW
             on_commit(tried)
-    return harvest
+    return result
 
 
 def _untried(project: Project, suite: GrowingSuite) -> Iterator[Candidate]:
@@ -148,9 +153,9 @@ def _untried(project: Project, suite: GrowingSuite) -> Iterator[Candidate]:
 
 def _prover(coordinator: Coordinator, suite: GrowingSuite, request: HistoryRequest) -> Prover:
     conditions = Conditions(suite.folder, has_history=True)
-    wishes = Wishes(request.test, request.prepare, _drafter(coordinator, conditions) if request.draft else None)
+    options = ProofOptions(request.test, request.prepare, _drafter(coordinator, conditions) if request.draft else None)
     coordinator.worker.prepare(conditions)
-    return Prover(coordinator, repository_of(coordinator.project), conditions, wishes)
+    return Prover(coordinator, repository_of(coordinator.project), conditions, options)
 
 
 def _drafter(coordinator: Coordinator, conditions: Conditions) -> Judge:
@@ -181,3 +186,23 @@ def _case_id(candidate: Candidate) -> str:
     words = "-".join(re.findall(r"[a-z0-9]+", re.sub(r"#\d+", "", bare_subject(candidate).lower())))
     slug = words if len(words) <= _SLUG_CHARS else words[: _SLUG_CHARS + 1].rpartition("-")[0]
     return "-".join(filter(None, [slug, candidate.id[:7]]))
+
+
+def case_files(
+    candidate: Candidate, layout: Layout, task: WrittenTask, fixed: Sequence[str], kept: Sequence[str]
+) -> dict[str, str]:
+    """The case file lacks its `id`."""
+    lines = [f"title: {scalar(candidate.subject)}", f"commit: {scalar(candidate.id)}"]
+    if task.written_by:
+        lines += ["tags: [model-written]", f"# The task was written by the model {' '.join(task.written_by.split())}."]
+    text = _NOT_IN_YAML.sub("\ufffd", task.text.replace("\r\n", "\n"))
+    lines += ["task: |2", textwrap.indent(text, "  ").rstrip("\n"), f"timeoutSeconds: {AGENT_SECONDS}"]
+    if layout.prepare:
+        lines.append(f"prepare: {scalar(layout.prepare)}")
+    lines += ["assertions:", f"  - kind: {'tests' if fixed else 'command'}", f"    run: {scalar(layout.test)}"]
+    lines.append(f"    mustPass: {MUST_PASS}" if fixed else "    timeoutSeconds: 300")
+    files = {"case.yaml": "\n".join(lines) + "\n"}
+    if fixed:
+        names = ["# These fail before the fix.", *fixed, "", "# These must go on passing.", *kept]
+        files[MUST_PASS] = "\n".join(names) + "\n"
+    return files

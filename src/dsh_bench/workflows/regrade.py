@@ -11,16 +11,16 @@ from dsh_bench.results.recorder import Recorder
 from dsh_bench.results.scorecard import CaseResult, Trial
 from dsh_bench.results.snapshot import WORKING_FOLDER, Snapshot
 from dsh_bench.results.store import Run, new_run_id
-from dsh_bench.runner.changed_files import ONLY_GIT_NOT_STORED, lacks_ignored_files
 from dsh_bench.runner.coordinator import Coordinator
 from dsh_bench.runner.dispatch import INTERRUPTED
 from dsh_bench.runner.events import Emit, RunFinished, RunStarted, TrialFinished, ignore
-from dsh_bench.runner.lost_files import wary_of_lost_files
 from dsh_bench.runner.plans import conditions_for, new_scorecard
 from dsh_bench.runner.runs import finish
-from dsh_bench.runner.spec import Conditions, StoredWork, TrialSpec
 from dsh_bench.settings.project import Project
 from dsh_bench.targets.trust import is_local
+from dsh_bench.trial.changed_files import ONLY_GIT_NOT_STORED, lacks_ignored_files
+from dsh_bench.trial.spec import Conditions, StoredWork, TrialSpec
+from dsh_bench.workflows.lost_files import wary_of_lost_files
 from dsh_bench.workflows.run import RunResult
 
 _LOADED_AT_ONCE = 100

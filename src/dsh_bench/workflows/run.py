@@ -18,13 +18,12 @@ from dsh_bench.results.store import Run, new_run_id
 from dsh_bench.runner.coordinator import Coordinator
 from dsh_bench.runner.dispatch import Budget
 from dsh_bench.runner.events import Emit, GateStarted, Notice, ignore
-from dsh_bench.runner.inspection import boot
-from dsh_bench.runner.offered_tools import require_real_tools
-from dsh_bench.runner.plans import Plan, plan_run
+from dsh_bench.runner.plans import Plan, plan_run, require_real_tools
 from dsh_bench.runner.request import RunRequest
 from dsh_bench.runner.runs import run_together
 from dsh_bench.settings.project import Project
 from dsh_bench.targets.target import resolve_target
+from dsh_bench.trial.inspection import boot
 from dsh_bench.workflows.baseline import pinned
 from dsh_bench.workflows.compare import Compared, compare_pair
 from dsh_bench.workflows.confirm import confirm_with

@@ -26,16 +26,16 @@ from dsh_bench.results.store import Run, RunFiles, read_run
 from dsh_bench.runner.coordinator import Coordinator
 from dsh_bench.runner.dispatch import Job
 from dsh_bench.runner.events import Emit, Notice, RunFinished, RunStarted, ignore
-from dsh_bench.runner.plans import Plan, case_result, conditions_for, described, new_scorecard
-from dsh_bench.runner.rehearsal import solution_failure
+from dsh_bench.runner.plans import Plan, case_result, check_on_workers, conditions_for, new_scorecard
 from dsh_bench.runner.reruns import conditions_again
-from dsh_bench.runner.spec import TrialResult
-from dsh_bench.runner.trial import TrialProgress
 from dsh_bench.settings.project import Project
 from dsh_bench.settings.secrets import redactor
 from dsh_bench.targets.difference import changed_parts, text_diff
 from dsh_bench.targets.mixing import Mixer, SnapshotChange
 from dsh_bench.targets.recovery import Recovery
+from dsh_bench.trial.control import solution_failure
+from dsh_bench.trial.progress import TrialProgress
+from dsh_bench.trial.spec import TrialResult
 from dsh_bench.workflows.behaviour import StoredBehaviour
 from dsh_bench.workflows.compare import Compared, gather_evidence
 from dsh_bench.workflows.confirm import ConfirmOptions
@@ -325,7 +325,7 @@ class _Investigation(ExitStack):
                 conditions = conditions_for(
                     coordinator.project, self._suite, cases, candidate.setup.target, snapshot, reviewed=False
                 )
-                setup = described(coordinator, conditions, {}, self._options.jobs)
+                setup = check_on_workers(coordinator, conditions, {}, self._options.jobs)
         except BenchError as error:
             self._bar(mix, str(error))
             return False

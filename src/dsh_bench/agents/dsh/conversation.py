@@ -12,7 +12,6 @@ from typing import Any
 from deepseek_harness.errors import HarnessError, JsonRpcError
 
 from dsh_bench.agents.base import Attempt, Fault, OnActivity, Task
-from dsh_bench.agents.dsh.answers import Answers
 from dsh_bench.agents.dsh.background import BackgroundJobs
 from dsh_bench.agents.dsh.client import SandboxedClient
 from dsh_bench.agents.dsh.events import TraceBuilder
@@ -28,6 +27,7 @@ from dsh_bench.sandbox.threads import unless_stopped
 from dsh_bench.settings.model import TargetSpec
 
 log = logging.getLogger(__name__)
+DECIDE_YOURSELF = "Nobody is available to answer. Decide for yourself, and go on."
 
 
 @dataclass(frozen=True)
@@ -194,7 +194,7 @@ class DshConversation:
             outage = self._waits.outage(timeout_s)
         self._end()
         if outage:
-            self._attempt.fault = self._attempt.fault or Fault(outage, "passing")
+            self._attempt.fault = self._attempt.fault or Fault(outage, "transient")
         if not self._attempt.fault:
             self._attempt.time_out(timeout_s)
 
@@ -229,7 +229,7 @@ class DshConversation:
 
     def _crash(self, reason: str) -> Fault:
         self._end()
-        return Fault(joined("\n", [reason, self._client.stderr.text.rstrip()]), "passing")
+        return Fault(joined("\n", [reason, self._client.stderr.text.rstrip()]), "transient")
 
     def _check_plugins(self) -> None:
         """DSH goes on without a plugin that failed, and the run would not be the one that was asked for."""
@@ -241,3 +241,25 @@ class DshConversation:
     def _failures(self) -> list[str]:
         failed = failed_rows(self._client.stderr.text)
         return [words for row, words in failed if row not in self._booting.dispensable_rows]
+
+
+class Answers:
+    def __init__(self, task: Task) -> None:
+        self._replies, self._approves = iter(task.replies), task.approves
+
+    def to(self, method: str, request: dict[str, Any]) -> Any:
+        """None for a request that is not `session.mjs`'s."""
+        if method == "bench.approval":
+            return "allowed-once" if self._approves else "rejected"
+        if method == "bench.questions":
+            return {"answers": [self._answer(question) for question in request["questions"]]}
+        return None
+
+    def _answer(self, question: dict[str, Any]) -> dict[str, Any]:
+        if self._approves and (intent := question.get("intent")):  # Such as the review of a plan.
+            return {"id": question["id"], "selected": [intent["approve"]]}
+        reply = next(self._replies, DECIDE_YOURSELF)
+        labels = (option["label"] for option in question.get("options") or ())
+        if chosen := [label for label in labels if label.strip().casefold() == reply.strip().casefold()]:
+            return {"id": question["id"], "selected": chosen[:1]}
+        return {"id": question["id"], "selected": [], "custom": reply}

@@ -53,7 +53,7 @@ class FailedCall:
             reason = say("the model call failed in a subagent: {problem}", problem=said)
         if self.code in _PASSING:
             is_outage = self.code == "RATE_LIMIT" or self.status in _DOWN or self.retry_after_s > 0
-            return Fault(reason, "passing", Outage(self.retry_after_s) if is_outage else None)
+            return Fault(reason, "transient", Outage(self.retry_after_s) if is_outage else None)
         if _SPOILS_RUN.fullmatch(self.code):
             return Fault(reason, "run")
         if self.is_first and (self.code in (_OVERFLOW, "INVALID_REQUEST") or self.status == 422):

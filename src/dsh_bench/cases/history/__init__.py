@@ -1,1 +1,0 @@
-"""Cases that name a commit of the project, and finding such commits."""

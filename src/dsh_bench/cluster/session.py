@@ -1,0 +1,174 @@
+"""What a Dask worker runs for one command. It is gone, with every file that it was sent, when the command ends."""
+
+import asyncio
+import os
+import pickle
+import queue
+import socket
+import threading
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import wait
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import distributed
+
+from dsh_bench.cluster.messages import Failure, FilesWanted, Order, Report, Stopped, other_software, software
+from dsh_bench.cluster.reaper import reaper
+from dsh_bench.cluster.remote_project import RemoteProject, RemoteWorker
+from dsh_bench.cluster.unpacking import Unpacker
+from dsh_bench.errors import BenchError, Interrupted, Problem
+from dsh_bench.i18n import in_english, joined, say
+from dsh_bench.redaction import Redactor
+from dsh_bench.sandbox.threads import SharedLock
+from dsh_bench.trial.progress import Ended, Message
+from dsh_bench.trial.spec import TrialResult, TrialSpec
+from dsh_bench.trial.thread import TrialThread
+
+_WATCH_SECONDS = 2
+# Dask calls functions, so what outlasts a call is kept here. Its workers may share a process.
+_sessions: dict[tuple[str, str], "_Session"] = {}
+_ended: deque[tuple[str, str]] = deque(maxlen=1000)
+_opening = threading.Lock()
+
+
+def carry_out(order: Order, ticket: str) -> bytes:
+    """The Dask task of one trial."""
+    return _answer(order, distributed.get_worker(), lambda session, spec: session.run_trial(spec, ticket))
+
+
+async def run_call(order: Order, dask_worker: distributed.Worker) -> bytes:
+    """It takes none of the threads that trials wait for."""
+    return await asyncio.to_thread(_answer, order, dask_worker, lambda session, call: call(session.worker))
+
+
+async def receive(name: str, contents: list[bytes], dask_worker: distributed.Worker) -> None:
+    if session := _sessions.get((name, dask_worker.address)):
+        await asyncio.to_thread(session.unpacker.receive, contents)
+
+
+async def end(name: str, dask_worker: distributed.Worker) -> None:
+    """Stop the command's trials, and delete its files."""
+    _ended.append((name, dask_worker.address))
+    if name in dask_worker.plugins:
+        await dask_worker.plugin_remove(name)
+    elif session := _sessions.get((name, dask_worker.address)):
+        await session.teardown(dask_worker)
+
+
+def _answer(order: Order, host: distributed.Worker, work: Callable[["_Session", Any], object]) -> bytes:
+    """Nothing is raised, since Dask would log it unredacted."""
+    redact: Callable[[str], str] = Redactor()
+    try:
+        with in_english():
+            session = _session(order, host)
+            redact = session.worker.redact
+            return pickle.dumps(session.carry_out(order, work))
+    except Interrupted:
+        return pickle.dumps(Stopped())
+    except BenchError as error:
+        problems = error.problems
+    except OSError as error:
+        problems = (Problem.of_os_error(error),)
+    except Exception as error:
+        problems = (Problem("", f"{type(error).__name__}: {error}"),)
+    worker = say("the worker {name}", name=f"{host.address} ({socket.gethostname()})")
+    named = (replace(problem, place=joined(": ", [worker, problem.place])) for problem in problems)
+    return pickle.dumps(Failure(tuple(problem.redacted(redact) for problem in named)))
+
+
+def _session(order: Order, host: distributed.Worker) -> "_Session":
+    if order.software != software():
+        raise BenchError(other_software("", software(), order.software))
+    key = order.session, host.address
+    with _opening:
+        if key in _ended:
+            raise Interrupted
+        if key not in _sessions:
+            _sessions[key] = _Session(order.session, pickle.loads(order.project), host)
+            host.loop.add_callback(_sessions[key].watch)
+        return _sessions[key]
+
+
+class _Session(distributed.WorkerPlugin):
+    """As a plugin, it is also torn down when the worker is."""
+
+    def __init__(self, name: str, project: RemoteProject, host: distributed.Worker) -> None:
+        self.name, self._host = name, host
+        self.worker = RemoteWorker(project.on_this_machine(_private_to(host)))
+        self.worker.enter_context(reaper(self.worker.scratch.path))
+        self.unpacker = Unpacker(self.worker, lambda digests: self._tell(FilesWanted(host.address, digests)))
+        self._stop, self._orders = self.worker.scratch.stop, SharedLock()
+
+    def carry_out(self, order: Order, work: Callable[["_Session", Any], object]) -> object:
+        with self._orders.alongside():
+            if self._stop.is_set():
+                raise Interrupted
+            with self.unpacker.opened(order.body) as body:
+                return work(self, body)
+
+    def run_trial(self, spec: TrialSpec, ticket: str) -> TrialResult:
+        inbox: queue.SimpleQueue[Message] = queue.SimpleQueue()
+        TrialThread(spec, self.worker, inbox.put).start()
+        attempt, result = os.urandom(8).hex(), None
+        while not isinstance(message := inbox.get(), Ended):
+            if isinstance(message, TrialResult):
+                result = message
+            else:
+                self._tell(Report(ticket, attempt, self._host.address, message))
+        # Whatever is shutting the worker down may have killed a check too.
+        if not result or self._host.status == distributed.Status.closing:
+            raise message.error or Interrupted
+        if result.trial.sandbox_dir:
+            result.trial.sandbox_dir = f"{socket.gethostname()}:{result.trial.sandbox_dir}"
+        return result
+
+    async def watch(self) -> None:
+        """The client holds a task with the session's name, which the scheduler forgets if the client dies."""
+        await self._host.plugin_add(self, name=self.name)
+        while not self._stop.is_set():
+            await asyncio.sleep(_WATCH_SECONDS)
+            with suppress(OSError, RuntimeError):  # Without its scheduler, the worker closes by itself.
+                states = await self._host.scheduler.get_task_status(keys=[self.name])
+                if states[self.name] in (None, "forgotten") and not self._stop.is_set():
+                    await end(self.name, self._host)
+                    await self._discard_unread()
+
+    async def _discard_unread(self) -> None:
+        with suppress(KeyError):  # The client has closed its queue.
+            await self._host.scheduler.queue_get(name=self.name, batch=True)
+
+    async def teardown(self, worker: distributed.Worker) -> None:
+        _ended.append((self.name, worker.address))
+        _sessions.pop((self.name, worker.address), None)
+        self._stop.set()
+        await asyncio.to_thread(self._close)
+
+    def _close(self) -> None:
+        with self._orders.alone():
+            self.worker.close()
+
+    def _tell(self, message: FilesWanted | Report) -> None:
+        """It waits, to keep the messages in order. A failure means that the client or the scheduler has gone."""
+        if self._stop.is_set():
+            return
+        putting = self._host.scheduler.queue_put(name=self.name, data=pickle.dumps(message))
+        sent = asyncio.run_coroutine_threadsafe(putting, self._host.loop.asyncio_loop)  # type: ignore[attr-defined]
+        while not (wait([sent], 0.2).done or self._stop.is_set()):
+            pass
+
+
+def _private_to(host: distributed.Worker) -> list[Path]:
+    """With the cluster's keys, an agent could run anything on it."""
+    security = host.security
+    tls = [
+        getattr(security, f"tls_{role}_{kind}")
+        for role in ("client", "scheduler", "worker")
+        for kind in ("key", "cert")
+    ]
+    return [
+        Path(path).absolute() for path in (host.local_directory, "/etc/dask", *tls) if path and os.path.exists(path)
+    ]

@@ -1,0 +1,104 @@
+"""Turning an order back into a trial. The files that it refers to are fetched from the client, each once."""
+
+import io
+import pickle
+import stat
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from dsh_bench.cluster.messages import Reference, SnapshotParcel, TreeParcel
+from dsh_bench.cluster.remote_project import RemoteWorker
+from dsh_bench.errors import Interrupted
+from dsh_bench.files.tree import Tree
+from dsh_bench.results.snapshot import Snapshot
+from dsh_bench.sandbox.folder_cache import FolderCache
+
+_ASK_AGAIN_SECONDS = 60
+
+
+class Unpacker:
+    """All that it writes lies in the worker's scratch folder, which no trial can read."""
+
+    def __init__(self, worker: RemoteWorker, ask_for: Callable[[frozenset[str]], None]) -> None:
+        self._worker, self._ask_for = worker, ask_for
+        self._trees = FolderCache[Tree](worker.scratch)
+        self._snapshots: dict[str, Snapshot] = {}
+        self._arrived: set[str] = set()
+        self._failure: OSError | None = None
+        self._fetching, self._arrival = threading.Lock(), threading.Event()
+
+    @contextmanager
+    def opened(self, packed: bytes) -> Iterator[Any]:
+        with ExitStack() as in_use:
+
+            class Unpickler(pickle.Unpickler):
+                def persistent_load(_self, reference: Reference) -> Tree | Snapshot:
+                    kind, name = reference
+                    if kind == "snapshot":
+                        return self._snapshot(name)
+                    return in_use.enter_context(self._trees.opened(name, partial(self._write_tree, name)))
+
+            yield Unpickler(io.BytesIO(packed)).load()
+
+    def receive(self, contents: Iterable[bytes]) -> None:
+        """A full disk is reported by the trial that waits. Raised here, Dask would log it with the contents."""
+        try:
+            self._arrived.update(self._worker.contents.add(data, None) for data in contents)
+        except OSError as error:
+            self._failure = error
+        self._arrival.set()
+
+    def _snapshot(self, name: str) -> Snapshot:
+        if name not in self._snapshots:
+            parcel: SnapshotParcel = self._parcel(name)
+            self._fetch(parcel.digests)
+            if parcel.home:
+                self._worker.project.saved_keys[parcel.home] = parcel.saved_keys
+            self._snapshots.setdefault(name, parcel.snapshot)
+        return self._snapshots[name]
+
+    def _write_tree(self, name: str, folder: Path) -> Tree:
+        parcel: TreeParcel = self._parcel(name)
+        self._fetch(parcel.digests.values())
+        for member in parcel.members:
+            path = folder / member.path
+            if member.link is not None:
+                path.symlink_to(member.link)
+            elif stat.S_ISDIR(member.mode):
+                path.mkdir()
+            else:
+                path.write_bytes(self._content(parcel.digests[member.path]))
+                path.chmod(stat.S_IMODE(member.mode) | stat.S_IRUSR)
+        return Tree(folder, parcel.members)
+
+    def _parcel(self, name: str) -> Any:
+        self._fetch([name])
+        return pickle.loads(self._content(name))
+
+    def _content(self, name: str) -> bytes:
+        data = self._worker.contents.whole(name)
+        assert data is not None
+        return data
+
+    def _fetch(self, digests: Iterable[str]) -> None:
+        wanted = frozenset(digests)
+        if wanted <= self._arrived:
+            return
+        with self._fetching:  # Or two trials would ask for the same file.
+            ask_at = time.monotonic()
+            while missing := wanted - self._arrived:
+                if self._worker.scratch.stop.is_set():
+                    raise Interrupted
+                if self._failure:
+                    raise self._failure
+                is_due = time.monotonic() >= ask_at
+                if is_due:
+                    self._ask_for(missing)
+                if self._arrival.wait(0.2) or is_due:
+                    self._arrival.clear()
+                    ask_at = time.monotonic() + _ASK_AGAIN_SECONDS

@@ -1,0 +1,62 @@
+"""Making the sandbox in which a case is worked on: its files, dependencies and instructions, and its `setup`."""
+
+import os
+import stat
+from collections.abc import Callable
+
+from dsh_bench.agents.base import Fault
+from dsh_bench.cases.model import Case
+from dsh_bench.checks.command import how_it_ended, with_output
+from dsh_bench.files.git import exclude_from_git
+from dsh_bench.files.instructions import INSTRUCTION_FILES
+from dsh_bench.files.overlay import Overlay
+from dsh_bench.files.python_layout import import_roots
+from dsh_bench.files.tree import Tree
+from dsh_bench.i18n import say
+from dsh_bench.sandbox.sandbox import Sandbox
+from dsh_bench.trial.prepare.installed import Installed
+from dsh_bench.trial.worker import Prepared
+
+_SETUP_SECONDS = 600
+
+
+def open_sandbox(case: Case, prepared: Prepared, on_prepare: Callable[[], None] = lambda: None) -> Sandbox:
+    installed = prepared.dependencies.installed(case, on_prepare)
+    return Sandbox(prepared.confinement, case.fixture, [installed.folder] if isinstance(installed, Installed) else [])
+
+
+def set_up(sandbox: Sandbox, case: Case, prepared: Prepared) -> Fault | None:
+    installed = prepared.dependencies.installed(case)
+    if isinstance(installed, Fault):
+        return installed
+    if installed:
+        installed.lay(sandbox)
+    if case.commit and case.fixture and (roots := import_roots([member.path for member in case.fixture.files])):
+        # Before any installed copy, so that the project's code is the workspace's.
+        folders = (os.path.normpath(os.path.join(sandbox.workspace.root, root)) for root in roots)
+        sandbox.environment["PYTHONPATH"] = os.pathsep.join(folders)
+    takes_all = bool(case.commit) or case.is_inspection
+    instructions = prepared.ready.stage.instructions(for_history=takes_all) if prepared.ready else None
+    if instructions:
+        fitting = _fitting(instructions, sandbox)
+        Overlay(sandbox.workspace.root, sandbox.new_private_folder()).lay(fitting)
+        exclude_from_git(sandbox.workspace.root, (member.path for member in fitting.files))
+    if case.setup_line:
+        finished = sandbox.run(case.setup_line, _SETUP_SECONDS)
+        if finished.exit_code != 0:
+            return Fault(with_output(say("the setup command {ending}", ending=how_it_ended(finished)), finished))
+    if installed or instructions or case.setup_line:
+        sandbox.accept_setup()
+    return None
+
+
+def _fitting(instructions: Tree, sandbox: Sandbox) -> Tree:
+    """Without the instructions for folders that the workspace does not have."""
+
+    def fits(path: str) -> bool:
+        folder, _slash, name = path.rpartition("/")
+        return name not in INSTRUCTION_FILES or sandbox.workspace.had(folder or ".")
+
+    files = [member.path for member in instructions.members if stat.S_ISREG(member.mode) and fits(member.path)]
+    kept = (each for each in instructions.members if any(f"{path}/".startswith(f"{each.path}/") for path in files))
+    return Tree(instructions.root, tuple(kept))
