@@ -11,10 +11,8 @@ PACKAGE = Path(__file__).parent.parent / "src/dsh_bench"
 def messages() -> list[str]:
     """From the syntax tree: the usual extractors miss calls inside f-strings on Python 3.11."""
     nodes = (node for path in sorted(PACKAGE.rglob("*.py")) for node in ast.walk(ast.parse(path.read_bytes())))
-    calls = (
-        node for node in nodes if isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("_", "N_", "say")
-    )
-    return list(dict.fromkeys(call.args[0].value for call in calls if isinstance(call.args[0], ast.Constant)))
+    calls = (node for node in nodes if isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("_", "N_"))
+    return sorted({call.args[0].value for call in calls if isinstance(call.args[0], ast.Constant)})
 
 
 def main() -> None:

@@ -20,6 +20,7 @@ import dsh_bench.cli.app  # Its help is translated as it is imported, so no test
 from dsh_bench import Comparison, Scorecard, i18n
 from dsh_bench.agents.scripted.wire import Reply
 from dsh_bench.errors import Exit, Problem
+from dsh_bench.reasons import Reason
 from dsh_bench.results.record import now
 from dsh_bench.results.scorecard import CaseResult, Trial
 from dsh_bench.results.snapshot import Part
@@ -400,9 +401,9 @@ def scorecard(**cases):
 
 def set_retry_pauses(monkeypatch, *seconds):
     """A passing fault is retried once after each of these pauses. An outage has the same pauses."""
-    monkeypatch.setattr("dsh_bench.trial.retrying.RETRY_PAUSES_SECONDS", seconds)
+    monkeypatch.setattr("dsh_bench.agents.retrying.RETRY_PAUSES_SECONDS", seconds)
     if seconds:
-        monkeypatch.setattr("dsh_bench.trial.retrying.OUTAGE_PAUSES_SECONDS", seconds)
+        monkeypatch.setattr("dsh_bench.agents.retrying.OUTAGE_PAUSES_SECONDS", seconds)
 
 
 def inject_faults(monkeypatch, *faults):
@@ -416,7 +417,10 @@ def inject_faults(monkeypatch, *faults):
 
     def attempt(self, *_arguments):
         Path(self.sandbox.workspace.root, "spoilt" if coming else "done.txt").touch(exist_ok=False)
-        return Attempt(fault=Fault(*coming.pop(0)) if coming else None)
+        if not coming:
+            return Attempt()
+        reason, scope = coming.pop(0)
+        return Attempt(fault=Fault(Reason.text(reason), scope))
 
     monkeypatch.setattr("dsh_bench.agents.command._Process.run", attempt)
     return coming

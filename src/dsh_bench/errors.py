@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from enum import IntEnum
 
-from dsh_bench.i18n import Sentence, _, joined
+from dsh_bench.i18n import _, rewrite, worded
+from dsh_bench.reasons import Reason, joined
 
 
 class Exit(IntEnum):
@@ -37,22 +38,38 @@ class Problem:
         return Problem(str(error.filename or ""), str(error.strerror or error), hint)
 
     def redacted(self, redact: Callable[[str], str]) -> "Problem":
-        return Problem(redact(self.place), redact(self.cause), redact(self.hint))
+        """Apply a redaction, or any other rewriting, to each of its texts."""
+        return Problem(*(rewrite(text, redact) for text in (self.place, self.cause, self.hint)))
+
+    def worded(self) -> "Problem":
+        """Return the problem in the user's language, for one that was found on another machine."""
+        return Problem(worded(self.place), worded(self.cause), worded(self.hint))
 
     @property
     def summary(self) -> str:
-        return joined(": ", [self.place, self.cause])
+        return ": ".join(filter(None, [self.place, self.cause]))
+
+    @property
+    def reason(self) -> Reason:
+        """The problem in the form that is stored."""
+        summary = joined(": ", [self.place, self.cause])
+        return Reason("problem", summary=summary, hint=Reason.text(self.hint)) if self.hint else summary
 
     def __str__(self) -> str:
-        return joined(" ", [self.summary, Sentence.of("({hint})", {"hint": self.hint}) if self.hint else ""])
+        return f"{self.summary} ({self.hint})" if self.hint else self.summary
 
 
 class BenchError(Exception):
     """Bad input or configuration. Front ends show its problems, never a traceback."""
 
     def __init__(self, *problems: Problem) -> None:
-        super().__init__(joined("\n", map(str, problems)))
+        super().__init__("\n".join(map(str, problems)))
         self.problems = problems
+
+    @property
+    def reason(self) -> Reason:
+        """The error in the form that is stored."""
+        return joined("\n", (problem.reason for problem in self.problems))
 
 
 class Interrupted(Exception):

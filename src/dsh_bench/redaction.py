@@ -6,10 +6,11 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
+from functools import partial
 from itertools import zip_longest
 from urllib.parse import quote
 
-from dsh_bench.i18n import reworded
+from dsh_bench.i18n import AnyText, rewrite
 
 MARK = "[REDACTED]"
 _SHORTEST_SECRET = 6
@@ -116,8 +117,8 @@ class Redactor:
         values = (match[0].removeprefix(match.groupdict().get("keep", "")) for match in matches)
         return [value for value in values if len(value) >= 12 or not value.isalpha()]
 
-    def __call__(self, text: str) -> str:
-        return reworded(text, self._clean(text))
+    def __call__(self, text: AnyText) -> AnyText:
+        return rewrite(text, self._clean)
 
     def _clean(self, text: str) -> str:
         text = text.encode(errors="replace").decode()  # A lone surrogate could not be stored.
@@ -154,7 +155,7 @@ class Redactor:
             return self(value)
         return MARK if str(value) in self._secrets else value
 
-    def clip(self, text: str, limit: int) -> str:
+    def clip(self, text: AnyText, limit: int) -> AnyText:
         """Redact, then cut: the other order could leave half of a secret."""
         return clip(self(text), limit)
 
@@ -168,14 +169,18 @@ def secret_arguments(words: Sequence[str]) -> Iterator[str]:
             yield value
 
 
-def clip(text: str, limit: int) -> str:
+def clip(text: AnyText, limit: int) -> AnyText:
     """Keep the head and the tail, and mark the cut."""
+    return rewrite(text, partial(_clip, limit=limit)) if len(text) > limit else text
+
+
+def _clip(text: str, limit: int) -> str:
     if len(text) <= limit:
         return text
     half = max(limit // 2, 1)
     earlier = _EARLIER_CUT.finditer(text, half, len(text) - half)
     count = len(text) - 2 * half + sum(int(cut[1]) - len(cut[0]) for cut in earlier)
-    return reworded(text, f"{text[:half]}\n[… {count} characters cut …]\n{text[-half:]}")
+    return f"{text[:half]}\n[… {count} characters cut …]\n{text[-half:]}"
 
 
 def was_cut(text: str) -> bool:

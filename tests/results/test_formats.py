@@ -10,7 +10,8 @@ from strategies import seeded
 
 from dsh_bench.errors import BenchError
 from dsh_bench.results.formats import parse_scorecard
-from dsh_bench.results.scorecard import VERSION, AssertionResult, CaseResult, Scorecard, Trial
+from dsh_bench.results.record import VERSION
+from dsh_bench.results.scorecard import AssertionResult, CaseResult, Scorecard, Trial
 from dsh_bench.results.store import read_run
 from dsh_bench.results.summary import summarize
 from dsh_bench.results.trace import Usage

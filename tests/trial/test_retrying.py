@@ -1,7 +1,7 @@
 """How long a trial waits for an endpoint."""
 
 from dsh_bench.agents.base import Fault, Outage
-from dsh_bench.trial.retrying import RetryPolicy
+from dsh_bench.agents.retrying import RetryPolicy
 
 
 def pauses(policy, fault):
@@ -11,7 +11,7 @@ def pauses(policy, fault):
 def test_an_outage_is_waited_for_ever_more_slowly_until_the_time_is_up():
     policy, down = RetryPolicy(200), Fault("503", "transient", Outage())
     assert pauses(policy, down) == [1, 4, 15, 30, 60, 60, 30]
-    last = policy.last_word(down)
+    last = policy.giving_up(down)
     assert (last.scope, "after waiting 200 s" in last.reason) == ("run", True)
 
 

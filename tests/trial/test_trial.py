@@ -10,7 +10,7 @@ from dsh_bench import load_suite
 from dsh_bench.cases import native
 from dsh_bench.files.contents import Contents
 from dsh_bench.trial.run import run_trial
-from dsh_bench.trial.spec import Conditions, TrialResult, TrialSpec
+from dsh_bench.trial.spec import Conditions, RunAgent, TrialResult, TrialSpec
 from dsh_bench.trial.worker import Worker
 
 
@@ -25,7 +25,7 @@ def test_a_spec_and_its_result_can_travel_and_nothing_is_saved(place, carried):
     snapshot = place.run("touch done.txt").card.setup.snapshot
     (place.root / "agent.sh").unlink()
     suite, stored = load_suite("demo"), place.stored_text()
-    spec = TrialSpec(suite.cases[0], Conditions(suite.folder, "command", snapshot), number=7)
+    spec = TrialSpec(suite.cases[0], Conditions(suite.folder, "command", snapshot), RunAgent(), number=7)
     with Worker(place.project, Contents(place.project.store.contents_folder)) as worker:
         result = run_trial(carried(spec), worker)
     assert (result.trial.outcome, result.trial.number, result.artifacts.files[0].path) == ("pass", 7, "done.txt")

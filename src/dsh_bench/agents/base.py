@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field
 from dsh_bench.documents.schema import Document, Names, RelativePath, Text, Words
 from dsh_bench.documents.yaml_values import typed
 from dsh_bench.files.tree import Tree
-from dsh_bench.i18n import say
+from dsh_bench.reasons import Reason
 from dsh_bench.results.setup import Loaded
 from dsh_bench.results.trace import Entry, Trace, Usage
 from dsh_bench.sandbox.sandbox import Sandbox
@@ -72,9 +72,9 @@ class Outage:
 class Fault:
     """Why a trial measured nothing."""
 
-    reason: str
+    reason: Reason
     scope: Literal["transient", "trial", "run"] = "trial"
-    """A passing fault is worth a retry. One of the run would spoil every later trial too."""
+    """A transient fault is worth a retry. One of the run would spoil every later trial too."""
     outage: Outage | None = None
 
 
@@ -100,7 +100,7 @@ class Attempt:
     usage: Usage | None = None
     usage_missing: bool = False
     """A reply came without its token counts, so `usage` is unknown."""
-    failure: str | None = None
+    failure: Reason | None = None
     """The agent ran out of time, tokens or context, or wrote a tool call that cannot be read."""
     timed_out_after_s: float | None = None
     left_running: list[str] = field(default_factory=list)
@@ -109,7 +109,7 @@ class Attempt:
     reported: Reported = field(default_factory=Reported)
 
     def time_out(self, timeout_s: float) -> None:
-        self.failure = say("the agent timed out after {seconds} s", seconds=f"{timeout_s:g}")
+        self.failure = Reason("agent-timed-out", seconds=f"{timeout_s:g}")
         self.timed_out_after_s = timeout_s
 
 

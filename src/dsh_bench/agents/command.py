@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dsh_bench.agents.base import Attempt, Conversation, Fault, OnActivity, Task
-from dsh_bench.i18n import N_, joined, say
+from dsh_bench.reasons import Reason
 from dsh_bench.sandbox.environment import proxy_settings
 from dsh_bench.sandbox.sandbox import Sandbox
 from dsh_bench.sandbox.visibility import install_root
@@ -80,7 +80,7 @@ class _Process:
             try:
                 finished = self.sandbox.run(self.words, deadline - time.monotonic(), env, stdin=text)
             except OSError as error:
-                reason = say("{program} could not be started: {problem}", program=self.words[0], problem=error.strerror)
+                reason = Reason("agent-not-started", program=self.words[0], problem=error.strerror)
                 return Attempt(fault=Fault(reason, "run"))
             deadline += finished.paused_s
             # The last line break is how programs print, not part of what they say.
@@ -89,11 +89,9 @@ class _Process:
             if finished.exit_code is None:
                 attempt.time_out(self.task.timeout_s)
             elif code := finished.exit_code:
-                ending = say(
-                    N_("exited with {code}") if code > 0 else N_("was killed by signal {code}"), code=abs(code)
-                )
-                reason = say("the agent command {ending}", ending=ending)
-                attempt.fault = Fault(joined("\n", [reason, finished.stderr.text.strip()]))
+                ending = Reason("exited" if code > 0 else "was-killed", code=abs(code))
+                reason = Reason("agent-command-ended", ending=ending)
+                attempt.fault = Fault(reason.with_output(finished.stderr.text.strip()))
             if attempt.failure or attempt.fault:
                 break
         return attempt

@@ -11,7 +11,7 @@ from dsh_bench.checks.contents import regular_file, whole_text
 from dsh_bench.checks.files import FileAssertion
 from dsh_bench.checks.patterns import Pattern, matches
 from dsh_bench.documents.schema import AnyJson, NonEmptyText, OneOrMore, Text
-from dsh_bench.i18n import N_, joined, say
+from dsh_bench.reasons import Reason
 
 
 class AnswerAssertion(Assertion):
@@ -22,16 +22,16 @@ class AnswerAssertion(Assertion):
     negate: bool = False
     """Pass when the opposite holds."""
 
-    def test(self, answer: str, stop: Event) -> tuple[bool, str]:
+    def test(self, answer: str, stop: Event) -> tuple[bool, Reason]:
         """Whether it holds, and what was found."""
         raise NotImplementedError
 
-    def check(self, submission: Submission, metrics: dict[str, float]) -> str:
+    def check(self, submission: Submission, metrics: dict[str, float]) -> Reason:
         holds, finding = self.test(submission.answer, submission.sandbox.stop)
         if submission.answer_cut and not holds and not self.start_decides:
-            raise Unmeasured(say("the answer is too long to be checked whole"))
+            raise Unmeasured(Reason("answer-too-long"))
         if holds == self.negate:
-            raise Failed(joined("\n", [finding, submission.answer.rstrip()]))
+            raise Failed(finding.with_output(submission.answer.rstrip()))
         return finding
 
 
@@ -43,11 +43,9 @@ class AnswerEquals(AnswerAssertion):
     kind: Literal["answer-equals"]
     value: Text
 
-    def test(self, answer: str, stop: Event) -> tuple[bool, str]:
+    def test(self, answer: str, stop: Event) -> tuple[bool, Reason]:
         equal = answer.replace("\r\n", "\n") == self.value
-        return equal, say(
-            N_("the answer is {text}") if equal else N_("the answer is not {text}"), text=quoted(self.value)
-        )
+        return equal, Reason("answer-is" if equal else "answer-is-not", text=quoted(self.value))
 
 
 class AnswerContains(AnswerAssertion):
@@ -58,14 +56,14 @@ class AnswerContains(AnswerAssertion):
     match: Literal["all", "any"] = "all"
     ignore_case: bool = False
 
-    def test(self, answer: str, stop: Event) -> tuple[bool, str]:
+    def test(self, answer: str, stop: Event) -> tuple[bool, Reason]:
         fold = str.lower if self.ignore_case else str
         text = fold(answer.replace("\r\n", "\n"))
         found = [value for value in self.value if fold(value) in text]
         if len(found) == len(self.value) or (found and self.match == "any"):
-            return True, say("the answer holds {texts}", texts=", ".join(map(quoted, found)))
+            return True, Reason("answer-holds", texts=", ".join(map(quoted, found)))
         lacking = (quoted(value) for value in self.value if value not in found)
-        return False, say("the answer lacks {texts}", texts=", ".join(lacking))
+        return False, Reason("answer-lacks", texts=", ".join(lacking))
 
 
 class AnswerStartsWith(AnswerAssertion):
@@ -76,10 +74,10 @@ class AnswerStartsWith(AnswerAssertion):
     kind: Literal["answer-starts-with"]
     value: NonEmptyText
 
-    def test(self, answer: str, stop: Event) -> tuple[bool, str]:
+    def test(self, answer: str, stop: Event) -> tuple[bool, Reason]:
         holds = answer.startswith(self.value)
-        cause = N_("the answer starts with {text}") if holds else N_("the answer does not start with {text}")
-        return holds, say(cause, text=quoted(self.value))
+        cause = "answer-starts-with" if holds else "answer-starts-otherwise"
+        return holds, Reason(cause, text=quoted(self.value))
 
 
 class AnswerMatches(AnswerAssertion):
@@ -88,10 +86,10 @@ class AnswerMatches(AnswerAssertion):
     kind: Literal["answer-matches"]
     value: Pattern
 
-    def test(self, answer: str, stop: Event) -> tuple[bool, str]:
+    def test(self, answer: str, stop: Event) -> tuple[bool, Reason]:
         holds = matches(self.value, answer, stop)
-        cause = N_("/{pattern}/ matches the answer") if holds else N_("/{pattern}/ does not match the answer")
-        return holds, say(cause, pattern=self.value)
+        cause = "answer-matches" if holds else "answer-does-not-match"
+        return holds, Reason(cause, pattern=self.value)
 
 
 class AnswerIsJson(AnswerAssertion):
@@ -99,12 +97,12 @@ class AnswerIsJson(AnswerAssertion):
 
     kind: Literal["answer-is-json"]
 
-    def test(self, answer: str, stop: Event) -> tuple[bool, str]:
+    def test(self, answer: str, stop: Event) -> tuple[bool, Reason]:
         try:
             json_values.parse(answer)
         except ValueError as error:
-            return False, say("the answer is not JSON: {problem}", problem=json_values.problem(error))
-        return True, say("the answer is JSON")
+            return False, Reason("answer-not-json", problem=json_values.problem(error))
+        return True, Reason("answer-is-json")
 
 
 class AnswerJsonEquals(AnswerAssertion):
@@ -115,10 +113,10 @@ class AnswerJsonEquals(AnswerAssertion):
     allow_bare_text: bool = False
     """Where the value is a string, the answer need not put it in quotes."""
 
-    def test(self, answer: str, stop: Event) -> tuple[bool, str]:
+    def test(self, answer: str, stop: Event) -> tuple[bool, Reason]:
         bare = self.allow_bare_text and answer.strip() == self.value
         difference = None if bare else _json_difference(answer, self.value)
-        return not difference, difference or say("the answer equals the JSON value")
+        return not difference, difference or Reason("answer-equals-json")
 
 
 class FileJsonEquals(FileAssertion):
@@ -127,14 +125,14 @@ class FileJsonEquals(FileAssertion):
     kind: Literal["file-json-equals"]
     value: AnyJson
 
-    def check(self, submission: Submission, metrics: dict[str, float]) -> str:
+    def check(self, submission: Submission, metrics: dict[str, float]) -> Reason:
         if difference := _json_difference(whole_text(regular_file(submission, self.path)), self.value):
             raise Failed(difference)
-        return say("it equals the JSON value")
+        return Reason("file-equals-json")
 
 
-def _json_difference(text: str, expected: object) -> str | None:
+def _json_difference(text: str, expected: object) -> Reason | None:
     try:
         return json_values.difference(json_values.parse(text), expected)
     except ValueError as error:
-        return say("it is not JSON: {problem}", problem=json_values.problem(error))
+        return Reason("not-json", problem=json_values.problem(error))

@@ -8,8 +8,9 @@ from dsh_bench import limits
 from dsh_bench.agents.base import Play
 from dsh_bench.documents.schema import Document, Words
 from dsh_bench.files.tree import Tree
-from dsh_bench.i18n import joined, reworded, say
+from dsh_bench.i18n import AnyText, rewrite
 from dsh_bench.judge.asking import Judge
+from dsh_bench.reasons import Reason, ReasonError, joined
 from dsh_bench.redaction import Redactor
 from dsh_bench.results.scorecard import AssertionResult, Tally
 from dsh_bench.results.trace import Trace, Usage
@@ -35,7 +36,7 @@ class Submission:
     judge: Judge | None = None
     judge_cost_usd: float = 0.0
     solution: Play | None = None
-    is_rehearsal: bool = False
+    is_control_run: bool = False
     """The work is the solution's, so a program that is missing is the machine's fault."""
     is_from_commit: bool = False
     outdated: tuple[str, ...] = ()
@@ -44,22 +45,25 @@ class Submission:
     tally: Tally | None = None
     """What the `tests` assertion that is being checked has found."""
 
-    def as_stored(self, detail: str, limit: int = limits.DETAIL_CHARS) -> str:
-        """Redacted and cut. Paths in output read better without the workspace's."""
-        return self.redact.clip(reworded(detail, detail.replace(self.sandbox.workspace.root + os.sep, "")), limit)
+    def as_stored(self, text: AnyText, limit: int = limits.DETAIL_CHARS) -> AnyText:
+        """Redact and cut a text, and take the workspace's own path out of the paths in it."""
+        prefix = self.sandbox.workspace.root + os.sep
+        return self.redact.clip(rewrite(text, lambda piece: piece.replace(prefix, "")), limit)
 
     def whole_trace(self) -> Trace:
         """An unread trace must not look like one without tool calls."""
-        if not self.trace or self.trace.flaw:
-            raise Unmeasured(self.trace.flaw if self.trace else say("a command target has no trace"))
+        if not self.trace:
+            raise Unmeasured(Reason("no-trace"))
+        if self.trace.flaw:
+            raise Unmeasured(self.trace.flaw)
         return self.trace
 
 
-class Failed(Exception):
+class Failed(ReasonError):
     """The assertion does not hold, for the reason given."""
 
 
-class Unmeasured(Exception):
+class Unmeasured(ReasonError):
     """The check could not be made, through no fault of the agent."""
 
 
@@ -76,7 +80,7 @@ class Assertion(Document):
     def subject(self) -> str:
         return ""
 
-    def check(self, submission: Submission, metrics: dict[str, float]) -> str:
+    def check(self, submission: Submission, metrics: dict[str, float]) -> Reason:
         """Say what was found, or raise `Failed` or `Unmeasured`. It may publish named figures in `metrics`."""
         raise NotImplementedError
 
@@ -85,9 +89,9 @@ class Assertion(Document):
         try:
             result.detail, result.passed = self.check(submission, metrics), True
         except Failed as failure:
-            result.detail = str(failure)
+            result.detail = failure.reason
         except Unmeasured as obstacle:
-            result.detail, result.error = str(obstacle), True
+            result.detail, result.error = obstacle.reason, True
         if self.metric and not result.error:
             metrics[self.metric] = min(metrics.get(self.metric, 1), float(result.passed))
         return result
@@ -98,7 +102,7 @@ class RuleResult(NamedTuple):
 
     name: str
     holds: bool
-    objection: str
+    objection: Reason
 
 
 def all_hold(prefix: str, findings: list[RuleResult], metrics: dict[str, float]) -> None:

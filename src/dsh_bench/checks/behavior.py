@@ -10,7 +10,8 @@ from dsh_bench.checks.base import Assertion, RuleResult, Submission, Unmeasured,
 from dsh_bench.checks.tool_names import DONE_BY_CODE, DSH_TOOLS, RUN_CODE, letters, on_any_platform
 from dsh_bench.documents.schema import Document, Names, NonEmptyText, Words, invalid
 from dsh_bench.documents.yaml_values import typed
-from dsh_bench.i18n import N_, _, joined, say
+from dsh_bench.i18n import _
+from dsh_bench.reasons import Reason, joined
 from dsh_bench.redaction import was_cut
 from dsh_bench.results.trace import Entry
 
@@ -67,7 +68,7 @@ class ToolBehavior(Assertion):
         wanted |= {rule.name for rule in self.arguments} | {rule.name for rule in self.results}
         return {*self.limited_tools, *(self.allowed or ()), *wanted}
 
-    def check(self, submission: Submission, metrics: dict[str, float]) -> str:
+    def check(self, submission: Submission, metrics: dict[str, float]) -> Reason:
         trace = submission.whole_trace()
         calls = trace.calls(self.scope)
         unseen = self._unseen({call.tool for call in calls})
@@ -76,28 +77,25 @@ class ToolBehavior(Assertion):
         all_hold(f"dsh.tool.{self.scope}.", findings, metrics)
         if unseen:
             raise Unmeasured(joined("; ", dict.fromkeys(unseen.values())))
-        return say("the {count} tool calls keep the rules", count=len(calls))
+        return Reason("tool-rules-kept", count=len(calls))
 
-    def _unseen(self, called: set[str]) -> dict[str, str]:
+    def _unseen(self, called: set[str]) -> dict[str, Reason]:
         """The findings that these calls can break but cannot prove, each with the reason."""
         ran_code = RUN_CODE in called and RUN_CODE not in (self.allowed or ())
         by_letters = {letters(tool): tool for tool in called if tool in DSH_TOOLS}
-        unseen: dict[str, str] = {}
+        unseen: dict[str, Reason] = {}
         limits = {"forbidden": self.forbidden, "maximumCalls": tuple(self.maximum_calls)}
         limits["forbiddenArguments"] = tuple(rule.name for rule in self.forbidden_arguments)
         for key, names in limits.items():
             for name in names:
                 if ran_code and name in DONE_BY_CODE:
-                    unseen[f"{key}.{name}"] = say(
-                        "{runner} can do the work of {tool} without calling it; check the files instead, "
-                        "or list {runner} under `allowed` to count only calls",
+                    unseen[f"{key}.{name}"] = Reason(
+                        "tool-bypassable",
                         runner=RUN_CODE,
                         tool=name,
                     )
                 elif name not in called and (meant := by_letters.get(letters(name))):
-                    unseen[f"{key}.{name}"] = say(
-                        '{key} names "{name}", but the tool is "{tool}"', key=key, name=name, tool=meant
-                    )
+                    unseen[f"{key}.{name}"] = Reason("tool-misspelt", key=key, name=name, tool=meant)
         return unseen
 
     def _findings(self, calls: list[Entry]) -> Iterator[RuleResult]:
@@ -105,42 +103,40 @@ class ToolBehavior(Assertion):
         if self.allowed is not None:
             allowed = set(map(on_any_platform, self.allowed))
             others = sorted({call.tool for call in calls if on_any_platform(call.tool) not in allowed})
-            yield RuleResult(
-                "allowed", not others, say("{tools} was called but is not allowed", tools=", ".join(others))
-            )
+            yield RuleResult("allowed", not others, Reason("tool-not-allowed", tools=", ".join(others)))
         for name in self.required:
-            cause = N_("every call of {tool} failed") if _calls_of(name, calls) else N_("{tool} was never called")
-            yield RuleResult(f"required.{name}", bool(_calls_of(name, succeeded)), say(cause, tool=name))
+            cause = "tool-always-failed" if _calls_of(name, calls) else "tool-never-called"
+            yield RuleResult(f"required.{name}", bool(_calls_of(name, succeeded)), Reason(cause, tool=name))
         for name in self.forbidden:
             made = len(_calls_of(name, calls))
-            objection = say("{tool} is forbidden, and has {count} calls", tool=name, count=made)
+            objection = Reason("tool-forbidden", tool=name, count=made)
             yield RuleResult(f"forbidden.{name}", not made, objection)
         for name, most in self.maximum_calls.items():
             made = len(_calls_of(name, calls))
-            objection = say("{tool} has {count} calls (at most {most})", tool=name, count=made, most=most)
+            objection = Reason("tool-too-many-calls", tool=name, count=made, most=most)
             yield RuleResult(f"maximumCalls.{name}", made <= most, objection)
         for index, rule in enumerate(self.arguments):
             holds = any(_has_arguments(call, rule.contains) for call in _calls_of(rule.name, succeeded))
-            objection = say("no call of {tool} succeeded with {arguments}", tool=rule.name, arguments=rule.contains)
+            objection = Reason("tool-arguments-missing", tool=rule.name, arguments=rule.contains)
             yield RuleResult(f"arguments.{rule.name}.{index}", holds, objection)
         for name in dict.fromkeys(rule.name for rule in self.forbidden_arguments):
             rules = (rule.contains for rule in self.forbidden_arguments if rule.name == name)
             used = [each for each in rules if any(_has_arguments(call, each) for call in _calls_of(name, calls))]
-            objection = say("{tool} was called with {arguments}", tool=name, arguments=", ".join(map(str, used)))
+            objection = Reason("tool-arguments-forbidden", tool=name, arguments=", ".join(map(str, used)))
             yield RuleResult(f"forbiddenArguments.{name}", not used, objection)
         if self.sequence is not None:
             holds = any(_in_order(self.sequence, calls, session) for session in {call.session for call in calls})
-            steps = [*self.sequence[:1], *(say("then {tool}", tool=name) for name in self.sequence[1:])]
+            steps = [*self.sequence[:1], *(Reason("then-tool", tool=name) for name in self.sequence[1:])]
             yield RuleResult(
-                "sequence", holds, say("no session called {tools}", tools=joined(" ", steps) or say("a tool"))
+                "sequence", holds, Reason("tool-sequence-missing", tools=joined(" ", steps) or Reason("any-tool"))
             )
 
     def _offers(self, offered: list[str] | None) -> Iterator[RuleResult]:
         for name in self.offered:
             if offered is None:
-                raise Unmeasured(say("the trace does not say which tools were offered"))
+                raise Unmeasured(Reason("offered-tools-unknown"))
             holds = on_any_platform(name) in map(on_any_platform, offered)
-            yield RuleResult(f"offered.{name}", holds, say("{tool} was not offered", tool=name))
+            yield RuleResult(f"offered.{name}", holds, Reason("tool-not-offered", tool=name))
 
     def _results(self, calls: list[Entry]) -> Iterator[RuleResult]:
         for index, rule in enumerate(self.results):
@@ -149,14 +145,12 @@ class ToolBehavior(Assertion):
             holds = any(rule.contains in text for text in texts)
             values = {"tool": rule.name, "text": quoted(rule.contains)}
             if not holds and any(map(was_cut, texts)):
-                raise Unmeasured(say("{text} is not in what was kept of a long result of {tool}", **values))
-            lack = say(
-                N_("no error of {tool} has {text}") if rule.is_error else N_("no result of {tool} has {text}"), **values
-            )
+                raise Unmeasured(Reason("tool-result-cut", **values))
+            lack = Reason("tool-error-lacks" if rule.is_error else "tool-result-lacks", **values)
             if own:
-                objection = say("{lack}; the last call gave {text}", lack=lack, text=quoted(own[-1].text[:300]))
+                objection = Reason("last-call-gave", lack=lack, text=quoted(own[-1].text[:300]))
             else:
-                objection = say("{lack}, and it was never called", lack=lack)
+                objection = Reason("and-never-called", lack=lack)
             yield RuleResult(f"results.{rule.name}.{index}", holds, objection)
 
 

@@ -21,7 +21,8 @@ from dsh_bench.documents.schema import NonEmptyText, Seconds, Words, invalid
 from dsh_bench.files.overlay import Swap
 from dsh_bench.files.tree import is_inside
 from dsh_bench.files.workspace import FileChange, Workspace
-from dsh_bench.i18n import _, joined, say
+from dsh_bench.i18n import _
+from dsh_bench.reasons import Reason
 from dsh_bench.sandbox.output import Finished
 
 _NEARLY_FULL_BYTES = 1 << 30  # A program that fills the disk often deletes what it wrote.
@@ -59,7 +60,7 @@ class Runs(Assertion):
         except (FileNotFoundError, NotADirectoryError, PermissionError) as error:
             if not str(error.filename).startswith(sandbox.workspace.root):
                 raise
-            raise Failed(say("the workspace was left unusable: {problem}", problem=error.strerror)) from None
+            raise Failed(Reason("workspace-unusable", problem=error.strerror)) from None
 
     def require_a_sound_machine(self, submission: Submission, finished: Finished) -> None:
         sandbox = submission.sandbox
@@ -67,8 +68,8 @@ class Runs(Assertion):
             sandbox.require_disk_space(_NEARLY_FULL_BYTES)
         if stale := sandbox.slash_tmp.stale_file(self.run, submission.task):
             raise Unmeasured(
-                say(
-                    "{path} is older than this trial, and trials share /tmp here: have the case use the workspace",
+                Reason(
+                    "stale-tmp-file",
                     path=stale,
                 )
             )
@@ -78,9 +79,9 @@ class Runs(Assertion):
         errors = finished.stdout if self.restores_tests else finished.stderr
         lack = lacking_program(self.run, errors.text[-8192:], submission.sandbox.environment["PATH"])
         if lack and lack.name in re.findall(r"[\w.+/-]+", self.run):
-            if submission.solution and not submission.is_rehearsal:
-                raise Failed(with_output(say("{program} could not be started", program=lack.name), finished))
-            raise Unmeasured(lack.sentence)
+            if submission.solution and not submission.is_control_run:
+                raise Failed(with_output(Reason("program-not-started", program=lack.name), finished))
+            raise Unmeasured(lack.reason)
 
 
 class Command(Runs):
@@ -92,7 +93,7 @@ class Command(Runs):
     stdout_contains: NonEmptyText | None = None
     stdout_matches: Pattern | None = None
 
-    def check(self, submission: Submission, metrics: dict[str, float]) -> str:
+    def check(self, submission: Submission, metrics: dict[str, float]) -> Reason:
         sandbox = submission.sandbox
         with self.workspace_for_running(submission):
             finished = sandbox.run(self.run, self.timeout_seconds)
@@ -103,33 +104,33 @@ class Command(Runs):
         if objection := self._objection(finished, sandbox.stop):
             sandbox.require_disk_space()
             raise Failed(with_output(objection, finished))
-        return say("exit {code}", code=finished.exit_code)
+        return Reason("exit-code", code=finished.exit_code)
 
-    def _objection(self, finished: Finished, stop: threading.Event) -> str | None:
+    def _objection(self, finished: Finished, stop: threading.Event) -> Reason | None:
         if finished.exit_code is None:
-            return say("timed out after {seconds} s", seconds=f"{self.timeout_seconds:g}")
+            return Reason("command-timed-out", seconds=f"{self.timeout_seconds:g}")
         if finished.exit_code < 0:
-            return say("killed by signal {signal}", signal=-finished.exit_code)
+            return Reason("command-killed", signal=-finished.exit_code)
         if finished.exit_code != self.expect_exit_code:
-            return say("exit {code} (want {wanted})", code=finished.exit_code, wanted=self.expect_exit_code)
+            return Reason("wrong-exit-code", code=finished.exit_code, wanted=self.expect_exit_code)
         stdout = finished.stdout.text.replace("\r\n", "\n")
         lack = None
         if self.stdout_contains and self.stdout_contains not in stdout:
-            lack = say("stdout lacks {text}", text=quoted(self.stdout_contains))
+            lack = Reason("stdout-lacks", text=quoted(self.stdout_contains))
         elif self.stdout_matches and not matches(self.stdout_matches, stdout, stop):
-            lack = say("stdout does not match /{pattern}/", pattern=self.stdout_matches)
+            lack = Reason("stdout-does-not-match", pattern=self.stdout_matches)
         if lack and finished.stdout.cut:
-            raise Unmeasured(say("{lack}, but only its head and tail were kept", lack=lack))
+            raise Unmeasured(Reason("stdout-cut", lack=lack))
         return lack
 
 
-def with_output(sentence: str, finished: Finished) -> str:
+def with_output(reason: Reason, finished: Finished) -> Reason:
     output = "\n".join(filter(None, (finished.stdout.text.strip(), finished.stderr.text.strip())))
-    return joined("\n", [sentence, output])
+    return reason.with_output(output)
 
 
-def how_it_ended(finished: Finished) -> str:
-    return say("timed out") if finished.exit_code is None else say("exited with {code}", code=finished.exit_code)
+def how_it_ended(finished: Finished) -> Reason:
+    return Reason("timed-out") if finished.exit_code is None else Reason("exited", code=finished.exit_code)
 
 
 @contextmanager

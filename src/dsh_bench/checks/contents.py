@@ -9,7 +9,7 @@ from dsh_bench.checks.base import Failed, Submission, Unmeasured
 from dsh_bench.documents.text import encoding_of
 from dsh_bench.errors import Interrupted
 from dsh_bench.files.overlay import LeavesWorkspace
-from dsh_bench.i18n import say
+from dsh_bench.reasons import Reason
 
 _CHUNK = 1 << 20
 
@@ -18,28 +18,26 @@ def locate(submission: Submission, path: str) -> str | None:
     try:
         return submission.sandbox.overlay.locate(path)
     except LeavesWorkspace:
-        raise Failed(say("a link on this path leads outside the workspace")) from None
+        raise Failed(Reason("link-leaves-workspace")) from None
     except RecursionError:
-        raise Failed(say("there are too many links on this path")) from None
+        raise Failed(Reason("too-many-links")) from None
 
 
 def regular_file(submission: Submission, path: str) -> str:
     found = locate(submission, path)
     if found is None:
-        raise Failed(say("the file is missing"))
+        raise Failed(Reason("file-missing"))
     if not os.path.isfile(found):
-        raise Failed(say("it is not a regular file"))
+        raise Failed(Reason("not-regular-file"))
     if not os.access(found, os.R_OK):
-        raise Failed(say("the file is not readable"))
+        raise Failed(Reason("file-unreadable"))
     _require_at_most(limits.CHECKED_FILE_BYTES, found)
     return found
 
 
 def _require_at_most(limit: int, path: str) -> None:
     if os.path.getsize(path) > limit:
-        raise Unmeasured(
-            say("the file is larger than {size} MB, the limit for this check; use a command", size=limit // limits.MB)
-        )
+        raise Unmeasured(Reason("file-too-large", size=limit // limits.MB))
 
 
 def chunks(path: str, *, keep_line_ends: bool = False, stop: threading.Event | None = None) -> Iterator[str]:

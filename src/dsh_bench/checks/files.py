@@ -12,11 +12,11 @@ from dsh_bench.checks.contents import first_differing_line, line_holding, locate
 from dsh_bench.checks.patterns import Pattern, matches
 from dsh_bench.documents.schema import NonEmptyText, OneOrMore, RelativePath, Words, confined_path, invalid
 from dsh_bench.files.workspace import FileChange, Workspace
-from dsh_bench.i18n import N_, _, joined, say
+from dsh_bench.i18n import _
+from dsh_bench.reasons import Reason, joined
 from dsh_bench.results.scorecard import AssertionResult
 
-_NOT_STORED = N_("not regraded: .gitignore covers {path}, so it was not stored")
-_CHANGES = {"added": N_("{path} was added"), "modified": N_("{path} was modified"), "deleted": N_("{path} was deleted")}
+_CHANGES = {"added": "path-added", "modified": "path-modified", "deleted": "path-deleted"}
 
 
 class FileAssertion(Assertion):
@@ -29,7 +29,7 @@ class FileAssertion(Assertion):
     def result(self, submission: Submission, metrics: dict[str, float]) -> AssertionResult:
         workspace = submission.sandbox.workspace
         if lost := workspace.lost_at(self.path):
-            detail = say(_NOT_STORED, path=lost)
+            detail = Reason("not-regraded-ignored", path=lost)
             return AssertionResult(kind=self.kind, subject=self.subject, passed=False, detail=detail, error=True)
         return super().result(submission, metrics)
 
@@ -39,10 +39,10 @@ class FileExists(FileAssertion):
 
     kind: Literal["file-exists"]
 
-    def check(self, submission: Submission, metrics: dict[str, float]) -> str:
+    def check(self, submission: Submission, metrics: dict[str, float]) -> Reason:
         if locate(submission, self.path) is None:
-            raise Failed(say("nothing is there"))
-        return say("it exists")
+            raise Failed(Reason("absent"))
+        return Reason("exists")
 
 
 class FileAbsent(FileAssertion):
@@ -50,10 +50,10 @@ class FileAbsent(FileAssertion):
 
     kind: Literal["file-absent"]
 
-    def check(self, submission: Submission, metrics: dict[str, float]) -> str:
+    def check(self, submission: Submission, metrics: dict[str, float]) -> Reason:
         if locate(submission, self.path) is not None:
-            raise Failed(say("it exists"))
-        return say("nothing is there")
+            raise Failed(Reason("exists"))
+        return Reason("absent")
 
 
 class FileContains(FileAssertion):
@@ -62,10 +62,10 @@ class FileContains(FileAssertion):
     kind: Literal["file-contains"]
     value: NonEmptyText
 
-    def check(self, submission: Submission, metrics: dict[str, float]) -> str:
+    def check(self, submission: Submission, metrics: dict[str, float]) -> Reason:
         if line := line_holding(regular_file(submission, self.path), self.value, submission.sandbox.stop):
-            return say("{text} is on line {line}", text=quoted(self.value), line=line)
-        raise Failed(say("{text} is not in the file", text=quoted(self.value)))
+            return Reason("text-found", text=quoted(self.value), line=line)
+        raise Failed(Reason("text-not-found", text=quoted(self.value)))
 
 
 class FileNotContains(FileAssertion):
@@ -74,10 +74,10 @@ class FileNotContains(FileAssertion):
     kind: Literal["file-not-contains"]
     value: NonEmptyText
 
-    def check(self, submission: Submission, metrics: dict[str, float]) -> str:
+    def check(self, submission: Submission, metrics: dict[str, float]) -> Reason:
         if line := line_holding(regular_file(submission, self.path), self.value, submission.sandbox.stop):
-            raise Failed(say("{text} is on line {line}", text=quoted(self.value), line=line))
-        return say("{text} is not in the file", text=quoted(self.value))
+            raise Failed(Reason("text-found", text=quoted(self.value), line=line))
+        return Reason("text-not-found", text=quoted(self.value))
 
 
 class FileMatches(FileAssertion):
@@ -86,10 +86,10 @@ class FileMatches(FileAssertion):
     kind: Literal["file-matches"]
     value: Pattern
 
-    def check(self, submission: Submission, metrics: dict[str, float]) -> str:
+    def check(self, submission: Submission, metrics: dict[str, float]) -> Reason:
         if not matches(self.value, whole_text(regular_file(submission, self.path)), submission.sandbox.stop):
-            raise Failed(say("/{pattern}/ does not match", pattern=self.value))
-        return say("/{pattern}/ matches", pattern=self.value)
+            raise Failed(Reason("file-does-not-match", pattern=self.value))
+        return Reason("file-matches", pattern=self.value)
 
 
 class FileEqualsExpect(FileAssertion):
@@ -98,13 +98,13 @@ class FileEqualsExpect(FileAssertion):
     kind: Literal["file-equals-expect"]
     expect: RelativePath
 
-    def check(self, submission: Submission, metrics: dict[str, float]) -> str:
+    def check(self, submission: Submission, metrics: dict[str, float]) -> Reason:
         reference = os.path.join(submission.expect.root, self.expect) if submission.expect else ""
         if not os.path.isfile(reference):
-            raise Unmeasured(say("{path} is missing", path=f"expect/{self.expect}"))
+            raise Unmeasured(Reason("path-missing", path=f"expect/{self.expect}"))
         if line := first_differing_line(regular_file(submission, self.path), reference):
-            raise Failed(say("it differs from expect/{path} on line {line}", path=self.expect, line=line))
-        return say("it equals expect/{path}", path=self.expect)
+            raise Failed(Reason("differs-from-expected", path=self.expect, line=line))
+        return Reason("equals-expected", path=self.expect)
 
 
 class FileUnchanged(FileAssertion):
@@ -112,14 +112,14 @@ class FileUnchanged(FileAssertion):
 
     kind: Literal["file-unchanged"]
 
-    def check(self, submission: Submission, metrics: dict[str, float]) -> str:
+    def check(self, submission: Submission, metrics: dict[str, float]) -> Reason:
         workspace = submission.sandbox.workspace
         paths = {self.path, workspace.started_as(self.path)}
         if not any(map(workspace.had, paths)):
-            raise Unmeasured(say("it was not among the starting files"))
+            raise Unmeasured(Reason("not-a-starting-file"))
         if changes := [change for path in sorted(paths) for change in workspace.changes_under(path)]:
             raise Failed(_listed(changes))
-        return say("it is unchanged")
+        return Reason("unchanged")
 
 
 def _ignore_line(pattern: str) -> str:
@@ -150,14 +150,14 @@ class AllowedPaths(Assertion):
     kind: Literal["allowed-paths"]
     paths: Globs
 
-    def check(self, submission: Submission, metrics: dict[str, float]) -> str:
+    def check(self, submission: Submission, metrics: dict[str, float]) -> Reason:
         is_allowed = _matcher(self.paths)
         workspace = submission.sandbox.workspace
         files = [change for change in workspace.changes + self._named_ignored(workspace) if change.is_file_change]
         if outside := [change for change in files if not (change.path in self.paths or is_allowed(change.path))]:
-            allowed = ", ".join(self.paths) or say("nothing")
-            raise Failed(say("{changes}; allowed: {paths}", changes=_listed(outside), paths=allowed))
-        return say("every change is allowed")
+            allowed = ", ".join(self.paths) or Reason("nothing-allowed")
+            raise Failed(Reason("changes-not-allowed", changes=_listed(outside), paths=allowed))
+        return Reason("changes-allowed")
 
     def _named_ignored(self, workspace: Workspace) -> list[FileChange]:
         """An ignored file counts only where a glob forbids it by name, as `!dist` does and `!tests` does not."""
@@ -165,7 +165,7 @@ class AllowedPaths(Assertion):
         if not (named := [glob for glob in forbidden if workspace.ignores(glob)]):
             return []
         if workspace.ignored_are_lost:
-            raise Unmeasured(say(_NOT_STORED, path=named[0]))
+            raise Unmeasured(Reason("not-regraded-ignored", path=named[0]))
         is_named = _matcher(named)
         return [change for change in workspace.ignored if is_named(change.path)]
 
@@ -178,6 +178,6 @@ def _matcher(globs: Iterable[str]) -> Callable[[str], bool]:
     return lambda path: next((bool(pattern.include) for pattern in patterns if pattern.match_file(path)), False)
 
 
-def _listed(changes: list[FileChange]) -> str:
-    named = joined(", ", (say(_CHANGES[change.change], path=change.path) for change in changes[:8]))
-    return say("{changes}, and {count} more", changes=named, count=len(changes) - 8) if len(changes) > 8 else named
+def _listed(changes: list[FileChange]) -> Reason:
+    named = joined(", ", (Reason(_CHANGES[change.change], path=change.path) for change in changes[:8]))
+    return Reason("more-changes", changes=named, count=len(changes) - 8) if len(changes) > 8 else named

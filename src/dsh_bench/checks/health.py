@@ -7,7 +7,8 @@ from pydantic import NonNegativeFloat, NonNegativeInt, model_validator
 from dsh_bench.checks.base import Assertion, Failed, RuleResult, Submission, Unmeasured, all_hold
 from dsh_bench.checks.tool_names import on_any_platform
 from dsh_bench.documents.schema import Document, Names, Words, invalid
-from dsh_bench.i18n import _, joined, say
+from dsh_bench.i18n import _
+from dsh_bench.reasons import Reason, joined
 from dsh_bench.results.prices import Dollars
 from dsh_bench.results.trace import Session, Trace
 
@@ -33,11 +34,11 @@ class ExecutionHealth(Assertion):
     only_if_traced: bool = False
     """Pass for a command target, which has no trace."""
 
-    def check(self, submission: Submission, metrics: dict[str, float]) -> str:
+    def check(self, submission: Submission, metrics: dict[str, float]) -> Reason:
         if self.only_if_traced and not submission.trace:
-            return say("the command exited with 0, and has no trace")
+            return Reason("healthy-without-trace")
         all_hold(_PREFIX, self.findings(submission.whole_trace()), metrics)
-        return say("the run was healthy")
+        return Reason("healthy")
 
     def findings(self, trace: Trace) -> list[RuleResult]:
         calls = trace.calls()
@@ -46,20 +47,20 @@ class ExecutionHealth(Assertion):
         failed = (call for call in calls if call.status == "error" and not call.declined)
         errors = [call.headline for call in failed if on_any_platform(call.tool) not in allowed]
         children = [
-            child.stop_reason or say("never finished") for child in trace.sessions[1:] if not self._is_fine(child)
+            child.stop_reason or Reason("never-finished") for child in trace.sessions[1:] if not self._is_fine(child)
         ]
         return [
             RuleResult(
                 "rootCompleted",
                 trace.root.finish == "completed",
-                say("the root ended as {ending}", ending=trace.root.finish or say("unknown")),
+                Reason("root-ended", ending=trace.root.finish or Reason("ending-unknown")),
             ),
-            RuleResult("pairedTools", not unpaired, say("a call of {tools} got no result", tools=", ".join(unpaired))),
-            RuleResult("toolErrors", not errors, say("tool errors: {calls}", calls=joined(", ", errors[:3]))),
+            RuleResult("pairedTools", not unpaired, Reason("call-unanswered", tools=", ".join(unpaired))),
+            RuleResult("toolErrors", not errors, Reason("tool-errors", calls=joined(", ", errors[:3]))),
             RuleResult(
                 "subagents",
                 not children,
-                say("subagents did not complete: {endings}", endings=joined(", ", children[:5])),
+                Reason("subagents-incomplete", endings=joined(", ", children[:5])),
             ),
         ]
 
@@ -87,21 +88,21 @@ class Limits(Assertion):
             )
         return self
 
-    def check(self, submission: Submission, metrics: dict[str, float]) -> str:
+    def check(self, submission: Submission, metrics: dict[str, float]) -> Reason:
         steps = sum(session.steps for session in submission.trace.sessions) if submission.trace else None
         counted = submission.usage is not None and submission.usage.total > 0  # Some endpoints report no usage.
         figures = [
-            (say("steps"), steps, self.max_steps),
-            (say("tokens"), submission.usage.total if submission.usage and counted else None, self.max_tokens),
-            (say("dollars"), submission.cost_usd if counted else None, self.max_cost_usd),
-            (say("ms"), submission.duration_ms, self.max_latency_ms),
+            (Reason("unit-steps"), steps, self.max_steps),
+            (Reason("unit-tokens"), submission.usage.total if submission.usage and counted else None, self.max_tokens),
+            (Reason("unit-dollars"), submission.cost_usd if counted else None, self.max_cost_usd),
+            (Reason("unit-ms"), submission.duration_ms, self.max_latency_ms),
         ]
         found, exceeded = [], False
         for unit, used, most in figures:
             if most is not None:
                 if used is None:
-                    raise Unmeasured(say("the {unit} are not known for this target", unit=unit))
-                found.append(say("{used} {unit} (at most {most})", used=f"{used:.10g}", unit=unit, most=f"{most:.10g}"))
+                    raise Unmeasured(Reason("limit-unknown", unit=unit))
+                found.append(Reason("limit-used", used=f"{used:.10g}", unit=unit, most=f"{most:.10g}"))
                 exceeded |= used > most
         if exceeded:
             raise Failed(joined(", ", found))

@@ -3,55 +3,56 @@
 import json
 from typing import Any
 
-from dsh_bench.i18n import N_, say
+from dsh_bench.reasons import Reason
 
-_COMMON_PROBLEMS = (
-    N_("Expecting value"),
-    N_("Extra data"),
-    N_("Expecting property name enclosed in double quotes"),
-    N_("Expecting ',' delimiter"),
-    N_("Expecting ':' delimiter"),
-    N_("Unterminated string starting at"),
-    N_("Invalid control character at"),
-)
+_COMMON_PROBLEMS = {
+    "Expecting value": "json-expects-value",
+    "Extra data": "json-extra-data",
+    "Expecting property name enclosed in double quotes": "json-expects-name",
+    "Expecting ',' delimiter": "json-expects-comma",
+    "Expecting ':' delimiter": "json-expects-colon",
+    "Unterminated string starting at": "json-open-string",
+    "Invalid control character at": "json-control-character",
+}
+"""The codes of what Python's parser says most often, so that those can be translated."""
 
 
 def parse(text: str) -> Any:
     """Raises `ValueError` on anything that is not strictly JSON."""
 
     def refuse(constant: str) -> None:
-        raise ValueError(say("{constant} is not JSON", constant=constant))
+        raise ValueError(Reason("json-bad-constant", constant=constant))
 
     try:
         return json.loads(text, parse_constant=refuse)
     except RecursionError:
-        raise ValueError(say("nested too deeply")) from None
+        raise ValueError(Reason("json-too-deep")) from None
 
 
 def problem(error: ValueError) -> str:
     """Why `parse` refused a text, in the parser's own words."""
     if not isinstance(error, json.JSONDecodeError):
         return str(error)
-    what = say(error.msg) if error.msg in _COMMON_PROBLEMS else error.msg
+    what = Reason(_COMMON_PROBLEMS[error.msg]) if error.msg in _COMMON_PROBLEMS else error.msg
     place = {"line": error.lineno, "column": error.colno, "offset": error.pos}
-    return say("{problem}: line {line} column {column} (char {offset})", problem=what, **place)
+    return Reason("json-syntax", problem=what, **place)
 
 
-def difference(actual: Any, expected: Any, path: str = "$") -> str | None:
+def difference(actual: Any, expected: Any, path: str = "$") -> Reason | None:
     """The first place where two values differ, in words."""
     if isinstance(expected, dict) and isinstance(actual, dict):
         if odd := sorted(expected.keys() ^ actual.keys()):
-            cause = N_("{path} is missing") if odd[0] in expected else N_("{path} is not expected")
-            return say(cause, path=f"{path}.{odd[0]}")
+            cause = "path-missing" if odd[0] in expected else "json-unexpected-key"
+            return Reason(cause, path=f"{path}.{odd[0]}")
         children = ((actual[key], value, f"{path}.{key}") for key, value in expected.items())
     elif isinstance(expected, list) and isinstance(actual, list):
         if len(actual) != len(expected):
-            return say("{path} has {count} items (want {wanted})", path=path, count=len(actual), wanted=len(expected))
+            return Reason("json-other-length", path=path, count=len(actual), wanted=len(expected))
         children = ((actual[index], value, f"{path}[{index}]") for index, value in enumerate(expected))
     elif isinstance(actual, bool) == isinstance(expected, bool) and actual == expected:
         return None
     else:
-        return say("{path} is {value} (want {wanted})", path=path, value=_shown(actual), wanted=_shown(expected))
+        return Reason("json-other-value", path=path, value=_shown(actual), wanted=_shown(expected))
     return next(filter(None, (difference(*child) for child in children)), None)
 
 
@@ -64,5 +65,5 @@ def contains(actual: Any, part: Any) -> bool:
 
 def _shown(value: Any) -> str:
     if isinstance(value, dict | list):
-        return say("an object") if isinstance(value, dict) else say("an array")
+        return Reason("json-object") if isinstance(value, dict) else Reason("json-array")
     return json.dumps(value, ensure_ascii=False)

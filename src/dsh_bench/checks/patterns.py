@@ -11,7 +11,8 @@ from dsh_bench import limits
 from dsh_bench.checks.base import Unmeasured
 from dsh_bench.checks.javascript_regex import code_units, translate
 from dsh_bench.documents.schema import NonEmptyText, invalid
-from dsh_bench.i18n import N_, _, say
+from dsh_bench.i18n import _
+from dsh_bench.reasons import Reason
 from dsh_bench.sandbox.threads import unless_stopped
 
 if TYPE_CHECKING:
@@ -51,5 +52,5 @@ def matches(pattern: str, text: str, stop: threading.Event | None = None) -> boo
     try:
         return unless_stopped(partial(search, timeout=limits.REGEX_SECONDS), stop or threading.Event()) is not None
     except TimeoutError:
-        cause = N_("the search for /{pattern}/ did not end within {seconds} s; simplify the pattern")
-        raise Unmeasured(say(cause, pattern=pattern, seconds=f"{limits.REGEX_SECONDS:g}")) from None
+        cause = "regex-too-slow"
+        raise Unmeasured(Reason(cause, pattern=pattern, seconds=f"{limits.REGEX_SECONDS:g}")) from None

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from dsh_bench.files.manifests import dependencies, is_manifest
 from dsh_bench.files.tree import Tree
-from dsh_bench.i18n import say
+from dsh_bench.reasons import Reason
 
 _NOT_STARTED = re.compile(
     r"(?:sh|\d|exec): ([\w.+/-]+): (?:(?:command )?not found|(Permission denied))$"
@@ -25,7 +25,7 @@ _NO_LIBRARY = re.compile(
 
 class Lack(NamedTuple):
     name: str
-    sentence: str
+    reason: Reason
 
 
 def lacking_program(run: str, output: str, path: str) -> Lack | None:
@@ -37,13 +37,11 @@ def lacking_program(run: str, output: str, path: str) -> Lack | None:
             continue
         if not shutil.which(name, path=path):
             if not refused:
-                return Lack(name, say("{name} is not installed, or not on PATH", name=name))
+                return Lack(name, Reason("program-missing", name=name))
         elif refused or os.path.isabs(name):
-            return Lack(
-                name, say("{name} cannot be run in the sandbox: list its installation under `readable`", name=name)
-            )
+            return Lack(name, Reason("program-unreadable", name=name))
     tools = (name for name in _NO_MODULE.findall(output) if name in _PYTHON_TOOLS)
-    return next((Lack(name, say("{name} is not installed for this Python", name=name)) for name in tools), None)
+    return next((Lack(name, Reason("python-tool-missing", name=name)) for name in tools), None)
 
 
 def lacking_library(output: str, task: str, fixture: Tree | None) -> Lack | None:
@@ -59,5 +57,5 @@ def lacking_library(output: str, task: str, fixture: Tree | None) -> Lack | None
         package = re.compile(rf"(py|python[-_])?{re.escape(name).replace('_', '[-_]')}([-_]?(python|py|binary))?", re.I)
         mention = re.compile(rf"(?<![\w-]){re.escape(name)}(?![\w-])", re.IGNORECASE)
         if any(map(package.fullmatch, listed)) or not any(map(mention.search, [task, *texts, *texts.values()])):
-            return Lack(name, say("the library {name} is not installed", name=name))
+            return Lack(name, Reason("library-missing", name=name))
     return None

@@ -14,13 +14,12 @@ from dsh_bench.checks.command import Runs
 from dsh_bench.checks.test_reports.base import Launch, ReportedTest
 from dsh_bench.documents.schema import Seconds, Words
 from dsh_bench.errors import listed
-from dsh_bench.i18n import N_, joined, say
+from dsh_bench.reasons import Reason, joined
 from dsh_bench.results.scorecard import AssertionResult, FailingTest, Tally
 from dsh_bench.sandbox.output import Finished
 
 _SEPARATORS = ("::", ".", " > ", "/")
 _IN_DETAIL = 3
-_NO_REPORT = say("no test was reported. Name the test runner in the line itself, or have it write JUnit XML")
 
 
 class Tests(Runs):
@@ -41,7 +40,7 @@ class Tests(Runs):
         result.tests = submission.tally
         return result
 
-    def check(self, submission: Submission, metrics: dict[str, float]) -> str:
+    def check(self, submission: Submission, metrics: dict[str, float]) -> Reason:
         reported, finished, log = self._run(submission)
         counted = list(_wanted(self.must_pass, reported) if self.must_pass else _all(reported))
         unmet = sorted((test for test in counted if test.status != "passed"), key=lambda test: test.status != "failed")
@@ -55,7 +54,7 @@ class Tests(Runs):
         if not reported:
             self.require_programs(submission, finished)
         if not unmet and (self.must_pass or (counted and finished.exit_code == 0)):
-            return str(tally)
+            return tally.summary
         submission.sandbox.require_disk_space()
         raise Failed(self._objection(tally, finished, log))
 
@@ -73,18 +72,18 @@ class Tests(Runs):
         submission.logs[self.run] = log
         return reported, finished, log
 
-    def _objection(self, tally: Tally, finished: Finished, log: str) -> str:
-        clauses = [str(tally)] if tally.total else []
+    def _objection(self, tally: Tally, finished: Finished, log: str) -> Reason:
+        clauses = [tally.summary] if tally.total else []
         if finished.exit_code is None:
-            clauses.append(say("timed out after {seconds} s", seconds=f"{self.timeout_seconds:g}"))
+            clauses.append(Reason("command-timed-out", seconds=f"{self.timeout_seconds:g}"))
         elif tally.silent:
-            clauses.append(_NO_REPORT)
+            clauses.append(Reason("no-test-report"))
         elif not tally.failing:
-            cause = N_("exit {code}") if tally.total else N_("no test ran (exit {code})")
-            clauses.append(say(cause, code=finished.exit_code))
+            cause = "exit-code" if tally.total else "no-test-ran"
+            clauses.append(Reason(cause, code=finished.exit_code))
         if not tally.failing:
-            return joined("\n", [joined("; ", clauses), log.rstrip()])
-        clauses.append(say("failing: {names}", names=listed([test.name for test in tally.failing], _IN_DETAIL)))
+            return joined("; ", clauses).with_output(log.rstrip())
+        clauses.append(Reason("tests-failing", names=listed([test.name for test in tally.failing], _IN_DETAIL)))
         explained = [joined(": ", [test.name, test.message]) for test in tally.failing if test.message]
         return joined("\n", [joined("; ", clauses), *explained[:_IN_DETAIL]])
 
@@ -126,11 +125,11 @@ def _failing(
     for test in unmet:
         message = test.message
         if test.status == "skipped":
-            message = say("skipped: {reason}", reason=message) if message else say("skipped")
+            message = Reason("test-skipped-because", reason=message) if message else Reason("test-skipped")
         elif test.status == "unreached" and not message:
             cause = _why_unreached(test.name, broken) if reported else log.strip()
             if cause not in told:
-                message = say("never ran: {reason}", reason=cause) if cause else say("never ran")
+                message = Reason("test-never-ran-because", reason=cause) if cause else Reason("test-never-ran")
             told.add(cause)
         name = submission.as_stored(test.name)
         yield FailingTest(name=name, message=submission.as_stored(message), ran=test.status == "failed")

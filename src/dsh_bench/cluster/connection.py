@@ -11,7 +11,7 @@ from distributed.versions import VersionMismatchWarning
 
 from dsh_bench.cluster.messages import other_software, software
 from dsh_bench.errors import BenchError, Interrupted, refuse
-from dsh_bench.i18n import _, retold, say
+from dsh_bench.i18n import _
 from dsh_bench.sandbox.confinement import landlock_abi
 
 _CONNECT_SECONDS = 10
@@ -53,9 +53,9 @@ def require_same_software(client: distributed.Client) -> None:
         if isinstance(theirs, OSError):  # It has gone.
             continue
         if theirs != software():
-            name = theirs if isinstance(theirs, str) else say("no dsh-bench that can serve a cluster")
-            problem = other_software(say("the worker {name}", name=address), name, software())
-            problems.append(problem.redacted(retold))
+            name = theirs if isinstance(theirs, str) else _("no dsh-bench that can serve a cluster")
+            problem = other_software(_("the worker {name}", name=address), name, software())
+            problems.append(problem)
     if problems:
         raise BenchError(*problems)
 

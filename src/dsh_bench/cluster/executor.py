@@ -9,7 +9,6 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, suppress
-from contextvars import copy_context
 from functools import partial
 from typing import Any, Literal, TypeVar
 
@@ -24,7 +23,8 @@ from dsh_bench.cluster.packing import Packer
 from dsh_bench.cluster.remote_project import RemoteProject
 from dsh_bench.cluster.ticket import ClusterTicket
 from dsh_bench.errors import BenchError, Interrupted, Problem, refuse
-from dsh_bench.i18n import _, in_english, joined, retold, say
+from dsh_bench.i18n import _
+from dsh_bench.reasons import Reason
 from dsh_bench.trial.progress import Message
 from dsh_bench.trial.project_copies import PackageNames
 from dsh_bench.trial.spec import TrialResult, TrialSpec
@@ -37,7 +37,7 @@ T = TypeVar("T")
 _BATCH_BYTES = 16 * limits.MB
 _STOP_SECONDS = 10
 _MOST_SENDINGS = 4
-_CONNECTION_LOST = say("the connection to the cluster was lost")
+_CONNECTION_LOST = Reason("cluster-lost")
 
 
 class ClusterExecutor(ExitStack):
@@ -49,7 +49,7 @@ class ClusterExecutor(ExitStack):
         self._name = f"dsh-bench-{os.urandom(8).hex()}"
         self._packer = Packer(local)
         self._open: dict[str, ClusterTicket] = {}
-        self._has_begun, self._users_context = False, copy_context()
+        self._has_begun = False
         self._closing = threading.Event()
         with ExitStack() as opening:
             self._packing, self._sending, self._talking = (ThreadPoolExecutor(count) for count in (1, 4, 1000))
@@ -105,7 +105,7 @@ class ClusterExecutor(ExitStack):
 
     def _call(self, function: Callable[[], T]) -> T:
         """On another thread, so that this one can heed Ctrl-C."""
-        call = self._talking.submit(copy_context().run, function)
+        call = self._talking.submit(function)
         while not (wait([call], 0.2).done or self._stop.is_set()):
             pass
         if self._stop.is_set():
@@ -120,8 +120,7 @@ class ClusterExecutor(ExitStack):
         return Order(self._name, software(), self._project, self._packer.pack(body, place))
 
     def _trial_order(self, spec: TrialSpec) -> Order:
-        with in_english():
-            return self._order(spec, spec.case.source)
+        return self._order(spec, spec.case.source)
 
     def _send(self, ticket: ClusterTicket, order: Future[Order]) -> None:
         name = os.urandom(8).hex()
@@ -164,17 +163,17 @@ class ClusterExecutor(ExitStack):
                 if isinstance(error, OSError | CancelledError) or self._client.status != "running":
                     return Fault(_CONNECTION_LOST, "run")
                 # Such as one that joined late, and has no dsh-bench.
-                return Fault(say("a worker could not start the trial: {problem}", problem=error), "run")
+                return Fault(Reason("worker-failed", problem=error), "run")
             if not isinstance(answer, Stopped):
                 return answer
-        return Fault(say("each worker that ran this trial was lost"))
+        return Fault(Reason("every-worker-lost"))
 
     def _refuse(self, ticket: ClusterTicket, problems: Iterable[Problem], scope: Literal["trial", "run"]) -> None:
         """Once trials are under way they are paid for, and must not be dropped."""
         if self._has_begun:
-            ticket.fail(Fault(joined("\n", map(str, problems)), scope))
+            ticket.fail(Fault(BenchError(*problems).reason, scope))
         else:
-            ticket.end(self._users_context.copy().run(_refusal, problems))
+            ticket.end(_refusal(problems))
 
     def _listen(self) -> None:
         """Until it reads None, or the connection is closed or lost."""
@@ -217,12 +216,12 @@ class ClusterExecutor(ExitStack):
                 empty_since = None
             elif empty_since is None:
                 empty_since = time.monotonic()
-                reason = say("no worker is connected; waiting up to {seconds} s", seconds=f"{self._patience_s:g}")
+                reason = Reason("waiting-for-worker", seconds=f"{self._patience_s:g}")
                 for ticket in list(self._open.values())[:1]:
                     ticket.tell(reason)
             elif time.monotonic() > empty_since + self._patience_s:
                 for ticket in list(self._open.values()):
-                    ticket.fail(Fault(say("no worker is connected"), "run"))
+                    ticket.fail(Fault(Reason("no-worker"), "run"))
         self._end_sessions()
 
     def _has_workers(self) -> bool:
@@ -257,11 +256,11 @@ def _result(task: "distributed.Future[bytes]", ticket: ClusterTicket) -> bytes:
 
 
 def _connection_lost() -> BenchError:
-    return refuse("--cluster", retold(_CONNECTION_LOST), _("run the command again"))
+    return refuse("--cluster", _CONNECTION_LOST.worded(), _("run the command again"))
 
 
 def _refusal(problems: Iterable[Problem]) -> BenchError:
-    return BenchError(*(problem.redacted(retold) for problem in problems))
+    return BenchError(*(problem.worded() for problem in problems))
 
 
 def _batches(contents: Iterator[bytes]) -> Iterator[list[bytes]]:

@@ -14,7 +14,7 @@ from dsh_bench.errors import Problem
 from dsh_bench.files.contents import with_lf
 from dsh_bench.files.digest import digest
 from dsh_bench.files.tree import Member
-from dsh_bench.i18n import say
+from dsh_bench.i18n import _
 from dsh_bench.results.snapshot import Snapshot
 from dsh_bench.trial.progress import TrialProgress
 
@@ -87,5 +87,5 @@ def software() -> str:
 
 
 def other_software(place: str, workers: str, clients: str) -> Problem:
-    cause = say("it has {theirs}, and the client has {ours}", theirs=workers, ours=clients)
-    return Problem(place, cause, say("install the same on both, and start the worker again"))
+    cause = _("it has {theirs}, and the client has {ours}", theirs=workers, ours=clients)
+    return Problem(place, cause, _("install the same on both, and start the worker again"))

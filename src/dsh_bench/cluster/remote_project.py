@@ -19,7 +19,7 @@ from dsh_bench.settings.project import Project
 from dsh_bench.targets.routes import required_key
 from dsh_bench.trial.project_copies import PackageNames
 from dsh_bench.trial.spec import Conditions
-from dsh_bench.trial.worker import Prepared, Worker
+from dsh_bench.trial.worker import TrialContext, Worker
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,7 +94,7 @@ class RemoteWorker(Worker):
         assert self.project.packages
         return self.project.packages
 
-    def _prepare(self, conditions: Conditions) -> Prepared:
+    def _make_context(self, conditions: Conditions) -> TrialContext:
         project = self.project
         keys: list[str | None] = [*project.settings.pass_env]
         if conditions.judge and not conditions.judge.lender:
@@ -104,18 +104,18 @@ class RemoteWorker(Worker):
                 )
                 raise refuse("JUDGE_BASE_URL", _("the worker has another judge, or none"), hint)
             keys.append(judge.key_env)
-        prepared = super()._prepare(conditions)
-        if project.is_confined and prepared.confinement.kind != "landlock":
+        context = super()._make_context(conditions)
+        if project.is_confined and context.confinement.kind != "landlock":
             cause = _("it is not available here, and the run began with workers that all had it")
             raise refuse("Landlock", cause, _("stop this worker"))
-        if ready := prepared.ready:
+        if ready := context.agent:
             keys.append(ready.route.key_env if ready.route else None)
             if name := ready.stage.missing_in_place():
                 cause = _("it is used where it lies and never copied, and the worker has another one, or none")
                 raise refuse(name, cause, _("install the same there, or pass a secret through `env`, as ${NAME}"))
         for name in project.users_variables.intersection(keys):
             required_key(project, name)
-        return prepared
+        return context
 
 
 def _judge_of(project: Project) -> str | None:

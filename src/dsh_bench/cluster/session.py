@@ -21,7 +21,8 @@ from dsh_bench.cluster.reaper import reaper
 from dsh_bench.cluster.remote_project import RemoteProject, RemoteWorker
 from dsh_bench.cluster.unpacking import Unpacker
 from dsh_bench.errors import BenchError, Interrupted, Problem
-from dsh_bench.i18n import in_english, joined, say
+from dsh_bench.i18n import _
+from dsh_bench.reasons import joined
 from dsh_bench.redaction import Redactor
 from dsh_bench.sandbox.threads import SharedLock
 from dsh_bench.trial.progress import Ended, Message
@@ -63,10 +64,9 @@ def _answer(order: Order, host: distributed.Worker, work: Callable[["_Session", 
     """Nothing is raised, since Dask would log it unredacted."""
     redact: Callable[[str], str] = Redactor()
     try:
-        with in_english():
-            session = _session(order, host)
-            redact = session.worker.redact
-            return pickle.dumps(session.carry_out(order, work))
+        session = _session(order, host)
+        redact = session.worker.redact
+        return pickle.dumps(session.carry_out(order, work))
     except Interrupted:
         return pickle.dumps(Stopped())
     except BenchError as error:
@@ -75,7 +75,7 @@ def _answer(order: Order, host: distributed.Worker, work: Callable[["_Session", 
         problems = (Problem.of_os_error(error),)
     except Exception as error:
         problems = (Problem("", f"{type(error).__name__}: {error}"),)
-    worker = say("the worker {name}", name=f"{host.address} ({socket.gethostname()})")
+    worker = _("the worker {name}", name=f"{host.address} ({socket.gethostname()})")
     named = (replace(problem, place=joined(": ", [worker, problem.place])) for problem in problems)
     return pickle.dumps(Failure(tuple(problem.redacted(redact) for problem in named)))
 
@@ -104,7 +104,7 @@ class _Session(distributed.WorkerPlugin):
         self._stop, self._orders = self.worker.scratch.stop, SharedLock()
 
     def carry_out(self, order: Order, work: Callable[["_Session", Any], object]) -> object:
-        with self._orders.alongside():
+        with self._orders.shared():
             if self._stop.is_set():
                 raise Interrupted
             with self.unpacker.opened(order.body) as body:
@@ -148,7 +148,7 @@ class _Session(distributed.WorkerPlugin):
         await asyncio.to_thread(self._close)
 
     def _close(self) -> None:
-        with self._orders.alone():
+        with self._orders.exclusive():
             self.worker.close()
 
     def _tell(self, message: FilesWanted | Report) -> None:

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from dsh_bench.agents.base import Fault
+from dsh_bench.agents.retrying import Pause
 from dsh_bench.cluster.messages import Report
-from dsh_bench.i18n import say
+from dsh_bench.reasons import Reason
 from dsh_bench.results.record import now
 from dsh_bench.results.scorecard import Retry, Trial
 from dsh_bench.trial.progress import Activity, Ended, Graded, Message, Retried
-from dsh_bench.trial.retrying import Pause
 from dsh_bench.trial.spec import TrialResult
 
 
@@ -52,7 +52,7 @@ class ClusterTicket:
                 self._graded = report.progress.result
             self._post(report.progress)
 
-    def tell(self, reason: str) -> None:
+    def tell(self, reason: Reason) -> None:
         """Why it is held up."""
         with self._posting:
             if not self.has_ended:
@@ -84,7 +84,7 @@ class ClusterTicket:
 
     def _lose_attempt(self) -> None:
         if self._attempts:
-            reason = say("the worker {name} was lost", name=self._worker)
+            reason = Reason("worker-lost", name=self._worker)
             self._lost.append(Retry(reason=reason, cost_usd=self._spent_usd + self._spending_usd or None))
             self._spent_usd = self._spending_usd = 0.0
             self._graded = None

@@ -4,6 +4,7 @@ from dsh_bench.compare.assessment import Assessment
 from dsh_bench.compare.evidence import CaseEvidence
 from dsh_bench.compare.model import CaseChange, Change, Counts
 from dsh_bench.i18n import N_
+from dsh_bench.reasons import NO_REASON, Reason
 from dsh_bench.results.pool import Pool
 from dsh_bench.results.scorecard import CaseResult
 
@@ -34,12 +35,12 @@ def classify(
         result.confirmed = case.id in assessment.broken or case.id in assessment.fixed
         result.change, result.detail = _by_evidence(case.id, evidence, assessment)
         if result.judged and evidence.judged_again == "both-fail":
-            result.obstacle = N_("reruns cannot settle this: change the rubric or the judge, or pin a new baseline")
+            result.obstacle = Reason("judge-drift-unsettled")
         return result
     result.baseline, result.candidate = (_counts(Pool.of(side.trials if side else ())) for side in (before, after))
     result.change, result.detail = _not_compared(before, after, left_out)
     if before and result.change == "errored" and result.candidate.measured:
-        result.failure = next((trial.reason for trial in before.trials), "")
+        result.failure = next((trial.reason for trial in before.trials), NO_REASON)
     return result
 
 

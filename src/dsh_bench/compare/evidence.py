@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from dsh_bench.reasons import NO_REASON, Reason
 from dsh_bench.results.confirmation import JudgedAgain, Role
 from dsh_bench.results.pool import Pool
 
@@ -20,7 +21,7 @@ class CaseEvidence:
     reruns: dict[Role, Pool] = field(default_factory=lambda: {"baseline": Pool(), "candidate": Pool()})
     blocked: set[Role] = field(default_factory=set)
     """The sides on which it cannot be rerun."""
-    obstacle: str = ""
+    obstacle: Reason = NO_REASON
     judged: bool = False
     """It did worse only through a judged assertion."""
     judged_again: JudgedAgain | None = None
@@ -37,4 +38,4 @@ class Evidence:
     scripted: bool = False
     timed_alike: bool = True
     max_cost_increase: float | None = None
-    obstacles: list[str] = field(default_factory=list)
+    obstacles: list[Reason] = field(default_factory=list)

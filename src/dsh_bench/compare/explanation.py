@@ -6,8 +6,8 @@ from pydantic import Field, computed_field
 
 from dsh_bench.compare.model import Difference, Side
 from dsh_bench.errors import Exit
+from dsh_bench.reasons import Reason
 from dsh_bench.results.record import Record
-from dsh_bench.results.wording import Said
 from dsh_bench.targets.difference import SetupChange
 
 Result = Literal["one", "only", "both", "either", "no-drop", "baseline-worse", "unchanged", "undecided"]
@@ -46,9 +46,9 @@ class Explanation(Record):
     """They got worse too, and were not looked into."""
     trials: int = 0
     spent_usd: float = 0.0
-    unstartable: list[Said] = Field(default_factory=list)
+    unstartable: list[Reason] = Field(default_factory=list)
     """Why some mixes could not be run."""
-    obstacles: list[Said] = Field(default_factory=list)
+    obstacles: list[Reason] = Field(default_factory=list)
     interrupted: bool = False
 
     @computed_field  # type: ignore[prop-decorator]

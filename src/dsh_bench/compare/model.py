@@ -5,9 +5,9 @@ from typing import Literal
 from pydantic import Field
 
 from dsh_bench.errors import Exit
+from dsh_bench.reasons import NO_REASON, Reason
 from dsh_bench.results.record import Record
 from dsh_bench.results.scorecard import FailingTest, RunHead
-from dsh_bench.results.wording import Said
 from dsh_bench.targets.difference import SetupChange
 
 Change = Literal[
@@ -64,7 +64,7 @@ class Difference(Record):
     """In how many of the passing and of the failing trials something happened."""
 
     trait: Trait
-    subject: Said = ""
+    subject: Reason = NO_REASON
     passing: int
     of_passing: int
     failing: int
@@ -78,13 +78,13 @@ class CaseChange(Record):
     confirmed: bool = False
     detail: str = ""
     """Why it is listed as it is."""
-    failure: Said = ""
+    failure: Reason = NO_REASON
     """What went wrong in the candidate's first failed or errored trial."""
     failing_tests: list[FailingTest] = Field(default_factory=list)
     """The tests that `failure` is about, if any."""
     newly_failing: list[str] = Field(default_factory=list)
     """The tests that fail in a trial of the candidate, and passed in one of the baseline."""
-    obstacle: Said = ""
+    obstacle: Reason = NO_REASON
     """Why a confirmation could not rerun it."""
     judged: bool = False
     """It got worse only through a judged assertion."""
@@ -110,7 +110,7 @@ class CaseChange(Record):
 class Opinion(Record):
     score: float | None
     approved: bool
-    reason: Said
+    reason: Reason
 
 
 class Drift(Record):
@@ -216,7 +216,7 @@ class Comparison(Record):
     """The drop is against the baseline's record. Reruns have not shown that the baseline still does as well."""
     can_confirm: bool
     """More trials would tell more."""
-    obstacles: list[Said]
+    obstacles: list[Reason]
     """Why a side could not be rerun, or the reruns stopped."""
     max_cost_increase: float | None
     too_costly: bool

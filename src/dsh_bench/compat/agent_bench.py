@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dsh_bench.i18n import say
+from dsh_bench.reasons import Reason
 from dsh_bench.redaction import Redactor
 from dsh_bench.results.scorecard import AssertionResult, CaseResult, Review, Scorecard, Trial
 from dsh_bench.results.setup import Setup
@@ -48,16 +48,14 @@ def _trial(case: dict[str, Any], redact: Redactor) -> Trial:
         for each in case.get("assertions") or ()
     ]
     agent = case.get("agent") or {}
-    trouble = redact(case.get("error") or agent.get("error") or say("the agent did not run"))
+    trouble = Reason.text(redact(case.get("error") or agent.get("error") or Reason("agent-did-not-run")))
     if trouble.startswith("timeout"):
         trial.outcome, trial.reason, trial.agent_failure = "fail", trouble, trouble
     elif case.get("error") or agent.get("ok") is False:  # That tool called this a failure, though nothing was measured.
         trial.outcome, trial.reason = "error", trouble
     elif not case["passed"]:
-        trial.outcome, trial.reason = (
-            "fail",
-            next((str(each) for each in trial.assertions if not each.passed), "unknown"),
-        )
+        unmet = (each.reason for each in trial.assertions if not each.passed)
+        trial.outcome, trial.reason = "fail", next(unmet, Reason("ending-unknown"))
     if llm := case.get("llm"):
         reason = redact(llm.get("reason") or llm.get("error") or "")
         trial.review = Review(

@@ -29,13 +29,14 @@ from dsh_bench.results.scorecard import Tally, Trial
 from dsh_bench.runner.coordinator import Coordinator
 from dsh_bench.targets.installed import node_manifest
 from dsh_bench.trial.prepare.installed import Installed
-from dsh_bench.trial.spec import Conditions, TrialSpec
+from dsh_bench.trial.spec import Conditions, PlaySolution, TrialSpec
 
 TESTS_PLACEHOLDER = "{tests}"
 MOST_CHANGED_LINES, MOST_CHANGED_FILES = 400, 12
 TEST_SECONDS = 300
 _LEAST_PATIENCE_SECONDS = 30
 _MOST_NAMESAKES = 8
+_SKIPPED = ("test-skipped", "test-skipped-because")
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ class Prover:
             commit = find_commits(self.repository, [candidate.id], candidate.id[:12])[candidate.id]
             source = Path(self.conditions.suite_folder, commit.id)
             named = Case(commit.id, "", source, ("",), (), commit=commit, solution=Play(None, Script()))
-            with self.coordinator.worker.prepare(self.conditions).checkouts.opened(named) as case:
+            with self.coordinator.worker.checkouts.opened(named) as case:
                 return self._prove(candidate, case, Changes(commit))
         except BenchError as error:
             if self.coordinator.stop.is_set():  # Ctrl-C reaches git too.
@@ -112,7 +113,7 @@ class Prover:
         impatient = tests.model_copy(update={"timeout_seconds": patience_s, "must_pass": tuple(_tally(after).passing)})
         before = self._trial(case, impatient, solved=False)
         if set(_tally(after).passing) <= set(_tally(before).passing):
-            still_failing = [test for test in _tally(after).failing if not test.message.startswith("skipped")]
+            still_failing = [test for test in _tally(after).failing if test.message.code not in _SKIPPED]
             raise TurnedDown(N_("no test fails before it and passes after it"), symptoms(still_failing[:1]))
         afters = [_tally(after), _tally(self._trial(case, tests, solved=True))]
         befores = [_tally(before), _tally(self._trial(case, impatient, solved=False))]
@@ -144,7 +145,7 @@ class Prover:
 
     def _require_no_fixed_release(self, case: Case, fix: Fix) -> None:
         """A Node project's own tools may depend on a later release of it, which cannot be hidden."""
-        installed = self.coordinator.worker.prepare(self.conditions).dependencies.installed(case)
+        installed = self.coordinator.worker.context(self.conditions).dependencies.installed(case)
         name = node_manifest(case.fixture.root).get("name") if case.fixture else None
         if not (isinstance(installed, Installed) and isinstance(name, str)):
             return
@@ -170,10 +171,8 @@ class Prover:
         return Layout(test, prepare or None)
 
     def _trial(self, case: Case, assertion: AnyAssertion, *, solved: bool) -> Trial:
-        spec = TrialSpec(
-            replace(case, assertions=(assertion,)), self.conditions, play=case.solution if solved else None
-        )
-        trial = self.coordinator.trial(spec)
+        work = PlaySolution(case.solution if solved else None)
+        trial = self.coordinator.trial(TrialSpec(replace(case, assertions=(assertion,)), self.conditions, work))
         if trial.outcome == "error":
             raise TurnedDown(N_("it cannot be graded on this machine"), trial.reason, by_machine=True)
         return trial

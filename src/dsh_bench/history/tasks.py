@@ -14,6 +14,7 @@ from dsh_bench.judge.asking import Judge, Question
 from dsh_bench.results.scorecard import FailingTest
 
 _REFERENCES = re.compile(r"\s*\((?:fix(?:es)? |closes )?#\d+\)|^(?:fix(?:es)?|closes) #\d+\s*[:,-]\s*", re.IGNORECASE)
+_NEVER_RAN = ("test-never-ran", "test-never-ran-because")
 _ADDRESS = re.compile(r" at 0x[0-9a-f]+")
 _SYMPTOMS, _SYMPTOM_END_LINES, _SYMPTOM_WIDTH = 5, 3, 200
 _DRAFT_CHARS = 6_000
@@ -97,10 +98,11 @@ def _symptoms(failing: Sequence[FailingTest]) -> Iterator[str]:
     for test in failing:
         function = function_of(test.name)
         functions[function] += 1
-        if test.message in ("", "never ran", *messages) or functions[function] > 2 or len(messages) == _SYMPTOMS:
+        message = test.message.outside_text if test.message.code in _NEVER_RAN else test.message
+        if message in ("", *messages) or functions[function] > 2 or len(messages) == _SYMPTOMS:
             continue
-        messages.add(test.message)
-        text = _ADDRESS.sub("", test.message.removeprefix("never ran: "))
+        messages.add(message)
+        text = _ADDRESS.sub("", message)
         lines = [line.rstrip()[:_SYMPTOM_WIDTH] for line in text.splitlines() if line.strip()]
         if len(lines) > 2 * _SYMPTOM_END_LINES:
             lines[_SYMPTOM_END_LINES:-_SYMPTOM_END_LINES] = ["…"]

@@ -8,9 +8,10 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
+from dsh_bench.agents.retrying import OutageWait
 from dsh_bench.errors import Interrupted
 from dsh_bench.files.digest import digest
-from dsh_bench.i18n import joined, say
+from dsh_bench.reasons import NO_REASON, Reason, ReasonError, joined
 from dsh_bench.redaction import Redactor
 from dsh_bench.results.prices import Price
 from dsh_bench.results.trace import Usage
@@ -32,8 +33,8 @@ _REPLY_CHARS = 50_000
 log = logging.getLogger(__name__)
 
 
-class JudgeFailure(Exception):
-    def __init__(self, reason: str, *, lasting: bool = False, retry_after_s: float | None = None) -> None:
+class JudgeFailure(ReasonError):
+    def __init__(self, reason: Reason, *, lasting: bool = False, retry_after_s: float | None = None) -> None:
         super().__init__(reason)
         self.lasting = lasting
         """A bad key or an empty quota: asking again is pointless."""
@@ -67,7 +68,7 @@ class Ruling:
     score: float | None = None
     """None when no valid verdict came. `reason` then says why."""
     passed: bool = False
-    reason: str = ""
+    reason: Reason = NO_REASON
     cost_usd: float = 0.0
 
 
@@ -78,7 +79,7 @@ class Judge:
     price: Price | None
     redact: Redactor
     stop: threading.Event
-    lasting_failure: str | None = None
+    lasting_failure: Reason | None = None
     lost_count: bool = False
     """It has a price, and has replied without token counts."""
     _least_budget: int = 0
@@ -94,7 +95,7 @@ class Judge:
             try:
                 reply = self._whole_reply(prompt, max(planned, self._least_budget), ruling)
             except JudgeFailure as failure:
-                ruling.reason = self.redact.clip(say("the judge could not be asked: {reason}", reason=failure), 400)
+                ruling.reason = self.redact.clip(Reason("judge-unreachable", reason=failure.reason), 400)
                 if failure.lasting:
                     self.lasting_failure = ruling.reason
                     break
@@ -102,14 +103,14 @@ class Judge:
                     self._pause(RETRY_PAUSE_SECONDS)
                 continue
             if reply.out_of_tokens:  # A verdict in it may be a draft that the model was still weighing.
-                ruling.reason = say("the judge ran out of tokens before its verdict; name a model that thinks less")
+                ruling.reason = Reason("judge-out-of-tokens")
                 break
             if verdict := _sole_verdict(reply.text, question, "\n".join(texts.values())):
                 ruling.score, ruling.passed = verdict[:2]
-                ruling.reason = self.redact.clip(verdict[2], question.reason_chars)
+                ruling.reason = Reason.text(self.redact.clip(verdict[2], question.reason_chars))
                 break
             excerpt = " ".join(self.redact.clip(reply.text, 300).split())
-            ruling.reason = say("the judge gave no valid verdict: {reply}", reply=excerpt or say("(empty reply)"))
+            ruling.reason = Reason("judge-no-verdict", reply=excerpt or Reason("empty-reply"))
         return ruling
 
     def _whole_reply(self, prompt: str, budget: int, ruling: Ruling) -> JudgeReply:
@@ -125,21 +126,18 @@ class Judge:
 
     def _patiently(self, prompt: str, budget: int) -> JudgeReply:
         """Wait for as long as the endpoint asks. That uses up no try."""
-        waited_s = 0.0
+        outage = OutageWait(PATIENCE_SECONDS, [_SHORTEST_WAIT_SECONDS])
         while True:
             try:
                 return self.model(prompt, budget)
             except JudgeFailure as failure:
                 if failure.lasting or failure.retry_after_s is None:
                     raise
-                pause_s = max(failure.retry_after_s, _SHORTEST_WAIT_SECONDS)
-                if (waited_s := waited_s + pause_s) > PATIENCE_SECONDS:
-                    cause = say(
-                        "it asks for a wait of more than {seconds} s, so try again later", seconds=PATIENCE_SECONDS
-                    )
-                    raise JudgeFailure(joined(": ", [cause, str(failure)]), lasting=True) from None
-            log.debug("waiting %g s, as the judge's endpoint asks", pause_s)
-            self._pause(pause_s)
+                if not (pause := outage.next_pause(failure.retry_after_s)):
+                    cause = Reason("judge-wait-too-long", seconds=PATIENCE_SECONDS)
+                    raise JudgeFailure(joined(": ", [cause, failure.reason]), lasting=True) from None
+            log.debug("waiting %g s, as the judge's endpoint asks", pause.seconds)
+            self._pause(pause.seconds)
 
     def _pause(self, seconds: float) -> None:
         if self.stop.wait(seconds):

@@ -9,8 +9,8 @@ from email.utils import mktime_tz, parsedate_tz
 from typing import TYPE_CHECKING, Any
 
 from dsh_bench.errors import Interrupted
-from dsh_bench.i18n import say
 from dsh_bench.judge.asking import ROLE, JudgeFailure, JudgeReply
+from dsh_bench.reasons import Reason
 from dsh_bench.results.trace import Usage
 from dsh_bench.sandbox.output import TICK_SECONDS
 from dsh_bench.targets.routes import Route
@@ -45,9 +45,7 @@ class EndpointJudge:
             if self.stop.is_set():
                 raise Interrupted
             if time.monotonic() > deadline:
-                raise JudgeFailure(
-                    say("no reply within {seconds} s; judge.timeoutSeconds allows more", seconds=f"{self.timeout_s:g}")
-                )
+                raise JudgeFailure(Reason("judge-timed-out", seconds=f"{self.timeout_s:g}"))
             await asyncio.wait([request], timeout=TICK_SECONDS)
         return request.result()
 
@@ -76,9 +74,8 @@ class EndpointJudge:
                 base_url=self.route.base_url, api_key=self.route.key or "none", max_retries=0, timeout=None
             )
         except Exception as error:  # The HTTP library under the client has no one class for a bad setting.
-            reason = say(
-                "{problem} (check ALL_PROXY, HTTPS_PROXY and SSL_CERT_FILE; "
-                "a proxy starts with http://, https:// or socks5://)",
+            reason = Reason(
+                "judge-client-failed",
                 problem=error,
             )
             raise JudgeFailure(reason, lasting=True) from None
@@ -111,14 +108,16 @@ class EndpointJudge:
         except openai.APIStatusError:
             raise
         except (openai.OpenAIError, SOCKSError) as error:
-            raise JudgeFailure(f"{error} {error.__cause__ or ''}".strip()) from None
+            raise JudgeFailure(Reason.text(f"{error} {error.__cause__ or ''}".strip())) from None
         except (AttributeError, LookupError, TypeError, ValueError):
-            raise JudgeFailure(say("the reply is not a chat completion")) from None
+            raise JudgeFailure(Reason("judge-bad-reply")) from None
 
 
 def _failure(error: "openai.APIStatusError") -> JudgeFailure:
     asked = error.response.headers.get("retry-after", "") if error.status_code in _BUSY else ""
-    return JudgeFailure(error.message, lasting=error.status_code in _LASTING, retry_after_s=_seconds(asked))
+    return JudgeFailure(
+        Reason.text(error.message), lasting=error.status_code in _LASTING, retry_after_s=_seconds(asked)
+    )
 
 
 def _seconds(retry_after: str) -> float | None:

@@ -12,8 +12,8 @@ from dsh_bench.agents.dsh.patches import Patch
 from dsh_bench.agents.dsh.runtime import release_part
 from dsh_bench.errors import BenchError
 from dsh_bench.files.contents import Contents
-from dsh_bench.i18n import in_english, say
 from dsh_bench.judge.asking import ROLE, JudgeFailure, JudgeReply
+from dsh_bench.reasons import Reason
 from dsh_bench.redaction import Redactor
 from dsh_bench.results.snapshot import PATCH, PERSONA, Part, Snapshot
 from dsh_bench.sandbox.confinement import Confinement
@@ -43,12 +43,11 @@ class SessionJudge:
     def __call__(self, prompt: str, max_tokens: int) -> JudgeReply:
         task = Task("judge", (prompt,), self.project.settings.judge.timeout_seconds)
         try:
-            with in_english():
-                agent, confinement = self._agent(max_tokens)
+            agent, confinement = self._agent(max_tokens)
             with Sandbox(confinement, None) as sandbox:
                 attempt = agent.start(sandbox, task).run(lambda _entry, _usage: None)
         except BenchError as error:
-            raise JudgeFailure(str(error), lasting=True) from None
+            raise JudgeFailure(error.reason, lasting=True) from None
         if attempt.fault:
             raise JudgeFailure(attempt.fault.reason, lasting=attempt.fault.scope == "run")
         is_cut_short = attempt.trace is not None and attempt.trace.root.finish == "max-tokens"
@@ -77,7 +76,5 @@ class SessionJudge:
         """The lender's rows that say how its model is reached. The judge must not send that login anywhere else."""
         for part in patch_parts(self.lender):
             if (data := self.contents.whole(part.digest)) is None:
-                raise JudgeFailure(
-                    say("{name} has changed, so the judge's route is not known", name=part.label), lasting=True
-                )
+                raise JudgeFailure(Reason("judge-route-unknown", name=part.label), lasting=True)
             yield Patch(Path(part.label), data.decode(), self.project.root, os.path.exists).only_rows(_CONNECTION_ROWS)

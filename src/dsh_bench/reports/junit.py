@@ -44,10 +44,10 @@ def _run(card: Scorecard) -> Element:
 
 def _details(result: AssertionResult) -> str:
     if result.error or not (result.tests and result.tests.failing):
-        return worded(str(result))
+        return worded(result.reason)
     return "\n".join(
         [
-            worded(str(result.tests)),
+            worded(result.tests.summary),
             *(f"{test.name}: {worded(test.message)}".removesuffix(": ") for test in result.tests.failing),
         ]
     )

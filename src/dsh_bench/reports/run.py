@@ -68,7 +68,7 @@ def trial_problems(trial: Trial) -> Iterator[Block]:
         yield from briefly_explained(trial.reason)
     for result in unmet:
         failing = result.tests.failing if result.tests and not result.error else []
-        yield from briefly_explained(str(result), failing)
+        yield from briefly_explained(result.reason, failing)
 
 
 def briefly_explained(text: str, failing: Sequence[FailingTest] = ()) -> Iterator[Block]:

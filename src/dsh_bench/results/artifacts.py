@@ -5,20 +5,19 @@ from collections.abc import Callable
 from difflib import unified_diff
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, computed_field
 
-from dsh_bench.i18n import Sentence, say
-from dsh_bench.results.record import Record
+from dsh_bench.reasons import Reason
+from dsh_bench.results.record import VERSION, Record, RecordWithReasons
 from dsh_bench.results.trace import Trace
-from dsh_bench.results.wording import Said, WordedRecord
 
 _LONGEST_DIFFED = 2_000  # Lines from the first difference to the last. Past this difflib can take minutes.
 _WORDS = {
-    "added": say("added"),
-    "modified": say("modified"),
-    "deleted": say("deleted"),
-    "binary": say("binary"),
-    "special": say("special"),
+    "added": Reason("diff-added"),
+    "modified": Reason("diff-modified"),
+    "deleted": Reason("diff-deleted"),
+    "binary": Reason("diff-binary"),
+    "special": Reason("diff-special"),
 }
 
 
@@ -32,8 +31,8 @@ class ChangedFile(Record):
     before: str | None = None
 
 
-class Artifacts(WordedRecord):
-    sentences = ("altered",)
+class Artifacts(RecordWithReasons):
+    reason_fields = ("altered",)
 
     task: list[str] = Field(default_factory=list)
     answer: str = ""
@@ -42,15 +41,25 @@ class Artifacts(WordedRecord):
     files_left_out: int = 0
     logs: dict[str, str] = Field(default_factory=dict, exclude_if=lambda logs: not logs)
     """What each test command printed."""
-    altered: dict[Literal["files", "answer", "trace"], Said] = Field(default_factory=dict)
+    altered: dict[Literal["files", "answer", "trace"], Reason] = Field(default_factory=dict)
     """The parts that were cut or redacted, and how. They cannot be graded again."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def version(self) -> int:
+        return VERSION
+
+    @property
+    def lacks_only_ignored_files(self) -> bool:
+        """Whether the stored files are whole but for ignored ones. That hinders only the checks that need those."""
+        return "files" in self.altered and self.altered["files"].code == "ignored-not-stored"
 
     def diff(self, word: Callable[[str], str] = str) -> str:
         """The agent's changes as a unified diff. The bench's own notes in it are English, unless `word` words them."""
         lines = [line for file in self.files if file.kind != "folder" for line in _file_diff(file)]
         if self.files_left_out:
-            lines.append(say("[… {count} more changed files cut …]", count=self.files_left_out))
-        return "\n".join(word(line) if isinstance(line, Sentence) else line for line in lines)
+            lines.append(Reason("diff-files-cut", count=self.files_left_out))
+        return "\n".join(word(line) if isinstance(line, Reason) else line for line in lines)
 
 
 def _file_diff(file: ChangedFile) -> list[str]:
@@ -59,11 +68,11 @@ def _file_diff(file: ChangedFile) -> list[str]:
     change = _WORDS[file.change]
     body: list[str]
     if file.kind == "link":
-        body = [say("({change} link to {path})", change=change, path=file.content)]
+        body = [Reason("diff-link", change=change, path=file.content)]
     elif file.kind != "text":
-        body = [say("({change} {kind} file)", change=change, kind=_WORDS[file.kind])]
+        body = [Reason("diff-not-text", change=change, kind=_WORDS[file.kind])]
     else:
-        body = hunks(file.before or "", file.content or "") or [say("({change}; no line differs)", change=change)]
+        body = hunks(file.before or "", file.content or "") or [Reason("diff-same-lines", change=change)]
     return [f"--- {old}", f"+++ {new}", *body]
 
 
@@ -75,7 +84,7 @@ def hunks(before: str, after: str, context: int = 3) -> list[str]:
     tail = next((index for index in range(shortest - head) if old[~index] != new[~index]), shortest - head)
     if shortest - head - tail > _LONGEST_DIFFED:
         span = {"first": head + 1, "last": len(old) - tail, "count": len(new) - head - tail}
-        return [say("(lines {first} to {last} were rewritten as {count} lines)", **span)]
+        return [Reason("diff-rewritten", **span)]
     skipped, spare = max(head - context, 0), max(tail - context, 0)
     lines = unified_diff(old[skipped : len(old) - spare], new[skipped : len(new) - spare], lineterm="", n=context)
 

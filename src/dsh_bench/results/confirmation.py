@@ -1,18 +1,21 @@
 """What confirmations of one comparison have found. It is kept beside the candidate's scorecard."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from dsh_bench.documents.text import write_atomically
 from dsh_bench.errors import refuse
-from dsh_bench.i18n import _, as_sentence, say
+from dsh_bench.i18n import _
+from dsh_bench.reasons import Reason
+from dsh_bench.results.migrations import DAMAGE, upgrade_notes
+from dsh_bench.results.record import VERSION, RecordWithReasons
 from dsh_bench.results.scorecard import RunHead
 from dsh_bench.results.store import Run, RunFiles, Store, read_run
-from dsh_bench.results.wording import Said, WordedRecord
 
 Role = Literal["baseline", "candidate"]
 JudgedAgain = Literal["candidate-passes", "both-fail", "candidate-is-worse"]
@@ -20,20 +23,18 @@ JudgedAgain = Literal["candidate-passes", "both-fail", "candidate-is-worse"]
 ROLES: tuple[Role, Role] = ("baseline", "candidate")
 
 
-def cannot_run_again(role: Role, reason: str) -> str:
-    if role == "baseline":
-        return say("the baseline cannot be run again: {reason}", reason=as_sentence(reason))
-    return say("the candidate cannot be run again: {reason}", reason=as_sentence(reason))
+def cannot_run_again(role: Role, reason: Reason) -> Reason:
+    return Reason("baseline-not-rerunnable" if role == "baseline" else "candidate-not-rerunnable", reason=reason)
 
 
-class CaseNotes(WordedRecord):
-    sentences = ("obstacle",)
+class CaseNotes(RecordWithReasons):
+    reason_fields = ("obstacle",)
 
     regraded: tuple[bool, bool] | None = None
     regraded_by: str | None = None
     blocked: list[Role] = Field(default_factory=list)
     """The sides on which it could not be rerun."""
-    obstacle: Said | None = None
+    obstacle: Reason | None = None
 
     @property
     def judged_again(self) -> JudgedAgain | None:
@@ -45,23 +46,21 @@ class CaseNotes(WordedRecord):
         return "candidate-is-worse" if baseline_passes else "both-fail"
 
 
-class Notes(WordedRecord):
-    sentences = ("blocked", "stopped")
+class Notes(RecordWithReasons):
+    reason_fields = ("blocked", "stopped")
 
-    version: Literal[1] = 1
+    version: int = Field(default=VERSION, le=VERSION)
     cases: dict[str, CaseNotes] = Field(default_factory=dict)
     asked: bool = False
-    blocked: dict[Role, Said] = Field(default_factory=dict)
+    blocked: dict[Role, Reason] = Field(default_factory=dict)
     """Why a side could not be rerun at all."""
-    stopped: Said | None = None
+    stopped: Reason | None = None
     baseline_worse: bool = False
 
     @property
-    def obstacles(self) -> list[str]:
+    def obstacles(self) -> list[Reason]:
         found = [cannot_run_again(role, reason) for role, reason in self.blocked.items()]
-        return (
-            [*found, say("the reruns stopped: {reason}", reason=as_sentence(self.stopped))] if self.stopped else found
-        )
+        return [*found, Reason("reruns-stopped", reason=self.stopped)] if self.stopped else found
 
     def for_another_try(self) -> "Notes":
         """What stood in the way last time may have been put right."""
@@ -97,8 +96,8 @@ class ConfirmationFolder:
     def notes(self) -> Notes:
         path = self.path / "notes.json"
         try:
-            return Notes.model_validate_json(path.read_bytes()) if path.exists() else Notes()
-        except ValidationError:
+            return Notes.model_validate(upgrade_notes(json.loads(path.read_bytes()))) if path.exists() else Notes()
+        except DAMAGE:
             raise refuse(
                 path, _("the file is damaged, or from a newer release"), _("restore the file, or delete it")
             ) from None

@@ -9,8 +9,9 @@ from pydantic import ValidationError
 from dsh_bench.compat.agent_bench import AGENT_BENCH_SCHEMA, from_agent_bench
 from dsh_bench.errors import BenchError, refuse
 from dsh_bench.i18n import _
-from dsh_bench.results.migrations import from_version_1
-from dsh_bench.results.scorecard import SCHEMA, VERSION, Scorecard
+from dsh_bench.results.migrations import DAMAGE, upgrade_scorecard
+from dsh_bench.results.record import VERSION
+from dsh_bench.results.scorecard import SCHEMA, Scorecard
 
 _OUR_OPENING = re.compile(rf'\s*\{{\s*"schema"\s*:\s*"{re.escape(SCHEMA)}"')
 
@@ -45,12 +46,12 @@ def parse_scorecard(text: str, path: Path) -> Scorecard:
             "the scorecard has format {theirs}; this release reads up to {ours}", theirs=data["version"], ours=VERSION
         )
         raise refuse(path, cause, _("upgrade dsh-bench"))
-    if data.get("version") == 1:
+    if data.get("version") in range(1, VERSION):
         try:
-            return Scorecard.model_validate(from_version_1(data))
+            return Scorecard.model_validate(upgrade_scorecard(data))
         except ValidationError as error:
             damage = _first_problem(error)
-        except (LookupError, TypeError, AttributeError) as error:
+        except DAMAGE as error:
             damage = damage or repr(error)[:200]
     raise refuse(path, _("the scorecard is damaged: {damage}", damage=damage), restore)
 

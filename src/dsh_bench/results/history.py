@@ -5,8 +5,8 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from dsh_bench.results.record import Record
-from dsh_bench.results.scorecard import VERSION, CaseOutcome, RunHead
+from dsh_bench.results.record import VERSION, Record
+from dsh_bench.results.scorecard import CaseOutcome, RunHead
 from dsh_bench.results.store import read_run
 
 

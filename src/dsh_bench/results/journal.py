@@ -6,8 +6,8 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from dsh_bench.results.migrations import journal_line
-from dsh_bench.results.record import Record
+from dsh_bench.results.migrations import DAMAGE, upgrade_journal_line
+from dsh_bench.results.record import VERSION, Record
 from dsh_bench.results.scorecard import Trial
 from dsh_bench.results.setup import Setup
 
@@ -15,6 +15,7 @@ _SYNC_SECONDS = 0.5
 
 
 class JournalLine(Record):
+    version: int = VERSION
     case: str
     trial: Trial
     setup: Setup | None = None
@@ -50,6 +51,6 @@ def read_journal(path: Path) -> Iterator[JournalLine]:
         return
     for line in filter(None, lines):
         try:
-            yield JournalLine.model_validate(journal_line(json.loads(line)))
-        except (ValueError, LookupError, TypeError):
+            yield JournalLine.model_validate(upgrade_journal_line(json.loads(line)))
+        except DAMAGE:
             continue  # Cut short by a crash. Its trial counts as not run.

@@ -1,11 +1,26 @@
-"""Older formats, brought up to today's as they are read. The files themselves are never rewritten."""
+"""Upgrades what older releases stored, as it is read. The files themselves are never rewritten."""
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
+from dsh_bench.i18n import FIELD
+from dsh_bench.reason_codes import TEMPLATES
+from dsh_bench.reasons import COMPOSED
+from dsh_bench.results.record import VERSION, StoredReason
 from dsh_bench.results.snapshot import ENV, HOME, PATCH, PERSONA, WORKING_FOLDER, Part, Snapshot
 
+Json = dict[str, Any]
+
+DAMAGE = (LookupError, TypeError, AttributeError, ValueError, RecursionError)
+"""What reading and upgrading raise for a file that has another shape."""
+
+_CODES = {template: code for code, template in TEMPLATES.items()} | {
+    # `regrade` acts on these two, so they must be found even after their wording has changed.
+    "the files that .gitignore covers are not stored": "ignored-not-stored",
+    "changes inside .git are not stored": "git-not-stored",
+}
 _RENAMED = {
     "command": "command",
     "profile": "profile",
@@ -21,28 +36,111 @@ _RENAMED = {
 }
 
 
-def from_version_1(card: dict[str, Any]) -> dict[str, Any]:
+def upgrade_scorecard(card: Json) -> Json:
     for case in card["cases"]:
         for trial in case.get("trials", ()):
-            _add_timeout(trial)
-    return card | {"version": 2, "setup": _setup(card["setup"])}
+            _upgrade_trial(trial)
+    _add_codes(card, "stopReason")
+    return card | {"version": VERSION, "setup": _setup(card["setup"]) if card["version"] == 1 else card["setup"]}
 
 
-def journal_line(line: dict[str, Any]) -> dict[str, Any]:
-    """A resumed run's journal can hold lines of both versions."""
-    _add_timeout(line["trial"])
-    if line.get("setup") and "snapshot" not in line["setup"]:
-        line["setup"] = _setup(line["setup"])
+def upgrade_journal_line(line: Json) -> Json:
+    """Upgrade a line if it is older. A resumed run's journal can hold lines of several formats."""
+    if "version" not in line:
+        _upgrade_trial(line["trial"])
+        if line.get("setup") and "snapshot" not in line["setup"]:
+            line["setup"] = _setup(line["setup"])
     return line
 
 
-def _add_timeout(trial: dict[str, Any]) -> None:
+def upgrade_artifacts(artifacts: Json) -> Json:
+    if "version" not in artifacts:
+        _add_codes(artifacts, "altered")
+        trace = artifacts.get("trace") or {}
+        _add_codes(trace, "flaw")
+        for entry in trace.get("entries", ()):
+            if entry["kind"] == "notice" and entry.get("text", "").startswith("retrying: "):
+                entry["retriedAfter"] = entry["text"].removeprefix("retrying: ")
+    return artifacts
+
+
+def upgrade_notes(notes: Json) -> Json:
+    """Upgrade a confirmation's notes if they are older. They had the version 1 in formats 1 and 2."""
+    if notes.get("version", 1) != 1:
+        return notes
+    _add_codes(notes, "blocked", "stopped")
+    for case in notes.get("cases", {}).values():
+        _add_codes(case, "obstacle")
+    return notes | {"version": VERSION}
+
+
+def _upgrade_trial(trial: Json) -> None:
+    _add_timeout(trial)
+    _add_codes(trial, "reason", "agentFailure")
+    for record in (*trial.get("retries", ()), trial.get("review") or {}):
+        _add_codes(record, "reason")
+    for result in trial.get("assertions", ()):
+        if result.get("error") or not result.get("judged"):  # Or its detail is the judge's own.
+            _add_codes(result, "detail")
+        for test in (result.get("tests") or {}).get("failing", ()):
+            _add_codes(test, "message")
+
+
+# From format 2, which stored the template of a sentence under `wording`, to format 3, which stores its code.
+
+
+def _add_codes(record: Json, *keys: str) -> None:
+    wording = record.pop("wording", None)
+    codes: dict[str, Json | None] = {}
+    for key in keys:
+        value, stored = record.get(key), _item(wording, key)
+        if isinstance(value, dict):
+            codes |= {f"{key}.{part}": _code(text, _item(stored, part)) for part, text in value.items()}
+        elif value:
+            codes[key] = _code(value, stored)
+    if codes := {key: code for key, code in codes.items() if code}:
+        record["codes"] = codes
+
+
+def _code(text: str, wording: object) -> Json | None:
+    """Return the stored form of the reason that an English text stands for, or None to keep it as plain text."""
+    if not wording:  # A sentence without values was its own template.
+        return {"code": _CODES[text]} if text in _CODES else None
+    with suppress(*DAMAGE):
+        # The value that ends the text was left out of the wording.
+        start = StoredReason.model_validate(_reason(wording, "")).read()
+        reason = _reason(wording, text.removeprefix(start))
+        return reason if StoredReason.model_validate(reason).read() == text else None
+    return None
+
+
+def _reason(wording: Any, last_value: str) -> Json:
+    template, values = wording["cause"], wording.get("values", {})
+    args = {}
+    for name in FIELD.findall(template):
+        value = values.get(name, last_value)
+        args[name] = value if isinstance(value, str) else _reason(value, last_value)
+    if template in _CODES:
+        return {"code": _CODES[template], "args": args}
+    return {"code": COMPOSED, "template": template, "args": args}
+
+
+def _item(mapping: object, key: str) -> object:
+    return mapping.get(key) if isinstance(mapping, dict) else None
+
+
+# From format 1 to format 2.
+
+
+def _add_timeout(trial: Json) -> None:
     if match := re.fullmatch(r"the agent timed out after (\S+) s", trial.get("agentFailure") or ""):
         trial.setdefault("timedOutAfterSeconds", float(match[1]))
 
 
-def _setup(old: dict[str, Any]) -> dict[str, Any]:
-    """Version 1 had a field for each setting, the texts of the persona and patches, and one hash for other files."""
+def _setup(old: Json) -> Json:
+    """Give a setup its snapshot. Format 1 had a field for each setting, the texts of the persona and patches,
+    and one hash for other files.
+    """
     files = {f"{PATCH}{index}]": file for index, file in enumerate(old.get("patches", ()))}
     if old.get("persona"):
         files[PERSONA] = old["persona"]
@@ -51,7 +149,7 @@ def _setup(old: dict[str, Any]) -> dict[str, Any]:
     return old | {"snapshot": snapshot, "texts": {file["hash"]: file["content"] for file in files.values()}}
 
 
-def _settings(old: dict[str, Any]) -> Iterator[Part]:
+def _settings(old: Json) -> Iterator[Part]:
     for key, name in _RENAMED.items():
         if value := old.get(key):
             yield Part.setting(name, value)
@@ -67,7 +165,7 @@ def _settings(old: dict[str, Any]) -> Iterator[Part]:
         yield Part.setting("apiKeyEnv", old["apiKeyEnv"]) if old.get("apiKeyEnv") else Part.setting("keyless", True)
 
 
-def _summaries(old: dict[str, Any]) -> Iterator[Part]:
+def _summaries(old: Json) -> Iterator[Part]:
     hashes = {"program": old.get("programHash"), HOME: old.get("homeHash"), WORKING_FOLDER: old.get("workdirHash")}
     hashes |= {f"plugin {path}": code for path, code in old.get("plugins", {}).items()}
     if old.get("readable") and not old.get("programHash"):

@@ -5,15 +5,15 @@ from typing import Literal
 from pydantic import Field
 
 from dsh_bench.errors import Exit, Problem
+from dsh_bench.reasons import NO_REASON, Reason
 from dsh_bench.results.record import Record
-from dsh_bench.results.wording import Said
 
 
 class Remark(Record):
     kind: Literal["vacuous", "unpassable", "unproven", "warning"]
     message: str
     """In English. It is translated where it is shown."""
-    detail: Said = ""
+    detail: Reason = NO_REASON
 
 
 class CaseProof(Record):

@@ -9,6 +9,7 @@ from filelock import FileLock, Timeout
 from dsh_bench.documents.text import write_atomically
 from dsh_bench.errors import refuse
 from dsh_bench.i18n import _
+from dsh_bench.reasons import Reason
 from dsh_bench.results.artifacts import Artifacts
 from dsh_bench.results.journal import Journal, JournalLine
 from dsh_bench.results.record import now
@@ -80,7 +81,7 @@ class Recorder:
         self.run.card.setup = setup or self.run.card.setup
         self._journal.append(JournalLine(case=case_id, trial=trial, setup=setup))
 
-    def finish(self, stop_reason: str | None = None) -> None:
+    def finish(self, stop_reason: Reason | None = None) -> None:
         card = self.run.card
         card.finished_at = now()
         card.complete = all(len(case.trials) >= card.repeat for case in card.cases)

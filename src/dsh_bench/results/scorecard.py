@@ -6,25 +6,23 @@ from typing import Literal
 from pydantic import Field, computed_field
 
 from dsh_bench.errors import Exit
-from dsh_bench.i18n import Sentence, as_sentence, say
+from dsh_bench.reasons import NO_REASON, Reason
 from dsh_bench.results.pool import Pool
-from dsh_bench.results.record import Record
+from dsh_bench.results.record import VERSION, Record, RecordWithReasons
 from dsh_bench.results.setup import Setup
 from dsh_bench.results.trace import Usage
-from dsh_bench.results.wording import Said, WordedRecord
 
 SCHEMA: Literal["dsh-bench/scorecard"] = "dsh-bench/scorecard"
-VERSION = 2
 
 TrialOutcome = Literal["pass", "fail", "error"]
 CaseOutcome = Literal["pass", "fail", "flaky", "error", "not-run"]
 
 
-class FailingTest(WordedRecord):
-    sentences = ("message",)
+class FailingTest(RecordWithReasons):
+    reason_fields = ("message",)
 
     name: str
-    message: Said = ""
+    message: Reason = NO_REASON
     ran: bool = True
     """False for one that was skipped, missing or never reached."""
 
@@ -40,18 +38,22 @@ class Tally(Record):
     passing: list[str] = Field(default_factory=list, exclude=True)
     """Only while a case is being made."""
 
+    @property
+    def summary(self) -> Reason:
+        return Reason("tests-passing", passed=self.passed, total=self.total)
+
     def __str__(self) -> str:
-        return say("{passed} of {total} tests pass", passed=self.passed, total=self.total)
+        return self.summary
 
 
-class AssertionResult(WordedRecord):
-    sentences = ("detail",)
+class AssertionResult(RecordWithReasons):
+    reason_fields = ("detail",)
 
     kind: str
     subject: str = ""
     """The path or command that was checked."""
     passed: bool
-    detail: Said = ""
+    detail: Reason = NO_REASON
     error: bool = False
     """The check could not be made, so `passed` says nothing."""
     judged: bool = False
@@ -62,41 +64,44 @@ class AssertionResult(WordedRecord):
     def label(self) -> str:
         return f"{self.kind} {self.subject}".strip()
 
+    @property
+    def reason(self) -> Reason:
+        """Its detail after its label. Tests go without the label, since a long command would hide their count."""
+        return self.detail if self.tests else Reason("assertion", assertion=self.label, detail=self.detail)
+
     def __str__(self) -> str:
-        """A test command can be long, and would push the count out of sight."""
-        detail = self.detail if self.judged and not self.error else as_sentence(self.detail)
-        return self.detail if self.tests else Sentence.of("{0}: {1}", {"0": self.label, "1": detail})
+        return self.reason
 
 
-class Review(WordedRecord):
+class Review(RecordWithReasons):
     """The judge's advisory opinion. Without a score, `reason` says why there is none."""
 
-    sentences = ("reason",)
+    reason_fields = ("reason",)
 
     score: float | None = None
     approved: bool | None = None
     min_score: float
-    reason: Said = ""
+    reason: Reason = NO_REASON
     judge: str = ""
     criteria_hash: str = ""
 
 
-class Retry(WordedRecord):
+class Retry(RecordWithReasons):
     """An earlier attempt at a trial, which measured nothing."""
 
-    sentences = ("reason",)
+    reason_fields = ("reason",)
 
-    reason: Said
+    reason: Reason
     cost_usd: float | None = None
 
 
-class Trial(WordedRecord):
-    sentences = ("reason", "agent_failure")
+class Trial(RecordWithReasons):
+    reason_fields = ("reason", "agent_failure")
 
     number: int = 1
     outcome: TrialOutcome
-    reason: Said = ""
-    agent_failure: Said | None = None
+    reason: Reason = NO_REASON
+    agent_failure: Reason | None = None
     """Set when the agent ran out of time, steps, tokens or context, or wrote a tool call that cannot be read."""
     timed_out_after_seconds: float | None = None
     assertions: list[AssertionResult] = Field(default_factory=list)
@@ -123,7 +128,7 @@ class Trial(WordedRecord):
     def failing_tests(self) -> list[str]:
         return [test.name for result in self.assertions if result.tests for test in result.tests.failing]
 
-    def ungraded(self, reason: str = "") -> "Trial":
+    def ungraded(self, reason: Reason = NO_REASON) -> "Trial":
         """What the agent did and spent, without any grade."""
         grade: dict[str, object] = {
             "assertions": [],
@@ -214,10 +219,10 @@ class Shard(Record):
         return f"{self.index}/{self.count}"
 
 
-class RunHead(WordedRecord):
+class RunHead(RecordWithReasons):
     """A scorecard without its cases."""
 
-    sentences = ("stop_reason",)
+    reason_fields = ("stop_reason",)
 
     schema_name: Literal["dsh-bench/scorecard"] = Field(default=SCHEMA, alias="schema")
     version: int = VERSION
@@ -227,7 +232,7 @@ class RunHead(WordedRecord):
     started_at: str
     finished_at: str | None = None
     complete: bool = False
-    stop_reason: Said | None = None
+    stop_reason: Reason | None = None
     filtered: bool = False
     """Only some of the suite's cases were chosen."""
     shard: Shard | None = None

@@ -1,5 +1,6 @@
 """Finding and reading stored runs. There is no index to go stale: the folders are the history."""
 
+import json
 import os
 import secrets
 from collections.abc import Iterator
@@ -8,8 +9,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import quote
 
-from pydantic import ValidationError
-
 from dsh_bench.documents.text import encoding_of, write_atomically
 from dsh_bench.errors import BenchError, Problem, refuse
 from dsh_bench.files.digest import digest
@@ -17,6 +16,7 @@ from dsh_bench.i18n import _
 from dsh_bench.results.artifacts import Artifacts
 from dsh_bench.results.formats import parse_scorecard
 from dsh_bench.results.journal import read_journal
+from dsh_bench.results.migrations import DAMAGE, upgrade_artifacts
 from dsh_bench.results.scorecard import Scorecard
 from dsh_bench.results.summary import summarize
 
@@ -74,8 +74,10 @@ class Run:
     def artifacts(self, case_id: str, number: int) -> Artifacts | None:
         """None when only the scorecard is at hand, as with a pinned baseline in a fresh clone."""
         try:
-            return Artifacts.model_validate_json(self.files.artifacts(case_id, number).read_bytes())
-        except (OSError, ValidationError):
+            return Artifacts.model_validate(
+                upgrade_artifacts(json.loads(self.files.artifacts(case_id, number).read_bytes()))
+            )
+        except (OSError, *DAMAGE):
             return None
 
 

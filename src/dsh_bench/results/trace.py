@@ -6,16 +6,11 @@ from typing import Literal
 from pydantic import Field
 
 from dsh_bench import limits
-from dsh_bench.i18n import reworded, say, worded
+from dsh_bench.reasons import Reason
 from dsh_bench.redaction import Redactor, clip
-from dsh_bench.results.record import Record
-from dsh_bench.results.wording import Said, WordedRecord
+from dsh_bench.results.record import Record, RecordWithReasons
 
 _SUBJECTS = ("command", "file_path", "pattern", "path", "description")
-
-
-def retry_notice(reason: str) -> str:
-    return say("retrying: {reason}", reason=reason)
 
 
 class Usage(Record):
@@ -48,6 +43,8 @@ class Entry(Record):
     status: Literal["succeeded", "error", "unpaired"] | None = None
     declined: bool = Field(default=False, exclude_if=lambda declined: not declined)
     """The call needed an approval, which the case does not give."""
+    retried_after: str | None = Field(default=None, exclude_if=lambda failure: failure is None)
+    """In the notice of a retried model call, what the endpoint had said."""
 
     @property
     def headline(self) -> str:
@@ -59,17 +56,15 @@ class Entry(Record):
                 text = next(str(arguments[key]) for key in _SUBJECTS if key in arguments)
             except (ValueError, TypeError, StopIteration, RecursionError):
                 text = self.arguments
-            text = f"{self.tool} {text} (failed)" if self.status == "error" else f"{self.tool} {text}"
+            text = f"{self.tool} {text}"
         line = " ".join(text[:400].split())
-        line = line if len(line) <= 160 else line[:159] + "…"
-        return reworded(say("{call} (failed)", call=""), line) if self.status == "error" else line
+        line = Reason("call-failed", call=line) if self.status == "error" else line
+        return line if len(line) <= 160 else line[:159] + "…"
 
     @property
     def worded_text(self) -> str:
-        """A notice is the bench's own, so it is in the user's language."""
-        if self.kind != "notice":
-            return self.text
-        return worded(reworded(retry_notice(""), self.text))
+        """Its text. That of a retry is the bench's own, so it is in the user's language."""
+        return self.text if self.retried_after is None else Reason("retrying", reason=self.retried_after).worded()
 
     def redacted(self, redact: Redactor) -> "Entry":
         """Fit to store and show. Checks need the arguments whole, so they alone are not redacted on arrival."""
@@ -89,15 +84,15 @@ class Session(Record):
     model_calls: int = 0
 
 
-class Trace(WordedRecord):
-    sentences = ("flaw",)
+class Trace(RecordWithReasons):
+    reason_fields = ("flaw",)
 
     sessions: list[Session]
     """The root comes first."""
     entries: list[Entry] = Field(default_factory=list)
     offered: list[str] | None = Field(default=None, exclude_if=lambda tools: tools is None)
     """The tools of the root's first request."""
-    flaw: Said | None = None
+    flaw: Reason | None = None
     """Why tool calls may be missing. A flawed trace can prove nothing about them."""
 
     @property

@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
-from contextvars import copy_context
 from functools import cached_property, partial
 from importlib.util import find_spec
 
@@ -41,7 +40,6 @@ class Coordinator(ExitStack):
         self.project, self.emit = project, emit
         self.stop, self.budget = stop or threading.Event(), budget or Budget()
         self.contents = Contents(project.store.contents_folder)
-        self._users_context = copy_context()
         self._snapshots: dict[str, Snapshot] = {}
 
     @cached_property
@@ -132,7 +130,4 @@ class Coordinator(ExitStack):
         return Job(spec, listen)
 
     def _tell_of_download(self, release: str) -> None:
-        def text() -> str:
-            return _("Installing DSH {release} into the cache. This happens once.", release=release)
-
-        self.emit(events.Notice(self._users_context.run(text)))
+        self.emit(events.Notice(_("Installing DSH {release} into the cache. This happens once.", release=release)))

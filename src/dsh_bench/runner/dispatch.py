@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from dsh_bench.i18n import N_, say
+from dsh_bench.reasons import Reason
 from dsh_bench.runner.executor import Executor
 from dsh_bench.trial.progress import Ended, Message, TrialProgress
 from dsh_bench.trial.spec import TrialResult, TrialSpec
@@ -22,10 +22,10 @@ class Halt:
     """Why trials were left undone."""
 
     cause: Literal["interrupted", "budget", "fault"]
-    reason: str
+    reason: Reason
 
 
-INTERRUPTED = Halt("interrupted", say("interrupted"))
+INTERRUPTED = Halt("interrupted", Reason("interrupted"))
 
 
 @dataclass
@@ -40,13 +40,10 @@ class Budget:
         if self.limit_usd is None:
             return None
         if self.spent_usd >= self.limit_usd:
-            return Halt("budget", say("the budget of ${limit} is spent", limit=f"{self.limit_usd:g}"))
+            return Halt("budget", Reason("budget-spent", limit=f"{self.limit_usd:g}"))
         if self.lost_count:
-            cause = N_(
-                "the endpoint sent no token counts, so the budget of ${limit} cannot be kept: "
-                "have it send usage, or drop --budget"
-            )
-            return Halt("budget", say(cause, limit=f"{self.limit_usd:g}"))
+            cause = "budget-uncounted"
+            return Halt("budget", Reason(cause, limit=f"{self.limit_usd:g}"))
         return None
 
 

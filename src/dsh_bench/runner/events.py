@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from dsh_bench.reasons import Reason
 from dsh_bench.results.scorecard import Trial
 from dsh_bench.results.store import Run
 from dsh_bench.results.trace import Entry, Usage
@@ -73,7 +74,7 @@ class AgentActivity(TrialEvent):
 
 @dataclass(frozen=True)
 class TrialRetried(TrialEvent):
-    reason: str
+    reason: Reason
     pause_s: float = 0.0
     patience_s: float | None = None
     """Set in an outage: how much longer the trial will wait at most, this pause included."""

@@ -27,7 +27,7 @@ from dsh_bench.runner.request import RunRequest
 from dsh_bench.settings.project import Project
 from dsh_bench.targets.target import Target
 from dsh_bench.trial.inspection import has_parts_to_load, inspect
-from dsh_bench.trial.spec import Conditions, TrialSpec
+from dsh_bench.trial.spec import Conditions, RunAgent, TrialSpec
 from dsh_bench.trial.worker import Worker
 
 _RUNS_REMEMBERED = 20
@@ -53,7 +53,7 @@ class Plan:
             play = scripted_play(script, case.solution, case.mistake, self._positions[case.id])
         if self.keep:
             keep_as = self.run.card.run_id, self.suite.id, self.run.files.artifacts(case.id, number).stem
-        return TrialSpec(case, self.conditions, number, play, keep_as=keep_as)
+        return TrialSpec(case, self.conditions, RunAgent(play), number, keep_as)
 
 
 def plan_run(
@@ -119,8 +119,8 @@ def check_on_workers(
 
 
 def check_on_worker(worker: Worker, conditions: Conditions, flags: dict[str, str | list[str]]) -> Setup:
-    prepared = worker.prepare(conditions)
-    ready, redact = prepared.ready, prepared.redact.for_configuration()
+    context = worker.context(conditions)
+    ready, redact = context.agent, context.redact.for_configuration()
     assert ready
     loaded = inspect(worker, conditions).loaded if has_parts_to_load(ready.stage.snapshot) else None
     return Setup(
@@ -128,13 +128,13 @@ def check_on_worker(worker: Worker, conditions: Conditions, flags: dict[str, str
         target=conditions.target,
         flags=json.loads(redact.json(json.dumps(flags))),
         snapshot=ready.stage.snapshot,
-        runtime=ready.agent.runtime,
+        runtime=ready.runner.runtime,
         route=ready.route.source if ready.route else None,
         api_key_env=ready.route.key_env if ready.route else None,
-        base_url=redact(ready.agent.url) if ready.agent.url else None,
+        base_url=redact(ready.runner.url) if ready.runner.url else None,
         effort=ready.stage.spec.effort,
-        judge=prepared.judge.name if prepared.judge else None,
-        confinement=prepared.confinement.kind,
+        judge=context.judge.name if context.judge else None,
+        confinement=context.confinement.kind,
         platform=f"{sys.platform}-{platform.machine()}",
         bench_version=__version__,
     )

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dsh_bench.documents.text import write_atomically
 from dsh_bench.errors import BenchError
 from dsh_bench.i18n import _
+from dsh_bench.reasons import Reason
 from dsh_bench.reports.markdown import markdown
 from dsh_bench.reports.run import run_report
 from dsh_bench.results.history import read_outline
@@ -36,7 +37,7 @@ def run_together(coordinator: Coordinator, plans: list[Plan]) -> Halt | None:
         rounds = [row[:: -1 if index % 2 else 1] for index, row in enumerate(zip(*queues, strict=True))]
         halt = coordinator.run((job for row in rounds for job in row), plans[0].run.card.setup.jobs)
     except BaseException as error:
-        reason = coordinator.worker.redact(str(error))
+        reason = coordinator.worker.redact(error.reason if isinstance(error, BenchError) else Reason.text(str(error)))
         halt, refused = Halt("fault", reason) if reason else INTERRUPTED, isinstance(error, BenchError)
         raise
     finally:
@@ -50,7 +51,7 @@ def run_together(coordinator: Coordinator, plans: list[Plan]) -> Halt | None:
     return halt
 
 
-def finish(recorder: Recorder, stop_reason: str | None = None) -> None:
+def finish(recorder: Recorder, stop_reason: Reason | None = None) -> None:
     """Write both scorecards."""
     recorder.finish(stop_reason)
     write_atomically(recorder.run.files.markdown, markdown(run_report(recorder.run.card)))

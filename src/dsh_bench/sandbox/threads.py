@@ -49,7 +49,7 @@ class SharedLock:
         self._inside = 0
 
     @contextmanager
-    def alongside(self) -> Iterator[None]:
+    def shared(self) -> Iterator[None]:
         with self._door, self._left:
             self._inside += 1
         try:
@@ -60,7 +60,7 @@ class SharedLock:
                 self._left.notify_all()
 
     @contextmanager
-    def alone(self) -> Iterator[None]:
+    def exclusive(self) -> Iterator[None]:
         with self._door:
             with self._left:
                 self._left.wait_for(lambda: not self._inside)

@@ -1,104 +1,103 @@
-"""Whether a case's commands work on this machine, found out by running them on its solution. It needs no model."""
+"""Makes control runs: a case's commands on its solution, with no agent. They show what is the machine's fault."""
 
 import re
 import shutil
-from contextlib import nullcontext
+from collections.abc import Sequence
+from functools import partial
 
 from dsh_bench.agents.base import Fault
 from dsh_bench.cases.model import Case
 from dsh_bench.checks.command import Runs
 from dsh_bench.checks.programs import Lack, lacking_library, lacking_program
-from dsh_bench.i18n import reworded, say
-from dsh_bench.results.scorecard import AssertionResult, Trial
-from dsh_bench.trial.grading import decide, submission_of
-from dsh_bench.trial.replay import Played
-from dsh_bench.trial.setup import open_sandbox, set_up
+from dsh_bench.reasons import Reason
+from dsh_bench.results.scorecard import AssertionResult
+from dsh_bench.trial.outcome import ControlFailure, LackedFromStart, SolutionFails
+from dsh_bench.trial.replay import PlayedWork
+from dsh_bench.trial.setup import open_sandbox, set_up, submission_of
 from dsh_bench.trial.spec import Conditions
-from dsh_bench.trial.worker import Prepared, Worker
+from dsh_bench.trial.worker import Worker
 
-Unmet = dict[int, AssertionResult]
-"""The commands that did not pass, by their place among the case's assertions."""
+_Unmet = dict[int, AssertionResult]
+"""The commands that did not pass, by their index among the case's assertions."""
 
 
-def obstacle_ahead(case: Case, prepared: Prepared) -> Fault | None:
-    """Rehearse before a model call is spent, if a command looks as if it might not start."""
-    path = prepared.confinement.environment["PATH"]
-    lines = (each.run for each in case.assertions if isinstance(each, Runs))
-    starts = (word for line in lines for word in re.findall(r"(?:^|&&|[;|])\s*([\w.+-]+)(?:\s|$)", line))
-    if all(shutil.which(word, path=path) for word in starts):
+def command_that_cannot_start(worker: Worker, case: Case, conditions: Conditions) -> Fault | None:
+    """Make the control run before a model call is spent, if a command looks as if it might not start."""
+    path = worker.context(conditions).confinement.environment["PATH"]
+    lines = (each.run for each in _commands(case).values())
+    programs = (word for line in lines for word in re.findall(r"(?:^|&&|[;|])\s*([\w.+-]+)(?:\s|$)", line))
+    if all(shutil.which(word, path=path) for word in programs):
         return None
-    return next((Fault(result.detail) for result in _unmet(case, prepared).values() if result.error), None)
+    return next((Fault(result.detail) for result in _unmet(worker, case, conditions).values() if result.error), None)
 
 
-def solution_failure(worker: Worker, case: Case, conditions: Conditions) -> str | None:
-    unmet = _unmet(case, worker.prepare(conditions)) if _has_proof(case) else {}
-    return next((_solution_fails(result) for result in unmet.values()), None)
+def solution_failure(worker: Worker, case: Case, conditions: Conditions) -> Reason | None:
+    """Say why the case's own solution fails on this machine, if it does."""
+    unmet = _unmet(worker, case, conditions) if _has_playable_solution(case) else {}
+    return next((Reason("solution-fails", detail=result.detail) for result in unmet.values()), None)
 
 
-def excuse_broken_commands(case: Case, prepared: Prepared, trial: Trial) -> None:
-    """A command is no verdict on the agent if it fails the case's solution too.
+def control_failures(
+    worker: Worker, case: Case, conditions: Conditions, results: Sequence[AssertionResult]
+) -> dict[int, ControlFailure]:
+    """Find which of a trial's failed commands fail in the control run too.
 
-    Without a solution, the same holds for a program or library that is missed before the agent has touched anything.
+    Without a solution every command may fail there, so only the lack of the same program or library counts.
     """
-    pairs = enumerate(zip(case.assertions, trial.assertions, strict=False))
-    failed = {index: result for index, (each, result) in pairs if isinstance(each, Runs) and not result.passed}
-    path = prepared.confinement.environment["PATH"]
-    for index, result in failed.items():
-        lack = _lack(case, result, path)
-        if not (_has_proof(case) or lack) or not (rehearsed := _unmet(case, prepared).get(index)):
-            continue
-        if _has_proof(case):
-            result.error, result.detail = True, _solution_fails(rehearsed)
-        elif lack and lack == _lack(case, rehearsed, path):
-            result.error, result.detail = (
-                True,
-                say("{lack}. If that is the agent's to mend, add a solution", lack=lack.sentence),
-            )
-    decide(trial)
+    path = worker.context(conditions).confinement.environment["PATH"]
+    found: dict[int, ControlFailure] = {}
+    for index in (index for index in _commands(case) if not results[index].passed):
+        if _has_playable_solution(case):
+            if control := _unmet(worker, case, conditions).get(index):
+                found[index] = SolutionFails(control.detail)
+        elif lack := _lack(case, results[index], path):
+            control = _unmet(worker, case, conditions).get(index)
+            if control and lack == _lack(case, control, path):
+                found[index] = LackedFromStart(lack.reason)
+    return found
 
 
-def _has_proof(case: Case) -> bool:
+def _commands(case: Case) -> dict[int, Runs]:
+    return {index: each for index, each in enumerate(case.assertions) if isinstance(each, Runs)}
+
+
+def _has_playable_solution(case: Case) -> bool:
     return case.solution is not None and not case.solution_needs_agent
 
 
 def _lack(case: Case, result: AssertionResult, path: str) -> Lack | None:
     if result.tests and result.tests.silent:
-        return Lack("tests", reworded(result.detail, result.detail.partition("\n")[0]))
-    return lacking_program(result.subject, result.detail, path) or lacking_library(
-        result.detail, case.task, case.fixture
-    )
+        return Lack("tests", result.detail.first_line())
+    output = result.detail.outside_text
+    return lacking_program(result.subject, output, path) or lacking_library(output, case.task, case.fixture)
 
 
-def _solution_fails(result: AssertionResult) -> str:
-    return say("the case's own solution fails this on this machine: {detail}", detail=result.detail)
+def _unmet(worker: Worker, case: Case, conditions: Conditions) -> _Unmet:
+    return worker.once(("control", conditions, case.source, case.id), partial(_run_twice, worker, case, conditions))
 
 
-def _unmet(case: Case, prepared: Prepared) -> Unmet:
-    """It is found once for each target. A command counts only if it fails again with no other check running."""
-    known = prepared.rehearsed
-    key = f"{case.source} {case.id}"
-    with prepared.rehearsing:
-        if key not in known:
-            with prepared.checking.alongside():
-                first = _rehearse(case, prepared)
-            with prepared.checking.alone() if first else nullcontext():
-                again = first and _rehearse(case, prepared)
-            known[key] = {index: result for index, result in again.items() if index in first}
-    return known[key]
-
-
-def _rehearse(case: Case, prepared: Prepared) -> Unmet:
-    commands = {index: each for index, each in enumerate(case.assertions) if isinstance(each, Runs)}
-    if not commands:
+def _run_twice(worker: Worker, case: Case, conditions: Conditions) -> _Unmet:
+    """Count a command only if it fails again with no other check running, since checks can collide on a port."""
+    with worker.checks_lock.shared():
+        first = _run(worker, case, conditions)
+    if not first:
         return {}
-    with prepared.checkouts.opened(case) as case, open_sandbox(case, prepared) as sandbox:
-        if set_up(sandbox, case, prepared):
+    with worker.checks_lock.exclusive():
+        return {index: result for index, result in _run(worker, case, conditions).items() if index in first}
+
+
+def _run(worker: Worker, case: Case, conditions: Conditions) -> _Unmet:
+    if not _commands(case):
+        return {}
+    context = worker.context(conditions)
+    with worker.checkouts.opened(case) as case, open_sandbox(case, context) as sandbox:
+        if set_up(sandbox, case, context):
             return {}
-        Played(sandbox, case.solution, ()).run(lambda _entry, _usage: None)
+        PlayedWork(sandbox, case.solution, ()).run(lambda _entry, _usage: None)
         sandbox.settle()
-        submission = submission_of(case, prepared, sandbox)
-        submission.is_rehearsal = True
-        results = {index: command.result(submission, {}) for index, command in commands.items()}
+        submission = submission_of(case, context, sandbox)
+        submission.is_control_run = True
+        results = {index: command.result(submission, {}) for index, command in _commands(case).items()}
         for result in results.values():
             result.detail = submission.as_stored(result.detail)
     return {index: result for index, result in results.items() if not result.passed}

@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import replace
+from functools import partial
 
 from dsh_bench.agents.base import Reported, Task
 from dsh_bench.cases.model import Case
@@ -12,7 +13,7 @@ from dsh_bench.sandbox.sandbox import Sandbox
 from dsh_bench.targets.routes import DEEPSEEK
 from dsh_bench.targets.target import DEFAULT_MODEL
 from dsh_bench.trial.run import run_trial
-from dsh_bench.trial.spec import Conditions, TrialSpec
+from dsh_bench.trial.spec import Conditions, RunAgent, TrialSpec
 from dsh_bench.trial.worker import Worker
 
 log = logging.getLogger(__name__)
@@ -26,23 +27,8 @@ def has_parts_to_load(snapshot: Snapshot) -> bool:
 
 
 def inspect(worker: Worker, conditions: Conditions) -> Reported:
-    """Raises a `BenchError`, with DSH's own words, if a part that the target declares did not load."""
-    snapshot = conditions.snapshot
-    assert snapshot
-    if conditions not in worker.inspected:
-        asking = conditions if snapshot.value("script") else replace(conditions, snapshot=_scripted(snapshot))
-        case = Case("inspection", "", conditions.suite_folder, ("Do nothing.",), (), is_inspection=True)
-        result = run_trial(TrialSpec(case, replace(asking, judge=None, reviews=False)), worker)
-        log.info("%s offers %s %s", conditions.target, result.reported.tools, result.trial.reason)
-        if result.fault and result.reported.tools is None:
-            place = f"{conditions.target}, DSH {snapshot.value('dsh')}, profile {snapshot.value('profile')}"
-            raise refuse(
-                place,
-                result.trial.reason,
-                _("check the target's `profile`, `home` and `patches`, or try --dsh bundled"),
-            )
-        worker.inspected[conditions] = result.reported
-    reported = worker.inspected[conditions]
+    """Return what the target loads. Raises a `BenchError`, with DSH's own words, if a declared part did not load."""
+    reported = worker.once(("inspection", conditions), partial(_play_one_turn, worker, conditions))
     if reported.not_loaded:
         hint = _("repair it or take it out. List any other files that it needs under `readable`")
         raise BenchError(*(Problem(conditions.target, words, hint) for words in dict.fromkeys(reported.not_loaded)))
@@ -50,10 +36,26 @@ def inspect(worker: Worker, conditions: Conditions) -> Reported:
 
 
 def boot(worker: Worker, conditions: Conditions) -> None:
-    """Raises a `BenchError` if the agent refuses its settings, which it does only as it starts."""
-    prepared = worker.prepare(conditions)
-    with Sandbox(prepared.confinement, None) as sandbox:
-        prepared.start(sandbox, Task("", (), 0))
+    """Start the agent once. Raises a `BenchError` if it refuses its settings, which it does only as it starts."""
+    context = worker.context(conditions)
+    assert context.agent
+    with Sandbox(context.confinement, None) as sandbox:
+        context.agent.start(sandbox, Task("", (), 0))
+
+
+def _play_one_turn(worker: Worker, conditions: Conditions) -> Reported:
+    snapshot = conditions.snapshot
+    assert snapshot
+    scripted = snapshot if snapshot.value("script") else _scripted(snapshot)
+    case = Case("inspection", "", conditions.suite_folder, ("Do nothing.",), (), is_inspection=True)
+    spec = TrialSpec(case, replace(conditions, snapshot=scripted, judge=None, reviews=False), RunAgent())
+    result = run_trial(spec, worker)
+    log.info("%s offers %s %s", conditions.target, result.reported.tools, result.trial.reason)
+    if result.fault and result.reported.tools is None:
+        place = f"{conditions.target}, DSH {snapshot.value('dsh')}, profile {snapshot.value('profile')}"
+        hint = _("check the target's `profile`, `home` and `patches`, or try --dsh bundled")
+        raise refuse(place, result.trial.reason, hint)
+    return result.reported
 
 
 def _scripted(snapshot: Snapshot) -> Snapshot:

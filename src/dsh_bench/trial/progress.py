@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
+from dsh_bench.agents.retrying import Pause
+from dsh_bench.reasons import Reason
 from dsh_bench.results.trace import Entry, Usage
-from dsh_bench.trial.retrying import Pause
 from dsh_bench.trial.spec import TrialResult
 
 
@@ -26,7 +27,7 @@ class Activity:
 
 @dataclass(frozen=True)
 class Retried:
-    reason: str
+    reason: Reason
     pause: Pause
 
 

@@ -9,16 +9,16 @@ from pathlib import Path
 from dsh_bench.agents.base import Attempt, Fault, OnActivity, Play
 from dsh_bench.errors import refuse
 from dsh_bench.files.tree import is_inside, remove
-from dsh_bench.i18n import _, say
+from dsh_bench.i18n import _
+from dsh_bench.reasons import Reason
 from dsh_bench.results.artifacts import Artifacts, ChangedFile
 from dsh_bench.sandbox.sandbox import Sandbox
-from dsh_bench.trial.changed_files import lacks_ignored_files
 
 _LINE_SECONDS = 60
 
 
 @dataclass
-class Played:
+class PlayedWork:
     sandbox: Sandbox
     play: Play | None
     """None does nothing."""
@@ -55,17 +55,17 @@ class Played:
 
 
 @dataclass
-class Restored:
+class RestoredWork:
     sandbox: Sandbox
     artifacts: Artifacts
     boot_fault: Fault | None = None
 
     def run(self, on_activity: OnActivity) -> Attempt:
-        self.sandbox.workspace.ignored_are_lost = lacks_ignored_files(self.artifacts)
+        self.sandbox.workspace.ignored_are_lost = self.artifacts.lacks_only_ignored_files
         try:
             restore_changes(self.sandbox.workspace.root, self.artifacts.files)
         except ValueError as error:
-            return Attempt(fault=Fault(say("not regraded: {reason}", reason=error)))
+            return Attempt(fault=Fault(Reason("not-regraded", reason=error)))
         return Attempt(self.artifacts.answer, trace=self.artifacts.trace)
 
 
@@ -74,7 +74,7 @@ def restore_changes(workspace: str, files: list[ChangedFile]) -> None:
     for file in sorted(files, key=lambda file: (file.change != "deleted", file.path)):
         path = os.path.normpath(os.path.join(workspace, file.path))
         if path == workspace or not is_inside(os.path.dirname(path), workspace):
-            raise ValueError(say("{path} leaves the workspace", path=file.path))
+            raise ValueError(Reason("path-leaves-workspace", path=file.path))
         mode = os.lstat(path).st_mode if os.path.lexists(path) else 0
         remove(path)
         if file.change == "deleted":

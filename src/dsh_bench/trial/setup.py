@@ -6,27 +6,28 @@ from collections.abc import Callable
 
 from dsh_bench.agents.base import Fault
 from dsh_bench.cases.model import Case
+from dsh_bench.checks.base import Submission
 from dsh_bench.checks.command import how_it_ended, with_output
 from dsh_bench.files.git import exclude_from_git
 from dsh_bench.files.instructions import INSTRUCTION_FILES
 from dsh_bench.files.overlay import Overlay
 from dsh_bench.files.python_layout import import_roots
 from dsh_bench.files.tree import Tree
-from dsh_bench.i18n import say
+from dsh_bench.reasons import Reason
 from dsh_bench.sandbox.sandbox import Sandbox
 from dsh_bench.trial.prepare.installed import Installed
-from dsh_bench.trial.worker import Prepared
+from dsh_bench.trial.worker import TrialContext
 
 _SETUP_SECONDS = 600
 
 
-def open_sandbox(case: Case, prepared: Prepared, on_prepare: Callable[[], None] = lambda: None) -> Sandbox:
-    installed = prepared.dependencies.installed(case, on_prepare)
-    return Sandbox(prepared.confinement, case.fixture, [installed.folder] if isinstance(installed, Installed) else [])
+def open_sandbox(case: Case, context: TrialContext, on_prepare: Callable[[], None] = lambda: None) -> Sandbox:
+    installed = context.dependencies.installed(case, on_prepare)
+    return Sandbox(context.confinement, case.fixture, [installed.folder] if isinstance(installed, Installed) else [])
 
 
-def set_up(sandbox: Sandbox, case: Case, prepared: Prepared) -> Fault | None:
-    installed = prepared.dependencies.installed(case)
+def set_up(sandbox: Sandbox, case: Case, context: TrialContext) -> Fault | None:
+    installed = context.dependencies.installed(case)
     if isinstance(installed, Fault):
         return installed
     if installed:
@@ -36,7 +37,7 @@ def set_up(sandbox: Sandbox, case: Case, prepared: Prepared) -> Fault | None:
         folders = (os.path.normpath(os.path.join(sandbox.workspace.root, root)) for root in roots)
         sandbox.environment["PYTHONPATH"] = os.pathsep.join(folders)
     takes_all = bool(case.commit) or case.is_inspection
-    instructions = prepared.ready.stage.instructions(for_history=takes_all) if prepared.ready else None
+    instructions = context.agent.stage.instructions(for_history=takes_all) if context.agent else None
     if instructions:
         fitting = _fitting(instructions, sandbox)
         Overlay(sandbox.workspace.root, sandbox.new_private_folder()).lay(fitting)
@@ -44,10 +45,26 @@ def set_up(sandbox: Sandbox, case: Case, prepared: Prepared) -> Fault | None:
     if case.setup_line:
         finished = sandbox.run(case.setup_line, _SETUP_SECONDS)
         if finished.exit_code != 0:
-            return Fault(with_output(say("the setup command {ending}", ending=how_it_ended(finished)), finished))
+            return Fault(with_output(Reason("setup-failed", ending=how_it_ended(finished)), finished))
     if installed or instructions or case.setup_line:
         sandbox.accept_setup()
     return None
+
+
+def submission_of(case: Case, context: TrialContext, sandbox: Sandbox) -> Submission:
+    """Make a submission that holds only the sandbox's workspace, and no answer or trace."""
+    return Submission(
+        sandbox=sandbox,
+        redact=context.redact,
+        fixture=case.fixture,
+        expect=case.expect,
+        hidden=case.hidden,
+        task=case.task,
+        judge=context.judge,
+        solution=case.solution,
+        is_from_commit=case.commit is not None,
+        outdated=case.outdated,
+    )
 
 
 def _fitting(instructions: Tree, sandbox: Sandbox) -> Tree:

@@ -1,4 +1,4 @@
-"""What a trial is asked to do, and what came of it. Both are plain data, which holds no key."""
+"""Defines what a trial is asked to do, and what came of it. Both are plain data, which holds no key."""
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -18,7 +18,7 @@ class Conditions:
     suite_folder: Path
     target: str = ""
     snapshot: Snapshot | None = None
-    """Without one no agent runs, and the work is a trial's `play` or its `stored` work."""
+    """The agent. Only `RunAgent` needs one."""
     judge: JudgeChoice | None = None
     reviews: bool = False
     inherits_env: bool = True
@@ -27,30 +27,49 @@ class Conditions:
 
 
 @dataclass(frozen=True)
-class StoredWork:
-    """An earlier trial, to be graded again."""
+class RunAgent:
+    """Gives the case's task to the agent."""
+
+    play: Play | None = None
+    """What the model does, if it is the scripted one."""
+
+
+@dataclass(frozen=True)
+class PlaySolution:
+    """Applies a case's solution, or its mistake, with no agent."""
+
+    play: Play | None
+    """None does nothing."""
+    emptied: tuple[str, ...] = ()
+    """Files to empty afterwards, to see whether the case notices."""
+
+
+@dataclass(frozen=True)
+class RestoreStored:
+    """Puts an earlier trial's work back, to grade it again."""
 
     trial: Trial
     artifacts: Artifacts
+
+
+Work = RunAgent | PlaySolution | RestoreStored
 
 
 @dataclass(frozen=True)
 class TrialSpec:
     case: Case
     conditions: Conditions
+    work: Work
     number: int = 1
-    play: Play | None = None
-    """What the scripted model does, or what is done in place of an agent."""
-    emptied: tuple[str, ...] = ()
-    """Files to empty after such a play, to see whether the case notices."""
-    stored: StoredWork | None = None
     keep_as: tuple[str, str, str] | None = None
     """The run, the suite and the name under which the workspace is kept."""
 
-    def with_case(self, whole: Case) -> "TrialSpec":
-        """With its case checked out, whose solution then has files to play."""
-        plays_solution = self.play is not None and self.play is self.case.solution
-        return replace(self, case=whole, play=whole.solution if plays_solution else self.play)
+    def with_case(self, checked_out: Case) -> "TrialSpec":
+        """Return the spec with its case checked out, whose solution then has files to play."""
+        work = self.work
+        if not isinstance(work, RestoreStored) and work.play is not None and work.play is self.case.solution:
+            work = replace(work, play=checked_out.solution)
+        return replace(self, case=checked_out, work=work)
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ class TrialThread:
 
     def __init__(self, spec: TrialSpec, worker: Worker, post: Callable[[Message], None]) -> None:
         self._spec, self._worker, self._post = spec, worker, post
-        self._confinement = worker.prepare(spec.conditions).confinement
+        self._confinement = worker.context(spec.conditions).confinement
         self._released, self._cancelled = threading.Event(), False
         threading.Thread(target=self._run, name=f"trial-{spec.case.id}", daemon=True).start()
 

@@ -1,25 +1,24 @@
-"""One machine's side of running trials: its keys, its scratch folder, and the agents that it has made ready."""
+"""Holds what one machine needs to run trials: its keys, its scratch folder, and the agents that it has made ready."""
 
 import logging
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 
-from dsh_bench.agents.base import Agent, Conversation, Reported, Task
+from dsh_bench.agents.base import Agent, Conversation, Task
 from dsh_bench.agents.factory import make_agent
 from dsh_bench.cases.checkout import Checkouts
 from dsh_bench.errors import BenchError, refuse
 from dsh_bench.files.contents import Contents
-from dsh_bench.i18n import _, reworded
+from dsh_bench.i18n import AnyText, _, rewrite
 from dsh_bench.judge.asking import Judge
 from dsh_bench.judge.choice import make_judge
 from dsh_bench.redaction import Redactor
 from dsh_bench.results.prices import Price
-from dsh_bench.results.scorecard import AssertionResult
 from dsh_bench.results.snapshot import Snapshot
 from dsh_bench.results.trace import Usage
 from dsh_bench.sandbox.confinement import Confinement
@@ -46,42 +45,38 @@ WorkerCall = Callable[["Worker"], T]
 
 @dataclass(frozen=True)
 class ReadyAgent:
+    """A snapshot that is staged on this machine, and can be started in a sandbox."""
+
     stage: Stage
     route: Route | None
-    agent: Agent
+    runner: Agent
     redact: Redactor
+    price: Price | None
+
+    def start(self, sandbox: Sandbox, task: Task) -> Conversation:
+        try:
+            return self.runner.start(sandbox, task)
+        except BenchError as error:
+            raise BenchError(*(problem.redacted(self.stage.unmoved) for problem in error.problems)) from None
+
+    def cost_usd(self, usage: Usage | None) -> float | None:
+        """Price the usage. It is None if the model has no price, or no token was counted."""
+        return self.price.of(usage) if self.price and usage and usage.total else None
+
+    def with_original_paths(self, text: AnyText) -> AnyText:
+        """Make a text name the user's own files, and not their staged copies."""
+        return rewrite(text, self.stage.unmoved)
 
 
 @dataclass(frozen=True)
-class Prepared:
+class TrialContext:
     """A run's conditions, made real on this machine."""
 
-    ready: ReadyAgent | None
+    agent: ReadyAgent | None
     confinement: Confinement
     redact: Redactor
     judge: Judge | None
-    price: Price | None
-    checking: SharedLock
-    checkouts: Checkouts
     dependencies: DependencyStore
-    rehearsed: dict[str, dict[int, AssertionResult]] = field(default_factory=dict)
-    """For each case that was rehearsed, the commands that did not pass, by their place among its assertions."""
-    rehearsing: threading.Lock = field(default_factory=threading.Lock)
-
-    def cost_usd(self, usage: Usage | None) -> float | None:
-        """Without any tokens counted there is nothing to put a price on."""
-        return self.price.of(usage) if self.price and usage and usage.total else None
-
-    def start(self, sandbox: Sandbox, task: Task) -> Conversation:
-        assert self.ready
-        try:
-            return self.ready.agent.start(sandbox, task)
-        except BenchError as error:
-            raise BenchError(*(problem.redacted(self.unmoved) for problem in error.problems)) from None
-
-    def unmoved(self, text: str) -> str:
-        """The text, naming the user's own files and not their copies."""
-        return reworded(text, self.ready.stage.unmoved(text)) if self.ready else text
 
 
 class Worker(ExitStack):
@@ -92,27 +87,37 @@ class Worker(ExitStack):
         stop: threading.Event | None = None,
         on_download: Callable[[str], None] = lambda _release: None,
     ) -> None:
-        """Without `contents`, it has a store of its own that does not outlast it."""
+        """Open a scratch folder. Without `contents`, the worker keeps a content store of its own there."""
         super().__init__()
         self.project, self._on_download = project, on_download
         self.scratch = Scratch(project.sandbox_root, stop or threading.Event())
         self.callback(self.scratch.close)
         self.contents = contents or Contents(self.scratch.new_folder())
         self._agents: dict[tuple[str, Snapshot], ReadyAgent] = {}
-        self._prepared: dict[Conditions, Prepared] = {}
-        self._preparing = threading.Lock()
-        self.inspected: dict[Conditions, Reported] = {}
-        self._checking, self._checkouts = SharedLock(), Checkouts(self.scratch)
+        self._contexts: dict[Conditions, TrialContext] = {}
+        self._making_context = threading.Lock()
+        self._results: dict[Hashable, Any] = {}
+        self._computing: dict[Hashable, threading.Lock] = {}
+        self.checkouts = Checkouts(self.scratch)
+        self.checks_lock = SharedLock()
+        """Checks run side by side, where they can collide on a port. One that must be believed runs alone."""
 
-    def prepare(self, conditions: Conditions) -> Prepared:
-        """It is done once. All that can be found wrong without a model call is raised here."""
-        with self._preparing:
-            if conditions not in self._prepared:
-                self._prepared[conditions] = self._prepare(conditions)
-            return self._prepared[conditions]
+    def context(self, conditions: Conditions) -> TrialContext:
+        """Make the conditions real, once. All that can be found wrong without a model call is raised here."""
+        with self._making_context:
+            if conditions not in self._contexts:
+                self._contexts[conditions] = self._make_context(conditions)
+            return self._contexts[conditions]
 
-    def redact(self, text: str) -> str:
-        """Without the secrets of the project, or of any agent that has been made ready."""
+    def once(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Compute a result the first time that any thread asks for its key, and keep it."""
+        with self._computing.setdefault(key, threading.Lock()):
+            if key not in self._results:
+                self._results[key] = compute()
+            return cast(T, self._results[key])
+
+    def redact(self, text: AnyText) -> AnyText:
+        """Remove the secrets of the project, and of every agent that has been made ready."""
         for ready in list(self._agents.values()):
             text = ready.redact(text)
         return redactor(self.project)(text)
@@ -120,14 +125,14 @@ class Worker(ExitStack):
     def package_names(self) -> PackageNames:
         return PackageNames.of(self.project.root)
 
-    def _prepare(self, conditions: Conditions) -> Prepared:
+    def _make_context(self, conditions: Conditions) -> TrialContext:
         project, folder = self.project, conditions.suite_folder
         ready = self._ready(conditions.target, conditions.snapshot) if conditions.snapshot else None
         redact = ready.redact if ready else redactor(project)
         copies = list(self.package_names().installed(project.root)) if conditions.has_history else []
         if ready:
             stage = ready.stage
-            readable = [*stage.readable, *ready.agent.readable]
+            readable = [*stage.readable, *ready.runner.readable]
             confinement = self._confinement(folder, redact, readable, stage.writable, stage.hidden + copies)
         else:
             confinement = self._confinement(folder, redact, [], hidden=copies)
@@ -142,10 +147,7 @@ class Worker(ExitStack):
             judge = make_judge(
                 project, conditions.judge, conditions.target, self.contents, self.scratch, redact, confine
             )
-        price = project.price(ready.stage.spec.model) if ready else None
-        return Prepared(
-            ready, confinement, redact, judge, price, self._checking, self._checkouts, DependencyStore(confinement)
-        )
+        return TrialContext(ready, confinement, redact, judge, DependencyStore(confinement))
 
     def _ready(self, target: str, snapshot: Snapshot) -> ReadyAgent:
         if (target, snapshot) not in self._agents:
@@ -161,7 +163,7 @@ class Worker(ExitStack):
             redact = target_redactor(project, stage.spec, stage.env, patches, dotenvs)
             agent = make_agent(stage, route, self.scratch, redact, self._on_download)
             self.callback(agent.close)
-            self._agents[target, snapshot] = ReadyAgent(stage, route, agent, redact)
+            self._agents[target, snapshot] = ReadyAgent(stage, route, agent, redact, project.price(stage.spec.model))
         return self._agents[target, snapshot]
 
     def _confinement(

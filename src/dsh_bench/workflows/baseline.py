@@ -12,7 +12,8 @@ from dsh_bench.documents.text import write_atomically
 from dsh_bench.errors import BenchError, refuse
 from dsh_bench.files.contents import Contents
 from dsh_bench.files.git import ignored_files, tracked_files
-from dsh_bench.i18n import _, reworded
+from dsh_bench.i18n import _
+from dsh_bench.reasons import NO_REASON
 from dsh_bench.redaction import MARK
 from dsh_bench.results.history import read_outline
 from dsh_bench.results.pool import Pool
@@ -147,11 +148,11 @@ def _without_output(card: Scorecard) -> Scorecard:
             trial.assertions, trial.answer = [each for each in trial.assertions if each.tests and not each.passed], ""
         for result in trial.assertions:
             if not result.judged:
-                result.detail = ""
+                result.detail = NO_REASON
             if result.tests:
                 for test in result.tests.failing:
-                    test.message = ""
-        trial.reason = reworded(trial.reason, trial.reason.partition("\n")[0])
+                    test.message = NO_REASON
+        trial.reason = trial.reason.first_line()
         trial.retries, trial.sandbox_dir = [], None
         trial.metrics = {name: value for name, value in trial.metrics.items() if name == "dsh.tree.steps"}
     return small

@@ -4,7 +4,6 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext, suppress
-from contextvars import copy_context
 from dataclasses import replace
 from functools import partial
 
@@ -25,9 +24,9 @@ from dsh_bench.results.proof import CaseProof, Remark, SuiteProof
 from dsh_bench.results.scorecard import Trial
 from dsh_bench.runner.coordinator import Coordinator
 from dsh_bench.settings.project import Project
-from dsh_bench.trial.spec import Conditions, TrialSpec
+from dsh_bench.trial.spec import Conditions, PlaySolution, TrialSpec
 
-Rehearse = Callable[..., Trial]
+TryPlay = Callable[..., Trial]
 _TESTS_TRIED_ALONE = 5
 
 
@@ -47,18 +46,18 @@ def check(
             cases = choose_cases([suite], globs, ())[suite.id]
         proof = SuiteProof(suite_id=suite.id, cases=[], problems=suite.problems)
         conditions = Conditions(suite.folder, has_history=suite.has_history)
-        checkouts = coordinator.worker.prepare(conditions).checkouts
+        coordinator.worker.context(conditions)  # A mistake in the settings is raised here, and not in a thread.
         executor = coordinator.executor  # Made here, before the threads share it.
 
         def prove(named: Case) -> CaseProof:
-            with checkouts.opened(named) as case:
-                remarks = list(_remarks(case, partial(_rehearse, coordinator, conditions, case)))
+            with coordinator.worker.checkouts.opened(named) as case:
+                remarks = list(_remarks(case, partial(_try, coordinator, conditions, case)))
             kinds = {remark.kind for remark in remarks}
             status = next((kind for kind in ("unpassable", "vacuous", "unproven") if kind in kinds), "proven")
             return CaseProof(id=case.id, status=status, remarks=remarks)
 
         with ThreadPoolExecutor(jobs or executor.slots) as pool:
-            for proven in pool.map(lambda case, context: context.run(prove, case), cases, iter(copy_context, None)):
+            for proven in pool.map(prove, cases):
                 proof.cases.append(proven)
                 on_case(proven)
     return proof
@@ -68,15 +67,15 @@ def needs_a_model(assertion: Assertion) -> bool:
     return assertion.judged or isinstance(assertion, ToolBehavior | ExecutionHealth | Limits)
 
 
-def _rehearse(
+def _try(
     coordinator: Coordinator, conditions: Conditions, case: Case, play: Play | None, emptied: Sequence[str] = ()
 ) -> Trial:
     """The trial, as far as it can be graded without a model."""
     provable = replace(case, assertions=tuple(each for each in case.assertions if not needs_a_model(each)))
-    return coordinator.trial(TrialSpec(provable, conditions, play=play, emptied=tuple(emptied)))
+    return coordinator.trial(TrialSpec(provable, conditions, PlaySolution(play, tuple(emptied))))
 
 
-def _remarks(case: Case, attempt: Rehearse) -> Iterator[Remark]:
+def _remarks(case: Case, attempt: TryPlay) -> Iterator[Remark]:
     idle = attempt(None)
     if idle.outcome == "error":
         yield Remark(kind="unpassable", message=N_("it cannot be graded on this machine"), detail=idle.reason)
@@ -127,7 +126,7 @@ def _task_remarks(case: Case, idle: Trial) -> Iterator[Remark]:
         yield Remark(kind="warning", message=N_("the task gives away some of the fix"), detail="\n".join(leaked))
 
 
-def _weak_tests(case: Case, attempt: Rehearse, *, idle_fails: bool) -> Iterator[Remark]:
+def _weak_tests(case: Case, attempt: TryPlay, *, idle_fails: bool) -> Iterator[Remark]:
     restored = {member.path for member in case.hidden.files} if case.hidden else set()
     visible = (
         [member.path for member in case.fixture.files if is_named_like_a_test(member.path)] if case.fixture else []

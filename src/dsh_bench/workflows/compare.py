@@ -10,13 +10,12 @@ from dsh_bench.compare.model import CaseChange, Comparison
 from dsh_bench.errors import BenchError, Problem
 from dsh_bench.files.contents import Contents
 from dsh_bench.i18n import _
+from dsh_bench.reasons import NO_REASON
 from dsh_bench.results.confirmation import ROLES, ConfirmationFolder
 from dsh_bench.results.pool import Pool
 from dsh_bench.results.pooling import StoredTrials
 from dsh_bench.results.scorecard import Scorecard, Trial
-from dsh_bench.results.snapshot import WORKING_FOLDER
 from dsh_bench.results.store import Run, Store
-from dsh_bench.runner.version_1 import with_files_listed
 from dsh_bench.settings.project import Project
 from dsh_bench.settings.secrets import redactor
 from dsh_bench.targets.recovery import Recovery
@@ -79,10 +78,6 @@ def compare_pair(project: Project, baseline: Run, candidate: Run, gate_on: Colle
         gate_on = {case.id for case in cases}
     evidence = gather_evidence(project, old, new)
     contents = Contents(project.store.contents_folder)
-    if _is_summarised(old) != _is_summarised(new):  # Two summaries are compared as they are.
-        old, new = (
-            card.model_copy(update={"setup": with_files_listed(project, contents, card.setup)}) for card in (old, new)
-        )
     texts = Recovery(project, contents, redactor(project), old.setup, new.setup)
     compared = Compared(compare_runs(old, new, evidence, gate_on=gate_on, texts=texts), baseline, candidate, gate_on)
     if worse := compared.comparison.having("regressed", "unclear")[:_MOST_EXPLAINED]:
@@ -114,7 +109,7 @@ def gather_evidence(project: Project, baseline: Scorecard, candidate: Scorecard)
         case.blocked.update(notes.blocked)
         if note := notes.cases.get(case_id):
             case.blocked.update(note.blocked)
-            case.obstacle, case.judged_again = note.obstacle or "", note.judged_again
+            case.obstacle, case.judged_again = note.obstacle or NO_REASON, note.judged_again
     for role, side in zip(ROLES, (baseline, candidate), strict=True):
         if reruns := folder.reruns(role):
             for result in reruns.card.cases:
@@ -122,10 +117,6 @@ def gather_evidence(project: Project, baseline: Scorecard, candidate: Scorecard)
                     timed = reruns.card.setup.jobs == side.setup.jobs
                     evidence.cases[result.id].reruns[role] = Pool.of(result.trials, timed=timed)
     return evidence
-
-
-def _is_summarised(card: Scorecard) -> bool:
-    return any(part.kind == "summary" and part.name != WORKING_FOLDER for part in card.setup.snapshot.parts)
 
 
 def _default_baseline(project: Project, store: Store, card: Scorecard) -> Run:

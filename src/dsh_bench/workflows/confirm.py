@@ -4,7 +4,6 @@ import threading
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import ExitStack
-from contextvars import copy_context
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import product
@@ -14,22 +13,19 @@ from dsh_bench.cases.model import Case, Suite
 from dsh_bench.checks.judged import JudgedAssertion
 from dsh_bench.compare.evidence import Rerun
 from dsh_bench.errors import BenchError, Interrupted
-from dsh_bench.i18n import N_, in_english
 from dsh_bench.judge.asking import Judge, Ruling
+from dsh_bench.reasons import Reason
 from dsh_bench.results.confirmation import ROLES, CaseNotes, ConfirmationFolder, Role, cannot_run_again
-from dsh_bench.results.recorder import Recorder
 from dsh_bench.results.snapshot import Snapshot
 from dsh_bench.results.store import Run
 from dsh_bench.runner.coordinator import Coordinator
-from dsh_bench.runner.dispatch import Budget, Job
-from dsh_bench.runner.events import Emit, EvidenceArrived, RunFinished, RunStarted, ignore
-from dsh_bench.runner.plans import Plan, case_result, check_on_workers, conditions_for, new_scorecard
-from dsh_bench.runner.reruns import conditions_again
+from dsh_bench.runner.dispatch import Budget
+from dsh_bench.runner.events import Emit, EvidenceArrived, ignore
+from dsh_bench.runner.plans import conditions_for
+from dsh_bench.runner.reruns import Reruns, stored_conditions
 from dsh_bench.settings.project import Project
 from dsh_bench.settings.secrets import redactor
 from dsh_bench.targets.trust import Consent, never
-from dsh_bench.trial.control import solution_failure
-from dsh_bench.trial.progress import TrialProgress
 from dsh_bench.trial.spec import Conditions, TrialResult
 from dsh_bench.trial.worker import Worker
 from dsh_bench.workflows.compare import Compared, compare_pair, gather_evidence
@@ -75,20 +71,24 @@ def confirm_with(coordinator: Coordinator, compared: Compared, jobs: int | None,
 
 
 class _Confirmation(ExitStack):
-    """A side is made ready only when its first trial is wanted, so a baseline that is not needed is never fetched."""
+    """Chooses the reruns of one comparison, and notes what stands in their way.
+
+    A side is made ready only when its first trial is wanted, so a baseline that is not needed is never fetched.
+    """
 
     def __init__(self, coordinator: Coordinator, compared: Compared, jobs: int | None, consent: Consent) -> None:
-        from dsh_bench.compare.rule import most_reruns
+        from dsh_bench.compare.rule import most_reruns  # It loads NumPy, which a plain run does not need.
 
         super().__init__()
-        self._coordinator, self._consent, self._users_context = coordinator, consent, copy_context()
-        self._jobs = coordinator.width(jobs)
+        self._coordinator, self._consent = coordinator, consent
         self._suite = coordinator.catalog.load(compared.comparison.suite_id)
+        self._reruns = Reruns[Role](coordinator, self._suite, jobs)
         self._runs: dict[Role, Run] = {"baseline": compared.baseline, "candidate": compared.candidate}
         self._folder = ConfirmationFolder.of(coordinator.project.store, compared.baseline.card, compared.candidate.card)
         self._notes = self._folder.notes().for_another_try()
         self._folder.save(self._notes)
         self.callback(self._folder.save, self._notes)
+        self.enter_context(self._reruns)
         self._evidence = gather_evidence(coordinator.project, compared.baseline.card, compared.candidate.card)
         fingerprints = {case.id: case.fingerprint for case in compared.candidate.card.cases}
         self._cases = {
@@ -96,24 +96,21 @@ class _Confirmation(ExitStack):
             for case in self._suite.cases
             if case.id in self._evidence.cases and fingerprints[case.id] in (None, case.fingerprint)
         }
-        self._sides: dict[Role, tuple[Plan, Recorder]] = {}
-        self._numbers: Counter[Rerun] = Counter()
-        self._pending: Counter[Rerun] = Counter()
+        self._conditions: dict[Role, Conditions] = {}
         self._errors_in_a_row: Counter[Role] = Counter()
         self._errored: set[Rerun] = set()
         self._left = most_reruns(len(self._evidence.cases))
 
     def run(self) -> None:
         for case_id in self._evidence.cases.keys() - self._cases.keys():
-            self._block(case_id, ROLES, N_("the case has been edited or removed since these runs"))
+            self._block(case_id, ROLES, Reason("case-changed"))
         self._judge_again(self._assess().held)
-        halt = self._coordinator.run_chosen(self._next_job, self._jobs)
-        if halt and halt.cause != "interrupted":
-            self._stop(halt.reason)
+        if reason := self._reruns.run(self._choose, self._take_in):
+            self._stop(reason)
         self._notes.baseline_worse = self._assess().finding == "baseline-worse"
 
     def _assess(self) -> "Assessment":
-        from dsh_bench.compare.assessment import Assessment
+        from dsh_bench.compare.assessment import Assessment  # It loads NumPy too.
 
         return Assessment(self._evidence)
 
@@ -121,100 +118,72 @@ class _Confirmation(ExitStack):
         for case_id in sorted(case_ids & self._cases.keys()):
             notes = self._notes.cases.setdefault(case_id, CaseNotes())
             baseline, candidate = self._runs.values()
-            judge_again(self._coordinator, self._suite, self._cases[case_id], baseline, candidate, notes)
+            _judge_stored_answers(self._coordinator, self._suite, self._cases[case_id], baseline, candidate, notes)
             self._evidence.cases[case_id].judged_again = notes.judged_again
 
-    def _next_job(self) -> Job | None:
-        while not self._notes.stopped and (rerun := self._assess().next_trial(+self._pending)):
+    def _choose(self) -> tuple[Case, Role] | None:
+        while not self._notes.stopped and (rerun := self._assess().next_trial(+self._reruns.pending)):
+            case_id, role = rerun
             if not self._left:
-                self._stop(N_("this many could not settle it, and confirming again adds more"))
-            elif (rerun[1] in self._sides or self._make_ready(rerun[1])) and self._can_be_passed(*rerun):
+                self._stop(Reason("reruns-exhausted"))
+            elif (role in self._reruns or self._add_side(role)) and self._can_be_passed(case_id, role):
                 self._left -= 1
-                return self._job(*rerun)
+                return self._cases[case_id], role
         return None
 
-    def _make_ready(self, role: Role) -> bool:
+    def _add_side(self, role: Role) -> bool:
         run, other = self._runs[role], self._runs["candidate" if role == "baseline" else "baseline"]
-        coordinator, cases = self._coordinator, list(self._cases.values())
+        cases = list(self._cases.values())
         try:
-            with in_english():
-                conditions = conditions_again(coordinator, self._suite, cases, run, other, self._ask)
+            conditions = stored_conditions(self._coordinator, self._suite, cases, run, other, self._consent)
+            card = self._reruns.new_scorecard(conditions, run.card.run_id)
         except BenchError as error:
-            self._block_side(role, str(error))
+            self._block_side(role, error.reason)
             return False
-        card = new_scorecard(
-            self._suite, [], run.card.run_id, check_on_workers(coordinator, conditions, {}, self._jobs)
-        )
-        card.repeat = 2  # It only makes the views number the trials.
-        reruns = self._folder.reruns(role) or Run(card, self._folder.files(role))
-        for result in reruns.card.cases:
-            self._numbers[result.id, role] = max((trial.number for trial in result.trials), default=0)
-        recorder = Recorder(reruns)
-        self.callback(coordinator.emit, RunFinished(reruns))
-        self.callback(recorder.finish)
-        coordinator.emit(RunStarted(reruns, 0, role=role))
-        self._sides[role] = Plan(self._suite, cases, conditions, reruns), recorder
+        self._conditions[role] = conditions
+        self._reruns.add(role, conditions, card, self._folder.files(role), role)
         return True
 
     def _can_be_passed(self, case_id: str, role: Role) -> bool:
-        """Before a suspect's reruns are paid for, its solution is graded for free."""
         if not self._evidence.cases[case_id].candidate.failed:
             return True
-        rehearse = partial(solution_failure, case=self._cases[case_id], conditions=self._sides[role][0].conditions)
-        if reason := self._coordinator.executor.ask(rehearse):
+        if reason := self._reruns.solution_failure(self._cases[case_id], self._conditions[role]):
             self._block(case_id, ROLES, reason)
         return not reason
 
-    def _ask(self, powers: list[str]) -> bool:
-        return self._users_context.run(self._consent, powers)
-
-    def _job(self, case_id: str, role: Role) -> Job:
-        plan, recorder = self._sides[role]
-        recorder.include(case_result(self._cases[case_id]))
-        self._numbers[case_id, role] += 1
-        self._pending[case_id, role] += 1
-        job = self._coordinator.recorded(plan.spec(self._cases[case_id], self._numbers[case_id, role]), recorder)
-
-        def listen(message: TrialProgress | TrialResult) -> None:
-            job.listen(message)
-            if isinstance(message, TrialResult):
-                self._take_in(case_id, role, message)
-
-        return Job(job.spec, listen)
-
-    def _take_in(self, case_id: str, role: Role, result: TrialResult) -> None:
-        """An outage ends the confirmation. A second error of another kind takes that trial out of the choice."""
-        self._pending[case_id, role] -= 1
-        trial = result.trial
-        self._evidence.cases[case_id].reruns[role].add(trial, timed=self._jobs == self._runs[role].card.setup.jobs)
+    def _take_in(self, case: Case, role: Role, result: TrialResult) -> None:
+        """Count a rerun. An outage ends the confirmation, and a second error of another kind ends that case's side."""
+        trial, is_timed = result.trial, self._reruns.jobs == self._runs[role].card.setup.jobs
+        self._evidence.cases[case.id].reruns[role].add(trial, timed=is_timed)
         self._errors_in_a_row[role] = self._errors_in_a_row[role] + 1 if trial.outcome == "error" else 0
         if result.fault and result.fault.scope != "trial":
             self._stop(trial.reason)
         elif self._errors_in_a_row[role] >= _ERRORS_THAT_END_A_SIDE:
             self._block_side(role, trial.reason)
-        elif trial.outcome == "error" and (case_id, role) in self._errored:
-            self._block(case_id, (role,), cannot_run_again(role, trial.reason))
+        elif trial.outcome == "error" and (case.id, role) in self._errored:
+            self._block(case.id, (role,), cannot_run_again(role, trial.reason))
         elif trial.outcome == "error":
-            self._errored.add((case_id, role))
+            self._errored.add((case.id, role))
         self._coordinator.emit(EvidenceArrived())
 
-    def _block(self, case_id: str, roles: tuple[Role, ...], reason: str) -> None:
+    def _block(self, case_id: str, roles: tuple[Role, ...], reason: Reason) -> None:
         notes = self._notes.cases.setdefault(case_id, CaseNotes())
         notes.blocked, notes.obstacle = [*notes.blocked, *roles], reason
         self._evidence.cases[case_id].blocked.update(roles)
 
-    def _block_side(self, role: Role, reason: str) -> None:
+    def _block_side(self, role: Role, reason: Reason) -> None:
         self._notes.blocked[role] = redactor(self._coordinator.project)(reason)
         for case in self._evidence.cases.values():
             case.blocked.add(role)
 
-    def _stop(self, reason: str) -> None:
+    def _stop(self, reason: Reason) -> None:
         self._notes.stopped = self._notes.stopped or reason
 
 
-def judge_again(
+def _judge_stored_answers(
     coordinator: Coordinator, suite: Suite, case: Case, baseline: Run, candidate: Run, notes: CaseNotes
 ) -> None:
+    """Show today's judge both sides' stored answers. That tells drift from a worse answer, and costs no trial."""
     conditions = replace(conditions_for(coordinator.project, suite, [case], "", Snapshot()), snapshot=None)
     name = coordinator.executor.ask(partial(_judges_name, conditions=conditions))
     before, after = baseline.card.case(case.id), candidate.card.case(case.id)
@@ -258,6 +227,6 @@ def _ruling(worker: Worker, conditions: Conditions, assertion: JudgedAssertion, 
 
 
 def _judge(worker: Worker, conditions: Conditions) -> Judge:
-    judge = worker.prepare(conditions).judge
+    judge = worker.context(conditions).judge
     assert judge
     return judge

@@ -73,13 +73,14 @@ def _try_target(worker: Worker, target: Target) -> tuple[str | None, list[Diagno
     try:
         snapshot = take_snapshot(worker.project, target, worker.contents, worker.scratch)
         conditions = Conditions(worker.project.suites_root, target.name, snapshot)
-        prepared, setup = worker.prepare(conditions), check_on_worker(worker, conditions, {})
-        with Sandbox(prepared.confinement, None) as sandbox:
-            fault = prepared.start(sandbox, Task("doctor", (), 0)).boot_fault
-            detail = worded(prepared.redact(fault.reason)) if fault else setup_line(setup, route=False)
-            env = prepared.ready.stage.env if prepared.ready else {}
+        context, setup = worker.context(conditions), check_on_worker(worker, conditions, {})
+        with Sandbox(context.confinement, None) as sandbox:
+            assert context.agent
+            fault = context.agent.start(sandbox, Task("doctor", (), 0)).boot_fault
+            detail = worded(context.redact(fault.reason)) if fault else setup_line(setup, route=False)
+            env = context.agent.stage.env
             lacks_shell = not target.spec.command and is_relied_on(env, scripted=setup.scripted) and lacks_backend()
-            detail = f"{detail}. {_(NO_BACKEND)}" if lacks_shell else detail
+            detail = f"{detail}. {NO_BACKEND.worded()}" if lacks_shell else detail
             runtime = Diagnosis("runtime", not (fault or lacks_shell), detail)
             loaded = [Diagnosis("loaded", True, line) for line in loaded_lines(setup, 1000)]
             return setup.base_url, [runtime, *loaded, _try_confinement(sandbox)]

@@ -154,7 +154,7 @@ def _untried(project: Project, suite: GrowingSuite) -> Iterator[Candidate]:
 def _prover(coordinator: Coordinator, suite: GrowingSuite, request: HistoryRequest) -> Prover:
     conditions = Conditions(suite.folder, has_history=True)
     options = ProofOptions(request.test, request.prepare, _drafter(coordinator, conditions) if request.draft else None)
-    coordinator.worker.prepare(conditions)
+    coordinator.worker.context(conditions)
     return Prover(coordinator, repository_of(coordinator.project), conditions, options)
 
 
@@ -172,7 +172,7 @@ def _drafter(coordinator: Coordinator, conditions: Conditions) -> Judge:
             )
         except BenchError:
             choice = None
-    if not (choice and (judge := coordinator.worker.prepare(replace(conditions, judge=choice)).judge)):
+    if not (choice and (judge := coordinator.worker.context(replace(conditions, judge=choice)).judge)):
         hint = _("set JUDGE_BASE_URL, JUDGE_MODEL_NAME and JUDGE_API_KEY, or `judge` in bench.yaml")
         raise refuse("--draft", _("there is no judge to write the tasks"), hint)
     return judge

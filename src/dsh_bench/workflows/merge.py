@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 from dsh_bench.compare.setups import setup_changes
 from dsh_bench.errors import refuse
-from dsh_bench.i18n import _, say
+from dsh_bench.i18n import _
+from dsh_bench.reasons import Reason
 from dsh_bench.results.recorder import Recorder
 from dsh_bench.results.scorecard import CaseResult
 from dsh_bench.results.store import Run, new_run_id
@@ -82,5 +83,5 @@ def _join(project: Project, parts: list[Run], run_id: str) -> Run:
                 shutil.copyfile(stored, run.files.artifacts(*key))
     given = {part.card.shard.index for part in parts if part.card.shard and part.card.complete}
     lacking = [f"{index}/{first.shard.count}" for index in range(1, first.shard.count + 1) if index not in given]
-    finish(recorder, say("missing or incomplete parts: {parts}", parts=", ".join(lacking)))
+    finish(recorder, Reason("shards-missing", parts=", ".join(lacking)))
     return run

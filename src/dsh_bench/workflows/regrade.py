@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from dsh_bench.cases.model import Case, Suite, workdir_hash
 from dsh_bench.errors import BenchError, Problem
-from dsh_bench.i18n import _, as_sentence, say, worded
+from dsh_bench.i18n import _, worded
+from dsh_bench.reasons import NO_REASON, Reason
 from dsh_bench.results.recorder import Recorder
 from dsh_bench.results.scorecard import CaseResult, Trial
 from dsh_bench.results.snapshot import WORKING_FOLDER, Snapshot
@@ -18,9 +19,7 @@ from dsh_bench.runner.plans import conditions_for, new_scorecard
 from dsh_bench.runner.runs import finish
 from dsh_bench.settings.project import Project
 from dsh_bench.targets.trust import is_local
-from dsh_bench.trial.changed_files import ONLY_GIT_NOT_STORED, lacks_ignored_files
-from dsh_bench.trial.spec import Conditions, StoredWork, TrialSpec
-from dsh_bench.workflows.lost_files import wary_of_lost_files
+from dsh_bench.trial.spec import Conditions, RestoreStored, TrialSpec
 from dsh_bench.workflows.run import RunResult
 
 _LOADED_AT_ONCE = 100
@@ -48,7 +47,7 @@ def regrade(
             )
 
         conditions = _conditions(coordinator, suite, cases, old, judge)
-        grader = coordinator.worker.prepare(conditions).judge
+        grader = coordinator.worker.context(conditions).judge
         setup = old.card.setup.model_copy(update={"judge": grader.name if grader else None})
         card = new_scorecard(suite, cases, new_run_id(), setup)
         card.repeat, card.derived_from, card.imported = old.card.repeat, [old.card.run_id], not is_local(project, old)
@@ -62,10 +61,10 @@ def regrade(
                 for case, trial, refusal in work[:_LOADED_AT_ONCE]:
                     artifacts = old.artifacts(case.id, trial.number)
                     if artifacts and not refusal:
-                        spec = TrialSpec(case, conditions, trial.number, stored=StoredWork(trial, artifacts))
-                        jobs.append(wary_of_lost_files(coordinator.recorded(spec, recorder)))
+                        spec = TrialSpec(case, conditions, RestoreStored(trial, artifacts), trial.number)
+                        jobs.append(coordinator.recorded(spec, recorder))
                     else:
-                        recorder.save(case.id, refused := trial.ungraded(refusal or ""), artifacts)
+                        recorder.save(case.id, refused := trial.ungraded(refusal or NO_REASON), artifacts)
                         emit(TrialFinished(run, case.id, trial.number, refused))
                 halt, work = coordinator.run(jobs), work[_LOADED_AT_ONCE:]
         finally:
@@ -83,7 +82,7 @@ def _conditions(coordinator: Coordinator, suite: Suite, cases: list[Case], old: 
 
     if is_local(project, old):
         with suppress(BenchError):
-            coordinator.worker.prepare(conditions := lent_by(setup.snapshot))
+            coordinator.worker.context(conditions := lent_by(setup.snapshot))
             return conditions
     return lent_by(Snapshot())
 
@@ -93,24 +92,24 @@ def _nothing_to_grade(old: Run, suite: Suite, problems: list[Problem]) -> BenchE
     return BenchError(*reasons, Problem(old.card.run_id, _("no trial can be graded again"), f"bench run {suite.id}"))
 
 
-def _refusal(old: Run, case: Case, result: CaseResult, trial: Trial, workdir_changed: bool) -> str | None:
+def _refusal(old: Run, case: Case, result: CaseResult, trial: Trial, workdir_changed: bool) -> Reason | None:
     if trial.outcome == "error" and not trial.assertions:
         return trial.reason
     if not (artifacts := old.artifacts(case.id, trial.number)):
-        return say("not regraded: the trial's files were not stored")
+        return Reason("not-regraded-no-files")
     if result.input_fingerprint != case.input_fingerprint or (case.shares_fixture and workdir_changed):
-        return say("not regraded: the case's task or fixture has changed")
+        return Reason("not-regraded-input-changed")
     limit_s = old.card.setup.snapshot.timeout_s(case.timeout_s)
     if result.fingerprint != case.fingerprint and _meets_another_deadline(trial, limit_s):
-        return say("not regraded: the case's timeout has changed, and the trial would have ended differently")
+        return Reason("not-regraded-timeout-changed")
     needed = {"files", *(assertion.reads for assertion in case.assertions)}
-    if lacks_ignored_files(artifacts):  # Each check that needs those says so itself.
+    if artifacts.lacks_only_ignored_files:  # Each check that needs those says so itself.
         needed.remove("files")
-    elif case.commit and artifacts.altered.get("files") == ONLY_GIT_NOT_STORED:
+    elif case.commit and artifacts.altered.get("files", NO_REASON).code == "git-not-stored":
         # Agents stash and commit there as a matter of course, which the project's tests do not look at.
         needed = {assertion.reads for assertion in case.assertions if assertion.kind != "tests"}
     how = next((how for part, how in artifacts.altered.items() if part in needed), None)
-    return None if how is None else say("not regraded: {reason}", reason=as_sentence(how))
+    return None if how is None else Reason("not-regraded", reason=how)
 
 
 def _meets_another_deadline(trial: Trial, limit_s: float) -> bool:

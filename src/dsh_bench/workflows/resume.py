@@ -16,7 +16,7 @@ from dsh_bench.runner.coordinator import Coordinator
 from dsh_bench.runner.events import Notice
 from dsh_bench.runner.plans import Plan, plan_run
 from dsh_bench.runner.request import RunRequest
-from dsh_bench.runner.version_1 import with_files_listed
+from dsh_bench.runner.reruns import require_whole_snapshot
 from dsh_bench.settings.model import TargetSpec
 from dsh_bench.settings.project import Project
 from dsh_bench.targets.difference import changed_parts, labels
@@ -66,8 +66,9 @@ def _going_on(coordinator: Coordinator, suite: Suite, run: Run, request: RunRequ
     card = run.card
     if request.repeat not in (1, card.repeat):
         raise refuse(card.run_id, _("it was started with --repeat {count}", count=card.repeat), _start_anew())
+    require_whole_snapshot(card, _("start a new one without --resume"))
     today = _planned_like(coordinator, suite, _same_cases(suite, card), run, request, shard=None)
-    then, now = with_files_listed(coordinator.project, coordinator.contents, card.setup), today.run.card.setup
+    then, now = card.setup, today.run.card.setup
     if changes := changed_parts(then.snapshot, now.snapshot):
         cause = _("the target has changed since this run began: {fields}", fields=labels(changes))
         raise refuse(card.run_id, cause, _start_anew())

@@ -3,39 +3,35 @@
 import threading
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import ExitStack
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
 from statistics import fmean
 
-from dsh_bench.cases.model import Case
+from dsh_bench.cases.model import Case, Suite
 from dsh_bench.compare.causes import MOST_TRIALS, Hypothesis, Mix, Search, expected_trials
 from dsh_bench.compare.explanation import Cause, Explanation, Finding, Habit
 from dsh_bench.compare.model import Comparison
 from dsh_bench.errors import BenchError, Interrupted, listed, refuse, suggest
 from dsh_bench.files.contents import Contents
 from dsh_bench.files.digest import digest
-from dsh_bench.i18n import _, in_english
+from dsh_bench.i18n import _
+from dsh_bench.reasons import Reason
 from dsh_bench.reports import phrases
 from dsh_bench.reports.comparison import setup_phrase
 from dsh_bench.results.confirmation import ConfirmationFolder
 from dsh_bench.results.pool import Pool
-from dsh_bench.results.recorder import Recorder
 from dsh_bench.results.snapshot import Snapshot
-from dsh_bench.results.store import Run, RunFiles, read_run
+from dsh_bench.results.store import RunFiles, read_run
 from dsh_bench.runner.coordinator import Coordinator
-from dsh_bench.runner.dispatch import Job
-from dsh_bench.runner.events import Emit, Notice, RunFinished, RunStarted, ignore
-from dsh_bench.runner.plans import Plan, case_result, check_on_workers, conditions_for, new_scorecard
-from dsh_bench.runner.reruns import conditions_again
+from dsh_bench.runner.events import Emit, Notice, ignore
+from dsh_bench.runner.plans import check_on_workers, conditions_for
+from dsh_bench.runner.reruns import Reruns, stored_conditions
 from dsh_bench.settings.project import Project
 from dsh_bench.settings.secrets import redactor
 from dsh_bench.targets.difference import changed_parts, text_diff
 from dsh_bench.targets.mixing import Mixer, SnapshotChange
 from dsh_bench.targets.recovery import Recovery
-from dsh_bench.trial.control import solution_failure
-from dsh_bench.trial.progress import TrialProgress
-from dsh_bench.trial.spec import TrialResult
+from dsh_bench.targets.trust import Consent
+from dsh_bench.trial.spec import Conditions, TrialResult
 from dsh_bench.workflows.behaviour import StoredBehaviour
 from dsh_bench.workflows.compare import Compared, gather_evidence
 from dsh_bench.workflows.confirm import ConfirmOptions
@@ -114,7 +110,10 @@ def why(
                 for line in (str(guess), *changes.legend()):
                     emit(Notice(line))
             spent_before = options.budget.spent_usd
-            with _Investigation(coordinator, compared, changes, options, explanation) as investigation:
+            suite = coordinator.catalog.load(comparison.suite_id)
+            _restore_both_sides(coordinator, suite, compared, options.consent)
+            with Reruns[Mix](coordinator, suite, options.jobs) as reruns:
+                investigation = _Investigation(coordinator, compared, changes, reruns, explanation)
                 explanation.findings = list(map(investigation.find, groups))
             explanation.spent_usd = options.budget.spent_usd - spent_before
         explanation.interrupted = coordinator.stop.is_set()
@@ -240,54 +239,24 @@ class _Searches:
         return [group for group in groups if not self.conclude(self.start(group))]
 
 
-class _Investigation(ExitStack):
+class _Investigation:
+    """Chooses the mixes to run for each search, and notes what stands in their way."""
+
     def __init__(
-        self,
-        coordinator: Coordinator,
-        compared: Compared,
-        changes: _Changes,
-        options: ConfirmOptions,
-        found: Explanation,
+        self, coordinator: Coordinator, compared: Compared, changes: _Changes, reruns: Reruns[Mix], found: Explanation
     ) -> None:
-        super().__init__()
-        self._coordinator, self._compared, self._options, self._found = coordinator, compared, options, found
-        self._changes, self._mixer = changes, changes.mixer
-        self._suite = coordinator.catalog.load(compared.comparison.suite_id)
-        baseline, candidate = compared.baseline, compared.candidate
+        self._coordinator, self._candidate, self._found = coordinator, compared.candidate.card, found
+        self._changes, self._mixer, self._reruns = changes, changes.mixer, reruns
         self._searches = _Searches(coordinator.project, compared, self._mixer)
-        self._open: dict[Mix, tuple[Plan, Recorder]] = {}
         self._barred: set[Mix] = set()
-        self._numbers: Counter[tuple[Mix, str]] = Counter()
-        self._pending: Counter[Mix] = Counter()
         self._errors: Counter[Mix] = Counter()
         self._is_stopped = False
-        for run, other in ((baseline, candidate), (candidate, baseline)):
-            coordinator.require_price(run.card.setup)
-            conditions_again(coordinator, self._suite, self._suite.cases, run, other, options.consent)
-        # A mix goes by the candidate's name, and may need a secret that was lent to the baseline.
-        lent = coordinator.contents.settings
-        lent |= {(candidate.card.setup.target, name): value for (_target, name), value in list(lent.items())}
 
     def find(self, case_ids: list[str]) -> Finding:
-        cases = list(map(self._case, case_ids))
-        search, counts = self._searches.start(case_ids), Counter[str]()
-
-        def next_job() -> Job | None:
-            while counts["started"] < MOST_TRIALS and len(self._barred) < _MOST_BARRED and not self._is_stopped:
-                for barred in self._barred:
-                    search.bar(barred)
-                if (mix := search.next_mix(self._pending)) is None:
-                    break
-                if self._make_ready(mix):
-                    counts["started"] += 1
-                    return self._job(mix, cases[counts["started"] % len(cases)], search)
-            return None
-
+        cases, search = list(map(self._case, case_ids)), self._searches.start(case_ids)
         try:
             if not (self._is_stopped or search.conclusion) and self._can_be_passed(cases):
-                halt = self._coordinator.run_chosen(next_job, self._coordinator.width(self._options.jobs))
-                if halt and halt.cause != "interrupted":
-                    self._stop(halt.reason)
+                self._run(search, cases)
         except Interrupted:
             self._coordinator.stop.set()
         self._is_stopped |= self._coordinator.stop.is_set()
@@ -296,80 +265,72 @@ class _Investigation(ExitStack):
         causes = [self._changes.described(self._mixer.changes[place]) for place in places]
         return Finding(cases=case_ids, result=story.kind if story else "undecided", causes=causes)
 
+    def _run(self, search: Search, cases: list[Case]) -> None:
+        started = 0
+
+        def choose() -> tuple[Case, Mix] | None:
+            nonlocal started
+            while started < MOST_TRIALS and len(self._barred) < _MOST_BARRED:
+                for barred in self._barred:
+                    search.bar(barred)
+                pending = Counter(mix for _case_id, mix in self._reruns.pending.elements())
+                if (mix := search.next_mix(pending)) is None:
+                    break
+                if mix in self._reruns or self._add_mix(mix):
+                    started += 1
+                    return cases[started % len(cases)], mix
+            return None
+
+        def take_in(_case: Case, mix: Mix, result: TrialResult) -> None:
+            self._found.trials += 1
+            search.add(mix, Pool.of([result.trial]))
+            self._errors[mix] += result.trial.outcome == "error"
+            if self._errors[mix] > 1:
+                self._bar(mix, result.trial.reason)
+
+        if reason := self._reruns.run(choose, take_in):
+            self._is_stopped = True
+            self._found.obstacles.append(reason)
+
     def _case(self, case_id: str) -> Case:
-        recorded = self._compared.candidate.card.case(case_id)
-        case = next((case for case in self._suite.cases if case.id == case_id), None)
+        suite, recorded = self._reruns.suite, self._candidate.case(case_id)
+        case = next((case for case in suite.cases if case.id == case_id), None)
         if not (case and recorded and recorded.fingerprint in (None, case.fingerprint)):
-            raise refuse(
-                case_id, _("the case has been edited or removed since these runs"), f"bench run {self._suite.id}"
-            )
+            raise refuse(case_id, Reason("case-changed").worded(), f"bench run {suite.id}")
         return case
 
+    def _conditions(self, snapshot: Snapshot, cases: list[Case]) -> Conditions:
+        project, target = self._coordinator.project, self._candidate.setup.target
+        return conditions_for(project, self._reruns.suite, cases, target, snapshot, reviewed=False)
+
     def _can_be_passed(self, cases: list[Case]) -> bool:
-        """Found out for free, before anything is spent."""
-        setup = self._compared.candidate.card.setup
-        conditions = conditions_for(
-            self._coordinator.project, self._suite, cases, setup.target, setup.snapshot, reviewed=False
-        )
-        reason = self._coordinator.executor.ask(partial(solution_failure, case=cases[0], conditions=conditions))
-        self._found.obstacles += [reason] if reason else []
+        if reason := self._reruns.solution_failure(cases[0], self._conditions(self._candidate.setup.snapshot, cases)):
+            self._found.obstacles.append(reason)
         return not reason
 
-    def _make_ready(self, mix: Mix) -> bool:
-        if mix in self._open:
-            return True
-        coordinator, candidate = self._coordinator, self._compared.candidate.card
+    def _add_mix(self, mix: Mix) -> bool:
         try:
-            with in_english():
-                snapshot, cases = self._mixer.mix(mix), self._suite.cases
-                conditions = conditions_for(
-                    coordinator.project, self._suite, cases, candidate.setup.target, snapshot, reviewed=False
-                )
-                setup = check_on_workers(coordinator, conditions, {}, self._options.jobs)
+            conditions = self._conditions(self._mixer.mix(mix), self._reruns.suite.cases)
+            card = self._reruns.new_scorecard(conditions, self._candidate.run_id)
         except BenchError as error:
-            self._bar(mix, str(error))
+            self._bar(mix, error.reason)
             return False
-        files = self._searches.files(mix)
-        run = (
-            read_run(files.scorecard)
-            if files.scorecard.exists()
-            else Run(new_scorecard(self._suite, [], candidate.run_id, setup), files)
-        )
-        run.card.repeat = 2  # It only makes the views number the trials.
-        for result in run.card.cases:
-            self._numbers[mix, result.id] = max((trial.number for trial in result.trials), default=0)
-        recorder = Recorder(run)
-        self.callback(coordinator.emit, RunFinished(run))
-        self.callback(recorder.finish)
-        coordinator.emit(RunStarted(run, 0, role="mix", mix=tuple(sorted(place + 1 for place in mix))))
-        self._open[mix] = Plan(self._suite, cases, conditions, run), recorder
+        numbers = tuple(sorted(place + 1 for place in mix))
+        self._reruns.add(mix, conditions, card, self._searches.files(mix), "mix", numbers)
         return True
 
-    def _job(self, mix: Mix, case: Case, search: Search) -> Job:
-        plan, recorder = self._open[mix]
-        recorder.include(case_result(case))
-        self._numbers[mix, case.id] += 1
-        self._pending[mix] += 1
-        job = self._coordinator.recorded(plan.spec(case, self._numbers[mix, case.id]), recorder)
-
-        def listen(message: TrialProgress | TrialResult) -> None:
-            job.listen(message)
-            if not isinstance(message, TrialResult):
-                return
-            self._found.trials += 1
-            self._pending[mix] -= 1
-            search.add(mix, Pool.of([message.trial]))
-            self._errors[mix] += message.trial.outcome == "error"
-            if self._errors[mix] > 1:
-                self._bar(mix, message.trial.reason)
-
-        return replace(job, listen=listen)
-
-    def _bar(self, mix: Mix, reason: str) -> None:
+    def _bar(self, mix: Mix, reason: Reason) -> None:
         self._barred.add(mix)
         if (reason := redactor(self._coordinator.project)(reason)) not in self._found.unstartable:
             self._found.unstartable.append(reason)
 
-    def _stop(self, reason: str) -> None:
-        self._is_stopped = True
-        self._found.obstacles.append(reason)
+
+def _restore_both_sides(coordinator: Coordinator, suite: Suite, compared: Compared, consent: Consent) -> None:
+    """Make the files and secrets of both sides available to their mixes, or raise a `BenchError` that says why not."""
+    baseline, candidate = compared.baseline, compared.candidate
+    for run, other in ((baseline, candidate), (candidate, baseline)):
+        coordinator.require_price(run.card.setup)
+        check_on_workers(coordinator, stored_conditions(coordinator, suite, suite.cases, run, other, consent), {}, None)
+    # A mix goes by the candidate's name, and may need a secret that was lent to the baseline.
+    lent = coordinator.contents.settings
+    lent |= {(candidate.card.setup.target, name): value for (_target, name), value in list(lent.items())}

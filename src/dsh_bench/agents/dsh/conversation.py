@@ -19,7 +19,8 @@ from dsh_bench.agents.dsh.finish import FinishRule
 from dsh_bench.agents.dsh.loading import Loading, failed_rows
 from dsh_bench.agents.dsh.waiting import ModelWaits
 from dsh_bench.errors import BenchError, Interrupted, Problem, refuse
-from dsh_bench.i18n import N_, _, joined, say
+from dsh_bench.i18n import _
+from dsh_bench.reasons import Reason
 from dsh_bench.redaction import Redactor
 from dsh_bench.sandbox.output import TICK_SECONDS, Pauses
 from dsh_bench.sandbox.sandbox import Sandbox
@@ -83,7 +84,7 @@ class DshConversation:
                 hint = _("fix the plugin or its row, and list any other files that it needs under `readable`")
             raise refuse(self._target, self._redact(error.message.splitlines()[0]), hint) from None
         except (HarnessError, TimeoutError):
-            self._attempt.fault = self.boot_fault = self._crash(say("the DSH runtime did not start"))
+            self._attempt.fault = self.boot_fault = self._crash(Reason("runtime-not-started"))
         self._check_plugins()
 
     def run(self, on_activity: OnActivity) -> Attempt:
@@ -145,7 +146,7 @@ class DshConversation:
             prompt = partial(self._client.session_prompt, self._root, [{"type": "text", "text": text}])
             unless_stopped(prompt, self._sandbox.stop)
         except (HarnessError, TimeoutError) as error:
-            reason = say("the DSH runtime did not take the task ({problem})", problem=str(error).splitlines()[0])
+            reason = Reason("runtime-refused-task", problem=str(error).splitlines()[0])
             self._attempt.fault = self._crash(reason)
             return
         pauses = Pauses()
@@ -156,13 +157,13 @@ class DshConversation:
             if self._sandbox.stop.is_set():
                 raise Interrupted
             if self._client.lost and not self._over.is_set():
-                self._attempt.fault = self._crash(say("the DSH runtime crashed"))
+                self._attempt.fault = self._crash(Reason("runtime-crashed"))
                 return
             if not self._review_jobs_if_idle() and time.monotonic() > self._deadline:
                 self._time_out(self._task.timeout_s)
                 return
         if self._builder.trace.root.finish is None and not self._attempt.fault:
-            self._attempt.fault = Fault(say("the trace could not be read: the agent's turn has no end"), "run")
+            self._attempt.fault = Fault(Reason("trace-no-end"), "run")
 
     def _discount_idle_time(self) -> None:
         """A wait for a command that never woke the agent is not its time."""
@@ -214,8 +215,8 @@ class DshConversation:
         except (LookupError, TypeError, AttributeError, ValueError) as error:
             event = payload.get("event")
             kind = event.get("type") if isinstance(event, dict) else method
-            cause = N_("the trace could not be read: {kind} has an unknown shape ({problem})")
-            self._attempt.fault = Fault(say(cause, kind=kind, problem=repr(error)), "run")
+            cause = "trace-unknown-shape"
+            self._attempt.fault = Fault(Reason(cause, kind=kind, problem=repr(error)), "run")
 
     def _end(self) -> None:
         """End the runtime, and read all that it said."""
@@ -227,9 +228,9 @@ class DshConversation:
         if said := self._client.stderr.text.strip():
             log.info("%s: DSH said:\n%s", self._target, self._redact(said))
 
-    def _crash(self, reason: str) -> Fault:
+    def _crash(self, reason: Reason) -> Fault:
         self._end()
-        return Fault(joined("\n", [reason, self._client.stderr.text.rstrip()]), "transient")
+        return Fault(reason.with_output(self._client.stderr.text.rstrip()), "transient")
 
     def _check_plugins(self) -> None:
         """DSH goes on without a plugin that failed, and the run would not be the one that was asked for."""

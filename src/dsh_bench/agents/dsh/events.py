@@ -8,9 +8,9 @@ from dsh_bench import limits
 from dsh_bench.agents.base import Attempt, Fault, OnActivity
 from dsh_bench.agents.dsh.failed_calls import SHORT_WAIT_SECONDS, FailedCall, has_bad_arguments, status_of
 from dsh_bench.agents.dsh.own_sandbox import NO_BACKEND
-from dsh_bench.i18n import N_, say
+from dsh_bench.reasons import Reason
 from dsh_bench.redaction import Redactor
-from dsh_bench.results.trace import Entry, Session, Trace, Usage, retry_notice
+from dsh_bench.results.trace import Entry, Session, Trace, Usage
 
 _DSH_MARGIN_TOKENS = 4096
 _SHELL_REFUSED = re.compile(r"no sandbox backend", re.IGNORECASE)
@@ -92,7 +92,7 @@ class TraceBuilder:
             case "turn/end":
                 self._see_turn_end(session, data["reason"])
             case _ if kind.startswith("tool/"):
-                self.trace.flaw = say('the trace has an event of the unknown type "{kind}"', kind=kind)
+                self.trace.flaw = Reason("trace-unknown-event", kind=kind)
 
     def _see_message(self, session: Session, data: dict[str, Any]) -> None:
         content = data["message"]["content"]
@@ -109,24 +109,27 @@ class TraceBuilder:
         self._announced.get(session.id, set()).discard(call_id)
         self._chars += len(arguments)
         if self._chars > 2 * limits.TRACE_CHARS:
-            self.trace.flaw, arguments = say("the trace was cut: its tool calls are too large"), ""
+            self.trace.flaw, arguments = Reason("trace-too-large"), ""
         call = Entry(kind="tool", session=session.id, tool=name, arguments=arguments, status="unpaired")
         if self._add(call):
             self._open_calls[session.id, call_id] = call
 
     def _see_result(self, session: Session, call_id: str, content: Any, failed: object) -> None:
         if not (call := self._open_calls.pop((session.id, call_id), None)):
-            self.trace.flaw = self.trace.flaw or say("the trace has a tool result without its call")
+            self.trace.flaw = self.trace.flaw or Reason("trace-orphan-result")
             return
         text = _text(content)
         call.status, call.text = "error" if failed else "succeeded", self._kept(text)
         if failed and call.tool in ("bash", "pwsh") and _SHELL_REFUSED.search(text):
-            self.attempt.fault = Fault(say("DSH refused to start the shell. {hint}", hint=say(NO_BACKEND)), "run")
+            self.attempt.fault = Fault(Reason("shell-refused", hint=NO_BACKEND), "run")
         self._publish(call)
 
     def _see_retry(self, session: Session, data: dict[str, Any]) -> None:
         call = self._failed_call(session, data["failure"])
-        self._add(Entry(kind="notice", session=session.id, text=self._kept(retry_notice(call.message))))
+        failure = self._kept(call.message)
+        self._add(
+            Entry(kind="notice", session=session.id, text=Reason("retrying", reason=failure), retried_after=failure)
+        )
         if call.retry_after_s > max(SHORT_WAIT_SECONDS, data.get("delayMs", 0) / 1000):  # DSH would ask too soon.
             self.attempt.fault = self.attempt.fault or call.fault
         self._retry_after_s = 0.0
@@ -134,16 +137,16 @@ class TraceBuilder:
     def _see_turn_end(self, session: Session, reason: dict[str, Any]) -> None:
         session.finish = reason["kind"]
         if self._announced.pop(session.id, None) and session.finish == "completed":
-            self.trace.flaw = say("the model made a tool call that the trace does not show")
+            self.trace.flaw = Reason("trace-hidden-call")
         failure, fault = None, None
         if session.finish == "error":
             call = self._failed_call(session, reason.get("error") or {})
             failure = call.agent_failure
             fault = None if failure else call.fault
         elif session.finish == "max-tokens":
-            failure, fault = say("the agent ran out of output tokens"), self._no_room_to_reply()
+            failure, fault = Reason("agent-out-of-tokens"), self._no_room_to_reply()
         elif session.finish != "completed":
-            failure = say("the agent's turn ended as {ending}", ending=session.finish)
+            failure = Reason("agent-turn-ended", ending=session.finish)
         if fault:  # In any session: a child's 401 leaves the root content.
             self.attempt.fault = self.attempt.fault or fault
         elif failure and session is self.trace.root:
@@ -165,11 +168,8 @@ class TraceBuilder:
         """Where the first request all but fills the context, DSH asks for a reply of next to nothing."""
         window, usage = self._context_window, self.attempt.usage
         if self._replies == 1 and window and usage and usage.total + _DSH_MARGIN_TOKENS >= window:
-            cause = N_(
-                "the first request leaves no room for a reply in {count} tokens: "
-                "raise the server's context size, and the target's `contextWindow` with it"
-            )
-            return Fault(say(cause, count=window))
+            cause = "no-room-to-reply"
+            return Fault(Reason(cause, count=window))
         return None
 
     def _session(self, session_id: str) -> Session:
@@ -196,7 +196,7 @@ class TraceBuilder:
 
     def _add(self, entry: Entry) -> bool:
         if len(self.trace.entries) >= limits.TRACE_ENTRIES:
-            self.trace.flaw = say("the trace was cut after {count} entries", count=limits.TRACE_ENTRIES)
+            self.trace.flaw = Reason("trace-too-long", count=limits.TRACE_ENTRIES)
             return False
         entry.number = len(self.trace.entries)
         self.trace.entries.append(entry)

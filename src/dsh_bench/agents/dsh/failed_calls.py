@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from dsh_bench.agents.base import Fault, Outage
-from dsh_bench.i18n import joined, say
+from dsh_bench.reasons import Reason
 from dsh_bench.targets.routes import ACCOUNT, DEEPSEEK
 
 RETRY_AFTER_PLUGIN = Path(__file__).with_name("retry_after.mjs")
@@ -15,7 +15,7 @@ SHORT_WAIT_SECONDS = 10
 """Up to here a `Retry-After` is waited out within the trial, by DSH or by that plugin."""
 
 _OVERFLOW = "CONTEXT_WINDOW_EXCEEDED"
-_PASSING = {"RATE_LIMIT", "SERVER", "TRANSPORT", "STREAM_CLOSED", "TIMEOUT", "EMPTY_RESPONSE"}
+_TRANSIENT = {"RATE_LIMIT", "SERVER", "TRANSPORT", "STREAM_CLOSED", "TIMEOUT", "EMPTY_RESPONSE"}
 _SPOILS_RUN = re.compile(r"AUTH|QUOTA|\w*CREDENTIAL|ACCOUNT_\w+")
 _DOWN = {502, 503, 504, 529}  # Not 500, which some servers give to one request however often it is sent.
 _NO_SUCH_ROUTE = {404, 405}
@@ -34,11 +34,11 @@ class FailedCall:
     has_bad_arguments: bool
 
     @property
-    def agent_failure(self) -> str | None:
+    def agent_failure(self) -> Reason | None:
         if self.code == "MALFORMED_RESPONSE" and self.has_bad_arguments:
-            return say("the model wrote tool arguments that are not a JSON object")
+            return Reason("bad-tool-arguments")
         if self.code == _OVERFLOW and not self.is_first:
-            return say("the agent ran out of context")
+            return Reason("agent-out-of-context")
         return None
 
     @property
@@ -46,35 +46,33 @@ class FailedCall:
         """For a call that is not the agent's failure."""
         said = f"{self.code}: {self.message}"
         if self.is_first and self.status in _NO_SUCH_ROUTE:
-            answered = say("the endpoint answered {status}: {hint}", status=self.status, hint=self._about_url)
-            return Fault(joined("\n", [answered, said]), "run")
-        reason = say("the model call failed: {problem}", problem=said)
+            answered = Reason("endpoint-answered", status=self.status, hint=self._about_url)
+            return Fault(answered.with_output(said), "run")
+        reason = Reason("model-call-failed", problem=said)
         if self.in_subagent:
-            reason = say("the model call failed in a subagent: {problem}", problem=said)
-        if self.code in _PASSING:
+            reason = Reason("subagent-model-call-failed", problem=said)
+        if self.code in _TRANSIENT:
             is_outage = self.code == "RATE_LIMIT" or self.status in _DOWN or self.retry_after_s > 0
             return Fault(reason, "transient", Outage(self.retry_after_s) if is_outage else None)
         if _SPOILS_RUN.fullmatch(self.code):
             return Fault(reason, "run")
         if self.is_first and (self.code in (_OVERFLOW, "INVALID_REQUEST") or self.status == 422):
-            return Fault(joined("\n", [say("the first request was refused: {hint}", hint=self._about_request), said]))
+            return Fault(Reason("first-request-refused", hint=self._about_request).with_output(said))
         return Fault(reason)
 
     @property
-    def _about_url(self) -> str:
+    def _about_url(self) -> Reason:
         if self.provider in (DEEPSEEK, ACCOUNT):
-            return say(
-                "an OpenAI-compatible URL goes in a target's `baseUrl`, not in DEEPSEEK_BASE_URL; check `model` too"
-            )
-        return say("check the target's `baseUrl`, which usually ends in /v1, and its `model`")
+            return Reason("hint-openai-url")
+        return Reason("hint-base-url")
 
     @property
-    def _about_request(self) -> str:
+    def _about_request(self) -> Reason:
         if self.provider in (DEEPSEEK, ACCOUNT):
-            return say("check the target's `model` and `maxTokens`; a local server takes `baseUrl` and `contextWindow`")
+            return Reason("hint-deepseek-request")
         if self.code == _OVERFLOW:
-            return say("set the target's `contextWindow` to the server's context size, or lower its `maxTokens`")
-        return say("check the target's `model`, `contextWindow`, `maxTokens` and `effort`, and the provider's `compat`")
+            return Reason("hint-context-window")
+        return Reason("hint-request-settings")
 
 
 def status_of(error: dict[str, Any]) -> int | None:

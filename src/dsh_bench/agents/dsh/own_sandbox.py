@@ -7,14 +7,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from shlex import quote
 
-from dsh_bench.i18n import N_
+from dsh_bench.reasons import Reason
 from dsh_bench.sandbox.confinement import landlock_abi
 
 MODE, OPEN = "DSH_PERMISSION_MODE", "danger-full-access"
-NO_BACKEND = N_(
-    "A live agent's shell needs a working bubblewrap here. Install it, or, in a container, give the target "
-    "`env: {DSH_PERMISSION_MODE: danger-full-access}`."
-)
+NO_BACKEND = Reason("hint-bubblewrap")
 
 # DSH lets bubblewrap write only the workspace. This adds the trial's home and temp folder, just before the command.
 _WRAPPER = """#!/bin/sh

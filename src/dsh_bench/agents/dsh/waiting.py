@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from dsh_bench.i18n import N_, say
+from dsh_bench.reasons import Reason
 
 HEARTBEAT_PLUGIN = Path(__file__).with_name("heartbeat.mjs")
 _LOST_SHARE = 0.25
@@ -54,17 +54,17 @@ class ModelWaits:
         elif call and kind in ("assistant/message", "step/end", "turn/end"):
             del self._calls[session]
 
-    def outage(self, timeout_s: float) -> str | None:
+    def outage(self, timeout_s: float) -> Reason | None:
         """Set when rate limits, outages or a stalled stream took much of the time."""
         now = time.monotonic()
         lost_s = _covered([*self._lost, *((call.asked_at, now) for call in self._calls.values() if call.failing)])
         if lost_s > timeout_s * _LOST_SHARE:
-            cause = N_("{lost} of the {seconds} s went on retrying the model endpoint ({problem})")
-            return say(cause, lost=f"{lost_s:.0f}", seconds=f"{timeout_s:g}", problem=self._last_failure)
+            cause = "endpoint-kept-failing"
+            return Reason(cause, lost=f"{lost_s:.0f}", seconds=f"{timeout_s:g}", problem=self._last_failure)
         silent_s = max((now - call.heard_at for call in self._calls.values()), default=0)
         if silent_s > max(timeout_s * _LOST_SHARE, min(timeout_s / 2, _SLOW_START_SECONDS)):
-            cause = N_("the model endpoint sent nothing for the last {silent} of the {seconds} s")
-            return say(cause, silent=f"{silent_s:.0f}", seconds=f"{timeout_s:g}")
+            cause = "endpoint-silent"
+            return Reason(cause, silent=f"{silent_s:.0f}", seconds=f"{timeout_s:g}")
         return None
 
 

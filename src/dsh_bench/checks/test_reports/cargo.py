@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from dsh_bench.checks.test_reports.base import Launch, ReportedTest, Status
-from dsh_bench.i18n import say
+from dsh_bench.reasons import Reason
 
 _COMMAND = re.compile(r"\bcargo(?: [+-]\S+)* test\b[^;&|\n]*")
 _CHANGES_THE_REPORT = re.compile(r"\s(-q|--quiet|-v+|--verbose|--no-?capture|--no-fail-fast)(?=[\s)'\"]|$)")
@@ -45,4 +45,4 @@ def _results(binary: str, text: str) -> Iterator[ReportedTest]:
         # A doc test's line moves with every edit above it.
         yield ReportedTest(f"{binary}::{re.sub(r' [(]line [0-9]+[)]', '', test)}", status, message)
     if not has_ended and re.search(r"^running \d+ test", text, re.MULTILINE):
-        yield ReportedTest(binary, "broken", say("it ended before all of its tests had run"))
+        yield ReportedTest(binary, "broken", Reason("tests-ended-early"))

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from dsh_bench.checks.test_reports.base import Launch, ReportedTest, Status, json_lines
-from dsh_bench.i18n import say
+from dsh_bench.reasons import Reason
 
 _ENDINGS: dict[str, Status] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
 _FRAMING = re.compile(r"\s*(=== (RUN|PAUSE|CONT|NAME)|--- (PASS|FAIL|SKIP)|FAIL\b|exit status)")
@@ -39,7 +39,7 @@ def read(launch: Launch) -> Iterator[ReportedTest]:
         elif status == "failed" and package not in failing:
             yield ReportedTest(package, "broken", message or readable(launch.output))
         elif status == "passed" and package not in tested and "no tests to run" not in message:
-            yield ReportedTest(package, "broken", say("it ended without reporting a test"))
+            yield ReportedTest(package, "broken", Reason("no-test-reported"))
 
 
 def readable(output: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from dsh_bench.checks.test_files import is_named_like_a_test
 from dsh_bench.checks.test_reports.base import Launch, ReportedTest, json_lines
 from dsh_bench.files.manifests import parsed
-from dsh_bench.i18n import say
+from dsh_bench.reasons import Reason
 
 
 def instrument(launch: Launch) -> None:
@@ -54,7 +54,7 @@ def _results(launch: Launch, events: list[dict[str, Any]]) -> Iterator[ReportedT
             if is_whole_file and not passed:
                 yield ReportedTest(file, "broken", errors[file] or event["message"])
             elif is_whole_file and is_named_like_a_test(file):  # Node calls a file that only exits a passing test.
-                yield ReportedTest(file, "broken", say("it ended without reporting a test"))
+                yield ReportedTest(file, "broken", Reason("no-test-reported"))
             elif event["isSuite"] and not passed:
                 yield ReportedTest(name, "broken", event["message"])
             elif not (is_whole_file or event["isSuite"]):

@@ -8,7 +8,7 @@ from functools import cache, partial
 
 from dsh_bench.checks.test_reports.base import Launch, ReportedTest
 from dsh_bench.checks.test_reports.junit import cases_in, outcome
-from dsh_bench.i18n import say
+from dsh_bench.reasons import Reason
 
 _COMMAND = re.compile(r"\bpytest\s[^;&|\n]*")
 _CHANGES_THE_REPORT = re.compile(r"(?<=\s)(-x|--exitfirst|--(maxfail|junit-?xml)[= ]\S+)(?=\s|$)")
@@ -39,7 +39,7 @@ def read(launch: Launch) -> Iterator[ReportedTest]:
                 cause = "\n".join(line[1:].strip() for line in text.splitlines() if line.startswith("E "))
                 yield ReportedTest(node_id(case.name), "broken" if status == "failed" else status, cause or text)
         if stopped := _STOPPED.search(launch.output):
-            yield ReportedTest("pytest", "broken", say("it was stopped: {reason}", reason=stopped[0].strip("! ")))
+            yield ReportedTest("pytest", "broken", Reason("tests-stopped", reason=stopped[0].strip("! ")))
 
 
 def _node_id(launch: Launch, dotted: str) -> str:

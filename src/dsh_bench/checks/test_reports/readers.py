@@ -5,7 +5,7 @@ from typing import get_args
 
 from dsh_bench.checks.test_reports import cargo, go, jest, junit, node_test, pytest_junit, unittest_events
 from dsh_bench.checks.test_reports.base import Launch, ReportedTest, Status
-from dsh_bench.i18n import reworded
+from dsh_bench.i18n import rewrite
 
 _RUNNERS = (pytest_junit, unittest_events, jest, node_test, go, cargo)
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
@@ -25,6 +25,6 @@ def read(launch: Launch, output: str) -> tuple[dict[str, ReportedTest], str]:
     for result in found or junit.read(launch):
         name = " ".join(result.name.replace(str(launch.workspace), ".").splitlines()).strip()
         if name not in results or order.index(result.status) > order.index(results[name].status):
-            message = reworded(result.message, _COLOUR.sub("", result.message).strip())
+            message = rewrite(result.message, lambda text: _COLOUR.sub("", text).strip())
             results[name] = ReportedTest(name, result.status, message)
     return results, go.readable(launch.output)

@@ -14,9 +14,9 @@ from typing import Any
 REPORT = os.path.join(os.path.dirname(__file__), f"unittest-{os.getpid()}.jsonl")
 
 
-def note(test: Any, status: str, message: str = "") -> None:
+def note(test: Any, status: str, message: str = "", code: str = "") -> None:
     with open(REPORT, "a", encoding="utf-8") as file:
-        file.write(json.dumps({"name": test.id(), "status": status, "message": message}) + "\n")
+        file.write(json.dumps({"name": test.id(), "status": status, "message": message, "code": code}) + "\n")
 
 
 def cause(error: Any) -> str:
@@ -56,11 +56,11 @@ class Result(unittest.TextTestResult):
 
     def addExpectedFailure(self, test: Any, err: Any) -> None:
         super().addExpectedFailure(test, err)
-        note(test, "skipped", "it is expected to fail")
+        note(test, "skipped", code="expected-failure")
 
     def addUnexpectedSuccess(self, test: Any) -> None:
         super().addUnexpectedSuccess(test)
-        note(test, "failed", "it was expected to fail")
+        note(test, "failed", code="unexpected-success")
 
 
 class Runner(unittest.TextTestRunner):

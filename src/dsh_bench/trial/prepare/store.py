@@ -21,7 +21,7 @@ from dsh_bench.errors import Interrupted
 from dsh_bench.files.digest import digest
 from dsh_bench.files.manifests import is_requirements
 from dsh_bench.files.tree import Tree, remove
-from dsh_bench.i18n import say
+from dsh_bench.reasons import Reason
 from dsh_bench.sandbox.confinement import Confinement
 from dsh_bench.sandbox.processes import end_processes_under
 from dsh_bench.sandbox.sandbox import Sandbox
@@ -114,7 +114,7 @@ class DependencyStore:
                 sandbox.close()
                 os.chmod(files, 0o700)
             if finished.exit_code != 0:
-                return Fault(with_output(say("the prepare command {ending}", ending=how_it_ended(finished)), finished))
+                return Fault(with_output(Reason("prepare-failed", ending=how_it_ended(finished)), finished))
             installed = _fit_for_trials(Leftovers(sandbox), case.fixture)
             installed.save()
             return installed

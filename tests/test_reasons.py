@@ -1,14 +1,19 @@
-"""Stored sentences keep their English text, and are worded in Chinese where they are shown."""
+"""Reasons are stored as codes beside their English text, and are worded in Chinese where they are shown."""
 
+import ast
 import json
+import pickle
 import re
 
 import pytest
+from support import REPOSITORY
 
 from dsh_bench import i18n
 from dsh_bench.agents.scripted.wire import Reply
 from dsh_bench.errors import refuse
-from dsh_bench.i18n import _, in_english, joined, say, worded
+from dsh_bench.i18n import FIELD, _, worded
+from dsh_bench.reason_codes import TEMPLATES
+from dsh_bench.reasons import Reason, joined
 from dsh_bench.redaction import Redactor
 from dsh_bench.results.confirmation import Notes
 from dsh_bench.results.scorecard import AssertionResult
@@ -66,7 +71,7 @@ def test_failed_assertions_are_chinese_and_json_is_english(place):
     assert (results[0]["detail"], results[-3]["detail"]) == ('the answer is not "x"\n好', "exit 1 (want 0)")
 
 
-def test_trace_assertions_are_chinese(place):
+def test_trace_assertions_are_chinese(place, runtime):
     rules = {"required": ["grep"], "allowed": [], "sequence": ["grep", "read"], "offered": ["nothing"]}
     rules["results"] = [{"name": "grep", "contains": "x"}]
     calls = [{"tool": "read", "arguments": {"file_path": "无.txt"}}]
@@ -92,19 +97,18 @@ def test_a_budget_stop_is_chinese(place, model):
 
 
 def test_a_comparison_is_chinese(place):
-    place.case(timeoutSeconds=0.5)
+    place.case(timeoutSeconds=0.3)
     place.bench("run", "demo", "--agent-cmd", place.agent("touch done.txt"))
     place.bench("run", "demo", "--agent-cmd", place.agent("sleep 9", "slow.sh"), "--jobs", "2")
     assert english_in(place, "compare", "demo") == english_in(place, "history") == []
     assert "命令: " in place.bench("compare", "demo", "--lang", "zh").stdout
     comparison = json.loads(place.bench("compare", "demo", "--json", "--lang", "zh").stdout)
-    assert comparison["cases"][0]["failure"] == "the agent timed out after 0.5 s"
+    assert comparison["cases"][0]["failure"] == "the agent timed out after 0.3 s"
 
 
 def test_an_obstacle_made_from_an_error_is_stored_in_english(chinese):
-    with in_english():
-        error = refuse("a.json", _("the scorecard is damaged: {damage}", damage="{x}"), _("upgrade dsh-bench"))
-    notes = Notes(blocked={"baseline": Redactor()(str(error))}, stopped="interrupted")
+    error = refuse("a.json", _("the scorecard is damaged: {damage}", damage="{x}"), _("upgrade dsh-bench"))
+    notes = Notes(blocked={"baseline": Redactor()(error.reason)}, stopped=Reason("interrupted"))
     blocked, stopped = Notes.model_validate_json(notes.model_dump_json()).obstacles
     assert blocked == "the baseline cannot be run again: a.json: the scorecard is damaged: {x} (upgrade dsh-bench)"
     assert "{x}" in worded(blocked)
@@ -113,38 +117,71 @@ def test_an_obstacle_made_from_an_error_is_stored_in_english(chinese):
 
 
 def test_values_are_redacted_and_cut_with_the_text(chinese):
-    detail = joined("\n", [say("stdout lacks {text}", text="hunter2-hunter2"), "hunter2-hunter2 " + "z" * 5000])
+    detail = Reason("stdout-lacks", text="hunter2-hunter2").with_output("hunter2-hunter2 " + "z" * 5000)
     text = stored(Redactor(["hunter2-hunter2"]).clip(detail, 200))
     assert "hunter2" not in text
-    assert text.count("z") < 200
+    assert text.count("z") < 2 * 200
     assert worded(AssertionResult.model_validate_json(text).detail).startswith("标准输出缺少 [REDACTED]\n[REDACTED] z")
 
 
-def test_a_pin_keeps_the_cause_and_no_output(place):
+def test_a_pin_keeps_the_code_and_no_output(place):
     place.case(assertions=[{"kind": "command", "run": "cat out.txt; false"}])
     place.case("two", [{"kind": "file-exists", "path": "out.txt"}])
     place.bench("run", "demo", "--agent-cmd", place.agent("echo lengthy | rev > out.txt"))
     done = place.bench("baseline", "demo")
     assert done.returncode == 0, done.stderr
     pin = (place.root / "benchmarks/demo.baseline.json").read_text()
-    assert "exit {code} (want {wanted})" in pin
+    assert "wrong-exit-code" in pin
     assert "yhtgnel" not in pin
 
 
+def nested(depth):
+    return {"code": "composed", "template": "{0}" * 9, "args": {"0": nested(depth - 1) if depth else "x"}}
+
+
+@pytest.mark.parametrize("code", [{"code": "from-a-newer-release"}, nested(40)], ids=["unknown", "endless"])
+def test_a_text_without_a_usable_code_is_shown_as_it_is(chinese, code):
+    record = {"kind": "command", "passed": False, "detail": "exit 1 from a newer release", "codes": {"detail": code}}
+    assert worded(AssertionResult.model_validate(record).detail) == record["detail"]
+
+
+def test_outside_text_is_never_taken_for_a_template_or_translated(chinese):
+    assert worded(Reason.text("it exists")) == "it exists"
+    assert worded(Reason("stdout-lacks", text="{text}").with_output("{0}")) == "标准输出缺少 {text}\n{0}"
+
+
+def test_a_reason_survives_json_and_pickling():
+    detail = joined("; ", [Reason("stdout-cut", lack=Reason("stdout-lacks", text="x")), "plain"]).with_output("out")
+    for copy in (AssertionResult.model_validate_json(stored(detail)).detail, pickle.loads(pickle.dumps(detail))):
+        assert (copy, copy.args["0"].args["lack"].code, copy.output) == (detail, "stdout-lacks", "out")
+
+
 @pytest.mark.parametrize(
-    "wording",
+    "reason",
     [
-        None,
-        [3],
-        {"detail": {"cause": 7}},
-        {"detail": {"cause": "{code.__class__} {0!r:>99999999999} {", "values": []}},
-        {"detail": {"cause": "stdout lacks {text}", "values": {"text": "x"}}},
-        {"detail": {"cause": "exit {code} from a newer release", "values": {"code": {"cause": None}}}},
+        Reason("exit-code", code=1).with_output("private"),
+        Reason("solution-fails", detail=Reason("exit-code", code=1).with_output("private")),
+        joined("\n", [Reason("exists"), "private"]),
+        joined("; ", [Reason("exists").with_output("more"), Reason("stdout-lacks", text="private")]),
+        Reason.text("first\nprivate"),
     ],
 )
-def test_a_text_without_a_fitting_cause_is_shown_as_it_is(chinese, wording):
-    record = {"kind": "command", "passed": False, "detail": "exit 1 from a newer release", "wording": wording}
-    assert worded(AssertionResult.model_validate(record).detail) == record["detail"]
+def test_the_first_line_of_a_reason_keeps_nothing_of_the_rest(reason):
+    assert reason.first_line() == reason.splitlines()[0]
+    assert "private" not in stored(reason.first_line())
+
+
+def test_each_code_is_used_and_is_given_its_arguments():
+    sources = [path for path in (REPOSITORY / "src").rglob("*.py") if path.name != "reason_codes.py"]
+    nodes = [node for path in sources for node in ast.walk(ast.parse(path.read_bytes()))]
+    assert TEMPLATES.keys() - {node.value for node in nodes if isinstance(node, ast.Constant)} == set()
+    calls = [node for node in nodes if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "Reason"]
+    assert len(calls) > 100
+    for call in calls:
+        choices = [call.args[0].body, call.args[0].orelse] if isinstance(call.args[0], ast.IfExp) else call.args[:1]
+        given = {keyword.arg for keyword in call.keywords}
+        for code in (choice.value for choice in choices if isinstance(choice, ast.Constant)):
+            assert given == set(FIELD.findall(TEMPLATES[code])) or None in given, code
 
 
 def test_the_notes_in_a_diff_and_of_unittest_are_chinese(place):
@@ -162,7 +199,7 @@ def test_the_notes_in_a_diff_and_of_unittest_are_chinese(place):
 
 
 def test_a_retry_and_a_failed_call_are_chinese(chinese):
-    notice = Entry(kind="notice", session="s", text="retrying: 503")
+    notice = Entry(kind="notice", session="s", text="retrying: 503", retried_after="503")
     call = Entry(kind="tool", session="s", tool="read", arguments='{"file_path": "a"}', status="error")
     assert (notice.worded_text, worded(call.headline), call.headline) == (
         "正在重试：503",

@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from stored import without
 from support import Refused, contents, outcomes
 
 from dsh_bench.results.store import read_run
@@ -23,12 +24,13 @@ def test_every_trial_opens_whole_and_no_file_is_rewritten(place):
     before = contents(place.root)
     for path in [*place.root.glob("results/runs/*/*.json"), *place.root.glob("benchmarks/*.json")]:
         old, new = json.loads(path.read_text()), place.json("show", path)
-        assert (old["version"], new["version"]) == (1, 2)
+        assert (old["version"], new["version"]) == (1, 3)
         for key in old["setup"].keys() & new["setup"].keys():
             assert new["setup"][key] == old["setup"][key]
         for then, now in zip(old["cases"], new["cases"], strict=True):
             for old_trial, new_trial in zip(then["trials"], now["trials"], strict=False):
-                assert {key: new_trial[key] for key in old_trial if key != "usage"}.items() <= old_trial.items()
+                kept = without("codes", {key: new_trial[key] for key in old_trial if key != "usage"})
+                assert kept == {key: old_trial[key] for key in kept}
     assert len(place.json("history")["runs"]) == 4
     assert contents(place.root) == before
 
@@ -40,26 +42,20 @@ def test_a_confirmed_comparison_is_still_confirmed(place):
     assert [change.field for change in comparison.setup_changes] == ["env.*"]
 
 
-def test_an_old_pin_still_gates(place):
+def test_an_old_pin_gates_on_its_recorded_counts_and_is_never_rerun_with_todays_files(place):
     shutil.rmtree(place.root / "results")
-    assert gate(place, "demo", "--target", "old", exit_code=0)["setupChanges"] == []
+    assert gate(place, "demo", "--target", "old", exit_code=0)["verdict"] == "stable"
     comparison = gate(place, "demo", "--target", "new", exit_code=1)
-    assert [(c["field"], c["before"], c["after"]) for c in comparison["setupChanges"]] == [
-        ("env.MODE", "careful", "hasty")
+    assert [(each["field"], each["change"]) for each in comparison["setupChanges"]] == [
+        ("program", "unlisted"),
+        ("env.*", "unlisted"),
     ]
-    assert comparison["cases"][1]["confirmed"]
+    case = comparison["cases"][1]
+    assert (case["change"], case["baselineReruns"]["measured"]) == ("regressed", 0)
+    assert "pin that run" in comparison["obstacles"][0]
 
 
-def test_an_old_pin_that_recorded_too_little_is_not_rerun_with_todays_files(place):
-    place.write("notes/rules.md", "Hurry.")
-    place.write("bench.yaml", (place.root / "bench.yaml").read_text().replace("careful}, read", "hasty}, read"))
-    done = place.bench("run", "opened", "--target", "notes", "--gate")
-    assert (done.returncode, "an earlier release recorded too little" in done.stdout) == (1, True)
-    assert "baseline]" not in done.stderr
-
-
-@pytest.mark.slow
-def test_an_old_pin_reruns_from_its_stored_persona_and_patch(place):
+def test_an_old_pin_reruns_from_its_stored_persona_and_patch(place, runtime):
     flags = ["--system-prompt", "persona.md", "--patch", "no-web.yml"]
     assert gate(place, "played", "--target", "scripted", *flags, exit_code=0)["setupChanges"] == []
     place.write("persona.md", "Be quick.\n")
@@ -70,10 +66,11 @@ def test_an_old_pin_reruns_from_its_stored_persona_and_patch(place):
     assert comparison["cases"][0]["confirmed"]
 
 
-def test_a_killed_run_is_read_from_its_journal_and_resumed(place):
+def test_a_killed_run_is_read_from_its_journal_and_is_not_resumed_with_todays_files(place):
     (path,) = place.root.glob("results/runs/*/stopped.json")
     assert outcomes(read_run(path).card) == ["pass", "not-run"]
-    assert outcomes(place.run(suite="stopped", resume=True).card) == ["pass", "pass"]
+    with pytest.raises(Refused, match=r"recorded too little of program.*without --resume"):
+        place.run(suite="stopped", resume=True)
 
 
 def test_an_old_timeout_is_still_told_from_a_new_limit(place):

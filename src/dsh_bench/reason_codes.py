@@ -1,0 +1,273 @@
+"""Lists every reason that can be stored, with its English wording.
+
+The codes are part of the stored format: a wording may change, but a code keeps its meaning and its arguments.
+"""
+
+from dsh_bench.i18n import N_
+
+TEMPLATES = {
+    # How an agent's attempt ended
+    "agent-timed-out": N_("the agent timed out after {seconds} s"),
+    "agent-out-of-tokens": N_("the agent ran out of output tokens"),
+    "agent-out-of-context": N_("the agent ran out of context"),
+    "agent-turn-ended": N_("the agent's turn ended as {ending}"),
+    "bad-tool-arguments": N_("the model wrote tool arguments that are not a JSON object"),
+    "agent-not-started": N_("{program} could not be started: {problem}"),
+    "agent-command-ended": N_("the agent command {ending}"),
+    "exited": N_("exited with {code}"),
+    "was-killed": N_("was killed by signal {code}"),
+    "timed-out": N_("timed out"),
+    "left-running": N_("ended before grading, since the agent had left it running: {commands}"),
+    # The runtime and its trace
+    "runtime-not-started": N_("the DSH runtime did not start"),
+    "runtime-crashed": N_("the DSH runtime crashed"),
+    "runtime-refused-task": N_("the DSH runtime did not take the task ({problem})"),
+    "shell-refused": N_("DSH refused to start the shell. {hint}"),
+    "hint-bubblewrap": N_(
+        "A live agent's shell needs a working bubblewrap here. Install it, or, in a container, give the "
+        "target `env: {DSH_PERMISSION_MODE: danger-full-access}`."
+    ),
+    "trace-no-end": N_("the trace could not be read: the agent's turn has no end"),
+    "trace-unknown-shape": N_("the trace could not be read: {kind} has an unknown shape ({problem})"),
+    "trace-hidden-call": N_("the model made a tool call that the trace does not show"),
+    "trace-too-long": N_("the trace was cut after {count} entries"),
+    "trace-unknown-event": N_('the trace has an event of the unknown type "{kind}"'),
+    "trace-too-large": N_("the trace was cut: its tool calls are too large"),
+    "trace-orphan-result": N_("the trace has a tool result without its call"),
+    "retrying": N_("retrying: {reason}"),
+    "call-failed": N_("{call} (failed)"),
+    # The model's endpoint
+    "model-call-failed": N_("the model call failed: {problem}"),
+    "subagent-model-call-failed": N_("the model call failed in a subagent: {problem}"),
+    "endpoint-answered": N_("the endpoint answered {status}: {hint}"),
+    "first-request-refused": N_("the first request was refused: {hint}"),
+    "no-room-to-reply": N_(
+        "the first request leaves no room for a reply in {count} tokens: raise the server's context size, and"
+        " the target's `contextWindow` with it"
+    ),
+    "hint-base-url": N_("check the target's `baseUrl`, which usually ends in /v1, and its `model`"),
+    "hint-openai-url": N_(
+        "an OpenAI-compatible URL goes in a target's `baseUrl`, not in DEEPSEEK_BASE_URL; check `model` too"
+    ),
+    "hint-request-settings": N_(
+        "check the target's `model`, `contextWindow`, `maxTokens` and `effort`, and the provider's `compat`"
+    ),
+    "hint-deepseek-request": N_(
+        "check the target's `model` and `maxTokens`; a local server takes `baseUrl` and `contextWindow`"
+    ),
+    "hint-context-window": N_(
+        "set the target's `contextWindow` to the server's context size, or lower its `maxTokens`"
+    ),
+    "endpoint-kept-failing": N_("{lost} of the {seconds} s went on retrying the model endpoint ({problem})"),
+    "endpoint-silent": N_("the model endpoint sent nothing for the last {silent} of the {seconds} s"),
+    "outage-waited": N_("gave up on the model endpoint after waiting {seconds} s"),
+    "outage-asks-more": N_("{waited}, and it asks for {seconds} s more"),
+    "outage-gave-up": N_("{waited} (`outageWaitSeconds` is {seconds}): {reason}"),
+    # Assertions on the answer
+    "answer-is": N_("the answer is {text}"),
+    "answer-is-not": N_("the answer is not {text}"),
+    "answer-holds": N_("the answer holds {texts}"),
+    "answer-lacks": N_("the answer lacks {texts}"),
+    "answer-starts-with": N_("the answer starts with {text}"),
+    "answer-starts-otherwise": N_("the answer does not start with {text}"),
+    "answer-matches": N_("/{pattern}/ matches the answer"),
+    "answer-does-not-match": N_("/{pattern}/ does not match the answer"),
+    "answer-is-json": N_("the answer is JSON"),
+    "answer-not-json": N_("the answer is not JSON: {problem}"),
+    "answer-equals-json": N_("the answer equals the JSON value"),
+    "answer-too-long": N_("the answer is too long to be checked whole"),
+    "regex-too-slow": N_("the search for /{pattern}/ did not end within {seconds} s; simplify the pattern"),
+    # Assertions on files
+    "assertion": "{assertion}: {detail}",
+    "exists": N_("it exists"),
+    "absent": N_("nothing is there"),
+    "file-missing": N_("the file is missing"),
+    "not-regular-file": N_("it is not a regular file"),
+    "file-unreadable": N_("the file is not readable"),
+    "file-too-large": N_("the file is larger than {size} MB, the limit for this check; use a command"),
+    "link-leaves-workspace": N_("a link on this path leads outside the workspace"),
+    "too-many-links": N_("there are too many links on this path"),
+    "text-found": N_("{text} is on line {line}"),
+    "text-not-found": N_("{text} is not in the file"),
+    "file-matches": N_("/{pattern}/ matches"),
+    "file-does-not-match": N_("/{pattern}/ does not match"),
+    "equals-expected": N_("it equals expect/{path}"),
+    "differs-from-expected": N_("it differs from expect/{path} on line {line}"),
+    "path-missing": N_("{path} is missing"),
+    "unchanged": N_("it is unchanged"),
+    "not-a-starting-file": N_("it was not among the starting files"),
+    "path-added": N_("{path} was added"),
+    "path-modified": N_("{path} was modified"),
+    "path-deleted": N_("{path} was deleted"),
+    "more-changes": N_("{changes}, and {count} more"),
+    "changes-allowed": N_("every change is allowed"),
+    "changes-not-allowed": N_("{changes}; allowed: {paths}"),
+    "nothing-allowed": N_("nothing"),
+    "reached-outside": N_("a {tool} call reached into {folder}"),
+    # JSON
+    "file-equals-json": N_("it equals the JSON value"),
+    "not-json": N_("it is not JSON: {problem}"),
+    "json-syntax": N_("{problem}: line {line} column {column} (char {offset})"),
+    "json-expects-value": N_("Expecting value"),
+    "json-extra-data": N_("Extra data"),
+    "json-expects-name": N_("Expecting property name enclosed in double quotes"),
+    "json-expects-comma": N_("Expecting ',' delimiter"),
+    "json-expects-colon": N_("Expecting ':' delimiter"),
+    "json-open-string": N_("Unterminated string starting at"),
+    "json-control-character": N_("Invalid control character at"),
+    "json-bad-constant": N_("{constant} is not JSON"),
+    "json-too-deep": N_("nested too deeply"),
+    "json-unexpected-key": N_("{path} is not expected"),
+    "json-other-length": N_("{path} has {count} items (want {wanted})"),
+    "json-other-value": N_("{path} is {value} (want {wanted})"),
+    "json-object": N_("an object"),
+    "json-array": N_("an array"),
+    # Assertions on tool calls
+    "no-trace": N_("a command target has no trace"),
+    "tool-rules-kept": N_("the {count} tool calls keep the rules"),
+    "tool-forbidden": N_("{tool} is forbidden, and has {count} calls"),
+    "tool-too-many-calls": N_("{tool} has {count} calls (at most {most})"),
+    "tool-arguments-missing": N_("no call of {tool} succeeded with {arguments}"),
+    "tool-arguments-forbidden": N_("{tool} was called with {arguments}"),
+    "tool-always-failed": N_("every call of {tool} failed"),
+    "tool-never-called": N_("{tool} was never called"),
+    "tool-not-allowed": N_("{tools} was called but is not allowed"),
+    "tool-sequence-missing": N_("no session called {tools}"),
+    "then-tool": N_("then {tool}"),
+    "any-tool": N_("a tool"),
+    "offered-tools-unknown": N_("the trace does not say which tools were offered"),
+    "tool-not-offered": N_("{tool} was not offered"),
+    "tool-result-lacks": N_("no result of {tool} has {text}"),
+    "tool-error-lacks": N_("no error of {tool} has {text}"),
+    "last-call-gave": N_("{lack}; the last call gave {text}"),
+    "and-never-called": N_("{lack}, and it was never called"),
+    "tool-result-cut": N_("{text} is not in what was kept of a long result of {tool}"),
+    "tool-bypassable": N_(
+        "{runner} can do the work of {tool} without calling it; check the files instead, or list {runner} "
+        "under `allowed` to count only calls"
+    ),
+    "tool-misspelt": N_('{key} names "{name}", but the tool is "{tool}"'),
+    # Health and limits
+    "healthy": N_("the run was healthy"),
+    "healthy-without-trace": N_("the command exited with 0, and has no trace"),
+    "root-ended": N_("the root ended as {ending}"),
+    "ending-unknown": N_("unknown"),
+    "call-unanswered": N_("a call of {tools} got no result"),
+    "tool-errors": N_("tool errors: {calls}"),
+    "subagents-incomplete": N_("subagents did not complete: {endings}"),
+    "never-finished": N_("never finished"),
+    "limit-used": N_("{used} {unit} (at most {most})"),
+    "limit-unknown": N_("the {unit} are not known for this target"),
+    "unit-steps": N_("steps"),
+    "unit-tokens": N_("tokens"),
+    "unit-dollars": N_("dollars"),
+    "unit-ms": N_("ms"),
+    # Commands and tests
+    "exit-code": N_("exit {code}"),
+    "wrong-exit-code": N_("exit {code} (want {wanted})"),
+    "command-timed-out": N_("timed out after {seconds} s"),
+    "command-killed": N_("killed by signal {signal}"),
+    "stdout-lacks": N_("stdout lacks {text}"),
+    "stdout-does-not-match": N_("stdout does not match /{pattern}/"),
+    "stdout-cut": N_("{lack}, but only its head and tail were kept"),
+    "workspace-unusable": N_("the workspace was left unusable: {problem}"),
+    "program-not-started": N_("{program} could not be started"),
+    "tests-passing": N_("{passed} of {total} tests pass"),
+    "tests-failing": N_("failing: {names}"),
+    "no-test-report": N_("no test was reported. Name the test runner in the line itself, or have it write JUnit XML"),
+    "no-test-ran": N_("no test ran (exit {code})"),
+    "test-skipped": N_("skipped"),
+    "test-skipped-because": N_("skipped: {reason}"),
+    "test-never-ran": N_("never ran"),
+    "test-never-ran-because": N_("never ran: {reason}"),
+    "tests-ended-early": N_("it ended before all of its tests had run"),
+    "no-test-reported": N_("it ended without reporting a test"),
+    "tests-stopped": N_("it was stopped: {reason}"),
+    "expected-failure": N_("it is expected to fail"),
+    "unexpected-success": N_("it was expected to fail"),
+    # Faults of the machine or the case
+    "prepare-failed": N_("the prepare command {ending}"),
+    "setup-failed": N_("the setup command {ending}"),
+    "solution-fails": N_("the case's own solution fails this on this machine: {detail}"),
+    "lack-without-solution": N_("{lack}. If that is the agent's to mend, add a solution"),
+    "program-missing": N_("{name} is not installed, or not on PATH"),
+    "program-unreadable": N_("{name} cannot be run in the sandbox: list its installation under `readable`"),
+    "python-tool-missing": N_("{name} is not installed for this Python"),
+    "library-missing": N_("the library {name} is not installed"),
+    "stale-tmp-file": N_(
+        "{path} is older than this trial, and trials share /tmp here: have the case use the workspace"
+    ),
+    "tmp-refused": N_(
+        "it was refused a file in /tmp: move the project and the sandboxes out of /tmp (see `bench doctor`)"
+    ),
+    "download-refused": N_("it could not add a Go module or a crate to those that `prepare` shares between trials"),
+    "part-changed-in-place": N_("{name} is not as it was in the snapshot, and the agent uses it where it lies"),
+    # The judge
+    "judge-no-verdict": N_("the judge gave no valid verdict: {reply}"),
+    "empty-reply": N_("(empty reply)"),
+    "judge-out-of-tokens": N_("the judge ran out of tokens before its verdict; name a model that thinks less"),
+    "judge-unreachable": N_("the judge could not be asked: {reason}"),
+    "judge-wait-too-long": N_("it asks for a wait of more than {seconds} s, so try again later"),
+    "judge-client-failed": N_(
+        "{problem} (check ALL_PROXY, HTTPS_PROXY and SSL_CERT_FILE; a proxy starts with http://, https:// or socks5://)"
+    ),
+    "judge-timed-out": N_("no reply within {seconds} s; judge.timeoutSeconds allows more"),
+    "judge-bad-reply": N_("the reply is not a chat completion"),
+    "judge-route-unknown": N_("{name} has changed, so the judge's route is not known"),
+    # What is stored of a trial's work
+    "ignored-not-stored": N_("the files that .gitignore covers are not stored"),
+    "git-not-stored": N_("changes inside .git are not stored"),
+    "git-and-ignored-not-stored": N_("changes inside .git are not stored, nor are ignored files"),
+    "too-many-files": N_("there were too many changed files to store"),
+    "file-altered": N_("{path} was {flaw}"),
+    "flaw-cut": N_("cut"),
+    "flaw-redacted": N_("redacted"),
+    "flaw-unreadable": N_("unreadable"),
+    "flaw-special": N_("not a regular file"),
+    "answer-altered": N_("the answer was cut or redacted"),
+    "trace-altered": N_("tool arguments were cut or redacted"),
+    # Notes in a diff
+    "diff-added": N_("added"),
+    "diff-modified": N_("modified"),
+    "diff-deleted": N_("deleted"),
+    "diff-binary": N_("binary"),
+    "diff-special": N_("special"),
+    "diff-link": N_("({change} link to {path})"),
+    "diff-not-text": N_("({change} {kind} file)"),
+    "diff-same-lines": N_("({change}; no line differs)"),
+    "diff-rewritten": N_("(lines {first} to {last} were rewritten as {count} lines)"),
+    "diff-files-cut": N_("[… {count} more changed files cut …]"),
+    # Regrading
+    "not-regraded": N_("not regraded: {reason}"),
+    "not-regraded-doubtful": N_("not regraded: {reason}, and this result may be due to their absence"),
+    "not-regraded-ignored": N_("not regraded: .gitignore covers {path}, so it was not stored"),
+    "not-regraded-no-files": N_("not regraded: the trial's files were not stored"),
+    "not-regraded-input-changed": N_("not regraded: the case's task or fixture has changed"),
+    "not-regraded-timeout-changed": N_(
+        "not regraded: the case's timeout has changed, and the trial would have ended differently"
+    ),
+    "path-leaves-workspace": N_("{path} leaves the workspace"),
+    # Why a run or its reruns stopped
+    "problem": "{summary} ({hint})",
+    "interrupted": N_("interrupted"),
+    "budget-spent": N_("the budget of ${limit} is spent"),
+    "budget-uncounted": N_(
+        "the endpoint sent no token counts, so the budget of ${limit} cannot be kept: have it send usage, or "
+        "drop --budget"
+    ),
+    "shards-missing": N_("missing or incomplete parts: {parts}"),
+    "agent-did-not-run": N_("the agent did not run"),
+    "baseline-not-rerunnable": N_("the baseline cannot be run again: {reason}"),
+    "candidate-not-rerunnable": N_("the candidate cannot be run again: {reason}"),
+    "reruns-stopped": N_("the reruns stopped: {reason}"),
+    "reruns-exhausted": N_("this many could not settle it, and confirming again adds more"),
+    "case-changed": N_("the case has been edited or removed since these runs"),
+    "judge-drift-unsettled": N_("reruns cannot settle this: change the rubric or the judge, or pin a new baseline"),
+    # The cluster
+    "cluster-lost": N_("the connection to the cluster was lost"),
+    "no-worker": N_("no worker is connected"),
+    "waiting-for-worker": N_("no worker is connected; waiting up to {seconds} s"),
+    "worker-lost": N_("the worker {name} was lost"),
+    "every-worker-lost": N_("each worker that ran this trial was lost"),
+    "worker-failed": N_("a worker could not start the trial: {problem}"),
+}

@@ -1,0 +1,3 @@
+id: a
+task: Make done.txt.
+assertions: [{kind: file-exists, path: done.txt}]

@@ -1,0 +1,3 @@
+id: built
+task: Make built.bin.
+assertions: [{kind: command, run: test -e built.bin}]

@@ -1,0 +1,4 @@
+id: tested
+task: Make the tests pass.
+allowedPaths: []
+assertions: [{kind: tests, run: python3 -m unittest sums}]
