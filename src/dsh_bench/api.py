@@ -1,4 +1,4 @@
-"""The Python API. Each function takes the project's folder, and does what the command of the same name does."""
+"""Defines the Python API. Each function takes the project's folder, and does what the matching command does."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -51,7 +51,7 @@ def run_suite(
 
 
 def load_run(run: Path | str = "latest", *, suite: str | None = None, project: Path | str = ".") -> Scorecard:
-    """By its id, a prefix of that, `latest`, or the path of a scorecard."""
+    """Read a run by its id, a prefix of that, `latest`, or the path of a scorecard."""
     return Project.open(project).store.find(str(run), suite).card
 
 
@@ -65,7 +65,10 @@ def compare_runs(
     cluster: str | None = None,
     project: Path | str = ".",
 ) -> Comparison:
-    """With `confirm`, more trials are run until there is a verdict. `max_cost_increase` is written like "25%"."""
+    """Compare two stored runs.
+
+    With `confirm`, more trials are run until there is a verdict. `max_cost_increase` is written like "25%".
+    """
     opened = replace(Project.open(project), cluster=cluster).with_cost_limit(max_cost_increase)
     compared = compare(opened, suite, str(baseline) if baseline else None, str(candidate) if candidate else None)
     return (confirming.confirm(opened, compared) if confirm else compared).comparison

@@ -1,4 +1,4 @@
-"""Expected failures, and the exit codes that users rely on."""
+"""Defines expected failures, and the exit codes that users rely on."""
 
 import errno
 from collections.abc import Callable, Iterable, Sequence
@@ -19,7 +19,7 @@ class Exit(IntEnum):
 
     @staticmethod
     def worst(codes: Iterable["Exit"]) -> "Exit":
-        """The one code for several results. A failure outranks a missing verdict."""
+        """Return the one code for several results. A failure outranks a missing verdict."""
         order = [Exit.OK, Exit.NO_VERDICT, Exit.FAILED, Exit.USAGE, Exit.INTERRUPTED]
         return max(codes, key=order.index, default=Exit.OK)
 
@@ -77,11 +77,12 @@ class Interrupted(Exception):
 
 
 def refuse(place: object, cause: str, hint: str = "") -> BenchError:
+    """Make the error for one problem: where it is, what is wrong, and what to do."""
     return BenchError(Problem(str(place), cause, hint))
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
-    """A hint for a name that isn't known: the closest one, else the choices."""
+    """Return a hint for a name that isn't known: the closest one, else the choices."""
     names = sorted(known)
     if close := get_close_matches(word, names, n=1):
         return _('did you mean "{name}"?', name=close[0])
@@ -89,4 +90,5 @@ def suggest(word: str, known: Iterable[str]) -> str:
 
 
 def listed(names: Sequence[str], most: int = 5) -> str:
+    """Join the first few names, and mark that there are more."""
     return ", ".join([*names[:most], "…"] if len(names) > most else names)

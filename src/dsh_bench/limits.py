@@ -1,4 +1,4 @@
-"""Every size limit. Input past one is refused; output past one is cut and marked."""
+"""Defines every size limit. Input past one is refused; output past one is cut and marked."""
 
 MB = 1024 * 1024
 

@@ -1,4 +1,4 @@
-"""Keeping secrets out of everything that is stored, shown or sent to a judge."""
+"""Keeps secrets out of everything that is stored, shown or sent to a judge."""
 
 import base64
 import json
@@ -77,7 +77,7 @@ _ASSIGNED = (
 
 
 def is_secret_name(name: str) -> bool:
-    """Whether an environment variable is named like a secret."""
+    """Tell whether an environment variable is named like a secret."""
     return _SECRET_NAME.search(name) is not None
 
 
@@ -85,7 +85,10 @@ class Redactor:
     """Replaces known secret values, the usual token shapes, and values assigned to secret keys."""
 
     def __init__(self, secrets: Iterable[str] = (), keys: Iterable[str] = (), paths: Iterable[str] = ()) -> None:
-        """`paths` are dotted paths inside a tool call's arguments, where `*` stands for one segment."""
+        """Add the user's own secrets and secret keys to the usual ones.
+
+        `paths` are dotted paths inside a tool call's arguments, where `*` stands for one segment.
+        """
         keys = [letters for key in keys if (letters := _letters(key))]
         self._keys = _SECRET_KEYS.union(keys)
         self._paths = [path.lower().split(".") for path in paths]
@@ -98,7 +101,7 @@ class Redactor:
         self._shapes += [(("",), _assigned(r"\b" + "[_ -]?".join(key))) for key in keys]
 
     def for_configuration(self) -> "Redactor":
-        """A stricter one, for the settings and files that make up an agent."""
+        """Return a stricter redactor, for the settings and files that make up an agent."""
         strict = copy(self)
         # A prompt's "password: never type it" or a "token = 'END'" is no secret, and must stay whole to be rerun.
         shapes = [(words, shape.replace(_MAY_BE_A_WORD, _NOT_A_WORD)) for words, shape in self._shapes]
@@ -106,13 +109,13 @@ class Redactor:
         return strict
 
     def without_shapes(self) -> "Redactor":
-        """A quick one for other people's code, which finds only the secrets that are known."""
+        """Return a quick redactor for other people's code, which finds only the secrets that are known."""
         quick = copy(self)
         quick._shapes = []
         return quick
 
     def secrets_in(self, text: str) -> list[str]:
-        """The values in a text that have a secret's shape, and are too unusual to be ordinary words."""
+        """Find the values in a text that have a secret's shape, and are too unusual to be ordinary words."""
         matches = (match for _words, shape in self._shapes for match in re.finditer(shape, text, _FLAGS))
         values = (match[0].removeprefix(match.groupdict().get("keep", "")) for match in matches)
         return [value for value in values if len(value) >= 12 or not value.isalpha()]
@@ -161,7 +164,7 @@ class Redactor:
 
 
 def secret_arguments(words: Sequence[str]) -> Iterator[str]:
-    """The whole value of each flag such as --api-key, whatever characters it holds."""
+    """Yield the whole value of each flag such as --api-key, whatever characters it holds."""
     for word, following in zip_longest(words, words[1:], fillvalue=""):
         flag, equals, value = word.partition("=")
         value = value if equals else following

@@ -1,1 +1,1 @@
-"""What a run records, and where it is kept."""
+"""Defines what a run records, and stores it."""

@@ -1,4 +1,4 @@
-"""What is kept of a trial beside the scorecard: its trace, its whole answer and the files that it changed."""
+"""Defines what is kept of a trial beside the scorecard: its trace, its whole answer and the files that it changed."""
 
 import re
 from collections.abc import Callable
@@ -55,7 +55,7 @@ class Artifacts(RecordWithReasons):
         return "files" in self.altered and self.altered["files"].code == "ignored-not-stored"
 
     def diff(self, word: Callable[[str], str] = str) -> str:
-        """The agent's changes as a unified diff. The bench's own notes in it are English, unless `word` words them."""
+        """Return the agent's changes as a unified diff. Its notes are English, unless `word` translates them."""
         lines = [line for file in self.files if file.kind != "folder" for line in _file_diff(file)]
         if self.files_left_out:
             lines.append(Reason("diff-files-cut", count=self.files_left_out))
@@ -77,7 +77,7 @@ def _file_diff(file: ChangedFile) -> list[str]:
 
 
 def hunks(before: str, after: str, context: int = 3) -> list[str]:
-    """The lines of a unified diff, without its file header."""
+    """Return the lines of a unified diff, without its file header."""
     old, new = before.splitlines(), after.splitlines()
     shortest = min(len(old), len(new))
     head = next((index for index in range(shortest) if old[index] != new[index]), shortest)

@@ -1,4 +1,4 @@
-"""What confirmations of one comparison have found. It is kept beside the candidate's scorecard."""
+"""Stores what the confirmations of one comparison have found, beside the candidate's scorecard."""
 
 import json
 from collections.abc import Iterator
@@ -63,14 +63,14 @@ class Notes(RecordWithReasons):
         return [*found, Reason("reruns-stopped", reason=self.stopped)] if self.stopped else found
 
     def for_another_try(self) -> "Notes":
-        """What stood in the way last time may have been put right."""
+        """Return the notes without their obstacles, which may have been put right since."""
         cases = {name: notes.model_copy(update={"blocked": [], "obstacle": None}) for name, notes in self.cases.items()}
         return Notes(cases=cases, asked=True, baseline_worse=self.baseline_worse)
 
 
 @dataclass(frozen=True)
 class ConfirmationFolder:
-    """Each side's reruns are a scorecard."""
+    """The folder of one comparison's reruns. It has a scorecard for each side."""
 
     path: Path
 

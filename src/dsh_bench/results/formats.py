@@ -1,4 +1,4 @@
-"""Telling which format a scorecard is in, and reading it."""
+"""Reads a scorecard, whichever format it is in."""
 
 import json
 import re
@@ -17,7 +17,7 @@ _OUR_OPENING = re.compile(rf'\s*\{{\s*"schema"\s*:\s*"{re.escape(SCHEMA)}"')
 
 
 def parse_scorecard(text: str, path: Path) -> Scorecard:
-    """Only a file that dsh-bench wrote is ever called fit to delete."""
+    """Read a scorecard, or say what is wrong with it. Only a file that dsh-bench wrote is called fit to delete."""
     restore = _("restore the file, or delete it")
     try:
         card = Scorecard.model_validate_json(text)

@@ -1,4 +1,4 @@
-"""A light view of stored runs: their totals, and each case's outcome without its trials."""
+"""Reads stored runs in outline: their totals, and each case's outcome without its trials."""
 
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The append-only file that trials go to as they end."""
+"""Writes and reads the journal: the append-only file that trials go to as they end."""
 
 import json
 import os
@@ -23,7 +23,7 @@ class JournalLine(Record):
 
 
 class Journal:
-    """A line reaches the operating system at once, so killing the bench loses nothing.
+    """Appends lines that reach the operating system at once, so that killing the bench loses nothing.
 
     It reaches the disk at once too, unless another did in the last half second.
     """

@@ -1,4 +1,4 @@
-"""Any number of trials of one case on one snapshot, reduced to what a verdict needs."""
+"""Reduces any number of trials of one case on one snapshot to what a verdict needs."""
 
 import math
 from collections.abc import Callable, Iterable
@@ -53,7 +53,7 @@ class Pool:
         return self.passed / self.measured
 
     def add(self, trial: "Trial", *, timed: bool = True) -> None:
-        """A trial that ran beside more or fewer others is not `timed`: its duration is left out."""
+        """Count a trial. One that ran beside more or fewer others is not `timed`: its duration is left out."""
         if trial.outcome == "error":
             return
         self.measured += 1
@@ -72,7 +72,7 @@ class Pool:
         return total
 
     def without(self, part: "Pool") -> "Pool":
-        """What is left once trials that it holds are taken out."""
+        """Return what is left once some of its trials are taken out."""
         passed, failed = max(self.passed - part.passed, 0), max(self.failed - part.failed, 0)
         rest = Pool(passed, passed + failed)
         for name, logs in self.figures.items():

@@ -1,4 +1,4 @@
-"""Gathering the stored trials of one snapshot, from all the runs that tested it."""
+"""Gathers the stored trials of one snapshot, from all the runs that tested it."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
@@ -33,7 +33,10 @@ class StoredTrials:
     """A suite's newest runs. Each is read whole only if a snapshot that is asked for has a share in it."""
 
     def __init__(self, store: Store, suite_id: str, apart: Sequence[Scorecard] = ()) -> None:
-        """The caller counts the runs that are `apart` itself, and the confirmation of the second against the first."""
+        """Read the outlines of a suite's runs.
+
+        The caller counts the runs that are `apart` itself, and the confirmation of the second against the first.
+        """
         self._counted = {name for card in apart for name in (card.run_id, *card.derived_from)}
         self._apart = {card.run_id for card in apart} | {"/".join(card.run_id for card in reversed(apart))}
         self._heads: list[tuple[str, RunFiles, RunHead]] = []
@@ -42,7 +45,7 @@ class StoredTrials:
                 self._heads += self._in_run(RunFiles(path))
 
     def of(self, card: Scorecard, before: str | None = None) -> Pooled:
-        """The other trials of this run's snapshot, on cases with the same fingerprints.
+        """Pool the other trials of this run's snapshot, on cases with the same fingerprints.
 
         What failed for a reason outside the snapshot would lower the bar for good. So a run that did far worse than
         this one and the newer ones is left out, and so is a case's decline since this run.
@@ -65,7 +68,7 @@ class StoredTrials:
         return found
 
     def runs_like(self, card: Scorecard) -> Iterator[Run]:
-        """The newest other runs of its snapshot. A merged or regraded one would repeat trials."""
+        """Yield the newest other runs of its snapshot, but no merged or regraded one, which repeats trials."""
         if not card.setup.bench_version:
             return
         same = (
@@ -79,7 +82,10 @@ class StoredTrials:
                     yield read_run(files.scorecard)
 
     def _others(self, card: Scorecard, before: str | None) -> Iterator[tuple[str, dict[str, Pool]]]:
-        """Newest first. A run of dsh-agent-bench recorded no snapshot, so no other is known to be like it."""
+        """Yield each other run's pools, newest first.
+
+        A run of dsh-agent-bench recorded no snapshot, so no other is known to be like it.
+        """
         if not card.setup.bench_version:
             return
         counted, trials = {*self._counted, card.run_id, *card.derived_from, *card.pooled_runs}, 0
@@ -98,7 +104,7 @@ class StoredTrials:
                 counted |= origins
 
     def _in_run(self, files: RunFiles) -> Iterator[tuple[str, RunFiles, RunHead]]:
-        """Nothing is taken from a run during which the baseline was found to have got worse too."""
+        """Yield a run and its reruns, unless the baseline was then found to have got worse too."""
         run_id = files.scorecard.parent.name
         folders = [ConfirmationFolder(path) for path in sorted(files.confirmations.glob("*"))]
         if any(folder.notes().baseline_worse for folder in folders):
@@ -124,7 +130,7 @@ def _comparable(other: Scorecard, card: Scorecard) -> dict[str, Pool]:
 
 
 def _shortfall(pairs: Iterable[tuple[Pool, Pool]]) -> float:
-    """By how many standard deviations the second pools pass less often than the first (Mantel and Haenszel)."""
+    """Measure how much less often the second pools pass than the first, in standard deviations (Mantel-Haenszel)."""
     missing = variance = 0.0
     for first, second in pairs:
         trials, passes = first.measured + second.measured, first.passed + second.passed

@@ -1,4 +1,4 @@
-"""What tokens cost."""
+"""Defines what tokens cost."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""What `bench check` found out about a suite."""
+"""Defines what `bench check` finds out about a suite."""
 
 from typing import Literal
 

@@ -1,4 +1,4 @@
-"""Writing a run, so that a crash at any moment loses no finished trial."""
+"""Writes a run, so that a crash at any moment loses no finished trial."""
 
 import contextlib
 import shutil
@@ -51,7 +51,7 @@ class Recorder:
             raise
 
     def _catch_up(self) -> None:
-        """Another process may have gone on with this run between our reading it and taking its lock."""
+        """Take in the trials that another process added between our reading this run and taking its lock."""
         files = self.run.files
         if not files.scorecard.exists():
             return

@@ -1,4 +1,4 @@
-"""The record of a run."""
+"""Defines the scorecard, which is the record of a run."""
 
 from collections import Counter
 from typing import Literal
@@ -129,7 +129,7 @@ class Trial(RecordWithReasons):
         return [test.name for result in self.assertions if result.tests for test in result.tests.failing]
 
     def ungraded(self, reason: Reason = NO_REASON) -> "Trial":
-        """What the agent did and spent, without any grade."""
+        """Return a copy with what the agent did and spent, and without any grade."""
         grade: dict[str, object] = {
             "assertions": [],
             "metrics": {},
@@ -179,7 +179,7 @@ class CaseResult(Record):
         return sum(trial.outcome == "pass" for trial in self.trials)
 
     def first(self, *outcomes: TrialOutcome) -> Trial | None:
-        """The first trial with the first of these outcomes that any trial has."""
+        """Return the first trial with the first of these outcomes that any trial has."""
         return next((trial for outcome in outcomes for trial in self.trials if trial.outcome == outcome), None)
 
     def put(self, trial: Trial) -> None:

@@ -1,4 +1,4 @@
-"""How a run was made: the snapshot under test, and the circumstances that are no part of it."""
+"""Defines how a run was made: the snapshot under test, and the circumstances that are no part of it."""
 
 from typing import Literal
 
@@ -84,5 +84,5 @@ class Setup(Record):
 
     @property
     def is_stock(self) -> bool:
-        """It has nothing of a DSH home of the user's."""
+        """Whether the agent is DSH with nothing from a home of the user's."""
         return self.agent == "dsh" and bool(self.dsh_version) and "home" not in self.snapshot.by_name

@@ -1,4 +1,4 @@
-"""The identity of an agent under test: a target, resolved once and frozen into named parts."""
+"""Defines the identity of an agent under test: a target, resolved once and frozen into named parts."""
 
 import json
 from collections.abc import Iterable
@@ -30,8 +30,11 @@ def _unset(value: object) -> bool:
 
 
 class Part(Record, frozen=True):
-    """A setting is named as in `bench.yaml`. A file is named by where it lies, such as `./agent/prompt.md`, unless
-    only its role matters: `systemPrompt`, `patches[0]`, `$DSH_HOME/AGENTS.md`."""
+    """One setting or file of an agent.
+
+    A setting is named as in `bench.yaml`. A file is named by where it lies, such as `./agent/prompt.md`, unless only
+    its role matters: `systemPrompt`, `patches[0]`, `$DSH_HOME/AGENTS.md`.
+    """
 
     name: str
     kind: Literal["setting", "file", "link", "package", "summary"]
@@ -68,7 +71,7 @@ class Snapshot(Record, frozen=True):
 
     @cached_property
     def id(self) -> str:
-        """Two snapshots with one id are the same agent."""
+        """The digest of its parts. Two snapshots with one id are the same agent."""
         return digest(json.dumps(sorted(part.identity for part in self.parts)))
 
     @cached_property
@@ -94,7 +97,7 @@ class Snapshot(Record, frozen=True):
         return Snapshot(parts=tuple(merged.values()), roots=self.roots, linked=self.linked)
 
     def timeout_s(self, own: float | None) -> float:
-        """The agent's time for a case that has this limit of its own."""
+        """Return the agent's time limit for a case whose own limit is `own`."""
         return float(self.text("timeoutSeconds") or own or self.text("defaultTimeoutSeconds") or 300)
 
 

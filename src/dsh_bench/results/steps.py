@@ -1,4 +1,4 @@
-"""What a tool call did, without the wrappers and the sandbox's paths in which DSH tells it to the model."""
+"""Reads what a tool call did, without the wrappers and the sandbox's paths in which DSH tells it to the model."""
 
 import json
 import re
@@ -34,11 +34,12 @@ class Step:
 
 
 def relative(text: str) -> str:
+    """Replace a sandbox's paths by ones that are the same in every trial."""
     return _SANDBOX.sub(lambda found: _PLACES[found[1]], text) if "dsh-bench-run-" in text else text
 
 
 def arguments_of(call: Entry) -> dict[str, Any]:
-    """Those that were cut, or are no JSON object, give none."""
+    """Parse a call's arguments. Those that were cut, or are no JSON object, give an empty mapping."""
     try:
         arguments = json.loads(relative(call.arguments))
     except (ValueError, RecursionError):

@@ -1,4 +1,4 @@
-"""Finding and reading stored runs. There is no index to go stale: the folders are the history."""
+"""Finds and reads stored runs. There is no index to go stale: the folders are the history."""
 
 import json
 import os
@@ -22,7 +22,7 @@ from dsh_bench.results.summary import summarize
 
 
 def new_run_id() -> str:
-    """Ids sort by time: the first five hex digits are the microseconds."""
+    """Make an id that sorts by time. Its first five hex digits are the microseconds."""
     moment = datetime.now(UTC)
     return f"{moment:%Y%m%d%H%M%S}-{moment.microsecond:05x}{secrets.randbits(12):03x}"
 
@@ -72,7 +72,10 @@ class Run:
     files: RunFiles
 
     def artifacts(self, case_id: str, number: int) -> Artifacts | None:
-        """None when only the scorecard is at hand, as with a pinned baseline in a fresh clone."""
+        """Read a trial's artifacts.
+
+        There are none where only the scorecard is at hand, as with a pin in a fresh clone.
+        """
         try:
             return Artifacts.model_validate(
                 upgrade_artifacts(json.loads(self.files.artifacts(case_id, number).read_bytes()))
@@ -82,7 +85,7 @@ class Run:
 
 
 def read_run(path: Path) -> Run:
-    """A scorecard, with the trials that its journal holds if it was never finished."""
+    """Read a scorecard, with the trials that its journal holds if it was never finished."""
     files = RunFiles(path)
     try:
         data = path.read_bytes()
@@ -109,7 +112,7 @@ class Store:
         return RunFiles(self.root / "runs" / run_id / f"{suite_id}.json")
 
     def paths(self, suite_id: str | None = None) -> list[Path]:
-        """Every scorecard, newest first, without reading any."""
+        """List every scorecard, newest first, without reading any."""
         runs = self.root / "runs"
         if not runs.is_dir():
             return []
@@ -122,7 +125,7 @@ class Store:
         ]
 
     def runs(self, suite_id: str | None = None, before: str | None = None) -> Iterator[Run]:
-        """Newest first, each read only when it is reached."""
+        """Yield the runs, newest first. Each is read only when it is reached."""
         for path in self.paths(suite_id):
             if before is None or path.parent.name < before:
                 try:
@@ -131,7 +134,7 @@ class Store:
                     self.unreadable[path] = error.problems[0]
 
     def find(self, name: str, suite_id: str | None = None, case_id: str | None = None) -> Run:
-        """A run by its id, a prefix of that, `latest`, or a scorecard file.
+        """Find a run by its id, a prefix of that, `latest`, or a scorecard file.
 
         Suites that ran together share an id. `case_id` then picks the one that has that case.
         """

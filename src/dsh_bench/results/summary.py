@@ -1,4 +1,4 @@
-"""The totals of a run."""
+"""Works out the totals of a run, and its pass@k figures."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -30,7 +30,10 @@ def total_cost(trials: list[Trial]) -> float | None:
 
 
 def _for_each_k(cases: list[CaseResult], chance: Callable[[int, int, int], Fraction]) -> dict[int, float]:
-    """The mean over measured cases, for each k up to 10 that all of them have enough trials for, and the largest."""
+    """Average a chance over the measured cases.
+
+    That is done for each k up to 10 that all of them have enough trials for, and for the largest.
+    """
     counts = [(len(measured), case.passes) for case in cases if (measured := case.measured)]
     if max(counts, default=(0, 0))[0] < 2:
         return {}
@@ -61,18 +64,20 @@ def summarize(cases: list[CaseResult]) -> Summary:
 
 
 def pass_at_k(samples: int, correct: int, k: int) -> Fraction:
+    """Return the exact chance that k of the samples hold a pass."""
     return 1 - Fraction(comb(samples - correct, k), comb(samples, k))
 
 
 def pass_pow_k(samples: int, correct: int, k: int) -> Fraction:
+    """Return the exact chance that k of the samples all pass."""
     return Fraction(comb(correct, k), comb(samples, k))
 
 
 def six_decimals(value: Fraction) -> float:
-    """Rounded half up."""
+    """Round half up."""
     return floor(value * 10**6 + Fraction(1, 2)) / 10**6
 
 
 def mean(values: Sequence[Fraction]) -> float:
-    """Rounded once, at the end."""
+    """Average exactly, and round once, at the end."""
     return six_decimals(sum(values, Fraction()) / len(values)) if values else 0.0

@@ -1,4 +1,4 @@
-"""What an agent did, in terms that belong to no one runtime."""
+"""Defines the trace: what an agent did, in terms that belong to no one runtime."""
 
 import json
 from typing import Literal
@@ -67,7 +67,10 @@ class Entry(Record):
         return self.text if self.retried_after is None else Reason("retrying", reason=self.retried_after).worded()
 
     def redacted(self, redact: Redactor) -> "Entry":
-        """Fit to store and show. Checks need the arguments whole, so they alone are not redacted on arrival."""
+        """Return a copy that is fit to store and show.
+
+        Checks need the arguments whole, so they alone are not redacted on arrival.
+        """
         arguments = clip(redact.json(self.arguments), limits.TRACE_TEXT_CHARS)
         return self.model_copy(update={"arguments": arguments, "tool": redact(self.tool)})
 

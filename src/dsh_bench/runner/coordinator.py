@@ -1,4 +1,4 @@
-"""What one command owns: its suites, its budget, its stop signal and its store."""
+"""Holds what one command owns: its suites, its budget, its stop signal and its store."""
 
 import threading
 from collections.abc import Callable, Iterable
@@ -27,7 +27,7 @@ from dsh_bench.trial.worker import Worker
 
 
 class Coordinator(ExitStack):
-    """Workflows differ only in the trials that they ask of it."""
+    """Runs the trials that a workflow asks for, saves their results and emits their events."""
 
     def __init__(
         self,
@@ -57,7 +57,7 @@ class Coordinator(ExitStack):
         if not find_spec("distributed"):
             hint = _("install dsh-bench with the extra `cluster`, here and on the workers")
             raise refuse("--cluster", _("Dask is not installed"), hint)
-        from dsh_bench.cluster.executor import ClusterExecutor
+        from dsh_bench.cluster.executor import ClusterExecutor  # Dask is an optional extra.
 
         executor = ClusterExecutor(self.project.cluster, self.worker, lambda text: self.emit(events.Notice(text)))
         return self.enter_context(executor)
@@ -66,7 +66,7 @@ class Coordinator(ExitStack):
         return jobs or self.executor.slots
 
     def snapshot(self, target: Target, *, for_history: bool = False) -> Snapshot:
-        """It is taken once, so all of a command's suites test the same agent."""
+        """Take a target's snapshot, once, so that all of a command's suites test the same agent."""
         key = f"{target.name} {for_history} {target.spec.model_dump_json()}"
         if key not in self._snapshots:
             if not self._snapshots:
@@ -87,11 +87,11 @@ class Coordinator(ExitStack):
         return Dispatch(self.executor, width, self.stop, self.budget).run(next_job, ahead=True)
 
     def run_chosen(self, next_job: Callable[[], Job | None], width: int) -> Halt | None:
-        """The same, for jobs that are chosen by the results of those before."""
+        """Carry out jobs that are each chosen by the results of those before."""
         return Dispatch(self.executor, width, self.stop, self.budget).run(next_job, ahead=False)
 
     def trial(self, spec: TrialSpec) -> Trial:
-        """One trial, which is not recorded."""
+        """Run one trial, without recording it."""
         messages: list[TrialProgress | TrialResult] = []
         self.run([Job(spec, messages.append)])
         if not (messages and isinstance(messages[-1], TrialResult)):
@@ -99,7 +99,7 @@ class Coordinator(ExitStack):
         return messages[-1].trial
 
     def recorded(self, spec: TrialSpec, recorder: Recorder, earlier: Trial | None = None) -> Job:
-        """A job whose result is saved, and whose progress is emitted. It takes the place of an `earlier` error."""
+        """Make a job whose result is saved, and whose progress is emitted. It replaces an `earlier` error."""
         key = recorder.run, spec.case.id, spec.number
         retries = [*earlier.retries, Retry(reason=earlier.reason, cost_usd=earlier.cost_usd)] if earlier else []
 

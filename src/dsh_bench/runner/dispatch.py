@@ -1,4 +1,4 @@
-"""Handing trials to an executor in order, with the next ones made ready while the current ones work."""
+"""Hands trials to an executor in order, and has the next ones made ready while the current ones work."""
 
 import queue
 import threading
@@ -54,7 +54,7 @@ class Job:
 
 
 class Dispatch:
-    """Trials only post messages. All scheduling, and every listener, runs on the caller's thread."""
+    """Schedules trials. They only post messages: all scheduling, and every listener, runs on the caller's thread."""
 
     def __init__(self, executor: Executor, width: int, stop: threading.Event, budget: Budget) -> None:
         self._executor, self._width, self._stop, self._budget = executor, width, stop, budget
@@ -67,7 +67,7 @@ class Dispatch:
         self._error: BaseException | None = None
 
     def run(self, next_job: Callable[[], Job | None], *, ahead: bool) -> Halt | None:
-        """It returns or raises only once every sandbox is gone.
+        """Run jobs until there are no more. It returns or raises only once every sandbox is gone.
 
         With `ahead`, trials are made ready before there is room for them. Without, `next_job` is asked only when
         there is room, so that it can choose by the results so far, and again after each result.

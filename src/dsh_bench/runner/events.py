@@ -1,16 +1,13 @@
-"""The one stream of events that every front end follows. They arrive on the thread that started the run."""
+"""Defines the one stream of events that every front end follows. They arrive on the thread that started the run."""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
+from dsh_bench.compare.model import Comparison
 from dsh_bench.reasons import Reason
 from dsh_bench.results.scorecard import Trial
 from dsh_bench.results.store import Run
 from dsh_bench.results.trace import Entry, Usage
-
-if TYPE_CHECKING:
-    from dsh_bench.compare.model import Comparison
 
 
 @dataclass(frozen=True)
@@ -41,7 +38,7 @@ class RunStarted:
 class GateStarted:
     """A gate has compared two runs, and now confirms that comparison. It may need no rerun."""
 
-    comparison: "Comparison"
+    comparison: Comparison
     baseline: Run
     candidate: Run
     gate_on: Collection[str] | None
@@ -105,4 +102,4 @@ Emit = Callable[[Event], None]
 
 
 def ignore(event: Event) -> None:
-    """For callers that only want the result."""
+    """Drop an event, for a caller that only wants the result."""

@@ -1,4 +1,4 @@
-"""Making a run ready: its snapshot, its conditions, its scorecard, and the spec of each trial."""
+"""Makes a run ready: its snapshot, its conditions, its scorecard, and the spec of each trial."""
 
 import json
 import platform
@@ -59,7 +59,7 @@ class Plan:
 def plan_run(
     coordinator: Coordinator, suite: Suite, cases: list[Case], target: Target, run_id: str, request: RunRequest
 ) -> Plan:
-    """All that can be found wrong without a model call is raised here."""
+    """Plan a run of some cases on a target. All that can be found wrong without a model call is raised here."""
     project = coordinator.project
     snapshot = coordinator.snapshot(target, for_history=suite.has_history)
     snapshot = snapshot.with_parts(_run_parts(project, cases, request.timeout_s))
@@ -77,7 +77,7 @@ def plan_run(
 
 
 def _run_parts(project: Project, cases: list[Case], timeout_s: float | None) -> list[Part]:
-    """What the run gives the agent, besides its target."""
+    """Return the parts that the run gives the agent, besides its target's."""
     parts = [Part.setting("defaultTimeoutSeconds", project.settings.case_timeout_ms / 1000)]
     if timeout_s:
         parts.append(Part.setting("timeoutSeconds", float(timeout_s)))
@@ -96,7 +96,10 @@ def conditions_for(
     judged: bool = True,
     reviewed: bool = True,
 ) -> Conditions:
-    """A judge is chosen only if some case has a question for it. A run that needs one and has none is refused."""
+    """Choose the conditions of some cases.
+
+    A judge is chosen only if a case has a question for it. A run that needs one and has none is refused.
+    """
     deciding = [(case, each.kind) for case in cases for each in case.assertions if each.judged]
     if deciding and not (judged and named_judge(project)):
         case, kind = deciding[0]
@@ -112,13 +115,14 @@ def conditions_for(
 def check_on_workers(
     coordinator: Coordinator, conditions: Conditions, flags: dict[str, str | list[str]], jobs: int | None
 ) -> Setup:
-    """Every worker makes the conditions ready, and one that cannot is named. The least confined one is recorded."""
+    """Have every worker make the conditions ready, and return the setup of the least confined one."""
     setups = coordinator.executor.ask_each(partial(check_on_worker, conditions=conditions, flags=flags))
     setup = min(setups, key=lambda setup: setup.confinement == "landlock")
     return setup.model_copy(update={"jobs": coordinator.width(jobs), "on_cluster": bool(coordinator.project.cluster)})
 
 
 def check_on_worker(worker: Worker, conditions: Conditions, flags: dict[str, str | list[str]]) -> Setup:
+    """Make the conditions ready on one worker, and describe how its trials would be run."""
     context = worker.context(conditions)
     ready, redact = context.agent, context.redact.for_configuration()
     assert ready
@@ -159,7 +163,7 @@ def case_result(case: Case) -> CaseResult:
 
 
 def require_real_tools(coordinator: Coordinator, plans: Sequence[Plan], baselines: Iterable[Setup]) -> None:
-    """`plans` are one suite's. A tool is real if DSH ships it, or a target, a baseline or a recent run has it.
+    """Refuse a rule about a tool that neither DSH, a target, a baseline nor a recent run of this suite has.
 
     So a case can outlive the plugin that it is about, and show what removing the plugin does.
     """
@@ -189,7 +193,7 @@ def _rules(cases: Iterable[Case]) -> Iterator[tuple[str, ToolBehavior]]:
 
 
 def _problems(cases: Iterable[Case], real: set[str]) -> Iterator[Problem]:
-    """A required tool that is missing is no problem here, since its trials fail for all to see."""
+    """Yield the rules that are misspelt or check nothing. A missing required tool just fails its trials."""
     for place, rules in _rules(cases):
         for name in sorted(rules.named_tools - real):
             cause = _('neither DSH, the target nor its baseline has a tool "{name}"', name=name)

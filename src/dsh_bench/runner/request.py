@@ -1,4 +1,4 @@
-"""What a run is asked to do."""
+"""Defines what a run is asked to do."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Carrying out planned runs: their trials, their events and their scorecards."""
+"""Carries out planned runs: their trials, their events and their scorecards."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -22,7 +22,7 @@ _RUNS_SEARCHED = 10
 
 
 def run_together(coordinator: Coordinator, plans: list[Plan]) -> Halt | None:
-    """The plans' trials take turns."""
+    """Run several plans, whose trials take turns. Returns why it stopped early, if it did."""
     recorders: list[Recorder] = []
     halt, refused = None, False
     try:
@@ -52,13 +52,13 @@ def run_together(coordinator: Coordinator, plans: list[Plan]) -> Halt | None:
 
 
 def finish(recorder: Recorder, stop_reason: Reason | None = None) -> None:
-    """Write both scorecards."""
+    """End a run, and write its JSON and Markdown scorecards."""
     recorder.finish(stop_reason)
     write_atomically(recorder.run.files.markdown, markdown(run_report(recorder.run.card)))
 
 
 def _jobs(coordinator: Coordinator, plan: Plan, recorder: Recorder) -> list[Job]:
-    """Every trial that has not been measured. Each case gets its first before any gets its second."""
+    """Make a job for every trial that has not been measured. Each case gets its first before any gets its second."""
     done = {(case.id, trial.number): trial for case in plan.run.card.cases for trial in case.trials}
     return [
         coordinator.recorded(plan.spec(case, number), recorder, earlier)
@@ -79,6 +79,7 @@ def _notices(plan: Plan) -> Iterator[str]:
 
 
 def estimate(store: Store, card: RunHead, trials: int) -> Estimate | None:
+    """Estimate what a run will take, from the last one like it."""
     for path in store.paths(card.suite_id)[: _RUNS_SEARCHED + 1]:
         with suppress(BenchError):
             if path.parent.name != card.run_id and _alike(past := read_outline(path), card):

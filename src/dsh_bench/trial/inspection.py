@@ -1,4 +1,4 @@
-"""Finding out what a target really loads. DSH says so only in a request, so it plays one free turn."""
+"""Finds out what a target really loads. DSH says so only in a request, so the target plays one free turn."""
 
 import logging
 from dataclasses import replace

@@ -1,1 +1,1 @@
-"""What users ask for, one module each. Every front end calls these."""
+"""Does what users ask for, with one module for each command. Every front end calls these."""

@@ -1,4 +1,4 @@
-"""Pinning the run that others are compared with, in a file that can be committed."""
+"""Pins the run that others are compared with, in a file that can be committed."""
 
 import json
 from contextlib import suppress
@@ -79,7 +79,7 @@ def _pool(project: Project, card: Scorecard) -> None:
 
 
 def _keep_pinned_trials(card: Scorecard, old: Scorecard) -> None:
-    """Where the old pin is of the same agent and judge, each unchanged case keeps its trials."""
+    """Carry each unchanged case's trials over from an old pin of the same agent and judge."""
     same_agent = (card.setup.snapshot.id, card.setup.judge) == (old.setup.snapshot.id, old.setup.judge)
     sources = [old.run_id, *old.derived_from, *old.pooled_runs]
     is_in_it = card.run_id in (old.run_id, *old.pooled_runs)
@@ -95,6 +95,8 @@ def _keep_pinned_trials(card: Scorecard, old: Scorecard) -> None:
 
 
 def _strength(card: Scorecard) -> Strength | None:
+    """Simulate gates against a pin, and refuse one that would guard no case."""
+    # These load NumPy, which a plain run does not need.
     from dsh_bench.compare.likelihood import TrialCounts
     from dsh_bench.compare.simulation import strength
 
@@ -118,7 +120,7 @@ def is_pinned(project: Project, card: Scorecard) -> bool:
 
 
 def pinned(project: Project, suite_id: str) -> Run | None:
-    """The stored run itself where this clone has it, since that one has its traces."""
+    """Read a suite's pin. Where this clone has the run itself, that is returned, since it has its traces."""
     path = project.pin_file(suite_id)
     if not path.exists():
         return None
@@ -140,7 +142,7 @@ def _outcomes(card: Scorecard) -> list[object]:
 
 
 def _without_output(card: Scorecard) -> Scorecard:
-    """Without output, answers and paths, except what a judge needs to grade an answer again."""
+    """Copy a scorecard without output, answers and paths, except what a judge needs to grade an answer again."""
     small = card.model_copy(deep=True)
     small.setup.flags = {}
     for trial in (trial for case in small.cases for trial in case.trials):
@@ -184,7 +186,7 @@ def _carry_texts(project: Project, setup: Setup) -> list[str]:
 
 
 def _not_cloned(project: Project, suite: Suite) -> list[str]:
-    """A fingerprint counts an ignored file, and a case may need an empty folder."""
+    """List what cases need and git will not carry: ignored files, which a fingerprint counts, and empty folders."""
     own = (case for case in suite.cases if not case.shares_fixture)
     trees = [tree for case in own for tree in (case.fixture, case.expect, case.hidden) if tree]
     files = [project.relative(tree.root / member.path) for tree in trees for member in tree.files]

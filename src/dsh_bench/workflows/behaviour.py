@@ -1,4 +1,4 @@
-"""Gathering a case's stored trials, to see what the failing ones do differently. It spends nothing."""
+"""Gathers a case's stored trials, to see what the failing ones do differently. It spends nothing."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -13,7 +13,10 @@ _MOST_TRIALS = 30
 
 
 class StoredBehaviour:
-    """The passing trials are either side's. The failing ones are not the baseline's, which may fail otherwise."""
+    """The stored trials of a comparison.
+
+    The passing trials are either side's. The failing ones are not the baseline's, which may fail otherwise.
+    """
 
     def __init__(self, store: Store, baseline: Run, candidate: Run) -> None:
         self._candidate = candidate.card

@@ -1,4 +1,4 @@
-"""Proving a suite with no model and no key: doing nothing fails, and the solution passes."""
+"""Proves a suite with no model and no key: doing nothing fails, and the solution passes."""
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -38,7 +38,7 @@ def check(
     stop: threading.Event | None = None,
     jobs: int | None = None,
 ) -> SuiteProof:
-    """A case file that cannot be read is reported, and the other cases are still proven."""
+    """Prove a suite's cases. A case file that cannot be read is reported, and the others are still proven."""
     with Coordinator(project, stop=stop) as coordinator:
         suite = coordinator.catalog.find(suite_id)
         cases: list[Case] = []
@@ -70,7 +70,7 @@ def needs_a_model(assertion: Assertion) -> bool:
 def _try(
     coordinator: Coordinator, conditions: Conditions, case: Case, play: Play | None, emptied: Sequence[str] = ()
 ) -> Trial:
-    """The trial, as far as it can be graded without a model."""
+    """Play a way through the case, and grade it as far as that needs no model."""
     provable = replace(case, assertions=tuple(each for each in case.assertions if not needs_a_model(each)))
     return coordinator.trial(TrialSpec(provable, conditions, PlaySolution(play, tuple(emptied))))
 

@@ -1,4 +1,4 @@
-"""Choosing two stored runs and comparing them. It spends nothing."""
+"""Chooses two stored runs and compares them. It spends nothing."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -39,11 +39,11 @@ class Compared:
 
     @staticmethod
     def name_of(run: Run) -> str:
-        """What a command line calls it."""
+        """Return what a command line calls a run."""
         return run.card.run_id if run.files.scorecard.parent.name == run.card.run_id else str(run.files.scorecard)
 
     def telling_trials(self, case_id: str) -> tuple[Trial | None, Trial | None]:
-        """The trial of each side that best shows what went wrong: one that passed, and one that did not."""
+        """Pick the trial of each side that best shows what went wrong: one that passed, and one that did not."""
         before, after = self.baseline.card.case(case_id), self.candidate.card.case(case_id)
         return (
             before.first("pass", "fail", "error") if before else None,
@@ -52,7 +52,7 @@ class Compared:
 
 
 def compare(project: Project, suite_id: str, baseline: str | None = None, candidate: str | None = None) -> Compared:
-    """By default the newest run, against the pinned baseline or else the last whole run before it."""
+    """Compare two runs: by default the newest, against the pinned baseline or else the last whole run before it."""
     store = project.store
     new = store.find(candidate or "latest", suite_id)
     if baseline:
@@ -69,7 +69,10 @@ def compare(project: Project, suite_id: str, baseline: str | None = None, candid
 
 
 def compare_pair(project: Project, baseline: Run, candidate: Run, gate_on: Collection[str] | None = None) -> Compared:
-    """With all the stored trials of both snapshots. Against the pin, the gate's rules for changed cases apply."""
+    """Compare two runs, with all the stored trials of both snapshots.
+
+    Against the pin, the gate's rules for changed cases apply.
+    """
     from dsh_bench.compare.runs import compare_runs  # It loads NumPy, which a plain run does not need.
 
     old, new = baseline.card, candidate.card
@@ -89,8 +92,8 @@ def compare_pair(project: Project, baseline: Run, candidate: Run, gate_on: Colle
 
 
 def gather_evidence(project: Project, baseline: Scorecard, candidate: Scorecard) -> Evidence:
-    """The two runs, the other runs of their snapshots, and what confirmations of this pair have found."""
-    from dsh_bench.compare.runs import own_evidence
+    """Count the two runs, the other runs of their snapshots, and what confirmations of this pair have found."""
+    from dsh_bench.compare.runs import own_evidence  # It loads NumPy too.
 
     evidence = own_evidence(baseline, candidate)
     stored = StoredTrials(project.store, candidate.suite_id, [baseline, candidate])

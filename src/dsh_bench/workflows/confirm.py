@@ -1,4 +1,4 @@
-"""Running more trials on either side of a comparison, each the one that would tell most, until there is a verdict."""
+"""Runs more trials on either side of a comparison, each the one that would tell most, until there is a verdict."""
 
 import threading
 from collections import Counter
@@ -56,7 +56,7 @@ def confirm(
 
 
 def confirm_with(coordinator: Coordinator, compared: Compared, jobs: int | None, consent: Consent) -> Compared:
-    """The evidence is stored as it arrives, and an earlier confirmation's is continued, never thrown away."""
+    """Confirm a comparison. The evidence is stored as it arrives, and an earlier confirmation's is continued."""
     for run in (compared.baseline, compared.candidate):
         if run.card.setup.bench_version:  # Any other is never run again.
             coordinator.require_price(run.card.setup)

@@ -1,4 +1,4 @@
-"""Whether a target could run here, found out without a model call."""
+"""Finds out whether a target could run here, without a model call."""
 
 from dataclasses import dataclass
 from shlex import quote
@@ -69,7 +69,7 @@ def doctor(project: Project, target_name: str | None = None, flags: TargetSpec |
 
 
 def _try_target(worker: Worker, target: Target) -> tuple[str | None, list[Diagnosis]]:
-    """The URL that its model would be reached at, and how booting it went."""
+    """Boot a target. Returns the URL that its model would be reached at, and how that went."""
     try:
         snapshot = take_snapshot(worker.project, target, worker.contents, worker.scratch)
         conditions = Conditions(worker.project.suites_root, target.name, snapshot)

@@ -1,4 +1,4 @@
-"""Making cases of the project's own past fixes."""
+"""Adds cases that are made from the project's own past fixes to a suite."""
 
 import os
 import re
@@ -105,7 +105,7 @@ def cases_from_history(
     on_commit: Callable[[TriedCommit], None] = lambda _tried: None,
     stop: threading.Event | None = None,
 ) -> HistoryResult:
-    """Adds `count` cases, from the newest commits that the suite does not have. Each is saved once it is proven."""
+    """Add `count` cases, from the newest commits that the suite does not have. Each is saved once it is proven."""
     suite = GrowingSuite(project, suite_id)
     result, troubles = HistoryResult(suite_id=suite_id, commits=[], shallow=is_shallow(project.root)), 0
     waiting, jobs = _untried(project, suite), request.jobs or os.cpu_count() or 1
@@ -141,7 +141,7 @@ def cases_from_history(
 
 
 def _untried(project: Project, suite: GrowingSuite) -> Iterator[Candidate]:
-    """A fix that was also picked onto another branch is tried once."""
+    """Yield the commits that the suite lacks. A fix that was also picked onto another branch is tried once."""
     taken = {case.commit.id for case in suite.cases if case.commit}
     seen: set[tuple[str, tuple[str, ...]]] = set()
     for candidate in candidates(project.root):
@@ -159,7 +159,7 @@ def _prover(coordinator: Coordinator, suite: GrowingSuite, request: HistoryReque
 
 
 def _drafter(coordinator: Coordinator, conditions: Conditions) -> Judge:
-    """The judge that is named, or else the one that borrows the default target's key."""
+    """Return the judge that is named, or else the one that borrows the default target's key."""
     project, choice = coordinator.project, None
     if named_judge(project):
         choice = JudgeChoice()
@@ -191,7 +191,7 @@ def _case_id(candidate: Candidate) -> str:
 def case_files(
     candidate: Candidate, layout: Layout, task: WrittenTask, fixed: Sequence[str], kept: Sequence[str]
 ) -> dict[str, str]:
-    """The case file lacks its `id`."""
+    """Return the files of a case that names a commit. Its case file is given its `id` later."""
     lines = [f"title: {scalar(candidate.subject)}", f"commit: {scalar(candidate.id)}"]
     if task.written_by:
         lines += ["tags: [model-written]", f"# The task was written by the model {' '.join(task.written_by.split())}."]

@@ -1,4 +1,4 @@
-"""Past runs, and where their setup changed."""
+"""Lists past runs, and where their setup changed."""
 
 from collections import defaultdict
 from dataclasses import asdict, dataclass, field
@@ -24,7 +24,7 @@ class History:
 
 
 def history(project: Project, suite_id: str | None = None, last: int | None = None) -> History:
-    """The `last` runs of each suite, or all. A damaged scorecard hides no other."""
+    """List the `last` runs of each suite, or all. A damaged scorecard hides no other."""
     paths = defaultdict(list)
     for path in project.store.paths(suite_id):
         paths[path.stem].append(path)

@@ -1,4 +1,4 @@
-"""Joining the shards of a run."""
+"""Joins the shards of a run."""
 
 import shutil
 from collections import defaultdict
@@ -18,7 +18,10 @@ from dsh_bench.workflows.run import RunResult
 
 
 def merge(project: Project, names: Sequence[str]) -> RunResult:
-    """One new run for each suite among the parts. Cases of a missing part are `not-run`, and the run incomplete."""
+    """Write one new run for each suite among the parts.
+
+    The cases of a missing part are `not-run`, and the run is incomplete.
+    """
     by_suite = defaultdict(list)
     for part in map(project.store.find, names):
         by_suite[part.card.suite_id].append(part)
@@ -55,7 +58,7 @@ def _require_one_run(parts: list[Run]) -> None:
 
 
 def _best_described(parts: list[Run]) -> Run:
-    """A part that never reached its model has no system prompt to tell."""
+    """Pick a part that recorded its system prompt, which one that never reached its model has not."""
     return max(parts, key=lambda part: part.card.setup.system_prompt is not None)
 
 

@@ -1,4 +1,4 @@
-"""The choice between stock DSH and the user's own agent. It is put once, and the answer is kept in bench.yaml."""
+"""Offers the choice between stock DSH and the user's own agent, once, and keeps the answer in bench.yaml."""
 
 import json
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ from dsh_bench.targets.target import DEFAULT, SCRIPTED, Target
 
 
 def unchosen_agent(project: Project, request: RunRequest) -> OwnAgent | None:
-    """The user's own agent, if this run would leave it out and nothing says that it should."""
+    """Return the user's own agent, if this run would leave it out and nothing says that it should."""
     flags = request.flags
     is_said = flags and (flags.home or flags.command or flags.plugins or flags.profile or flags.model in SCRIPTED)
     is_default = DEFAULT in (request.targets or [DEFAULT]) and not request.resume
@@ -62,7 +62,10 @@ def left_out_notices(project: Project, request: RunRequest, targets: list[Target
 
 
 def save_choice(project: Project, agent: OwnAgent | None) -> Project:
-    """None stands for stock DSH. The rest of the file stays as it is. Returns the project with the new settings."""
+    """Add the choice to bench.yaml, and return the project with the new settings.
+
+    None stands for stock DSH. The rest of the file stays as it is.
+    """
     path = settings_file(project.root) or project.root / "bench.yaml"
     data = path.read_bytes() if path.exists() else b""
     choice = {"home": project.relative(agent.home), "profile": agent.profile} if agent else {}

@@ -1,4 +1,4 @@
-"""Freeing the space of old runs."""
+"""Deletes old runs, to free their space."""
 
 import contextlib
 import os
@@ -30,7 +30,7 @@ class Pruned:
 
 
 def prune(project: Project, keep: int, *, dry_run: bool = False) -> Pruned:
-    """All but each suite's `keep` newest runs. A pinned baseline's run stays, as does one that is still going."""
+    """Delete all but each suite's `keep` newest runs. A pinned run stays, as does one that is still going."""
     pins = [read_run(path).card for path in project.suites_root.glob(project.pin_file("*").name)]
     pinned = {(card.run_id, card.suite_id) for card in pins}
     seen: Counter[str] = Counter()
@@ -66,7 +66,7 @@ def prune(project: Project, keep: int, *, dry_run: bool = False) -> Pruned:
 
 
 def _free_contents(project: Project, pinned: list[Snapshot], gone: set[tuple[str, str]], dry_run: bool) -> int:
-    """Those that no pin and no remaining run needs. A damaged scorecard may need any."""
+    """Delete the stored files that no pin and no remaining run needs. A damaged scorecard may need any."""
     contents = Contents(project.store.contents_folder)
     staying = (path for path in project.store.paths() if (path.parent.name, path.stem) not in gone)
     try:

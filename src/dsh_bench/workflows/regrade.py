@@ -1,4 +1,4 @@
-"""Applying today's assertions and judge to a stored run, with no agent call."""
+"""Applies today's assertions and judge to a stored run, with no agent call."""
 
 import threading
 from contextlib import suppress
@@ -28,7 +28,7 @@ _LOADED_AT_ONCE = 100
 def regrade(
     project: Project, run_name: str, emit: Emit = ignore, stop: threading.Event | None = None, *, judge: bool = True
 ) -> RunResult:
-    """Writes a new run. A trial that cannot be graded again becomes an error that says why."""
+    """Grade a stored run again, as a new run. A trial that cannot be graded again becomes an error that says why."""
     old = project.store.find(run_name)
     with Coordinator(project, emit, stop) as coordinator:
         suite = coordinator.catalog.load(old.card.suite_id)
@@ -74,7 +74,7 @@ def regrade(
 
 
 def _conditions(coordinator: Coordinator, suite: Suite, cases: list[Case], old: Run, judged: bool) -> Conditions:
-    """With no agent. The judge borrows the key of a local run, where that is still at hand."""
+    """Choose conditions with no agent. The judge borrows the key of a local run, where that is still at hand."""
     project, setup = coordinator.project, old.card.setup
 
     def lent_by(snapshot: Snapshot) -> Conditions:
@@ -93,6 +93,7 @@ def _nothing_to_grade(old: Run, suite: Suite, problems: list[Problem]) -> BenchE
 
 
 def _refusal(old: Run, case: Case, result: CaseResult, trial: Trial, workdir_changed: bool) -> Reason | None:
+    """Say why a trial cannot be graded again, if it cannot."""
     if trial.outcome == "error" and not trial.assertions:
         return trial.reason
     if not (artifacts := old.artifacts(case.id, trial.number)):
@@ -113,7 +114,7 @@ def _refusal(old: Run, case: Case, result: CaseResult, trial: Trial, workdir_cha
 
 
 def _meets_another_deadline(trial: Trial, limit_s: float) -> bool:
-    """Today's timeout would have cut the trial short, or have let it go on."""
+    """Tell whether today's timeout would have cut the trial short, or have let it go on."""
     if trial.timed_out_after_seconds is not None:
         return trial.timed_out_after_seconds != limit_s
     return trial.duration_ms > limit_s * 1000

@@ -1,4 +1,4 @@
-"""Writing the HTML report of a run, with its comparison where it has one."""
+"""Writes the HTML report of a run, with its comparison where it has one."""
 
 from contextlib import nullcontext, suppress
 from pathlib import Path
@@ -19,7 +19,7 @@ _TREND_RUNS = 60
 def report(
     project: Project, run_name: str, baseline: str | None = None, to: Path | None = None, *, transcripts: bool = False
 ) -> Path:
-    """Without a `baseline`, the default one is used if there is one."""
+    """Write the report, and return its path. Without a `baseline`, the default one is used if there is one."""
     run = project.store.find(run_name)
     suite_id, comparison, trend = run.card.suite_id, None, []
     sources = Sources(run)

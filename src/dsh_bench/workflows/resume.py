@@ -1,4 +1,4 @@
-"""Going on with a run that was stopped, and retrying its errors."""
+"""Goes on with a run that was stopped, and retries its errors."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -24,7 +24,7 @@ from dsh_bench.targets.target import resolve_target, target_names
 
 
 def plan_resume(coordinator: Coordinator, suites: list[Suite], request: RunRequest) -> tuple[list[list[Plan]], bool]:
-    """The plans, and whether a suite is left that has no run to go on with.
+    """Return the plans, and whether a suite is left that has no run to go on with.
 
     The cases, repeats and flags are the run's own. Whatever the request names again must agree with them.
     """
@@ -86,7 +86,7 @@ def _going_on(coordinator: Coordinator, suite: Suite, run: Run, request: RunRequ
 def _never_started(
     coordinator: Coordinator, named: list[Suite], found: list[tuple[Suite, Run]], request: RunRequest
 ) -> Iterator[Plan]:
-    """Suites run one after another, so those after the one that was stopped have no scorecard yet."""
+    """Plan the suites that came after the one that was stopped, and so have no scorecard yet."""
     resumed, chosen = {suite.id for suite, _run in found}, choose_cases(named, request.cases, request.tags)
     for run in {run.card.run_id: run for suite, run in found if suite is found[0][0]}.values():
         for suite in named:
@@ -104,7 +104,7 @@ def _planned_like(
     request: RunRequest,
     shard: tuple[int, int] | None,
 ) -> Plan:
-    """A new plan for today's target, with the flags that the run was started with."""
+    """Make a new plan for today's target, with the flags that the run was started with."""
     project, recorded = coordinator.project, run.card.setup
     given = request.flags.model_dump(by_alias=True, exclude_defaults=True) if request.flags else {}
     flags = validate(TargetSpec, recorded.flags | given, run.files.scorecard)

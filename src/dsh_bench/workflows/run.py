@@ -1,4 +1,4 @@
-"""`bench run`: running suites on targets or going on with a run, and then the comparisons that it asks for."""
+"""Runs suites on targets or goes on with a run, and then makes the comparisons that were asked for."""
 
 import threading
 from collections import defaultdict
@@ -65,7 +65,7 @@ class RunResult:
         return next(each for each in reversed(self.comparisons) if each.comparison.exit_code == worst)
 
     def document(self) -> dict[str, object]:
-        """One run is its scorecard, with its `comparison` if it has one. Several are listed."""
+        """Return the JSON: for one run its scorecard, with any `comparison`, and for several a list of each."""
         cards = [run.card.model_dump(mode="json") for run in self.runs]
         comparisons = [each.comparison.model_dump(mode="json") for each in self.comparisons]
         if len(cards) == 1:
@@ -74,7 +74,10 @@ class RunResult:
 
 
 def run(project: Project, request: RunRequest, emit: Emit = ignore, stop: threading.Event | None = None) -> RunResult:
-    """Bad input raises a `BenchError` before any model call. Setting `stop` ends the run and saves what is done."""
+    """Carry a request out.
+
+    Bad input raises a `BenchError` before any model call. Setting `stop` ends the run and saves what is done.
+    """
     with Coordinator(project, emit, stop, Budget(request.budget_usd)) as coordinator:
         suites, problems = choose_suites(project, coordinator.catalog, request.suites)
         result = RunResult(problems=problems)
@@ -104,7 +107,7 @@ def run(project: Project, request: RunRequest, emit: Emit = ignore, stop: thread
 
 
 def _plan(coordinator: Coordinator, suites: list[Suite], request: RunRequest) -> list[list[Plan]]:
-    """For each suite, a plan for each target."""
+    """Make a plan for each target, grouped by suite."""
     chosen = _in_shard(choose_cases(suites, request.cases, request.tags), request.shard)
     names: Sequence[str | None] = request.targets or [None]
     targets = [(resolve_target(coordinator.project, name, request.flags), new_run_id()) for name in names]
@@ -124,7 +127,7 @@ def _plan(coordinator: Coordinator, suites: list[Suite], request: RunRequest) ->
 
 
 def _in_shard(chosen: dict[str, list[Case]], shard: tuple[int, int] | None) -> dict[str, list[Case]]:
-    """The suites that have a case for this part."""
+    """Keep the suites that have a case for this part."""
     if not shard:
         return chosen
     if large_enough := {name: cases for name, cases in chosen.items() if len(cases) >= shard[0]}:
@@ -133,7 +136,7 @@ def _in_shard(chosen: dict[str, list[Case]], shard: tuple[int, int] | None) -> d
 
 
 def _baselines(coordinator: Coordinator, groups: list[list[Plan]], request: RunRequest) -> dict[str, Run]:
-    """The run that each suite is to be compared with. One that cannot serve is refused before anything is spent."""
+    """Find the run that each suite is to be compared with, and refuse one that cannot serve."""
     if not (request.gate or request.baseline):
         return {}
     project, found = coordinator.project, dict[str, Run]()
@@ -154,14 +157,14 @@ def _baselines(coordinator: Coordinator, groups: list[list[Plan]], request: RunR
 
 
 def _baseline_setups(project: Project, suite_id: str, baselines: dict[str, Run]) -> Iterator[Setup]:
-    """The pin counts even where this run is not compared with it."""
+    """Yield the setup of a suite's baseline, or of its pin even where this run is not compared with that."""
     with suppress(BenchError):  # A damaged pin is reported where it is needed.
         if baseline := baselines.get(suite_id) or pinned(project, suite_id):
             yield baseline.card.setup
 
 
 def _compare(coordinator: Coordinator, result: RunResult, baselines: dict[str, Run], request: RunRequest) -> None:
-    """With several targets, each is compared with the first. Under the gate, the comparison is confirmed."""
+    """Compare each run with its baseline, or else with the first target's. Under the gate, confirm that too."""
     by_suite = defaultdict(list)
     for each in result.runs:
         by_suite[each.card.suite_id].append(each)

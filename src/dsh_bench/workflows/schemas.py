@@ -1,4 +1,4 @@
-"""JSON Schemas for editors, generated from the models that read and write the files."""
+"""Generates JSON Schemas for editors, from the models that read and write the files."""
 
 import ast
 import inspect
@@ -57,7 +57,7 @@ def json_schema(name: str) -> dict[str, Any]:
 
 
 def write_schemas(project: Project) -> None:
-    """They are kept with the results, out of git, and renewed each time, so that they follow the installed release."""
+    """Write the schemas beside the results, out of git. They are renewed each time, to follow the release."""
     project.store.create()
     _folder(project).mkdir(exist_ok=True)
     for name in MODELS:
@@ -65,7 +65,7 @@ def write_schemas(project: Project) -> None:
 
 
 def schema_line(project: Project, name: str, folder: Path) -> str:
-    """The first line of a YAML file in `folder`, which tells an editor its schema."""
+    """Return the first line of a YAML file in `folder`, which tells an editor its schema."""
     return f"# yaml-language-server: $schema={Path(os.path.relpath(_folder(project), folder)).as_posix()}/{name}.json\n"
 
 
@@ -74,7 +74,7 @@ def _folder(project: Project) -> Path:
 
 
 def _field_docstrings(model: type[BaseModel]) -> dict[str, str]:
-    """Pydantic can read these too, but only for every model at start-up, which is too slow."""
+    """Read the docstrings of a model's fields. Pydantic does that only at start-up, which is too slow."""
     found: dict[str, str] = {}
     for cls in reversed(model.__mro__):
         if cls.__module__.startswith("dsh_bench"):

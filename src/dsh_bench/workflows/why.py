@@ -1,4 +1,4 @@
-"""`bench why`: running mixes of the baseline and the candidate, to find the change that causes a drop."""
+"""Runs mixes of the baseline and the candidate, to find the change that causes a drop."""
 
 import threading
 from collections import Counter
@@ -73,7 +73,7 @@ def _estimate(project: Project, compared: Compared, mixer: Mixer, groups: list[l
 
 
 def _trial_price(compared: Compared, case_ids: list[str]) -> float | None:
-    """Halfway between the two sides. A mix may act like either, and an agent that gives up is cheap."""
+    """Price a trial halfway between the two sides. A mix may act like either, and one that gives up is cheap."""
     prices = []
     for card in (compared.baseline.card, compared.candidate.card):
         costs = [trial.spent_usd for case in card.cases if case.id in case_ids for trial in case.measured]
@@ -90,7 +90,7 @@ def why(
     emit: Emit = ignore,
     stop: threading.Event | None = None,
 ) -> Explanation:
-    """The trials are stored as they end, and asking again goes on from them."""
+    """Find the change that causes each drop. The trials are stored as they end, and asking again goes on from them."""
     options, groups = options or ConfirmOptions(), _groups(compared, case_id)
     comparison = compared.comparison
     explanation = Explanation(
@@ -123,7 +123,7 @@ def why(
 
 
 def _without_a_choice(comparison: Comparison, case_ids: list[str], causes: list[Cause]) -> Finding:
-    """A case that is asked about by name may not have got worse."""
+    """Explain a drop where at most one thing changed. A case that is asked about by name may not have one."""
     if not causes:
         return Finding(cases=case_ids, result="unchanged")
     cases = (case for case in comparison.cases if case.id in case_ids)
@@ -134,7 +134,7 @@ def _without_a_choice(comparison: Comparison, case_ids: list[str], causes: list[
 
 
 def _worse(comparison: Comparison) -> list[str]:
-    """The clearest first."""
+    """List the cases that got worse, the clearest first."""
     cases = comparison.having("regressed", "unclear")
     return [
         case.id
@@ -143,7 +143,7 @@ def _worse(comparison: Comparison) -> list[str]:
 
 
 def _groups(compared: Compared, case_id: str | None) -> list[list[str]]:
-    """The cases of each search. Those of a broad drop share one, since none of them shows it alone."""
+    """Group the cases into searches. Those of a broad drop share one, since none of them shows it alone."""
     comparison = compared.comparison
     comparable = [case for case in comparison.cases if case.comparable]
     if case_id:
@@ -171,7 +171,7 @@ class _Changes:
         self._effort = next((each for each in compared.comparison.setup_changes if each.field == "effort"), None)
 
     def legend(self) -> Iterator[str]:
-        """What the numbers stand for by which a trial's mix is named."""
+        """Yield a line for each change, with the number by which a trial's mix names it."""
         for number, change in enumerate(self.mixer.changes[:_MOST_LISTED], 1):
             cause = self.described(change)
             if change.plugin:
@@ -203,7 +203,7 @@ class _Changes:
 
 
 class _Searches:
-    """Each search as the stored trials leave it. It is asked for them in the order of their cases."""
+    """Restores each search from its stored trials. It is asked for them in the order of their cases."""
 
     def __init__(self, project: Project, compared: Compared, mixer: Mixer) -> None:
         cards = compared.baseline.card, compared.candidate.card
@@ -230,7 +230,7 @@ class _Searches:
         return search
 
     def conclude(self, search: Search) -> Hypothesis | None:
-        """The changes that it blames are favoured in the searches that follow."""
+        """Return a search's conclusion. The changes that it blames are favoured in the searches that follow."""
         story = search.conclusion
         self._culprits.update(story.changes if story else ())
         return story
