@@ -23,7 +23,7 @@ _FONTS = '"Fira Code", "DejaVu Sans Mono", Menlo, Consolas, monospace'
 
 
 def picture(app: BenchApp) -> str:
-    """Without the fonts that Rich would have the reader's browser fetch."""
+    """Return the screen as SVG, without the fonts that Rich would have the reader's browser fetch."""
     svg = re.sub(r"\s*@font-face \{.*?\}", "", app.export_screenshot(simplify=True), flags=re.DOTALL)
     return re.sub(r"\s*<!--.*?-->", "", svg, count=1).replace("Fira Code, monospace", _FONTS)
 
@@ -33,7 +33,7 @@ def names_this_machine(svg: str) -> bool:
 
 
 def without_sandbox(event: Event) -> Event:
-    """Tracebacks name the trial's temporary folder."""
+    """Remove the trial's temporary folder, which tracebacks name, from an event."""
     for result in event.trial.assertions if isinstance(event, TrialFinished) else ():
         result.detail = _SANDBOX.sub("", result.detail)
     return event
@@ -55,17 +55,17 @@ async def press(pilot: Pilot[None], *keys: str) -> None:
 
 
 async def watch(project: Project) -> None:
-    """Of the moments in the second half of a run, the one with the longest live transcript."""
+    """Save the monitor at the moment in the second half of a run with the longest live transcript."""
     app = BenchApp(project, RunRequest(suites=[SUITE], targets=["scripted", "scripted-sloppy"]))
     most, best = 0, ""
     async with app.run_test(size=SIZE) as pilot:
         assert app.work
         progress = app.work.progress
-        take = progress.take
-        progress.take = lambda event: take(without_sandbox(event))
+        update = progress.update
+        progress.update = lambda event: update(without_sandbox(event))
         while app.busy:
             await pilot.pause(0.02)
-            entries = sum(len(trial.entries) for trial in progress.live.values())
+            entries = sum(len(trial.entries) for trial in progress.live)
             if progress.done * 2 >= progress.planned and entries > most and not names_this_machine(svg := picture(app)):
                 most, best = entries, svg
     save("monitor", best)

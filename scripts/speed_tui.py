@@ -73,7 +73,7 @@ class Terminal:
             self.read_for(_QUIET_SECONDS)
 
     def press(self, key: str, text: str) -> tuple[int, int, int]:
-        """Milliseconds until anything is drawn in answer, the CPU's part of those, and until `text` is drawn."""
+        """Press a key. Return the ms until anything is drawn, the CPU's part of those, and the ms until `text` is."""
         self.settle()
         started, cpu_s = time.perf_counter(), self.cpu_s
         os.write(self._descriptor, key.encode())
@@ -133,8 +133,8 @@ def write_project(root: Path, *, cases: int, runs: int, steps: int) -> Path:
     return root
 
 
-def _trace(steps: int, ending: int) -> Trace:
-    return shell_trace([*(f"cat {step}.txt" for step in range(steps - 1)), f"exit {ending}"])
+def _trace(steps: int, exit_code: int) -> Trace:
+    return shell_trace([*(f"cat {step}.txt" for step in range(steps - 1)), f"exit {exit_code}"])
 
 
 def measure(verbose: bool = False) -> dict[str, float]:

@@ -16,7 +16,7 @@ import psutil
 import pytest
 import yaml
 
-import dsh_bench.cli.app  # Its help is translated as it is imported, so no test may be the first to do that.
+import dsh_bench.cli
 from dsh_bench import Comparison, Scorecard, i18n
 from dsh_bench.agents.scripted.wire import Reply
 from dsh_bench.errors import Exit, Problem
@@ -105,7 +105,7 @@ class Place:
             if env is not None:
                 stack.enter_context(mock.patch.dict(os.environ, env, clear=True))
             # A command changes these three for the rest of its process.
-            stack.enter_context(mock.patch("dsh_bench.cli.opening.enter_user_namespace"))
+            stack.enter_context(mock.patch("dsh_bench.cli.startup.enter_user_namespace"))
             stack.enter_context(mock.patch.object(i18n, "_Chosen", type("Chosen", (i18n._Chosen,), {})))
             stack.callback(gc.set_threshold, *gc.get_threshold())
             with pytest.raises(SystemExit) as ending:

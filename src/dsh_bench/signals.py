@@ -1,4 +1,4 @@
-"""Hearing that the process should stop, in the command line and in the terminal UI."""
+"""Handles the signals that ask the process to stop, for the command line and the terminal UI."""
 
 import contextlib
 import os
@@ -12,7 +12,10 @@ _CAUSES: dict[str, StopCause] = {"SIGINT": "ctrl-c", "SIGTERM": "terminated", "S
 
 @contextlib.contextmanager
 def on_stop_signals(stop: Callable[[StopCause], None]) -> Iterator[None]:
-    """A signal that the caller ignores, as nohup does a hang-up, stays ignored. Ctrl-C never is."""
+    """Call `stop` on Ctrl-C, SIGTERM or a hang-up.
+
+    A signal that the parent process ignores, as nohup does a hang-up, stays ignored. Ctrl-C never is.
+    """
     terminals = list(filter(os.isatty, (1, 2)))
 
     def handle(number: int, _frame: object) -> None:

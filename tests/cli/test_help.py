@@ -7,17 +7,10 @@ import pytest
 from typer.core import TyperOption
 from typer.main import get_command
 
-from dsh_bench.cli.app import app
+from dsh_bench.cli.app import app, load_command
 
-
-def commands(command=None, path=()):
-    command = command or get_command(app)
-    yield path, command
-    for name, inner in getattr(command, "commands", {}).items():
-        yield from commands(inner, (*path, name))
-
-
-COMMANDS = dict(commands())
+COMMANDS = {(): get_command(app)} | {(name,): load_command(name) for name in get_command(app).commands}
+COMMANDS |= {("pack", name): command for name, command in COMMANDS["pack",].commands.items()}
 
 
 @pytest.mark.parametrize("path", COMMANDS, ids=lambda path: " ".join(("bench", *path)))

@@ -85,7 +85,7 @@ def test_outside_text_is_literal(place):
             await press(pilot, *keys.split())
             assert "[b" in screen_text(app)
             assert not {"\x1b", "\x07"} & set(screen_text(app))
-        app.page.tell(HOSTILE)
+        app.page.toast(HOSTILE)
         await until(pilot, lambda: app.screen.query("Toast"))
 
     drive(place, steps, size=LARGE)

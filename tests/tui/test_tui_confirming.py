@@ -5,8 +5,8 @@ from tui_pilot import drive, press, screen_text, until
 
 from dsh_bench.errors import Exit
 from dsh_bench.runner.request import RunRequest
-from dsh_bench.tui.dialogs.ask import Ask
-from dsh_bench.tui.screens.compare import Compare
+from dsh_bench.tui.dialogs import YesNoDialog
+from dsh_bench.tui.screens.compare import CompareScreen
 from dsh_bench.workflows.compare import compare
 from dsh_bench.workflows.confirm import ConfirmOptions
 
@@ -23,7 +23,7 @@ def test_confirming_asks_and_brings_evidence(place):
 
     async def steps(pilot, app):
         await press(pilot, "c")
-        assert isinstance(app.screen, Ask)
+        assert isinstance(app.screen, YesNoDialog)
         await press(pilot, "y")
         await until(pilot, lambda: app.work and not app.busy)
         assert "Confirmed:" in screen_text(app)
@@ -47,7 +47,7 @@ def test_a_comparison_that_is_opened_again_follows_its_confirmation(place):
         await press(pilot, "c", "c", "y", "escape", "c")
         assert "Confirming. Reruns done:" in screen_text(app)
         assert "s Stop" in screen_text(app)
-        await until(pilot, lambda: app.work.progress.roles)
+        await until(pilot, lambda: app.work.progress.has_reruns)
         await press(pilot, "m")
         assert "Confirming. Reruns done:" in screen_text(app)
         await press(pilot, "escape")
@@ -64,7 +64,7 @@ def test_a_baseline_from_a_file_needs_consent(place):
     place.write("bench.yaml", {"targets": {"bad": {"command": str(place.root / "agent.sh")}}})
 
     async def steps(pilot, app):
-        await until(pilot, lambda: isinstance(app.screen, Ask))
+        await until(pilot, lambda: isinstance(app.screen, YesNoDialog))
         assert "good.sh" in screen_text(app)
         await press(pilot, "n")
         await until(pilot, lambda: not app.busy)
@@ -84,7 +84,7 @@ def test_a_gate_is_followed_live_and_ends_on_its_confirmed_comparison(place):
     go.unlink()
 
     async def steps(pilot, app):
-        await until(pilot, lambda: isinstance(app.screen, Compare) and "✓ │ ▶" in screen_text(app))
+        await until(pilot, lambda: isinstance(app.screen, CompareScreen) and "✓ │ ▶" in screen_text(app))
         assert "Confirming. Reruns done:" in screen_text(app)
         await press(pilot, "escape", "c")
         go.touch()

@@ -11,9 +11,9 @@ from dsh_bench.reports import phrases
 from dsh_bench.reports.steps import shown_steps
 from dsh_bench.results.scorecard import CaseResult
 from dsh_bench.results.trace import Entry
-from dsh_bench.tui.marks import marks
-from dsh_bench.tui.side_names import side_names
-from dsh_bench.tui.steps import Steps
+from dsh_bench.tui.screens.compare import trial_marks
+from dsh_bench.tui.screens.side_by_side import side_names
+from dsh_bench.tui.widgets.transcript import StepCache
 from dsh_bench.workflows.compare import compare
 
 
@@ -37,7 +37,7 @@ def test_a_step_worked_out_alone_is_as_in_the_whole_transcript():
         arguments = json.dumps({"file_path": path, "content": f"def window(n):\n    return {len(entries)}\n"})
         call = {"tool": "write", "arguments": arguments, "status": "succeeded"}
         entries.append(Entry(kind="tool", session="root", number=len(entries), **call))
-    steps = Steps()
+    steps = StepCache()
     assert {each.number: steps.shown(each, entries) for each in reversed(entries) if each.tool} == shown_steps(entries)
 
 
@@ -53,7 +53,7 @@ def test_a_step_worked_out_alone_is_as_in_the_whole_transcript():
 def test_marks(letters, stored, reruns, expected):
     case = CaseResult(id="a", trials=[trial(number, letter) for number, letter in enumerate(letters)])
     counts = [Counts(passed=passed, measured=measured) for passed, measured in (stored, reruns)]
-    assert marks(case, *counts).plain == expected
+    assert trial_marks(case, *counts).plain == expected
 
 
 def test_a_scripted_run_is_billed_only_for_its_judge():

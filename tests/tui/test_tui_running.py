@@ -8,7 +8,7 @@ from dsh_bench.agents.scripted.wire import Reply
 from dsh_bench.errors import Exit
 from dsh_bench.runner.request import RunRequest
 from dsh_bench.settings.model import TargetSpec
-from dsh_bench.tui.screens.compare import Compare
+from dsh_bench.tui.screens.compare import CompareScreen
 
 
 def request(place, script, **keys):
@@ -26,7 +26,7 @@ def two_cases(place):
 
 
 def on_second_case(app):
-    return any(trial.case_id == "two" for trial in app.work.progress.live.values())
+    return any(trial.case_id == "two" for trial in app.work.progress.live)
 
 
 @pytest.mark.slow
@@ -36,7 +36,7 @@ def test_a_scripted_run_is_offered_followed_and_compared(place):
     async def steps(pilot, app):
         assert "Press d for a free demo" in screen_text(app)
         await press(pilot, "d")
-        await until(pilot, lambda: isinstance(app.screen, Compare))
+        await until(pilot, lambda: isinstance(app.screen, CompareScreen))
         assert "REGRESSED: worse on" in screen_text(app)
         assert "file-exists done.txt" in screen_text(app)
         await press(pilot, "p")

@@ -71,7 +71,7 @@ def test_monitor(place, snap_compare, size):
         work = Work(job, threading.Event(), RunRequest())
         work.progress.clock = lambda: 1000 + 25 * work.progress.done
         pilot.app.start_work(work)
-        await until(pilot, lambda: sent.is_set() and not work.take_events())
+        await until(pilot, lambda: sent.is_set() and not work.process_events())
         await press(pilot, "m")
 
     assert snap_compare(BenchApp(place.project), terminal_size=size, run_before=watch)

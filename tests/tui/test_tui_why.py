@@ -4,8 +4,7 @@ import pytest
 from tui_pilot import drive, press, screen_text, until
 
 from dsh_bench.runner.dispatch import Budget
-from dsh_bench.tui.dialogs.ask import Ask
-from dsh_bench.tui.dialogs.reader import Reader
+from dsh_bench.tui.dialogs import TextDialog, YesNoDialog
 from dsh_bench.workflows.compare import compare
 from dsh_bench.workflows.confirm import ConfirmOptions
 
@@ -24,7 +23,7 @@ def regression(place, **env):
 
 async def report(pilot, *keys):
     await press(pilot, *keys)
-    await until(pilot, lambda: isinstance(pilot.app.screen, Reader))
+    await until(pilot, lambda: isinstance(pilot.app.screen, TextDialog))
     return screen_text(pilot.app)
 
 
@@ -43,7 +42,7 @@ def test_it_asks_shows_progress_stops_and_goes_on(place):
 
     async def steps(pilot, app):
         await press(pilot, "w")
-        assert isinstance(app.screen, Ask)
+        assert isinstance(app.screen, YesNoDialog)
         assert "Changes to choose from: 2. Expect about" in screen_text(app)
         await press(pilot, "y")
         await until(pilot, lambda: "Trials done: 0. (with changes" in screen_text(app))

@@ -25,7 +25,7 @@ def drive(place, steps, start=None, confirm=None, size=SMALL, options=None):
     try:
         asyncio.run(main())
     finally:
-        app.wind_down()
+        app.stop_and_wait()
     return app
 
 

@@ -1,59 +1,111 @@
-"""The commands of `bench`."""
+"""Defines `bench` as a lazy group, which imports a command's module only when that command is used."""
 
-from typing import Annotated
+import sys
+from collections.abc import Iterable, Mapping
+from importlib import import_module
+from typing import Annotated, Any, NamedTuple
 
 import typer
+from typer._click import Command as AnyCommand
+from typer._click import Context
+from typer.main import get_group
 
 from dsh_bench import __version__
-from dsh_bench.cli import cases, compare, pack, project, results, run, serve, why
-from dsh_bench.cli.help import Commands, add_commands
-from dsh_bench.cli.tui import has_terminal, open_tui
-from dsh_bench.i18n import _
+from dsh_bench.cli.help import Command, Group
+from dsh_bench.i18n import N_
+
+
+class _Entry(NamedTuple):
+    """Names the module of `cli/commands/` that has a function, or a Typer app, with the command's name."""
+
+    module: str
+    summary: str
+
+
+_SECTIONS = {
+    N_("Make cases"): {
+        "new": _Entry("new", N_("Write an example case, or make cases of your past fixes.")),
+        "check": _Entry("check", N_("Prove that doing nothing fails and each solution passes.")),
+        "init": _Entry("setup", N_("Copy the built-in suites and write bench.yaml.")),
+        "suites": _Entry("setup", N_("List the suites, and what is wrong with any.")),
+    },
+    N_("Find regressions"): {
+        "run": _Entry("run", N_("Run suites on an agent, and score them.")),
+        "baseline": _Entry("results", N_("Pin the run that others are compared with.")),
+        "compare": _Entry("compare", N_("Tell what got worse between two runs.")),
+        "why": _Entry("why", N_("Find the change that causes a regression.")),
+    },
+    N_("Read results"): {
+        "show": _Entry("results", N_("Show a run, or a case's assertions, diff and transcript.")),
+        "history": _Entry("results", N_("List past runs, with a grid of cases by runs.")),
+        "report": _Entry("report", N_("Write a run and its comparison as one HTML file.")),
+    },
+    N_("Look after stored runs"): {
+        "regrade": _Entry("run", N_("Grade a stored run again, without running the agent.")),
+        "merge": _Entry("run", N_("Join the parts of a sharded run.")),
+        "prune": _Entry("results", N_("Delete old runs. A pinned baseline's stays.")),
+    },
+    N_("Set up and connect"): {
+        "doctor": _Entry("setup", N_("Check the runtime, credentials and confinement. Calls no model.")),
+        "schema": _Entry("setup", N_("Print the JSON Schema of a kind of file.")),
+        "mcp": _Entry("setup", N_("Serve the bench as MCP tools on stdio.")),
+        "pack": _Entry("pack", N_("Lint and grade eval packs. Runs no agent.")),
+    },
+}
+COMMANDS = {name: entry for section in _SECTIONS.values() for name, entry in section.items()}
+
+
+def load_command(name: str) -> AnyCommand:
+    """Import a command's module, and build the command."""
+    module, summary = COMMANDS[name]
+    implementation = getattr(import_module(f"dsh_bench.cli.commands.{module}"), name)
+    parent = typer.Typer(rich_markup_mode=None)
+    if isinstance(implementation, typer.Typer):
+        parent.add_typer(implementation, name=name, help=summary)
+    else:
+        parent.command(name, cls=Command, help=summary)(implementation)
+    return get_group(parent).commands[name]
+
+
+class _LazyGroup(Group):
+    """Holds a stub of each command, which is all that help, completion and "Did you mean" need."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        for name, entry in COMMANDS.items():
+            self.add_command(Command(name, help=entry.summary))
+
+    def command_sections(self) -> Mapping[str, Iterable[str]]:
+        return _SECTIONS
+
+    def resolve_command(self, ctx: Context, args: list[str]) -> tuple[str | None, AnyCommand | None, list[str]]:
+        name, _stub, rest = super().resolve_command(ctx, args)
+        return name, load_command(name) if name else None, rest
+
 
 app = typer.Typer(
-    cls=Commands,
-    help=_("Did my coding agent get worse, on which case, and why?"),
+    cls=_LazyGroup,
+    help=N_("Did my coding agent get worse, on which case, and why?"),
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-add_commands(
-    app,
-    {
-        cases.new: _("Write an example case, or make cases of your past fixes."),
-        cases.check: _("Prove that doing nothing fails and each solution passes."),
-        project.init: _("Copy the built-in suites and write bench.yaml."),
-        project.suites: _("List the suites, and what is wrong with any."),
-        run.run: _("Run suites on an agent, and score them."),
-        results.baseline: _("Pin the run that others are compared with."),
-        compare.compare: _("Tell what got worse between two runs."),
-        why.why: _("Find the change that causes a regression."),
-        results.show: _("Show a run, or a case's assertions, diff and transcript."),
-        results.history: _("List past runs, with a grid of cases by runs."),
-        results.report: _("Write a run and its comparison as one HTML file."),
-        run.regrade: _("Grade a stored run again, without running the agent."),
-        run.merge: _("Join the parts of a sharded run."),
-        results.prune: _("Delete old runs. A pinned baseline's stays."),
-        project.doctor: _("Check the runtime, credentials and confinement. Calls no model."),
-        cases.schema: _("Print the JSON Schema of a kind of file."),
-        serve.mcp: _("Serve the bench as MCP tools on stdio."),
-    },
-)
-app.add_typer(pack.app, name="pack")
 
 
 @app.callback(invoke_without_command=True)
 def start(
     context: typer.Context,
-    version: Annotated[bool, typer.Option("--version", help=_("Print the version."))] = False,
-    # For the help alone: `main` takes these options out before the commands are loaded.
-    lang: Annotated[str | None, typer.Option(metavar="en|zh", help=_("The language of messages."))] = None,
-    verbose: Annotated[bool, typer.Option("--verbose", help=_("Log how a target starts, with any command."))] = False,
+    version: Annotated[bool, typer.Option("--version", help=N_("Print the version."))] = False,
+    # These two are here for the help alone: `main` has taken them out of the arguments.
+    lang: Annotated[str | None, typer.Option(metavar="en|zh", help=N_("The language of messages."))] = None,
+    verbose: Annotated[bool, typer.Option("--verbose", help=N_("Log how a target starts, with any command."))] = False,
 ) -> None:
     if version:
         typer.echo(f"dsh-bench {__version__}")
         raise typer.Exit
     if context.invoked_subcommand is None:
-        if has_terminal():
+        if sys.stdin.isatty() and sys.stdout.isatty():
+            from dsh_bench.cli.tui import open_tui  # It loads the engine, which help does not need.
+
             open_tui()
         typer.echo(context.get_help())

@@ -1,33 +1,35 @@
-"""Following a run: a live display on a terminal, plain lines in a pipe."""
+"""Shows a run's progress on stderr: a live display on a terminal, and plain lines in a pipe."""
 
 import contextlib
 import sys
-import time
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Self
 
-from dsh_bench.cli.output import tell
+import typer
+from rich.text import Text
+
+from dsh_bench.cli.output import print_notes
 from dsh_bench.i18n import _, worded
 from dsh_bench.reports import phrases
-from dsh_bench.reports.blocks import TONES, Block, Heading, Line, one_line
+from dsh_bench.reports.blocks import TONES, Block, Code, Heading, Line, one_line
 from dsh_bench.reports.terminal import terminal
 from dsh_bench.runner import events
+from dsh_bench.runner.progress import LiveTrial, Progress, RunProgress
+from dsh_bench.targets.trust import Consent
 
 if TYPE_CHECKING:
-    from rich.console import RenderableType
     from rich.live import Live
 
 
-class Progress:
+class ProgressDisplay:
+    """Prints each event that it is called with. As a context manager, it keeps the running trials in view."""
+
     def __init__(self) -> None:
+        self._progress = Progress()
         self._live: Live | None = None
-        self._working: dict[tuple[int, str, int], tuple[float, str]] = {}
-        self._planned = self._done = self._open_runs = 0
-        self._name_targets = False
-        self._labels: dict[int, str] = {}
 
     def __enter__(self) -> Self:
         if sys.stderr.isatty():
+            # Rich's console is slow to load, and a pipe does not need it.
             from rich.console import Console
             from rich.live import Live
             from rich.spinner import Spinner
@@ -48,91 +50,98 @@ class Progress:
             with contextlib.suppress(OSError):
                 self._live.stop()
 
-    @contextlib.contextmanager
-    def paused(self) -> Iterator[None]:
-        if self._live:
-            self._live.stop()
-        yield
-        if self._live:
-            self._live.start()
-
     def __call__(self, event: events.Event) -> None:
+        self._progress.update(event)
         match event:
             case events.Notice():
-                self._say(Line(event.text, "quiet"))
-            case events.RunStarted(role="mix"):
-                self._labels[id(event.run)], self._name_targets = phrases.mix_label(event.mix), True
-            case events.RunStarted():
-                card = event.run.card
-                self._planned, self._done = (
-                    (self._planned + event.trials, self._done) if self._open_runs else (event.trials, 0)
-                )
-                roles = {"baseline": _("baseline"), "candidate": _("candidate")}
-                self._labels[id(event.run)] = roles.get(event.role or "", card.setup.target)
-                title = _("confirming, {role}", role=roles[event.role]) if event.role else card.suite_id
-                self._open_runs += 1
-                self._name_targets = self._open_runs > 1
-                self._say(
-                    Heading(f"{title} · {phrases.run_label(card)}", 1),
-                    Line(phrases.setup_line(card.setup), "quiet"),
-                    *(Line(line, "quiet", 1) for line in phrases.loaded_lines(card.setup)),
-                )
-                if guess := event.estimate:
-                    self._say(Line(phrases.estimate_phrase(guess.duration_ms, guess.cost_usd, card.setup), "quiet"))
-            case events.RunFinished():
-                self._open_runs -= 1
-            case events.TrialStarted():
-                self._working[_key(event)] = time.monotonic(), self._name(event)
-            case events.AgentActivity() if self._live and _key(event) in self._working:
-                self._working[_key(event)] = (
-                    self._working[_key(event)][0],
-                    f"{self._name(event)}  {worded(event.entry.headline)}",
-                )
+                self._print(Line(event.text, "quiet"))
+            case events.RunStarted() if event.role != "mix":
+                self._print_heading(event)
             case events.TrialRetried():
-                self._say(Line(f"{_('RETRY'):>7} {'':>7}  {self._name(event)}  {_first_line(event.reason)}", "warn"))
+                name = self._trial_name(event)
+                self._print(Line(_row(_("RETRY"), "", f"{name}  {_first_line(event.reason)}"), "warn"))
                 if event.patience_s is not None:
-                    waiting = f"{self._name(event)}  {phrases.waiting_phrase(event.pause_s, event.patience_s)}"
-                    self._working[_key(event)] = time.monotonic(), waiting
-                    self._say(Line(f"{_('WAITING'):>7} {'':>7}  {waiting}", "warn"))
+                    waiting = phrases.waiting_phrase(event.pause_s, event.patience_s)
+                    self._print(Line(_row(_("WAITING"), "", f"{name}  {waiting}"), "warn"))
             case events.TrialFinished(trial=trial):
-                self._working.pop(_key(event), None)
-                self._done += 1
-                start = f"{phrases.word(trial.outcome):>7} {phrases.duration(trial.duration_ms):>7}"
-                self._say(
-                    Line(f"{start}  {self._name(event)}  {_first_line(trial.reason)}".rstrip(), TONES[trial.outcome])
-                )
+                text = f"{self._trial_name(event)}  {_first_line(trial.reason)}"
+                row = _row(phrases.word(trial.outcome), phrases.duration(trial.duration_ms), text)
+                self._print(Line(row.rstrip(), TONES[trial.outcome]))
 
-    def _name(self, event: events.TrialEvent) -> str:
-        card = event.run.card
-        number = f" #{event.number}" if card.repeat > 1 else ""
-        label = f" [{self._labels[id(event.run)]}]" if self._name_targets else ""
-        return one_line(f"{event.case_id}{number}{label}")
+    def consent(self, given: bool) -> Consent:
+        """Return a consent that asks whether a scorecard from a file may run what it recorded, unless `given`."""
 
-    def _say(self, *blocks: Block) -> None:
+        def ask(powers: list[str]) -> bool:
+            if given or not (sys.stdin.isatty() and sys.stderr.isatty()):
+                return given
+            if self._live:
+                self._live.stop()
+            warning = Line(_("This run comes from a file, and uses what no local target has:"), "warn")
+            print_notes(warning, Code("\n".join(powers)))
+            answer = typer.confirm(_("Run it?"), err=True)
+            if self._live:
+                self._live.start()
+            return answer
+
+        return ask
+
+    def _print(self, *blocks: Block) -> None:
         with contextlib.suppress(OSError):  # A closed pipe must not end a run that costs money.
             if self._live:
                 self._live.console.print(terminal(blocks), soft_wrap=True, end="")
             else:
-                tell(*blocks)
+                print_notes(*blocks)
 
-    def _status(self) -> "RenderableType":
-        from rich.console import Group
-        from rich.text import Text
-
-        now = time.monotonic()
-        count = (
-            f"{self._done}/{self._planned}" if self._planned else _("starting") if not self._done else str(self._done)
+    def _print_heading(self, event: events.RunStarted) -> None:
+        card = event.run.card
+        title = _("confirming, {role}", role=_label(self._progress.of(event.run))) if event.role else card.suite_id
+        self._print(
+            Heading(f"{title} · {phrases.run_label(card)}", 1),
+            Line(phrases.setup_line(card.setup), "quiet"),
+            *(Line(line, "quiet", 1) for line in phrases.loaded_lines(card.setup)),
         )
-        self._spinner.update(text=Text(count))
-        lines = [
-            f"{'':>7} {phrases.duration((now - since) * 1000):>7}  {one_line(doing)}"
-            for since, doing in list(self._working.values())
-        ]
-        return Group(*(Text(line, no_wrap=True, overflow="ellipsis") for line in lines), self._spinner)
+        if guess := event.estimate:
+            self._print(Line(phrases.estimate_phrase(guess.duration_ms, guess.cost_usd, card.setup), "quiet"))
+
+    def _trial_name(self, trial: events.TrialEvent | LiveTrial) -> str:
+        run = self._progress.of(trial.run)
+        number = f" #{trial.number}" if trial.run.card.repeat > 1 else ""
+        label = f" [{_label(run)}]" if run.role == "mix" or len(self._progress.batch) > 1 else ""
+        return one_line(f"{trial.case_id}{number}{label}")
+
+    def _status(self) -> Text:
+        """Draw a line for each running trial, above the spinner. Rich calls this on a thread of its own."""
+        batch = self._progress.batch
+        done, planned = sum(run.done for run in batch), sum(run.planned for run in batch)
+        if planned:
+            count = f"{done}/{planned}"
+        else:
+            count = str(done) if done else _("starting")
+        spinner = Text.assemble(str(self._spinner.render(self._progress.clock())), " ", count)
+        lines = [*map(self._trial_status, self._progress.live), spinner]
+        return Text("\n", no_wrap=True, overflow="ellipsis").join(lines)
+
+    def _trial_status(self, trial: LiveTrial) -> Text:
+        since, text = trial.since, self._trial_name(trial)
+        if wait := trial.wait:
+            since = wait.since
+            text += f"  {phrases.waiting_phrase(wait.pause_s, wait.patience_s)}"
+        elif trial.latest_entry:
+            text += f"  {worded(trial.latest_entry.headline)}"
+        elapsed = phrases.duration((self._progress.clock() - since) * 1000)
+        return Text(_row("", elapsed, one_line(text)))
 
 
-def _key(event: events.TrialEvent) -> tuple[int, str, int]:
-    return id(event.run), event.case_id, event.number
+def _label(progress: RunProgress) -> str:
+    """Return the words that tell a run from the others in its batch."""
+    if progress.role == "mix":
+        return phrases.mix_label(progress.mix)
+    roles = {"baseline": _("baseline"), "candidate": _("candidate")}
+    return roles.get(progress.role or "", progress.run.card.setup.target)
+
+
+def _row(state: str, duration: str, text: str) -> str:
+    return f"{state:>7} {duration:>7}  {text}"
 
 
 def _first_line(reason: str) -> str:

@@ -1,1 +1,1 @@
-"""The bench as tools that an agent can call, over MCP."""
+"""Offers the bench as tools that an agent can call, over MCP."""

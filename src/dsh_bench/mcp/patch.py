@@ -1,4 +1,4 @@
-"""The DSH patch that mounts the server."""
+"""Writes the DSH patch that mounts the server."""
 
 import json
 import re
@@ -7,7 +7,7 @@ import sys
 from dsh_bench.settings.project import Project
 
 _DAY_MS = 24 * 60 * 60 * 1000
-_NAMES = """
+_PASSED_VARIABLES = """
     DEEPSEEK_API_KEY DEEPSEEK_BASE_URL JUDGE_API_KEY JUDGE_BASE_URL JUDGE_MODEL_NAME DSH_HOME DSH_BENCH_CLI
     PATH HOME LANG TMPDIR XDG_CACHE_HOME XDG_CONFIG_HOME
     HTTPS_PROXY HTTP_PROXY NO_PROXY SSL_CERT_FILE NODE_EXTRA_CA_CERTS
@@ -15,12 +15,12 @@ _NAMES = """
 
 
 def mount_patch(project: Project) -> str:
-    """DSH gives a server a scrubbed environment and ends a call after 60 s. The row undoes both.
+    """Return the patch as YAML. It names variables and holds none of their values, so it can be committed.
 
-    It names the variables and holds no value, so it can be committed.
+    DSH gives a server a scrubbed environment and ends a call after 60 s. The patch undoes both.
     """
     specs = project.settings.targets.values()
-    names = [*_NAMES, *project.promptfoo.model.model_dump().values(), project.settings.judge.api_key_env]
+    names = [*_PASSED_VARIABLES, *project.promptfoo.model.model_dump().values(), project.settings.judge.api_key_env]
     names += [spec.api_key_env for spec in specs]
     names += [name for spec in specs for value in spec.env.values() for name in re.findall(r"\$\{(\w+)\}", value)]
     listed = json.dumps(list(dict.fromkeys(filter(None, names))))

@@ -1,8 +1,10 @@
-"""The stdio server. It uses the SDK's low-level class, since the high-level one reads string arguments as JSON,
-which would make the text "[1]" equal to the list [1]."""
+"""Serves the tools on stdio.
+
+It uses the SDK's low-level class, since the high-level one reads string arguments as JSON, which would make the text
+"[1]" equal to the list [1].
+"""
 
 import asyncio
-import itertools
 import json
 import os
 import threading
@@ -20,14 +22,15 @@ from dsh_bench import __version__
 from dsh_bench.documents.schema import validate
 from dsh_bench.errors import BenchError, Exit, Interrupted, refuse, suggest
 from dsh_bench.i18n import _
-from dsh_bench.mcp.tools import TOOLS, Call
+from dsh_bench.mcp.tools import TOOLS, CallContext
 from dsh_bench.runner.events import Event, TrialFinished
+from dsh_bench.runner.progress import Progress
 from dsh_bench.settings.project import Project
 from dsh_bench.settings.secrets import error_redactor
 
 
-class _Calls:
-    """The tool calls that are going, each in a thread of its own."""
+class _CallThreads:
+    """Runs each tool call on a thread of its own, and can stop them all."""
 
     def __init__(self) -> None:
         self._threads = ThreadPoolExecutor()
@@ -41,9 +44,9 @@ class _Calls:
             stop.set()  # A call that was cancelled must not go on spending.
             self._stops.remove(stop)
 
-    def exit_on(self, ending: threading.Event) -> None:
-        """Runs wind down and save first. The exit is abrupt because the SDK's read of stdin cannot be cancelled."""
-        ending.wait()
+    def exit_on(self, shutdown: threading.Event) -> None:
+        """Wait for `shutdown`, let the runs stop and save, and exit by force: the SDK's read cannot be cancelled."""
+        shutdown.wait()
         self._threads.shutdown(wait=False, cancel_futures=True)
         for stop in self._stops.copy():
             stop.set()
@@ -54,10 +57,10 @@ class _Calls:
         self._threads.shutdown()
 
 
-def serve(root: Path, ending: threading.Event) -> None:
-    """Until stdin closes. Setting `ending` ends the process."""
-    calls = _Calls()
-    threading.Thread(target=calls.exit_on, args=[ending], daemon=True).start()
+def serve(root: Path, shutdown: threading.Event) -> None:
+    """Serve until stdin closes. Setting `shutdown` ends the process."""
+    calls = _CallThreads()
+    threading.Thread(target=calls.exit_on, args=[shutdown], daemon=True).start()
 
     async def list_tools(_context: object, _params: object) -> types.ListToolsResult:
         tools = [
@@ -85,17 +88,18 @@ def serve(root: Path, ending: threading.Event) -> None:
 
 
 async def _call(
-    root: Path, calls: _Calls, context: ServerRequestContext[Any, Any], params: types.CallToolRequestParams
+    root: Path, calls: _CallThreads, context: ServerRequestContext[Any, Any], params: types.CallToolRequestParams
 ) -> dict[str, Any]:
     if params.name not in TOOLS:
         raise refuse(params.name, _("there is no such tool"), suggest(params.name, TOOLS))
     tool = validate(TOOLS[params.name], params.arguments or {}, params.name)
-    loop, stop, finished = asyncio.get_running_loop(), threading.Event(), itertools.count(1)
+    loop, stop, progress = asyncio.get_running_loop(), threading.Event(), Progress()
 
     def emit(event: Event) -> None:
+        progress.update(event)
         if isinstance(event, TrialFinished) and not stop.is_set():
-            progress = context.session.report_progress(next(finished), None, f"{event.case_id}: {event.trial.outcome}")
-            asyncio.run_coroutine_threadsafe(progress, loop)
+            report = context.session.report_progress(progress.done, None, f"{event.case_id}: {event.trial.outcome}")
+            asyncio.run_coroutine_threadsafe(report, loop)
 
     # The project is opened for each call, since the agent may just have edited it.
-    return await calls.run(lambda: tool.call(Call(Project.open(root), emit, stop)), stop)
+    return await calls.run(lambda: tool.call(CallContext(Project.open(root), emit, stop)), stop)

@@ -1,4 +1,4 @@
-"""One class for each tool: its arguments, and what it does. They take names, never a command line or a path."""
+"""Defines each tool as a class: its arguments, and what it does. Tools take names, never a command line or a path."""
 
 import threading
 from dataclasses import asdict, dataclass
@@ -13,6 +13,7 @@ from dsh_bench.i18n import _
 from dsh_bench.reports.comparison import comparison_report
 from dsh_bench.reports.markdown import markdown
 from dsh_bench.reports.run import run_report
+from dsh_bench.reports.why import why_report
 from dsh_bench.runner.dispatch import Budget
 from dsh_bench.runner.events import Emit
 from dsh_bench.runner.request import RunRequest
@@ -23,6 +24,7 @@ from dsh_bench.workflows.confirm import ConfirmOptions, confirm
 from dsh_bench.workflows.history import history
 from dsh_bench.workflows.init import init
 from dsh_bench.workflows.run import run as run_suites
+from dsh_bench.workflows.why import why
 
 _REPORT_BYTES = 20_000
 RunId = Annotated[str, Field(pattern=r"^[A-Za-z0-9-]+$", description="A run id, its prefix, or latest.")]
@@ -30,21 +32,21 @@ Dollars = Annotated[float, Field(ge=0, description="Start no trial once this man
 
 
 @dataclass(frozen=True)
-class Call:
+class CallContext:
     project: Project
     emit: Emit
     stop: threading.Event
 
 
 class Tool(BaseModel, extra="forbid"):
-    def call(self, context: Call) -> dict[str, Any]:
+    def call(self, context: CallContext) -> dict[str, Any]:
         raise NotImplementedError
 
 
 class BenchSuites(Tool):
     """List the suites with their cases, and the targets that they can run on."""
 
-    def call(self, context: Call) -> dict[str, Any]:
+    def call(self, context: CallContext) -> dict[str, Any]:
         suites = [suite.document() for suite in list_suites(context.project)]
         return {"suites": suites, "targets": target_names(context.project)}
 
@@ -54,7 +56,7 @@ class BenchInit(Tool):
 
     suites: list[str] = []
 
-    def call(self, context: Call) -> dict[str, Any]:
+    def call(self, context: CallContext) -> dict[str, Any]:
         return {
             key: list(map(context.project.relative, paths))
             for key, paths in asdict(init(context.project, self.suites)).items()
@@ -71,7 +73,7 @@ class BenchRun(Tool):
     resume: bool = Field(default=False, description="Go on with the latest incomplete run.")
     budget: Dollars | None = None
 
-    def call(self, context: Call) -> dict[str, Any]:
+    def call(self, context: CallContext) -> dict[str, Any]:
         targets = [self.target] if self.target else []
         request = RunRequest(
             [self.suite], targets, cases=self.cases, repeat=self.repeat, resume=self.resume, budget_usd=self.budget
@@ -93,7 +95,7 @@ class BenchCompare(Tool):
     confirm: bool = Field(default=False, description="Run more trials until there is a verdict. This costs money.")
     budget: Dollars | None = None
 
-    def call(self, context: Call) -> dict[str, Any]:
+    def call(self, context: CallContext) -> dict[str, Any]:
         compared = compare(context.project, self.suite, self.baseline, self.candidate)
         if self.confirm:
             compared = confirm(
@@ -119,10 +121,7 @@ class BenchWhy(Tool):
     candidate: RunId | None = None
     budget: Dollars | None = None
 
-    def call(self, context: Call) -> dict[str, Any]:
-        from dsh_bench.reports.why import why_report
-        from dsh_bench.workflows.why import why
-
+    def call(self, context: CallContext) -> dict[str, Any]:
         compared = compare(context.project, self.suite, self.baseline, self.candidate)
         found = why(
             context.project, compared, self.case, ConfirmOptions(Budget(self.budget)), context.emit, context.stop
@@ -137,7 +136,7 @@ class BenchHistory(Tool):
     suite: str | None = None
     last: int = Field(default=20, ge=1)
 
-    def call(self, context: Call) -> dict[str, Any]:
+    def call(self, context: CallContext) -> dict[str, Any]:
         return history(context.project, self.suite, self.last).document(with_cases=False)
 
 
@@ -146,7 +145,7 @@ class EvalPackLint(Tool):
 
     pack: Any
 
-    def call(self, context: Call) -> dict[str, Any]:
+    def call(self, context: CallContext) -> dict[str, Any]:
         return packs.lint(self.pack)
 
 
@@ -156,7 +155,7 @@ class EvalGrade(Tool):
     actual: Any
     expected: Any
 
-    def call(self, context: Call) -> dict[str, Any]:
+    def call(self, context: CallContext) -> dict[str, Any]:
         return packs.grade(self.actual, self.expected)
 
 
@@ -165,7 +164,7 @@ class EvalSummary(Tool):
 
     results: list[dict[str, Any]] = Field(description="[{id, actual, expected}]. One without `actual` has failed.")
 
-    def call(self, context: Call) -> dict[str, Any]:
+    def call(self, context: CallContext) -> dict[str, Any]:
         for index, result in enumerate(self.results):
             if "expected" not in result:
                 raise refuse(f"results[{index}].expected", _("is missing"), _("add this key"))
@@ -180,7 +179,7 @@ class EvalPassAtK(Tool):
     sampling: list[dict[str, Any]] = Field(description="[{task_id, samples, correct}]")
     k: Any = Field(description="A whole number, from 1 to the samples.")
 
-    def call(self, context: Call) -> dict[str, Any]:
+    def call(self, context: CallContext) -> dict[str, Any]:
         return packs.pass_at_k(self.sampling, self.k, "eval_pass_at_k")
 
 

@@ -1,4 +1,4 @@
-"""The agent's diff as lines to draw."""
+"""Turns the agent's diff into lines to draw."""
 
 import re
 import time
@@ -34,18 +34,18 @@ _THEME = ANSISyntaxTheme(
 
 
 def diff_lines(diff: str) -> Iterator[Text]:
-    """The lines of a diff, with a heading for each file, line numbers and syntax colours.
+    """Return the lines of a diff, with a heading for each file, line numbers and syntax colours.
 
     The call finds the colours, so it belongs on a thread. The lines are made only as they are asked for.
     """
     lines = diff.split("\n")
-    return _numbered(lines, dict(_coloured(lines[:_COLOURED_LINES])))
+    return _numbered_lines(lines, dict(_syntax_spans(lines[:_COLOURED_LINES])))
 
 
-def _numbered(lines: list[str], coloured: dict[int, list[Span]]) -> Iterator[Text]:
+def _numbered_lines(lines: list[str], coloured: dict[int, list[Span]]) -> Iterator[Text]:
     old = new = 0
     for index, raw in enumerate(lines):
-        line = _shown(raw)
+        line = _printable(raw)
         if name := _file_at(lines, index):
             if index:
                 yield Text()
@@ -68,8 +68,8 @@ def _numbered(lines: list[str], coloured: dict[int, list[Span]]) -> Iterator[Tex
             yield styled(line, "quiet")
 
 
-def _coloured(lines: list[str]) -> Iterator[tuple[int, list[Span]]]:
-    """The syntax colours of each hunk's new side, by line. Removed lines stay all red."""
+def _syntax_spans(lines: list[str]) -> Iterator[tuple[int, list[Span]]]:
+    """Yield the syntax colours of each hunk's new side, by line. Removed lines stay all red."""
     hunks: list[tuple[str, dict[int, str]]] = []
     suffix = ""
     for index, line in enumerate(lines):
@@ -78,7 +78,7 @@ def _coloured(lines: list[str]) -> Iterator[tuple[int, list[Span]]]:
         elif _HUNK.match(line):
             hunks.append((_LEXERS.get(suffix, suffix), {}))
         elif hunks and line.startswith(("+", " ")) and not _file_at(lines, index - 1):
-            hunks[-1][1][index] = _shown(line[:_COLOURED_WIDTH])[1:]
+            hunks[-1][1][index] = _printable(line[:_COLOURED_WIDTH])[1:]
     deadline = time.thread_time() + _COLOURING_SECONDS
     for language, code in hunks:
         text = Text.assemble(*_tokens("\n".join(code.values()), language, deadline))
@@ -96,12 +96,12 @@ def _tokens(code: str, language: str, deadline: float) -> Iterator[tuple[str, St
         yield text, _THEME.get_style_for_token(kind)
 
 
-def _shown(line: str) -> str:
+def _printable(line: str) -> str:
     return literal(line).expandtabs(4)
 
 
 def _file_at(lines: list[str], index: int) -> str:
-    """The name of the file whose header starts here, if one does."""
+    """Return the name of the file whose header starts here, if one does."""
     if not lines[index].startswith(("--- a/", "--- /dev/null")) or index + 1 == len(lines):
         return ""
     old, new = lines[index], lines[index + 1]

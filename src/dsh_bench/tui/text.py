@@ -1,4 +1,4 @@
-"""Report blocks and outside text as lines to draw."""
+"""Turns report blocks and outside text into lines to draw."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -18,7 +18,7 @@ from dsh_bench.reports.terminal import STYLES, terminal
 
 BARS = "▁▂▃▄▅▆▇█"
 _CODE_LINES_AT_ONCE = 50
-_LONGEST_LINE = 2000  # Wrapping takes more than linear time, so a longer line is drawn as several.
+_MAX_LINE_CHARS = 2000  # Wrapping takes more than linear time, so a longer line is drawn as several.
 _MARGIN = re.compile(r" *(│ )?")
 _CONSOLE = Console(width=80, color_system=None)
 
@@ -29,7 +29,7 @@ def styled(text: str, tone: Tone = "plain", *, bold: bool = False) -> Text:
 
 
 def label(text: str) -> Content:
-    """Literal text for Textual's own titles and options, which would read a string as markup."""
+    """Return literal text for Textual's own titles and options, which would read a string as markup."""
     return Content(one_line(text))
 
 
@@ -45,7 +45,7 @@ def fit(text: str, width: int, *, right: bool = False) -> str:
     return " " * gap + text if right else text + " " * gap
 
 
-def joined(pieces: Iterable[tuple[str, str]]) -> Text:
+def join_styled(pieces: Iterable[tuple[str, str]]) -> Text:
     """Join texts and their styles. Neighbours of one style become one span, since each takes time to draw."""
     groups = groupby(pieces, key=lambda piece: piece[1])
     return Text.assemble(*(("".join(text for text, _style in group), style) for style, group in groups))
@@ -56,18 +56,18 @@ def sparkline(rates: Iterable[float | None]) -> str:
 
 
 def block_lines(blocks: Iterable[Block | Text]) -> Iterator[Text]:
-    """The blocks as lines, made on demand so that a huge output costs nothing until it is scrolled to."""
+    """Yield the blocks as lines, on demand, so that a huge output costs nothing until it is scrolled to."""
     for index, block in enumerate(blocks):
         if isinstance(block, Text):
             yield block
             continue
         if index and isinstance(block, Heading) and block.level < 3:
             yield Text()
-        for part in _parts(block):
+        for part in _split_code(block):
             yield from terminal([part]).split()
 
 
-def _parts(block: Block) -> Iterator[Block]:
+def _split_code(block: Block) -> Iterator[Block]:
     if not isinstance(block, Code):
         yield block
         return
@@ -83,8 +83,8 @@ def wrapped(line: Text, width: int) -> Iterator[Text]:
         return
     found = _MARGIN.match(line.plain)
     size = min(found.end() if found else 0, width // 2)
-    for start in range(size, len(line), _LONGEST_LINE):
-        for piece in line[start : start + _LONGEST_LINE].wrap(_CONSOLE, max(width - size, 2)):
+    for start in range(size, len(line), _MAX_LINE_CHARS):
+        for piece in line[start : start + _MAX_LINE_CHARS].wrap(_CONSOLE, max(width - size, 2)):
             yield line[:size] + piece
 
 

@@ -1,1 +1,1 @@
-"""One module for each full screen."""
+"""The full screens, one in each module."""

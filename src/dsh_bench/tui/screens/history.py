@@ -1,4 +1,4 @@
-"""A suite's cases by its runs, under its pass rate and cost."""
+"""Shows a grid of a suite's cases by its runs, under plots of its pass rate and cost."""
 
 from collections.abc import Iterator
 from typing import ClassVar
@@ -16,13 +16,11 @@ from dsh_bench.reports.history import run_notes
 from dsh_bench.results.history import PastRun
 from dsh_bench.results.scorecard import RunHead
 from dsh_bench.results.store import read_run
-from dsh_bench.tui.screens.page import Page
-from dsh_bench.tui.shell import Shell
+from dsh_bench.tui.screens.page import Controller, Page
 from dsh_bench.tui.text import label, styled
-from dsh_bench.tui.widgets.banner import Banner
-from dsh_bench.tui.widgets.grid import Grid
-from dsh_bench.tui.widgets.plot import Plot
-from dsh_bench.tui.widgets.run_rows import summary_tone
+from dsh_bench.tui.widgets.bars import Banner
+from dsh_bench.tui.widgets.history import HistoryGrid, Plot
+from dsh_bench.tui.widgets.table import summary_tone
 from dsh_bench.workflows.history import history
 
 
@@ -34,11 +32,11 @@ class HistoryScreen(Page):
         Binding("p", "pin", _("Pin"), tooltip=_("Pin this run as the baseline")),
     ]
 
-    def __init__(self, shell: Shell, suite_id: str) -> None:
-        super().__init__(shell, _("History of {suite}", suite=suite_id))
+    def __init__(self, controller: Controller, suite_id: str) -> None:
+        super().__init__(controller, _("History of {suite}", suite=suite_id))
         self._suite_id = suite_id
         legend = [f"{symbol} {phrases.word(outcome).lower()}" for outcome, symbol in phrases.SYMBOLS.items()]
-        self._grid = Grid(" · ".join([*legend[:-1], _("* the setup changed")]), empty=_("Reading…"))
+        self._grid = HistoryGrid(" · ".join([*legend[:-1], _("* the setup changed")]), empty=_("Reading…"))
         self._plots = [
             Plot(self._grid, _("pass rate"), lambda run: run.summary.pass_rate, phrases.percent, 1),
             Plot(self._grid, _("cost"), _billed, phrases.dollars),
@@ -56,7 +54,7 @@ class HistoryScreen(Page):
         yield self._grid
 
     def on_mount(self) -> None:
-        project, suite_id = self.shell.project, self._suite_id
+        project, suite_id = self.controller.project, self._suite_id
 
         def read() -> tuple[list[PastRun], list[str], list[Problem]]:
             past = history(project, suite_id)
@@ -76,14 +74,14 @@ class HistoryScreen(Page):
 
     def on_listing_selected(self) -> None:
         if (run := self._run) and (case_id := self._grid.current):
-            self.fetch(lambda: read_run(run.path), lambda stored: self.shell.open_trial(stored, case_id))
+            self.fetch(lambda: read_run(run.path), lambda stored: self.controller.open_trial(stored, case_id))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         return bool(self._run) if action in ("run", "compare", "pin") else super().check_action(action, parameters)
 
     def action_run(self) -> None:
         if run := self._run:
-            self.fetch(lambda: read_run(run.path), self.shell.open_run)
+            self.fetch(lambda: read_run(run.path), self.controller.open_run)
 
     def action_compare(self) -> None:
         if run := self._run:
@@ -105,7 +103,7 @@ class HistoryScreen(Page):
         self._grid.show(runs, case_ids)
         self.refresh_bindings()
         if problems:
-            self.tell(str(BenchError(*problems[:3])), warning=True)
+            self.toast(str(BenchError(*problems[:3])), warning=True)
 
     def _caption_lines(self) -> Iterator[Block | Text]:
         if run := self._run:

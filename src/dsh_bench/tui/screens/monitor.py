@@ -1,4 +1,4 @@
-"""A run's cases: live while it goes, and afterwards as they were stored."""
+"""Shows a run's cases: live while it goes, and afterwards as they were stored."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -16,16 +16,15 @@ from dsh_bench.reports.run import case_figures, trial_problems
 from dsh_bench.reports.trial import assertion_blocks
 from dsh_bench.results.scorecard import CaseResult
 from dsh_bench.results.store import Run
+from dsh_bench.runner.progress import LiveTrial, Progress
 from dsh_bench.runner.request import RunRequest
-from dsh_bench.tui.progress import LiveTrial, Progress
-from dsh_bench.tui.screens.page import Page
-from dsh_bench.tui.shell import Shell
-from dsh_bench.tui.spending import rerun_question
+from dsh_bench.tui.cost_warnings import rerun_question
+from dsh_bench.tui.screens.page import Controller, Page
 from dsh_bench.tui.text import outcome_cell
 from dsh_bench.tui.widgets.listing import Listing
-from dsh_bench.tui.widgets.meter import Meter
-from dsh_bench.tui.widgets.pager import Pager
-from dsh_bench.tui.widgets.rows import Cells, Column, Rows
+from dsh_bench.tui.widgets.pane import Pager
+from dsh_bench.tui.widgets.progress import ProgressPanel, run_name
+from dsh_bench.tui.widgets.table import Cells, Column, ListTable
 from dsh_bench.tui.widgets.transcript import Transcript
 from dsh_bench.tui.work import Work
 from dsh_bench.workflows.run import RunResult
@@ -36,7 +35,7 @@ class CaseRow(NamedTuple):
     case: CaseResult
 
 
-class Monitor(Page):
+class MonitorScreen(Page):
     ABOUT = _("The cursor follows the run until you move it. A finished case can be opened while the others go on.")
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("c", "compare", _("Compare"), tooltip=_("Compare this run with its baseline")),
@@ -47,60 +46,60 @@ class Monitor(Page):
         Binding("p", "pin", _("Pin"), tooltip=_("Pin this run as the baseline")),
     ]
 
-    def __init__(self, shell: Shell, subject: Work | Run) -> None:
-        super().__init__(shell, _("Run"))
+    def __init__(self, controller: Controller, subject: Work | Run) -> None:
+        super().__init__(controller, _("Run"))
         self.watched = subject if isinstance(subject, Work) else None
-        self._progress = subject.progress if isinstance(subject, Work) else Progress(runs=[subject])
-        self._meter = Meter(self._progress)
-        self._cases = Rows(_("Cases"), self._columns(), self._cells, self._words, id="cases")
+        self._progress = subject.progress if isinstance(subject, Work) else Progress(stored=[subject])
+        self._progress_panel = ProgressPanel(self._progress, self.watched)
+        self._cases = ListTable(_("Cases"), self._columns(), self._cells, self._search_text, id="cases")
         self._result = Pager(_("Result"), id="result")
         self._transcript = Transcript(_("Transcript"))
         self._transcript.empty = _("Waiting for the agent…") if self.watched else ""
         self._listed = 0
         self._state: object = None
-        self._described: object = None
+        self._shown_case: object = None
         self._followed: LiveTrial | None = None
         self._revision = -1
 
     def body(self) -> ComposeResult:
-        yield self._meter
+        yield self._progress_panel
         yield Container(Vertical(self._cases, self._result, id="lists"), self._transcript, id="panes")
 
     @property
     def _active(self) -> bool:
         return self.watched is not None and self.watched.active
 
-    def catch_up(self) -> None:
+    def update_from_work(self) -> None:
         progress, active = self._progress, self._active
         if progress.case_count != self._listed:
             self._list_cases()
-        super().catch_up()
+        super().update_from_work()
         self.set_class(active, "-live")
-        self._meter.update(active=active, notices=self._notices())
+        self._progress_panel.update()
         state = (active, progress.done, tuple(progress.live), self._listed, self.work_status)
         if state != self._state:
             self._state = state
             self._place_cursor()
             self.refresh_bindings()
         self._cases.refresh()
-        self._describe()
+        self._show_current_case()
 
     def on_resize(self) -> None:
-        self._described = None
-        self.catch_up()
+        self._shown_case = None
+        self.update_from_work()
 
     def on_listing_highlighted(self, event: Listing.Highlighted) -> None:
         if event.listing is self._cases:
-            self._describe()
+            self._show_current_case()
             self.refresh_bindings()
 
     def on_listing_selected(self) -> None:
         if (row := self._cases.current) and row.case.trials:
-            self.shell.open_trial(row.run, row.case.id)
-        elif row and self._progress.working_on(row.run, row.case.id):
+            self.controller.open_trial(row.run, row.case.id)
+        elif row and self._progress.live_trials_of(row.run, row.case.id):
             self._transcript.focus()
         else:
-            self.tell(_("This case has no finished trial yet."))
+            self.toast(_("This case has no finished trial yet."))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         match action:
@@ -109,7 +108,7 @@ class Monitor(Page):
             case "follow":
                 return self._active and self._cases.moved_by_user
             case "resume":
-                return not self.shell.busy and any(run.card.can_resume for run in self._progress.first_runs)
+                return not self.controller.busy and any(run.card.can_resume for run in self._progress.first_runs)
             case "compare" if self._active:
                 return self.watched is not None and self.watched.compared is not None
             case "compare" | "history" | "pin":
@@ -119,7 +118,7 @@ class Monitor(Page):
     def action_follow(self) -> None:
         self._cases.moved_by_user, self._followed = False, None
         self._place_cursor()
-        self._describe()
+        self._show_current_case()
         self.refresh_bindings()
 
     def action_resume(self) -> None:
@@ -129,11 +128,11 @@ class Monitor(Page):
         request = replace(own or RunRequest(suites=[suite], targets=[target]), resume=True)
         what = _("This goes on with the latest incomplete run of {suite} on {target}.", suite=suite, target=target)
         details = rerun_question(what, *(card.setup for card in cards))
-        self.ask(_("Resume?"), details, lambda: self.shell.start_run(request))
+        self.ask(_("Resume?"), details, lambda: self.controller.start_run(request))
 
     def action_compare(self) -> None:
         if self._active and self.watched and self.watched.compared:
-            self.shell.open_comparison(self.watched.compared)
+            self.controller.open_comparison(self.watched.compared)
             return
         if not (run := self._chosen_run()):
             return
@@ -141,13 +140,13 @@ class Monitor(Page):
         made = result.comparisons if isinstance(result, RunResult) else []
         own = [each for each in made if each.candidate is run] or [each for each in made if each.baseline is run]
         if own:
-            self.shell.open_comparison(own[0])
+            self.controller.open_comparison(own[0])
         else:
             self.compare_with_baseline(run.card.suite_id, run.files.scorecard)
 
     def action_history(self) -> None:
         if run := self._chosen_run():
-            self.shell.open_history(run.card.suite_id)
+            self.controller.open_history(run.card.suite_id)
 
     def action_pin(self) -> None:
         if run := self._chosen_run():
@@ -170,7 +169,7 @@ class Monitor(Page):
         alike: defaultdict[tuple[bool, str, str], list[CaseRow]] = defaultdict(list)
         for run in runs:  # A case's runs are listed together, and a confirmation's after the others.
             for case in run.card.cases:
-                alike[id(run) in self._progress.roles, run.card.suite_id, case.id].append(CaseRow(run, case))
+                alike[bool(self._progress.of(run).role), run.card.suite_id, case.id].append(CaseRow(run, case))
         self._cases.show([row for rows in alike.values() for row in rows])
 
     def _place_cursor(self) -> None:
@@ -178,29 +177,29 @@ class Monitor(Page):
         if self._cases.moved_by_user:
             return
         rows = enumerate(self._cases.items)
-        if live := next(iter(self._progress.live.values()), None):
+        if live := next(iter(self._progress.live), None):
             wanted = (index for index, (run, case) in rows if run is live.run and case.id == live.case_id)
         else:
             wanted = (index for index, (_run, case) in rows if not self._active and case.first("fail", "error"))
         self._cases.go_to(next(wanted, self._cases.cursor))
 
-    def _describe(self) -> None:
+    def _show_current_case(self) -> None:
         row, progress = self._cases.current, self._progress
-        own = progress.working_on(row.run, row.case.id) if row else []
-        if live := next(iter(own or progress.live.values()), None):
+        own = progress.live_trials_of(row.run, row.case.id) if row else []
+        if live := next(iter(own or progress.live), None):
             self._follow(live)
         described = None
         if row:  # A case with no trial yet shows the failures of the others, so it changes as they finish.
             others_done = None if row.case.trials else progress.done
             described = (id(row.case), len(row.case.trials), others_done, self._active)
-        if described == self._described:
+        if described == self._shown_case:
             return
-        self._described = described
-        self._result.retitle(row.case.id if row else _("Result"))
+        self._shown_case = described
+        self._result.set_title(row.case.id if row else _("Result"))
         self._result.show(self._result_blocks(row) if row else ())
         if row and not self._active and self.is_wide:
             trial = row.case.first("fail", "error", "pass")
-            self._transcript.retitle(_("Transcript of {case}", case=row.case.id))
+            self._transcript.set_title(_("Transcript of {case}", case=row.case.id))
             self.fetch(
                 lambda: row.run.artifacts(row.case.id, trial.number) if trial else None,
                 self._transcript.show,
@@ -213,8 +212,8 @@ class Monitor(Page):
             self._transcript.reset(_("Waiting for the agent…"))
             title = _("Live: {case}, trial {number}", case=live.case_id, number=live.number)
             if len(self._progress.runs) > 1:
-                title += f" · {self._progress.label(live.run)}"
-            self._transcript.retitle(title)
+                title += f" · {run_name(self._progress, live.run)}"
+            self._transcript.set_title(title)
         if live.revision != self._revision:
             self._revision = live.revision
             self._transcript.follow(list(live.entries.values()))
@@ -234,17 +233,9 @@ class Monitor(Page):
         for run in self._progress.first_runs:
             for case in run.card.cases:
                 if trial := case.first("fail", "error"):
-                    title = f"{phrases.word(trial.outcome)} {case.id} · {self._progress.label(run)}"
+                    title = f"{phrases.word(trial.outcome)} {case.id} · {run_name(self._progress, run)}"
                     yield Heading(title, 2, TONES[trial.outcome])
                     yield from trial_problems(trial)
-
-    def _notices(self) -> list[Line]:
-        if self._active:
-            return list(dict.fromkeys(self._progress.notices))[-2:]
-        if not self._progress.runs:
-            return [Line(_("The run did not start."), "warn")]
-        stopped = next((run.card for run in self._progress.first_runs if not run.card.complete), None)
-        return [Line(phrases.incomplete_sentence(stopped), "warn")] if stopped else []
 
     def _columns(self) -> list[Column]:
         return [
@@ -261,8 +252,8 @@ class Monitor(Page):
         ]
 
     def _state_cell(self, row: CaseRow) -> Line:
-        if live := self._progress.working_on(row.run, row.case.id):
-            if all(trial.waits_until for trial in live):
+        if live := self._progress.live_trials_of(row.run, row.case.id):
+            if all(trial.wait for trial in live):
                 return Line("· " + _("WAITING"), "warn")
             return Line("▶ " + _("RUNNING"))
         if self._active and not row.case.trials:
@@ -272,7 +263,7 @@ class Monitor(Page):
     def _cells(self, row: CaseRow) -> Cells:
         scripted = row.run.card.setup.scripted
         passed, time, steps, tokens, _cached, cost, _review = case_figures(row.case, scripted=scripted)
-        if live := self._progress.working_on(row.run, row.case.id):
+        if live := self._progress.live_trials_of(row.run, row.case.id):
             trials = row.case.trials
             seconds = sum(int(self._progress.clock() - each.since) for each in live)
             time = phrases.duration(seconds * 1000 + sum(trial.duration_ms for trial in trials))
@@ -282,7 +273,16 @@ class Monitor(Page):
                 tokens = phrases.tokens(count)
             if spent:
                 cost = phrases.cost(spent, scripted=scripted, judge_usd=sum(trial.judge_cost_usd for trial in trials))
-        return [self._state_cell(row), row.case.id, self._progress.label(row.run), passed, time, steps, tokens, cost]
+        return [
+            self._state_cell(row),
+            row.case.id,
+            run_name(self._progress, row.run),
+            passed,
+            time,
+            steps,
+            tokens,
+            cost,
+        ]
 
-    def _words(self, row: CaseRow) -> str:
+    def _search_text(self, row: CaseRow) -> str:
         return f"{self._state_cell(row).text} {row.case.id} {row.case.title} {row.run.card.setup.target}"

@@ -1,4 +1,4 @@
-"""One trial: its assertions, the agent's diff, its transcript and its metrics."""
+"""Shows one trial: its assertions, the agent's diff, its transcript and its metrics."""
 
 from collections.abc import Iterator
 from typing import ClassVar
@@ -7,6 +7,8 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container
+from textual.content import Content
+from textual.widgets import Tab, Tabs
 
 from dsh_bench.i18n import _, worded
 from dsh_bench.reports import phrases
@@ -16,14 +18,10 @@ from dsh_bench.reports.trial import assertion_blocks, log_blocks, metric_table, 
 from dsh_bench.results.artifacts import Artifacts
 from dsh_bench.results.scorecard import CaseResult, Trial
 from dsh_bench.results.store import Run
-from dsh_bench.tui.diff import diff_lines
-from dsh_bench.tui.screens.page import Page
-from dsh_bench.tui.shell import Shell
+from dsh_bench.tui.screens.page import Controller, Page
 from dsh_bench.tui.text import styled
-from dsh_bench.tui.widgets.banner import Banner
-from dsh_bench.tui.widgets.pager import Pager
-from dsh_bench.tui.widgets.pane import Pane
-from dsh_bench.tui.widgets.tab_bar import TabBar
+from dsh_bench.tui.widgets.bars import Banner
+from dsh_bench.tui.widgets.pane import Pager, Pane
 from dsh_bench.tui.widgets.transcript import Transcript
 
 _REPEATS_AROUND = 4
@@ -42,12 +40,14 @@ class TrialScreen(Page):
         Binding("y", "copy", _("Copy"), tooltip=_("Copy this trial as Markdown")),
     ]
 
-    def __init__(self, shell: Shell, run: Run, case: CaseResult, trial: Trial) -> None:
-        super().__init__(shell, f"{run.card.suite_id} · {phrases.run_label(run.card)}")
-        self._stored, self._case, self.trial = run, case, trial
+    def __init__(self, controller: Controller, run: Run, case: CaseResult, trial: Trial) -> None:
+        super().__init__(controller, f"{run.card.suite_id} · {phrases.run_label(run.card)}")
+        self._run, self._case, self.trial = run, case, trial
         names = [_("Assertions"), _("Changes"), _("Transcript"), _("Metrics")]
         titles = [f"{number} {name}" for number, name in enumerate(names, 1)]
-        self._heading, self._tabs = Banner(), TabBar(titles)
+        self._heading = Banner()
+        self._tabs = Tabs(*(Tab(Content(f" {title} "), id=f"tab-{index}") for index, title in enumerate(titles)))
+        self._tabs.can_focus = False
         self._assertions, self._changes = Pager(titles[0], id="assertions"), Pager(titles[1], id="changes")
         self._transcript, self._metrics = Transcript(titles[2]), Pager(titles[3], id="metrics")
         self._parts: list[Pane] = [self._assertions, self._changes, self._transcript, self._metrics]
@@ -60,8 +60,8 @@ class TrialScreen(Page):
     def on_mount(self) -> None:
         self._show()
 
-    def catch_up(self) -> None:
-        super().catch_up()
+    def update_from_work(self) -> None:
+        super().update_from_work()
         if self._repeats != len(self._case.trials):
             self._repeats = len(self._case.trials)
             self._heading.show(self._heading_lines())
@@ -69,35 +69,39 @@ class TrialScreen(Page):
 
     def on_descendant_focus(self) -> None:
         if isinstance(self.focused, Pane):
-            self._mark(self._parts.index(self.focused))
+            self._select_tab(self._parts.index(self.focused))
 
-    def on_tab_bar_chosen(self, event: TabBar.Chosen) -> None:
-        self.action_part(event.index)
+    def on_tabs_tab_activated(self) -> None:
+        self.action_part(self._active_part)  # Not the event's tab: a key may have chosen another since.
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         return len(self._case.trials) > 1 if action == "repeat" else super().check_action(action, parameters)
 
     def action_part(self, index: int) -> None:
-        self._mark(index)
+        self._select_tab(index)
         self.set_focus(self._parts[index])
 
     def action_pane(self, step: int) -> None:
-        self.action_part((self._tabs.current + step) % len(self._parts))
+        self.action_part((self._active_part + step) % len(self._parts))
 
     def action_repeat(self, step: int) -> None:
         self.trial = self._case.trials[(self._position + step) % len(self._case.trials)]
         self._show()
 
     def action_copy(self) -> None:
-        run, name, trial = self._stored, self._case.id, self.trial
+        run, name, trial = self._run, self._case.id, self.trial
         self.fetch(lambda: markdown(trial_report(name, trial, run.artifacts(name, trial.number))), self.copy)
+
+    @property
+    def _active_part(self) -> int:
+        return int(self._tabs.active.removeprefix("tab-") or 0)
 
     @property
     def _position(self) -> int:
         return [trial.number for trial in self._case.trials].index(self.trial.number)
 
-    def _mark(self, index: int) -> None:
-        self._tabs.choose(index)
+    def _select_tab(self, index: int) -> None:
+        self._tabs.active = f"tab-{index}"
         for part in self._parts:
             part.set_class(part is self._parts[index], "-current")
 
@@ -105,10 +109,12 @@ class TrialScreen(Page):
         trial = self.trial
         self._heading.show(self._heading_lines())
         self._assertions.show(_verdict_blocks(trial))
-        self._metrics.show(_metric_blocks(trial, scripted=self._stored.card.setup.scripted))
+        self._metrics.show(_metric_blocks(trial, scripted=self._run.card.setup.scripted))
 
         def read() -> tuple[Artifacts | None, Iterator[Text] | None]:
-            artifacts = self._stored.artifacts(self._case.id, trial.number)
+            from dsh_bench.tui.diff import diff_lines  # It loads Pygments, which the first screen does not need.
+
+            artifacts = self._run.artifacts(self._case.id, trial.number)
             diff = artifacts.diff(worded) if artifacts else ""
             return artifacts, diff_lines(diff) if diff else None
 

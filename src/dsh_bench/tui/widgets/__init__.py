@@ -1,1 +1,1 @@
-"""The parts of screens. They draw only the lines in view, and never read text as markup."""
+"""The widgets that screens are made of. They draw only the lines in view, and never read text as markup."""

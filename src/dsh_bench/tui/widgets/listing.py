@@ -1,4 +1,4 @@
-"""A list with a cursor."""
+"""Defines a list with a cursor, the base of the tables, the history grid and the transcript."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -50,7 +50,7 @@ class Listing(FilteredPane, Generic[Item]):
     def selectable(self, item: Item) -> bool:
         return True
 
-    def put(self, items: Sequence[Item], cursor: int) -> None:
+    def set_items(self, items: Sequence[Item], cursor: int) -> None:
         before, self.items = self.current, items
         self.virtual_size = Size(0, len(items) + self.HEADER_LINES if items else 1)
         self._set_cursor(cursor, 1)
@@ -75,10 +75,10 @@ class Listing(FilteredPane, Generic[Item]):
             self.post_message(self.Selected(self))
 
     def on_resize(self) -> None:
-        self._reveal()
+        self._scroll_to_cursor()
 
     def on_click(self, event: events.Click) -> None:
-        """A click moves the cursor, and a click on the cursor opens."""
+        """Move the cursor to the click, or open the item if the cursor is already there."""
         offset = event.get_content_offset(self)
         if offset is None or offset.y < self.HEADER_LINES:
             return
@@ -110,9 +110,9 @@ class Listing(FilteredPane, Generic[Item]):
         index = max(min(index, len(self.items) - 1), 0)
         nearest = (each for each in (index, index + direction, index - direction) if 0 <= each < len(self.items))
         self.cursor = next((each for each in nearest if self.selectable(self.items[each])), index)
-        self._reveal()
+        self._scroll_to_cursor()
 
-    def _reveal(self) -> None:
+    def _scroll_to_cursor(self) -> None:
         height = self.size.height - self.HEADER_LINES
         if height > 0:
             top = max(min(self.scroll_offset.y, self.cursor - 1), self.cursor - height + 1, 0)

@@ -1,6 +1,8 @@
-"""A trial's messages, tool calls and subagents, as a tree that folds."""
+"""Shows a trial's messages, tool calls and subagents as a tree that folds."""
 
 import json
+import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -13,22 +15,63 @@ from textual.binding import Binding, BindingType
 from dsh_bench.i18n import _, worded
 from dsh_bench.redaction import clip
 from dsh_bench.reports.blocks import Block, Code, Line, one_line
-from dsh_bench.reports.steps import ShownStep
+from dsh_bench.reports.steps import ShownStep, shown_steps
 from dsh_bench.reports.terminal import STYLES
 from dsh_bench.results.artifacts import Artifacts
 from dsh_bench.results.steps import relative, step_of
 from dsh_bench.results.trace import Entry
-from dsh_bench.tui.steps import Steps
 from dsh_bench.tui.text import block_lines, wrapped
 from dsh_bench.tui.widgets.listing import Listing
 
 RAW_KEY = Binding("R", "screen.raw", _("Raw"), tooltip=_("Switch between the steps and their raw text"))
 _BODY_CHARS = 20_000
-_MOST_PREVIEWED = 200
+_MAX_PREVIEWED_ENTRIES = 200
 """A transcript with no more entries than this previews them, if the pane has the room."""
 _PREVIEW_LINES = 4
-_SHORTEST_SUBJECT = 12
+_MIN_SUBJECT_WIDTH = 12
 _HEIGHT_FOR_PREVIEWS = 12
+_FILE_PATH = re.compile(r'"file_path":\s*"([^"]*)"')
+_MAX_EARLIER_CALLS = 30
+
+
+class StepCache:
+    """Works out how one trial's tool calls are shown, each when it is first drawn. The entries may grow."""
+
+    def __init__(self) -> None:
+        self._shown: dict[tuple[int, str | None], ShownStep] = {}
+        self._indexes: defaultdict[str, list[int]] = defaultdict(list)
+        """Where the calls on each file name are among the entries."""
+        self._indexed = 0
+
+    def shown(self, call: Entry, entries: Sequence[Entry]) -> ShownStep:
+        key = call.number, call.status
+        if key not in self._shown:
+            earlier = self._earlier_calls(call, entries) if call.tool in ("write", "edit") else []
+            self._shown[key] = shown_steps([*earlier, call])[call.number]
+        return self._shown[key]
+
+    def _earlier_calls(self, call: Entry, entries: Sequence[Entry]) -> list[Entry]:
+        """Return the calls that the diff depends on: those on its file, since the agent last saw the whole of it."""
+        for index in range(self._indexed, len(entries)):
+            if name := _file_name(entries[index]):
+                self._indexes[name].append(index)
+        self._indexed = len(entries)
+        indexes, path = self._indexes[_file_name(call)], step_of(call).subject
+        end = bisect_left(indexes, call.number, key=lambda index: entries[index].number)
+        found = []
+        for index in reversed(indexes[max(end - _MAX_EARLIER_CALLS, 0) : end]):
+            step = step_of(entries[index])
+            if step.subject == path and entries[index].status == "succeeded":
+                found.append(entries[index])
+                if step.kind == "write" or (step.kind == "read" and step.new):
+                    return found[::-1]
+        return []
+
+
+def _file_name(entry: Entry) -> str:
+    """Guess the name of the call's file with a regex, since parsing the arguments of every call takes too long."""
+    found = _FILE_PATH.search(entry.arguments)
+    return found[1].rpartition("/")[2] if found else ""
 
 
 class Row(NamedTuple):
@@ -53,7 +96,7 @@ class Transcript(Listing[Row]):
         self._folded: dict[int, bool] = {}
         """What the user chose, by entry number."""
         self._bodies: dict[tuple[int, str | None, bool], list[Text]] = {}
-        self._steps, self._is_raw = Steps(), False
+        self._steps, self._is_raw = StepCache(), False
         self._marked: int | None = None
         self._wrapped_at = 0
         self._high_enough_for_previews = False
@@ -68,14 +111,14 @@ class Transcript(Listing[Row]):
     def reset(self, empty: str) -> None:
         self.empty, self.moved_by_user = empty, False
         self._entries, self._folded, self._bodies, self._marked = (), {}, {}, None
-        self._steps = Steps()
-        self.put([], 0)
+        self._steps = StepCache()
+        self.set_items([], 0)
 
     def follow(self, entries: Sequence[Entry]) -> None:
         """Show a live trial. The cursor stays on the newest line, unless the user has moved it away."""
         at_end = self.cursor >= len(self.items) - 1
         self._entries = entries
-        self.put(rows := self._rows(), len(rows) if at_end else self.cursor)
+        self.set_items(rows := self._rows(), len(rows) if at_end else self.cursor)
 
     def toggle_raw(self) -> None:
         """Switch between the steps as an agent's own interface shows them, and the text that the model saw."""
@@ -126,8 +169,8 @@ class Transcript(Listing[Row]):
         return not self._folded.get(entry.number, entry.kind != "subagent")
 
     def _shows_body(self, entry: Entry) -> bool:
-        """Whether its body is drawn: unfolded, or as a preview where the user has not chosen and there is room."""
-        roomy = len(self._entries) <= _MOST_PREVIEWED and self._high_enough_for_previews
+        """Return whether its body is drawn: unfolded, or as a preview if the user has not chosen and there is room."""
+        roomy = len(self._entries) <= _MAX_PREVIEWED_ENTRIES and self._high_enough_for_previews
         previewed = roomy or entry.number == self._marked
         return entry.kind != "subagent" and not self._folded.get(entry.number, not previewed)
 
@@ -145,14 +188,14 @@ class Transcript(Listing[Row]):
 
     def _rebuild(self, number: int | None) -> None:
         rows = self._rows()
-        self.put(rows, next((index for index, row in enumerate(rows) if row.entry.number == number), 0))
+        self.set_items(rows, next((index for index, row in enumerate(rows) if row.entry.number == number), 0))
 
     def _rows(self) -> list[Row]:
         started = {entry.text for entry in self._entries if entry.kind == "subagent" and entry.text != entry.session}
         sessions: defaultdict[str | None, list[Entry]] = defaultdict(list)
         for entry in self._entries:
             sessions[entry.session if entry.session in started else None].append(entry)
-        previews, chosen = len(self._entries) <= _MOST_PREVIEWED, {self._marked, *self._folded}
+        previews, chosen = len(self._entries) <= _MAX_PREVIEWED_ENTRIES, {self._marked, *self._folded}
         rows: list[Row] = []
 
         def add(session: str | None, depth: int) -> None:
@@ -199,19 +242,19 @@ class Transcript(Listing[Row]):
 
 
 def _step_line(step: ShownStep, width: int) -> Text:
-    """The subject gives way, so that the remark stays in view in all but the narrowest pane."""
+    """Fit a step on one line. The subject is cut first, so that the remark stays in all but the narrowest pane."""
     verb = Text.assemble((f"{one_line(step.verb)} ", "bold red" if step.tone == "bad" else "bold cyan"))
     remark = Text.assemble((f"  {step.remark}" if step.remark else "", STYLES[step.tone] or "dim"))
     subject = Text(step.subject)
     room = width - verb.cell_len - remark.cell_len
-    if room < min(subject.cell_len, _SHORTEST_SUBJECT):
+    if room < min(subject.cell_len, _MIN_SUBJECT_WIDTH):
         return verb + subject
     subject.truncate(room, overflow="ellipsis")
     return verb + subject + remark
 
 
 def _changed_lines(diff: Code) -> Code:
-    """A preview has no room for the context."""
+    """Drop the context lines, for which a preview has no room."""
     return replace(diff, text="\n".join(line for line in diff.text.split("\n") if not line.startswith((" ", "@@"))))
 
 
@@ -234,7 +277,7 @@ def _raw_blocks(entry: Entry) -> Iterator[Block]:
 
 
 def _entries_of(artifacts: Artifacts) -> list[Entry]:
-    """The entries of the trace. A command agent leaves none, so its task and its answer stand in."""
+    """Return the entries of the trace. A command agent leaves none, so its task and its answer stand in."""
     if trace := artifacts.trace:
         flaw = [Entry(kind="notice", session="", number=-1, text=worded(trace.flaw))] if trace.flaw else []
         return [*trace.entries, *flaw]

@@ -1,4 +1,4 @@
-"""Help and the command palette, made from the bindings that apply now."""
+"""Builds the help and the command palette from the key bindings that apply now."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -29,7 +29,7 @@ def help_blocks(screen: Screen[Any], about: str) -> Iterator[Block]:
 
 
 def palette_commands(screen: Screen[Any]) -> Iterator[SystemCommand]:
-    """One command for each action of the screen and the app, however many keys it has."""
+    """Yield one command for each action of the screen and the app, however many keys it has."""
     app, titles = screen.app, set()
     for node, binding, _enabled, _tooltip in screen.active_bindings.values():
         title = binding.tooltip or binding.description

@@ -1,34 +1,37 @@
-"""Cases by runs."""
+"""Draws the grid of cases by runs, and the bar plots that line up with its columns."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import ClassVar
 
 from rich.cells import cell_len
 from rich.text import Text
 from textual.binding import Binding, BindingType
+from textual.strip import Strip
+from textual.widget import Widget
 
 from dsh_bench.i18n import _
 from dsh_bench.reports import phrases
 from dsh_bench.reports.blocks import TONES, one_line
 from dsh_bench.reports.terminal import STYLES
 from dsh_bench.results.history import PastRun
-from dsh_bench.tui.text import fit, joined
+from dsh_bench.results.scorecard import RunHead
+from dsh_bench.tui.text import BARS, fit, join_styled
 from dsh_bench.tui.widgets.listing import Listing
 
-_WIDEST_CELL = 24
-_LABEL_WIDTH = 20
+_MAX_CELL_WIDTH = 24
+_MIN_LABEL_WIDTH = 20
 """The least width of the case ids' column, since the plots above put their titles and scales there."""
 
 
-class Grid(Listing[str]):
-    """A row for each case id, and a column for each run. The cursor moves both ways."""
+class HistoryGrid(Listing[str]):
+    """Shows a row for each case id, and a column for each run. The cursor moves both ways."""
 
     HEADER_LINES = 1
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("left,h", "step(-1)", _("Older run"), show=False),
         Binding("right,l", "step(1)", _("Newer run"), show=False),
-        Binding("shift+left,H", "leap(-1)", _("A page of older runs"), show=False),
-        Binding("shift+right,L", "leap(1)", _("A page of newer runs"), show=False),
+        Binding("shift+left,H", "step_pages(-1)", _("A page of older runs"), show=False),
+        Binding("shift+right,L", "step_pages(1)", _("A page of newer runs"), show=False),
     ]
 
     def __init__(self, title: str, *, empty: str) -> None:
@@ -42,11 +45,11 @@ class Grid(Listing[str]):
 
     @property
     def label_width(self) -> int:
-        return min(max(self._longest_id + 2, _LABEL_WIDTH), self.line_width // 3)
+        return min(max(self._longest_id + 2, _MIN_LABEL_WIDTH), self.line_width // 3)
 
     @property
     def cell_width(self) -> int:
-        return max(min((self.line_width - self.label_width - 1) // max(len(self.runs), 1), _WIDEST_CELL), 2)
+        return max(min((self.line_width - self.label_width - 1) // max(len(self.runs), 1), _MAX_CELL_WIDTH), 2)
 
     @property
     def in_view(self) -> range:
@@ -68,14 +71,14 @@ class Grid(Listing[str]):
 
     def refilter(self) -> None:
         ids = [each for each in self._ids if self.filter_text in each.casefold()]
-        self.put(ids, ids.index(self.current) if self.current in ids else 0)
+        self.set_items(ids, ids.index(self.current) if self.current in ids else 0)
 
     def action_step(self, columns: int) -> None:
         self.column = max(min(self.column + columns, len(self.runs) - 1), 0)
         self.refresh()
         self.post_message(self.Highlighted(self))
 
-    def action_leap(self, pages: int) -> None:
+    def action_step_pages(self, pages: int) -> None:
         self.action_step(pages * len(self.in_view))
 
     def on_resize(self) -> None:
@@ -99,7 +102,7 @@ class Grid(Listing[str]):
             elif column == self.column:
                 title = "▼"
             pieces.append((title.center(width), "bold" if column == self.column else "dim"))
-        return joined(pieces)
+        return join_styled(pieces)
 
     def line(self, item: str) -> Text:
         pieces, width = [(fit(one_line(item), self.label_width - 1) + " ", "")], self.cell_width
@@ -117,4 +120,46 @@ class Grid(Listing[str]):
                 pieces += [(left, ""), (cell, f"{style} reverse bold"), (right, "")]
             else:
                 pieces.append((left + cell + right, style))
-        return joined(pieces)
+        return join_styled(pieces)
+
+
+class Plot(Widget):
+    """Draws a bar for each run that the grid has in view."""
+
+    ALLOW_SELECT = False
+
+    def __init__(
+        self,
+        grid: HistoryGrid,
+        title: str,
+        value: Callable[[RunHead], float | None],
+        phrase: Callable[[float], str],
+        top: float | None = None,
+    ) -> None:
+        """Without a `top`, the scale ends at the highest bar in view."""
+        super().__init__()
+        self._grid, self.title, self._value, self._phrase, self._top = grid, title, value, phrase, top
+
+    def render_line(self, y: int) -> Strip:
+        grid, height = self._grid, self.size.height
+        values = {column: self._value(grid.runs[column].outline) for column in grid.in_view}
+        top = self._top or max((value or 0 for value in values.values()), default=0)
+        scale = ""
+        if y == 0 and top:
+            scale = self._phrase(top)
+        elif y == height - 1 and top:
+            scale = self._phrase(0)
+        title = fit(self.title if y == 0 else "", max(grid.label_width - len(scale) - 1, 0))
+        pieces, width = [(f" {title}", "bold"), (f"{scale}{'┤' if scale else '│'}", "dim")], grid.cell_width
+        for column, value in values.items():
+            eighths = round((value or 0) / (top or 1) * height * len(BARS)) - (height - 1 - y) * len(BARS)
+            if eighths > 0:
+                symbol = BARS[min(eighths, len(BARS)) - 1]
+            elif y < height - 1:
+                symbol = " "
+            else:
+                symbol = "·" if value is None else "_"
+            bar = symbol * max(width * 2 // 3, 1)
+            pieces.append((bar.center(width), "magenta" if column == grid.column else "blue"))
+        line = join_styled(pieces)
+        return Strip(line.render(self.app.console)).adjust_cell_length(self.size.width).apply_style(self.rich_style)

@@ -1,4 +1,4 @@
-"""The form that starts a run."""
+"""Defines the form that starts a run."""
 
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
@@ -17,11 +17,11 @@ from dsh_bench.i18n import _
 from dsh_bench.reports.blocks import Line
 from dsh_bench.runner.request import RunRequest
 from dsh_bench.tui.text import label, problem_blocks
-from dsh_bench.tui.widgets.pager import Pager
+from dsh_bench.tui.widgets.pane import Pager
 
 
-class NewRun(ModalScreen[tuple[RunRequest, int] | None]):
-    """Its result is the request, and how many trials that makes."""
+class NewRunForm(ModalScreen[tuple[RunRequest, int] | None]):
+    """Asks what to run, and returns the request with its number of trials."""
 
     AUTO_FOCUS = "#start"
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -31,7 +31,7 @@ class NewRun(ModalScreen[tuple[RunRequest, int] | None]):
     ]
 
     def __init__(self, suites: Sequence[Suite], suite_id: str, targets: Mapping[str, str], target: str) -> None:
-        """`targets` has the label of each by its name."""
+        """`targets` maps each target's name to its label."""
         super().__init__()
         self._suites = {suite.id: suite for suite in suites}
         suite_options = [(label(" · ".join(dict.fromkeys([suite.id, suite.title]))), suite.id) for suite in suites]
@@ -56,7 +56,7 @@ class NewRun(ModalScreen[tuple[RunRequest, int] | None]):
 
     @on(Input.Changed)
     @on(Select.Changed)
-    def _check(self) -> tuple[RunRequest, int] | None:
+    def _validate(self) -> tuple[RunRequest, int] | None:
         suite, globs = self._suites[str(self._suite.value)], self._cases.value.replace(",", " ").split()
         try:
             if suite.problems:
@@ -75,5 +75,5 @@ class NewRun(ModalScreen[tuple[RunRequest, int] | None]):
     @on(Input.Submitted)
     @on(Button.Pressed)
     def _start(self) -> None:
-        if choice := self._check():
+        if choice := self._validate():
             self.dismiss(choice)

@@ -1,4 +1,4 @@
-"""What the user is told before anything that costs money. Where nothing does, there is nothing to ask."""
+"""Words the question that comes before anything that costs money. Where nothing does, there is no question."""
 
 from dsh_bench.cases.selection import catalog
 from dsh_bench.checks.judged import JudgedAssertion
@@ -32,7 +32,7 @@ def new_run_question(project: Project, request: RunRequest, trials: int) -> list
 
 
 def rerun_question(what: str, *setups: Setup) -> list[Block]:
-    """What to ask before a resume, a confirmation or `why`, which run what these setups recorded."""
+    """Return what to ask before a resume, a confirmation or `why`, which run what these setups recorded."""
     if all(setup.scripted and not setup.judge for setup in setups):
         return []
     lines = dict.fromkeys(f"{setup.target}: {phrases.setup_line(setup, route=False)}" for setup in setups)

@@ -1,0 +1,1 @@
+"""The commands. `cli/app.py` imports one of these modules only when a command in it is used."""

@@ -1,1 +1,0 @@
-"""What opens over a screen: questions, forms and things to read."""
