@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -14,8 +13,8 @@ from dsh_bench.cases.commits import LINK, Blob, Changes
 from dsh_bench.cases.model import Case
 from dsh_bench.errors import refuse
 from dsh_bench.files.git import git, is_partial
-from dsh_bench.files.overlay import Overlay
 from dsh_bench.files.tree import Tree, link_objection
+from dsh_bench.files.writer import FolderWriter
 from dsh_bench.i18n import _
 from dsh_bench.sandbox.folder_cache import FolderCache
 from dsh_bench.sandbox.scratch import Scratch
@@ -75,8 +74,7 @@ class _Writer:
         self._env = _NEUTRAL | {"GIT_ALTERNATE_OBJECT_DIRECTORIES": f'"{objects}"'}
         root.mkdir()
         self._git("init", "-q", "--template=", "--initial-branch=main", f"--object-format={object_format}")
-        (info := root / ".git/info").mkdir()
-        (info / "attributes").write_text("* -filter\n")
+        FolderWriter(root).write(".git/info/attributes", b"* -filter\n")
 
     def write_beside(self, files: Mapping[str, Blob], to: Path, own: Tree | None) -> Tree:
         """Some of the commit's files, and over them those of the case's own folder."""
@@ -87,7 +85,7 @@ class _Writer:
         self._git("checkout-index", f"--prefix={to}/", "-z", "--stdin", stdin=_lines(files), env=index)
         self._mend(files, to)
         if own:
-            Overlay(str(to), f"{to}.aside").lay(own)
+            own.copy_to(to)
         return Tree.read(to)
 
     def write_fixture(self) -> Tree:
@@ -116,15 +114,16 @@ class _Writer:
 
     def _mend(self, files: Mapping[str, Blob], folder: Path) -> list[str]:
         """Drop the links that lead outside, and fill in what Git LFS keeps. Returns the paths that it changed."""
+        writer = FolderWriter(folder)
         mended = []
         for path, blob in files.items():
             file = os.path.join(folder, path)
             if blob.mode == LINK:
                 if os.path.islink(file) and link_objection(folder, file, os.readlink(file)):
-                    os.unlink(file)
+                    writer.delete(path)
                     mended.append(path)
             elif os.path.getsize(file) < _POINTER_BYTES and (pointer := _POINTER.fullmatch(Path(file).read_bytes())):
-                shutil.copyfile(self._large_file(path, pointer[1].decode()), file)
+                writer.copy(path, self._large_file(path, pointer[1].decode()), os.stat(file).st_mode)
                 mended.append(path)
         return mended
 

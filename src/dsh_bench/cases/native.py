@@ -22,7 +22,8 @@ from dsh_bench.documents.reading import SUFFIXES, find_document, read_document
 from dsh_bench.documents.schema import Document, Names, Seconds, Text, invalid, validate
 from dsh_bench.documents.text import read_text
 from dsh_bench.errors import BenchError, Problem, refuse, suggest
-from dsh_bench.files.tree import Tree, is_inside
+from dsh_bench.files.tree import Tree
+from dsh_bench.files.writer import is_inside
 from dsh_bench.i18n import _
 
 _FOLDERS = ("fixture", "expect", "hidden", "solution", "mistake")

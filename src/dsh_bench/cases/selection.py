@@ -8,6 +8,7 @@ from pathlib import Path
 from dsh_bench.cases.commits import Repository
 from dsh_bench.cases.discovery import Catalog
 from dsh_bench.cases.model import Case, Suite
+from dsh_bench.compat.promptfoo_datasets import working_folder
 from dsh_bench.errors import BenchError, Problem, refuse, suggest
 from dsh_bench.files.tree import Tree
 from dsh_bench.i18n import _
@@ -18,8 +19,6 @@ def catalog(project: Project) -> Catalog:
     def shared_fixture(answers: set[Path]) -> Tree | None:
         if not project.promptfoo.cwd:
             return None
-        from dsh_bench.compat.promptfoo_datasets import working_folder
-
         # What makes up a target is stored with each run. Here, editing it would keep the baseline from running again.
         config, targets = project.promptfoo_folder, project.settings.targets.values()
         left_out = {*config.glob("candidate.*"), *(absolute(patch, config) for patch in project.promptfoo.patches)}

@@ -11,6 +11,7 @@ from dsh_bench.checks.base import Assertion, Failed, Submission, Unmeasured, quo
 from dsh_bench.checks.contents import first_differing_line, line_holding, locate, regular_file, whole_text
 from dsh_bench.checks.patterns import Pattern, matches
 from dsh_bench.documents.schema import NonEmptyText, OneOrMore, RelativePath, Words, confined_path, invalid
+from dsh_bench.files.ignore_rules import Patterns
 from dsh_bench.files.workspace import FileChange, Workspace
 from dsh_bench.i18n import _
 from dsh_bench.reasons import Reason, joined
@@ -132,10 +133,8 @@ def _ignore_line(pattern: str) -> str:
 def _glob(pattern: str) -> str:
     line = _ignore_line(pattern)
     if "[" in line:  # Only a range can be malformed, and the library is slow to load.
-        from pathspec import GitIgnoreSpec
-
         try:
-            GitIgnoreSpec.from_lines([line])
+            Patterns([line])
         except (ValueError, re.error):
             raise invalid(_("not a valid glob"), _("write it like src/**/*.py")) from None
     return pattern
@@ -171,11 +170,7 @@ class AllowedPaths(Assertion):
 
 
 def _matcher(globs: Iterable[str]) -> Callable[[str], bool]:
-    """The last glob that matches a path, or a folder above it, decides. In git, `**` would outrank a later `!tests`."""
-    from pathspec import GitIgnoreSpec
-
-    patterns = GitIgnoreSpec.from_lines(map(_ignore_line, globs)).patterns[::-1]
-    return lambda path: next((bool(pattern.include) for pattern in patterns if pattern.match_file(path)), False)
+    return Patterns(map(_ignore_line, globs)).match_in_order
 
 
 def _listed(changes: list[FileChange]) -> Reason:

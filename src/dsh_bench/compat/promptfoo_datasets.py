@@ -6,11 +6,10 @@ from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pathspec import GitIgnoreSpec
 from pydantic import Field
 
 from dsh_bench.cases.model import Case, Suite
@@ -25,6 +24,7 @@ from dsh_bench.documents.text import read_text
 from dsh_bench.documents.yaml_values import typed
 from dsh_bench.errors import BenchError, Problem, refuse, suggest
 from dsh_bench.files.digest import digest
+from dsh_bench.files.ignore_rules import ignored_on_disk
 from dsh_bench.files.tree import Tree
 from dsh_bench.i18n import _
 
@@ -205,13 +205,7 @@ def working_folder(folder: Path, project_root: Path, answers: Collection[Path]) 
     folder = folder.resolve()
     left_out = {path.resolve() for path in answers}
     top = next((each for each in (folder, *folder.parents) if (each / ".git").exists()), project_root)
-
-    @cache
-    def rules(directory: Path) -> list[tuple[Path, GitIgnoreSpec]]:
-        """Innermost first, since those decide."""
-        files = [file for name in (".gitignore", ".git/info/exclude") if (file := directory / name).is_file()]
-        own = [(directory, GitIgnoreSpec.from_lines(read_text(file).splitlines())) for file in files]
-        return own + (rules(directory.parent) if directory.parent.is_relative_to(top) and directory != top else [])
+    is_ignored = ignored_on_disk(top)
 
     def skip(relative: str, is_folder: bool) -> bool:
         path = folder / relative
@@ -219,8 +213,6 @@ def working_folder(folder: Path, project_root: Path, answers: Collection[Path]) 
             return True
         if is_folder and os.path.exists(path / "pyvenv.cfg"):
             return True
-        ending = "/" if is_folder else ""
-        verdicts = (spec.check_file(path.relative_to(base).as_posix() + ending) for base, spec in rules(path.parent))
-        return next((verdict.include for verdict in verdicts if verdict.include is not None), False)
+        return is_ignored(path, is_folder)
 
     return Tree.read(folder, skip)

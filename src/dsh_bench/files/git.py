@@ -12,7 +12,7 @@ from typing import NamedTuple
 from dsh_bench import limits
 from dsh_bench.errors import BenchError, refuse
 from dsh_bench.files.digest import whole_hash
-from dsh_bench.files.tree import is_inside
+from dsh_bench.files.writer import is_inside
 from dsh_bench.i18n import _
 
 _VERSIONS_SEARCHED = 30

@@ -5,8 +5,9 @@ import os
 import stat
 from contextlib import ExitStack
 
-from dsh_bench.files.tree import Tree, is_inside, remove
+from dsh_bench.files.tree import Tree
 from dsh_bench.files.workspace import Stamp, stamp_of
+from dsh_bench.files.writer import FolderWriter, is_inside, remove
 
 
 class LeavesWorkspace(Exception):
@@ -40,6 +41,7 @@ class Overlay:
 
     def lay(self, tree: Tree) -> None:
         """Lay a folder over the workspace, without writing through any link. Laying it again repairs it."""
+        writer = FolderWriter(self._root)
         for member in tree.members:
             to = os.path.join(self._root, member.path)
             present = stamp_of(to) if os.path.lexists(to) else None
@@ -50,12 +52,11 @@ class Overlay:
                 continue
             if member.path in self._displaced or not present:
                 self._displaced.setdefault(member.path, None)
-                remove(to)
             else:
                 os.makedirs(self._aside, exist_ok=True)
                 self._displaced[member.path] = kept = os.path.join(self._aside, str(len(self._displaced)))
                 os.rename(to, kept)
-            tree.copy_member(member, to)
+            tree.copy_member(member, writer)
             self._laid[member.path] = stamp_of(to)
 
     def _agent_version(self, path: str) -> str | None:

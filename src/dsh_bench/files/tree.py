@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -10,15 +10,15 @@ from typing import NamedTuple
 from dsh_bench import limits
 from dsh_bench.errors import BenchError, Problem, refuse
 from dsh_bench.files.digest import digest, file_hash, whole_hash
+from dsh_bench.files.writer import FolderWriter
+from dsh_bench.files.writer import is_inside as is_inside
+from dsh_bench.files.writer import remove as remove
 from dsh_bench.i18n import _
 
 BYTECODE = "__pycache__"
 CACHES = frozenset({BYTECODE, ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".DS_Store"})
 """What tools leave behind. One checkout has them and another does not."""
-_DEEPEST_BYTES = 400
 _SMALL_BYTES = limits.MB
-_CHUNK_BYTES = 1 << 17
-_BINARY = getattr(os, "O_BINARY", 0)
 
 
 class Member(NamedTuple):
@@ -62,17 +62,19 @@ class Tree:
     def files(self) -> list[Member]:
         return [member for member in self.members if not stat.S_ISDIR(member.mode)]
 
-    def copy_to(self, folder: str) -> None:
+    def copy_to(self, folder: str | Path) -> None:
+        """Copy everything into a folder, replacing what is in the way."""
+        writer = FolderWriter(os.path.realpath(folder))
         for member in self.members:
-            self.copy_member(member, f"{folder}/{member.path}")
+            self.copy_member(member, writer)
 
-    def copy_member(self, member: Member, to: str) -> None:
+    def copy_member(self, member: Member, writer: FolderWriter) -> None:
         if member.link is not None:
-            os.symlink(member.link, to)
+            writer.link(member.path, member.link)
         elif stat.S_ISDIR(member.mode):
-            os.mkdir(to)
+            writer.make_folder(member.path)
         else:
-            copy_file(f"{self.root}/{member.path}", to, member.mode)
+            writer.copy(member.path, f"{self.root}/{member.path}", member.mode)
 
     def digest(self) -> str:
         """The same on every checkout: blind to line ends, and to empty folders, which git does not keep."""
@@ -95,24 +97,6 @@ class Tree:
     def empty_folders(self) -> list[str]:
         parents = {member.path.rpartition("/")[0] for member in self.members}
         return [member.path for member in self.members if stat.S_ISDIR(member.mode) and member.path not in parents]
-
-
-def copy_file(source: str, to: str, mode: int) -> None:
-    """A regular file. `shutil.copyfile` makes twice the system calls, which shows in a tree of small files."""
-    reading = os.open(source, os.O_RDONLY | _BINARY)
-    try:
-        writing = os.open(to, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | _BINARY, 0o600)
-        try:
-            while data := os.read(reading, _CHUNK_BYTES):
-                while data:
-                    data = data[os.write(writing, data) :]
-        except OSError as error:
-            raise OSError(error.errno, error.strerror, to) from None
-        finally:
-            os.close(writing)
-    finally:
-        os.close(reading)
-    os.chmod(to, stat.S_IMODE(mode))
 
 
 def _walk(root: str, skip: Callable[[str, bool], bool] | None) -> Iterator[tuple[str, os.DirEntry[str]]]:
@@ -145,64 +129,3 @@ def link_objection(root: Path, path: str, link: str) -> Problem | None:
     if os.path.islink(os.path.realpath(path)):
         return Problem(path, _("the link is a loop"), hint)
     return None
-
-
-def is_inside(path: str, real_root: str) -> bool:
-    """Whether a path is the root or lies under it, once links are resolved."""
-    return (os.path.realpath(path) + os.sep).startswith(real_root + os.sep)
-
-
-def remove(path: str) -> None:
-    """Delete whatever is there, however deep or read-only. Links are never followed."""
-    if not os.path.isdir(path) or os.path.islink(path):
-        if os.path.lexists(path):
-            _unlink(path)
-        return
-    pending = [path]
-    while pending:
-        folder = pending[-1]
-        if len(os.fsencode(folder[len(path) :])) > _DEEPEST_BYTES:  # Hoist it before its paths get too long to use.
-            os.chmod(folder, stat.S_IRWXU)
-            os.chmod(path, stat.S_IRWXU)
-            pending[-1] = os.path.join(path, os.urandom(8).hex())
-            os.rename(folder, pending[-1])
-            continue
-        try:
-            inner = _empty_of_files(folder)
-        except PermissionError:
-            os.chmod(folder, stat.S_IRWXU)
-            inner = _empty_of_files(folder)
-        if inner:
-            pending += inner
-        else:
-            os.rmdir(pending.pop())
-
-
-def empty(folder: str, but: Collection[str] = ()) -> None:
-    os.chmod(folder, stat.S_IRWXU)
-    for name in os.listdir(folder):
-        if name not in but:
-            remove(os.path.join(folder, name))
-
-
-def _empty_of_files(folder: str) -> list[str]:
-    """Returns the folders that remain."""
-    folders = []
-    for entry in list(os.scandir(folder)):
-        if entry.is_dir(follow_symlinks=False):
-            folders.append(entry.path)
-        else:
-            _unlink(entry.path)
-    if folders:
-        os.chmod(folder, stat.S_IRWXU)
-    return folders
-
-
-def _unlink(path: str) -> None:
-    try:
-        os.unlink(path)
-    except PermissionError:
-        if os.name != "nt" or os.path.islink(path):
-            raise
-        os.chmod(path, stat.S_IWRITE)  # Windows will not delete a read-only file.
-        os.unlink(path)

@@ -12,8 +12,9 @@ from dsh_bench import limits
 from dsh_bench.files.digest import file_hash
 from dsh_bench.files.git import is_index, staged
 from dsh_bench.files.ignore_rules import IGNORE_FILE, IgnoreRules
-from dsh_bench.files.tree import BYTECODE, CACHES, Tree, remove
+from dsh_bench.files.tree import BYTECODE, CACHES, Tree
 from dsh_bench.files.watch import CLOCK_TICK_NS
+from dsh_bench.files.writer import FolderWriter, remove
 
 _NOT_WORK = CACHES | {".git"}
 _SMALL_FILE_BYTES = 65_536
@@ -148,10 +149,9 @@ class Workspace:
         """A starting file or link, as far as it is still known."""
         stamp = self._start[path]
         if stamp.link is not None:
-            os.symlink(stamp.link, to)
+            FolderWriter(self.root).link(to, stamp.link)
         elif (content := self.original(path, stamp.size)) is not None:
-            Path(to).write_bytes(content)
-            os.chmod(to, stat.S_IMODE(stamp.mode))
+            FolderWriter(self.root).write(to, content, stamp.mode)
 
     def started_as(self, path: str) -> str:
         """The path that this one led to in the fixture, where links are involved."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from dsh_bench.files.tree import remove
+from dsh_bench.files.writer import remove
 from dsh_bench.sandbox.scratch import Scratch
 
 T = TypeVar("T")

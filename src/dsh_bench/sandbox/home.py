@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from dsh_bench.files.tree import is_inside, remove
+from dsh_bench.files.writer import FolderWriter, is_inside, remove
 
 _GIT_IDENTITY = b"[user]\n\tname = dsh-bench\n\temail = dsh-bench@localhost\n"
 _USER_SITES = {".local/lib": "python*/site-packages", "Library/Python": "*/lib/python/site-packages"}
@@ -20,16 +20,15 @@ _START_UP_FILES += [
 
 def furnish_home(home: str) -> None:
     """A git identity, and a way to the packages of `pip install --user` that leaves the trial free to add its own."""
-    with open(os.path.join(home, ".gitconfig"), "wb", buffering=0) as file:
-        file.write(_GIT_IDENTITY)
+    writer = FolderWriter(home)
+    writer.write(".gitconfig", _GIT_IDENTITY)
     for base, pattern in _USER_SITES.items():
         real = os.path.expanduser(f"~/{base}")
         if not os.path.isdir(real):
             continue
         for site in glob.glob(pattern, root_dir=real):
-            folder = Path(home, base, site)
-            folder.mkdir(parents=True)
-            (folder / "user.pth").write_text(f"import site; site.addsitedir({os.path.join(real, site)!a})\n")
+            line = f"import site; site.addsitedir({os.path.join(real, site)!a})\n"
+            writer.write(f"{base}/{site}/user.pth", line.encode())
 
 
 def start_up_files(home: str) -> dict[str, bytes]:
@@ -49,11 +48,9 @@ def restore_start_up_files(home: str, files: Mapping[str, bytes]) -> None:
         if _is_waylaid(home, name):
             remove(os.path.join(home, Path(name).parts[0]))
         remove(os.path.join(home, name))
+    writer = FolderWriter(home)
     for name, content in files.items():
-        path = os.path.join(home, name)
-        os.makedirs(os.path.dirname(path), exist_ok=True)
-        with open(path, "wb") as file:
-            file.write(content)
+        writer.write(name, content)
 
 
 def _is_waylaid(home: str, name: str) -> bool:

@@ -13,8 +13,9 @@ from pathlib import Path
 from typing import IO, Any, Self
 
 from dsh_bench.files.overlay import Overlay
-from dsh_bench.files.tree import Tree, empty, remove
+from dsh_bench.files.tree import Tree
 from dsh_bench.files.workspace import Workspace
+from dsh_bench.files.writer import empty, remove
 from dsh_bench.sandbox.confinement import Confinement
 from dsh_bench.sandbox.home import furnish_home, restore_start_up_files, start_up_files
 from dsh_bench.sandbox.output import Finished, collect

@@ -14,7 +14,7 @@ import platformdirs
 from filelock import FileLock, Timeout
 
 from dsh_bench.errors import refuse
-from dsh_bench.files.tree import remove
+from dsh_bench.files.writer import remove
 from dsh_bench.i18n import _
 from dsh_bench.sandbox.processes import end_processes_under
 from dsh_bench.sandbox.visibility import TMP, git_folders

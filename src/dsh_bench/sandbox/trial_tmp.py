@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dsh_bench.files.tree import remove
+from dsh_bench.files.writer import remove
 from dsh_bench.sandbox.confinement import Confinement
 from dsh_bench.sandbox.visibility import TMP
 

@@ -4,6 +4,7 @@ import logging
 import os
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from dsh_bench.documents.schema import validate
@@ -11,8 +12,9 @@ from dsh_bench.documents.text import encoding_of
 from dsh_bench.errors import refuse
 from dsh_bench.files.contents import Contents, as_text
 from dsh_bench.files.python_layout import environments_in
-from dsh_bench.files.tree import Tree, is_inside
+from dsh_bench.files.tree import Tree
 from dsh_bench.files.watch import Watch
+from dsh_bench.files.writer import FolderWriter, LeavesFolder
 from dsh_bench.i18n import _
 from dsh_bench.redaction import MARK, Redactor
 from dsh_bench.results.snapshot import (
@@ -141,28 +143,27 @@ class Stage:
         return re.compile("|".join(patterns)) if patterns else None
 
     def _write(self) -> None:
-        (self.folder / "home").mkdir()
+        writer = FolderWriter(self.folder)
+        writer.make_folder("home")
         links: dict[Path, Path] = {}
         for part in self._files():
             copy = self._copy_of(part.name)
-            copy.parent.mkdir(parents=True, exist_ok=True)
             if part.kind == "link":
                 links[copy] = Path(os.path.relpath(self._copy_of(str(part.value)), copy.parent))
             else:
                 data = self._content(part)
                 text = as_text(data) if self._originals else None
-                copy.write_bytes(self.moved(text).encode() if text else data)
-                copy.chmod(0o755 if part.executable else 0o644)
+                writer.write(copy, self.moved(text).encode() if text else data, 0o755 if part.executable else 0o644)
         for root, original in self._copied.items():
             if os.path.isdir(original) and not self._copy_of(root).exists():  # An empty folder has no part.
-                self._copy_of(root).mkdir(parents=True)
+                writer.make_folder(self._copy_of(root))
         in_place = [*self.writable, *environments_in(self.project.root)]
         links |= {self._mirror(path): path for path in in_place}
         links |= {self._copy_of(name): path for name, path in self._linked.items() if name not in self.snapshot.roots}
         for link, to in links.items():  # Last, so that nothing is written through one.
-            if is_inside(str(link.parent), str(self.folder)) and not os.path.lexists(link):
-                link.parent.mkdir(parents=True, exist_ok=True)
-                link.symlink_to(to)
+            if not os.path.lexists(link):
+                with suppress(LeavesFolder):  # It lies in a folder that is linked already.
+                    writer.link(link, to)
 
     def _files(self) -> Iterator[Part]:
         for part in copied_parts(self.snapshot):

@@ -10,7 +10,6 @@ from dsh_bench.checks.base import Submission
 from dsh_bench.checks.command import how_it_ended, with_output
 from dsh_bench.files.git import exclude_from_git
 from dsh_bench.files.instructions import INSTRUCTION_FILES
-from dsh_bench.files.overlay import Overlay
 from dsh_bench.files.python_layout import import_roots
 from dsh_bench.files.tree import Tree
 from dsh_bench.reasons import Reason
@@ -40,7 +39,7 @@ def set_up(sandbox: Sandbox, case: Case, context: TrialContext) -> Fault | None:
     instructions = context.agent.stage.instructions(for_history=takes_all) if context.agent else None
     if instructions:
         fitting = _fitting(instructions, sandbox)
-        Overlay(sandbox.workspace.root, sandbox.new_private_folder()).lay(fitting)
+        fitting.copy_to(sandbox.workspace.root)
         exclude_from_git(sandbox.workspace.root, (member.path for member in fitting.files))
     if case.setup_line:
         finished = sandbox.run(case.setup_line, _SETUP_SECONDS)

@@ -43,7 +43,7 @@ def init(project: Project, suite_ids: Sequence[str] = ()) -> Initialized:
             result.kept.append(folder)
         else:
             folder.mkdir(parents=True)
-            Tree.read(BUILT_IN / suite_id).copy_to(str(folder))
+            Tree.read(BUILT_IN / suite_id).copy_to(folder)
             for file in [folder / "suite.yaml", *folder.glob("*/case.yaml")]:
                 text = schema_line(project, file.stem, file.parent) + file.read_text(encoding="utf-8")
                 file.write_text(text, encoding="utf-8")

@@ -12,6 +12,7 @@ from dsh_bench.cases.selection import catalog
 from dsh_bench.documents.reading import SUFFIXES
 from dsh_bench.documents.yaml_values import scalar
 from dsh_bench.errors import refuse
+from dsh_bench.files.writer import FolderWriter
 from dsh_bench.i18n import _
 from dsh_bench.settings.project import Project
 from dsh_bench.workflows.schemas import schema_line, write_schemas
@@ -107,9 +108,9 @@ class GrowingSuite:
         head = f"{schema_line(project, 'case', folder)}id: {scalar(case_id)}\n"
         project.suites_root.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".new-", dir=project.suites_root) as scratch:
+            writer = FolderWriter(Path(scratch).resolve() / case_id)
             for path, text in {**files, "case.yaml": head + files["case.yaml"]}.items():
-                (file := Path(scratch, case_id, path)).parent.mkdir(parents=True, exist_ok=True)
-                file.write_text(text, encoding="utf-8", errors="replace")
+                writer.write(path, text.replace("\n", os.linesep).encode(errors="replace"))
             self.folder.mkdir(exist_ok=True)
             Path(scratch, case_id).rename(folder)
         if self._is_new:

@@ -13,7 +13,7 @@ from pydantic import Field, ValidationError
 
 from dsh_bench.documents.text import write_atomically
 from dsh_bench.files.git import exclude_from_git
-from dsh_bench.files.tree import copy_file, is_inside
+from dsh_bench.files.writer import copy_file, is_inside
 from dsh_bench.results.record import Record
 from dsh_bench.sandbox.sandbox import Sandbox
 

@@ -5,7 +5,8 @@ import posixpath
 from collections.abc import Iterator
 from pathlib import Path
 
-from dsh_bench.files.tree import CACHES, empty, remove
+from dsh_bench.files.tree import CACHES
+from dsh_bench.files.writer import empty, remove
 from dsh_bench.sandbox.sandbox import Sandbox
 from dsh_bench.trial.prepare.installed import SHARED_IN_HOME
 

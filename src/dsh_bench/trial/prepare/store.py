@@ -20,7 +20,8 @@ from dsh_bench.checks.command import how_it_ended, with_output
 from dsh_bench.errors import Interrupted
 from dsh_bench.files.digest import digest
 from dsh_bench.files.manifests import is_requirements
-from dsh_bench.files.tree import Tree, remove
+from dsh_bench.files.tree import Tree
+from dsh_bench.files.writer import remove
 from dsh_bench.reasons import Reason
 from dsh_bench.sandbox.confinement import Confinement
 from dsh_bench.sandbox.processes import end_processes_under
