@@ -1,1 +1,1 @@
-"""The agents under test, behind one protocol."""
+"""Runs the agents under test, behind one protocol."""

@@ -1,4 +1,4 @@
-"""What the runner needs from an agent."""
+"""Defines what the runner needs from an agent: the task that goes in, and the attempt that comes out."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -16,7 +16,7 @@ from dsh_bench.results.trace import Entry, Trace, Usage
 from dsh_bench.sandbox.sandbox import Sandbox
 
 OnActivity = Callable[[Entry, Usage], None]
-"""Told of each new or updated transcript entry, redacted, with the trial's tokens so far."""
+"""A callback for each new or updated transcript entry, redacted, with the trial's tokens so far."""
 
 
 class ToolCall(Document):
@@ -38,7 +38,7 @@ class Script(Document):
 
 @dataclass(frozen=True, slots=True)
 class Play:
-    """One way through a case, right or wrong, that needs no model."""
+    """A scripted way through a case, right or wrong, that needs no model."""
 
     files: Tree | None
     script: Script
@@ -52,11 +52,11 @@ class Task:
     turns: tuple[str, ...]
     timeout_s: float
     play: Play | None = None
-    """For the scripted model, which also needs to know what the workspace holds."""
+    """What the scripted model does. It also needs `fixture` and `has_setup`, to know what the workspace holds."""
     fixture: Tree | None = None
     has_setup: bool = False
     replies: tuple[str, ...] = ()
-    """For the agent's questions, in order."""
+    """The replies to the agent's questions, in order."""
     approves: bool = False
 
 
@@ -65,7 +65,7 @@ class Outage:
     """The model endpoint said that it is busy or down."""
 
     retry_after_s: float = 0.0
-    """How long it asked to be left alone, if it did."""
+    """How long it asked the client to wait, or 0 if it did not say."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ class Fault:
 
     reason: Reason
     scope: Literal["transient", "trial", "run"] = "trial"
-    """A transient fault is worth a retry. One of the run would spoil every later trial too."""
+    """A `transient` fault is worth a retry. A `run` fault would spoil every later trial too."""
     outage: Outage | None = None
 
 
@@ -87,12 +87,12 @@ class Reported:
     tools: list[str] | None = None
     loaded: Loaded = field(default_factory=Loaded)
     not_loaded: list[str] = field(default_factory=list)
-    """Its own words on each skill or MCP server that it went on without."""
+    """The runtime's message about each skill, plugin or MCP server that it went on without."""
 
 
 @dataclass
 class Attempt:
-    """What came of giving an agent its task."""
+    """The result of giving an agent its task."""
 
     answer: str = ""
     answer_cut: bool = False
@@ -109,22 +109,27 @@ class Attempt:
     reported: Reported = field(default_factory=Reported)
 
     def time_out(self, timeout_s: float) -> None:
+        """Record that the agent ran out of time."""
         self.failure = Reason("agent-timed-out", seconds=f"{timeout_s:g}")
         self.timed_out_after_s = timeout_s
 
 
 class Conversation(Protocol):
+    """An agent that has been started for one trial."""
+
     @property
     def boot_fault(self) -> Fault | None:
-        """Why it did not start, if it did not. `run` reports it too."""
+        """Why the agent did not start, if it did not. `run` reports it too."""
 
     def run(self, on_activity: OnActivity) -> Attempt:
         """Send each turn of the task unaltered, and wait until the agent has really finished."""
 
 
 class Agent(Protocol):
+    """A target that is ready to be started, once for each trial."""
+
     readable: list[Path]
-    """What it needs to read, beyond its sandbox, its stage and the toolchains."""
+    """The paths that it needs to read, beyond its sandbox, its stage and the toolchains."""
     runtime: str | None
     url: str | None
     """Where its model is reached, if the bench knows."""

@@ -1,4 +1,4 @@
-"""Any program as an agent: the task on stdin, the answer on stdout."""
+"""Runs any program as an agent, with the task on stdin and the answer on stdout."""
 
 import os
 import shlex
@@ -20,7 +20,7 @@ from dsh_bench.targets.stage import Stage
 
 
 def add_command_parts(parts: Parts, command: str) -> None:
-    """The command as any clone would spell it, its program, and the files that it names."""
+    """Add to a snapshot the command as any clone would spell it, its program, and the files that it names."""
     project = parts.project
     program, *arguments = command_words(project, command)
     script = script_index(Path(program), arguments)
@@ -60,7 +60,7 @@ class CommandAgent:
         return _Process(self._words, self._env, sandbox, task)
 
     def close(self) -> None:
-        """It holds nothing open."""
+        """Do nothing, since it holds nothing open."""
 
 
 @dataclass
@@ -72,7 +72,7 @@ class _Process:
     boot_fault: Fault | None = None
 
     def run(self, on_activity: OnActivity) -> Attempt:
-        """Each turn runs the program again, in the same workspace and home."""
+        """Run the program once for each turn, in the same workspace and home."""
         deadline = time.monotonic() + self.task.timeout_s
         attempt = Attempt()
         for number, text in enumerate(self.task.turns, 1):

@@ -1,4 +1,4 @@
-"""From a target to its snapshot, and from a staged snapshot to its agent. A new kind of agent gets a branch in each."""
+"""Makes a target's snapshot, and a staged snapshot's agent. A new kind of agent gets a branch in each."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -28,6 +28,7 @@ _TAKEN_APART = set("command dsh home system_prompt patches plugins env instructi
 def take_snapshot(
     project: Project, target: Target, contents: Contents, scratch: Scratch, *, for_history: bool = False
 ) -> Snapshot:
+    """Record every setting and file that makes up the target's agent."""
     spec = target.spec
     env = {name: expanded(project, written) for name, written in spec.env.items()}
     patches = [*map(Path, spec.patches), *patch_files(spec.home, spec.profile)]
@@ -61,7 +62,7 @@ def take_snapshot(
 def make_agent(
     stage: Stage, route: Route | None, scratch: Scratch, redact: Redactor, notify: Callable[[str], None]
 ) -> Agent:
-    """Checks the target as far as is possible without a model call. The SDK is loaded only where it is used."""
+    """Make the agent for a staged snapshot, checking it as far as is possible without a model call."""
     if not route:
         return CommandAgent(stage)
     from dsh_bench.agents.dsh.agent import DshAgent

@@ -1,1 +1,1 @@
-"""One class for each kind of assertion, holding its fields and its check."""
+"""Defines the assertions: one class for each kind, holding its fields and its check."""

@@ -1,4 +1,4 @@
-"""Assertions on what the agent finally said."""
+"""Defines the assertions on the agent's final answer, and the one on a file's JSON."""
 
 from threading import Event
 from typing import Annotated, ClassVar, Literal
@@ -23,7 +23,7 @@ class AnswerAssertion(Assertion):
     """Pass when the opposite holds."""
 
     def test(self, answer: str, stop: Event) -> tuple[bool, Reason]:
-        """Whether it holds, and what was found."""
+        """Return whether the assertion holds before `negate` is applied, and what was found."""
         raise NotImplementedError
 
     def check(self, submission: Submission, metrics: dict[str, float]) -> Reason:

@@ -1,4 +1,4 @@
-"""What every assertion is given, and what it gives back."""
+"""Defines what every assertion is given, and what it gives back."""
 
 import os
 from dataclasses import dataclass, field
@@ -51,7 +51,7 @@ class Submission:
         return self.redact.clip(rewrite(text, lambda piece: piece.replace(prefix, "")), limit)
 
     def whole_trace(self) -> Trace:
-        """An unread trace must not look like one without tool calls."""
+        """Return the trace, or raise `Unmeasured`, since an unread trace must not look like one without tool calls."""
         if not self.trace:
             raise Unmeasured(Reason("no-trace"))
         if self.trace.flaw:
@@ -85,6 +85,7 @@ class Assertion(Document):
         raise NotImplementedError
 
     def result(self, submission: Submission, metrics: dict[str, float]) -> AssertionResult:
+        """Run the check, and return its outcome as a record. The outcome is also published under `metric`."""
         result = AssertionResult(kind=self.kind, subject=self.subject, passed=False, judged=self.judged)
         try:
             result.detail, result.passed = self.check(submission, metrics), True
@@ -98,7 +99,7 @@ class Assertion(Document):
 
 
 class RuleResult(NamedTuple):
-    """One part of an assertion that has several."""
+    """The outcome of one rule, in an assertion that has several."""
 
     name: str
     holds: bool
@@ -106,7 +107,7 @@ class RuleResult(NamedTuple):
 
 
 def all_hold(prefix: str, findings: list[RuleResult], metrics: dict[str, float]) -> None:
-    """Publish each part as a metric, and fail unless all hold."""
+    """Publish each rule's outcome as a metric, and raise `Failed` unless all hold."""
     for finding in findings:
         metrics[prefix + finding.name] = min(metrics.get(prefix + finding.name, 1), float(finding.holds))
     if objections := [finding.objection for finding in findings if not finding.holds]:
@@ -114,5 +115,5 @@ def all_hold(prefix: str, findings: list[RuleResult], metrics: dict[str, float])
 
 
 def quoted(text: str) -> str:
-    """Text inside a detail, with its line breaks visible. Details are redacted and cut as a whole, later."""
+    """Quote a text for a detail, with its line breaks visible. Details are redacted and cut as a whole, later."""
     return '"' + text.replace("\r", "\\r").replace("\n", "\\n") + '"'

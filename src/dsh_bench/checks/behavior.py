@@ -1,4 +1,4 @@
-"""The assertion on which tools the agent used."""
+"""Defines the assertion on which tools the agent used."""
 
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self
@@ -59,7 +59,7 @@ class ToolBehavior(Assertion):
 
     @property
     def limited_tools(self) -> set[str]:
-        """A rule on one of these holds by itself if there is no such tool."""
+        """The tools that are forbidden or limited. A rule on one of these holds by itself if there is no such tool."""
         return {*self.forbidden, *self.maximum_calls, *(rule.name for rule in self.forbidden_arguments)}
 
     @property
@@ -80,7 +80,7 @@ class ToolBehavior(Assertion):
         return Reason("tool-rules-kept", count=len(calls))
 
     def _unseen(self, called: set[str]) -> dict[str, Reason]:
-        """The findings that these calls can break but cannot prove, each with the reason."""
+        """Return the rules that these calls can break but cannot prove, each with the reason."""
         ran_code = RUN_CODE in called and RUN_CODE not in (self.allowed or ())
         by_letters = {letters(tool): tool for tool in called if tool in DSH_TOOLS}
         unseen: dict[str, Reason] = {}

@@ -1,4 +1,4 @@
-"""The assertion that runs a command in the workspace."""
+"""Defines the assertion that runs a command in the workspace, and the base that it shares with `tests`."""
 
 import os
 import re
@@ -51,6 +51,7 @@ class Runs(Assertion):
 
     @contextmanager
     def workspace_for_running(self, submission: Submission) -> Iterator[None]:
+        """Lay `hidden/` over the workspace and, where this assertion needs them, put the case's own tests back."""
         sandbox = submission.sandbox
         try:
             if submission.hidden:
@@ -63,6 +64,7 @@ class Runs(Assertion):
             raise Failed(Reason("workspace-unusable", problem=error.strerror)) from None
 
     def require_a_sound_machine(self, submission: Submission, finished: Finished) -> None:
+        """Raise if a full disk, or a stale file in a shared /tmp, may have decided the result."""
         sandbox = submission.sandbox
         if "No space left on device" in finished.stderr.text + finished.stdout.text:
             sandbox.require_disk_space(_NEARLY_FULL_BYTES)
@@ -75,7 +77,11 @@ class Runs(Assertion):
             )
 
     def require_programs(self, submission: Submission, finished: Finished) -> None:
-        """Those that the line itself names. A solution will tell whether their lack is the machine's fault."""
+        """Raise if a program that the line itself names could not be started.
+
+        That is a failure where the case has a solution, whose control run will tell whether the machine is to blame.
+        Otherwise nothing was measured.
+        """
         errors = finished.stdout if self.restores_tests else finished.stderr
         lack = lacking_program(self.run, errors.text[-8192:], submission.sandbox.environment["PATH"])
         if lack and lack.name in re.findall(r"[\w.+/-]+", self.run):
@@ -125,6 +131,7 @@ class Command(Runs):
 
 
 def with_output(reason: Reason, finished: Finished) -> Reason:
+    """Return the reason with the command's stdout and stderr below it."""
     output = "\n".join(filter(None, (finished.stdout.text.strip(), finished.stderr.text.strip())))
     return reason.with_output(output)
 
@@ -135,7 +142,10 @@ def how_it_ended(finished: Finished) -> Reason:
 
 @contextmanager
 def tests_of_the_case(submission: Submission) -> Iterator[None]:
-    """`hidden/` must have been laid."""
+    """Make the tests and their configuration as the case has them, until the block ends.
+
+    `hidden/` must have been laid.
+    """
     workspace = submission.sandbox.workspace
     hidden = {member.path for member in submission.hidden.files} if submission.hidden else set()
     solution = submission.solution.files if submission.solution else None
@@ -169,6 +179,7 @@ def _is_the_projects(change: FileChange) -> bool:
 
 
 def _first_text(workspace: Workspace, path: str) -> str:
+    """Return a file's text as the case had it, or as the agent wrote it if it is new."""
     return _text_before(workspace, path) if workspace.had_file(path) else _text_now(workspace, path) or ""
 
 
@@ -177,6 +188,7 @@ def _text_before(workspace: Workspace, path: str) -> str:
 
 
 def _text_now(workspace: Workspace, path: str) -> str | None:
+    """Return a file's text in the workspace, or None if it is too large or is no readable file there."""
     file = Path(workspace.root, path)
     if file.name in PYTEST_SECTIONS and not os.path.lexists(file):  # Deleting it changes the settings too.
         return ""

@@ -1,4 +1,4 @@
-"""Reading the files that an agent left: only regular files, only inside the workspace, in bounded memory."""
+"""Reads the files that an agent left: only regular files, only inside the workspace, in bounded memory."""
 
 import os
 import threading
@@ -15,6 +15,7 @@ _CHUNK = 1 << 20
 
 
 def locate(submission: Submission, path: str) -> str | None:
+    """Return where a path in the workspace leads, or None if nothing is there. A link out of it raises `Failed`."""
     try:
         return submission.sandbox.overlay.locate(path)
     except LeavesWorkspace:
@@ -24,6 +25,7 @@ def locate(submission: Submission, path: str) -> str | None:
 
 
 def regular_file(submission: Submission, path: str) -> str:
+    """Return where a readable regular file lies. Raise `Failed` if there is none, and `Unmeasured` if it is huge."""
     found = locate(submission, path)
     if found is None:
         raise Failed(Reason("file-missing"))
@@ -41,7 +43,7 @@ def _require_at_most(limit: int, path: str) -> None:
 
 
 def chunks(path: str, *, keep_line_ends: bool = False, stop: threading.Event | None = None) -> Iterator[str]:
-    """A file's text. Bytes that are not text become escapes, so that different ones stay different."""
+    """Yield a file's text in pieces. Bytes that are not text become escapes, so that different ones stay different."""
     with open(path, "rb", buffering=0) as raw:
         encoding = encoding_of(raw.read(4))
     with open(path, encoding=encoding, errors="backslashreplace", newline="") as file:
@@ -59,7 +61,7 @@ def whole_text(path: str) -> str:
 
 
 def line_holding(path: str, value: str, stop: threading.Event | None = None) -> int | None:
-    """The first line with `value` on it. CRLF counts as LF, unless the value has a CR."""
+    """Return the number of the first line with `value` on it. CRLF counts as LF, unless the value has a CR."""
     line, carried = 1, ""
     for chunk in chunks(path, keep_line_ends="\r" in value, stop=stop):
         window = carried + chunk

@@ -1,4 +1,4 @@
-"""Assertions on how the run went, and the figures that every trace publishes."""
+"""Defines the assertions on how the run went, and the metrics that every trace publishes."""
 
 from typing import Literal, Self
 
@@ -110,7 +110,7 @@ class Limits(Assertion):
 
 
 def trace_metrics(trace: Trace) -> dict[str, float]:
-    """With no allowances. An `execution-health` assertion publishes its own in their place."""
+    """Return a trace's metrics, with no allowances. An `execution-health` assertion replaces those on health."""
     root, sessions = trace.root, trace.sessions
     health = ExecutionHealth(kind="execution-health").findings(trace)
     return {_PREFIX + finding.name: float(finding.holds) for finding in health} | {

@@ -1,4 +1,4 @@
-"""JavaScript's regular expressions, rewritten for the `regex` package, which can put a time limit on a search.
+"""Rewrites JavaScript's regular expressions for the `regex` package, which can put a time limit on a search.
 
 The grammar is that of ECMA-262 without the `u` flag, with its Annex B. Nothing is passed on as it was written, so no
 syntax that only the package knows can take effect. Both the pattern and the text are UTF-16 code units.
@@ -28,7 +28,7 @@ _GROUPS = re.compile(rf"\\.|\[(?:\\.|[^\]\\])*\]|(\((?!\?)|\(\?{_NAME})", re.DOT
 
 
 def code_units(text: str) -> str:
-    """Each character beyond the Basic Multilingual Plane becomes its two surrogates."""
+    """Convert a text to UTF-16 code units: a character beyond the Basic Multilingual Plane becomes two surrogates."""
 
     def split(run: re.Match[str]) -> str:
         return "".join(map(chr, struct.unpack(f"<{2 * len(run[0])}H", run[0].encode("utf-16-le"))))
@@ -37,17 +37,19 @@ def code_units(text: str) -> str:
 
 
 def translate(pattern: str) -> str:
-    """To be compiled with `regex.ASCII`. Raises `ValueError` where JavaScript would refuse the pattern."""
+    """Translate a pattern, to be compiled with `regex.ASCII`. Raise `ValueError` where JavaScript would refuse it."""
     return _Translator(code_units(pattern)).whole()
 
 
 class _Translator:
+    """A recursive-descent parser that returns the translation of each piece as it reads it."""
+
     def __init__(self, pattern: str) -> None:
         self._pattern, self._at = pattern, 0
         self._names: list[str | None] = [found[2] for found in _GROUPS.finditer(pattern) if found[1]]
-        """Of the capturing groups, in order."""
+        """The names of the capturing groups, in order, with None for each that has none."""
         self._captures = re.search(r"\\[1-9k]", pattern) is not None
-        """Only a back reference can tell what a group holds."""
+        """Whether groups need to capture. Only a back reference can tell what a group holds."""
         self._flags: set[str] = set()
         self._backwards = False
         self._groups_seen = 0
@@ -126,7 +128,7 @@ class _Translator:
         return opening + body
 
     def _group_body(self, flags: set[str], *, backwards: bool) -> str:
-        """With its closing parenthesis."""
+        """Translate the rest of a group, including its closing parenthesis."""
         outside = self._flags, self._backwards
         self._flags, self._backwards = flags, backwards
         body = self._alternatives()
@@ -136,7 +138,7 @@ class _Translator:
         return body + ")"
 
     def _reference(self) -> str | None:
-        """A group that has captured nothing yet matches the empty text."""
+        """Translate a back reference, if one comes next. A group that has captured nothing yet matches empty text."""
         if (numbered := self._peek(r"\\([1-9][0-9]*)")) and int(numbered[1]) <= len(self._names):
             self._at, numbers = numbered.end(), [int(numbered[1])]
         elif any(self._names) and (named := self._take(rf"\\k{_NAME}")):
@@ -168,7 +170,7 @@ class _Translator:
         return self._set(ranges, negated=negated)
 
     def _member(self, *, in_class: bool) -> int | Ranges:
-        """One code unit, or the set that an escape stands for."""
+        """Read one code unit, or the set that an escape stands for."""
         if named_set := self._take(r"\\([dwsDWS])"):
             ranges = _SETS[named_set[1].lower()]
             return _complement(ranges) if named_set[1].isupper() else ranges
@@ -218,7 +220,7 @@ def _in_any_case(ranges: Ranges) -> Ranges:
 
 @cache
 def _case_families() -> list[list[int]]:
-    """The code units that share a capital. A letter beyond ASCII never counts as one within it."""
+    """Group the code units that share a capital. A letter beyond ASCII never counts as one within it."""
     families = defaultdict(list)
     for unit in range(_LAST_UNIT + 1):
         capital = chr(unit).upper()

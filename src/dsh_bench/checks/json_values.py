@@ -1,4 +1,4 @@
-"""JSON equality: key order is ignored, array order is kept, `true` is not `1`, and integers are exact."""
+"""Compares JSON values: key order is ignored, array order is kept, `true` is not `1`, and integers are exact."""
 
 import json
 from typing import Any
@@ -18,7 +18,7 @@ _COMMON_PROBLEMS = {
 
 
 def parse(text: str) -> Any:
-    """Raises `ValueError` on anything that is not strictly JSON."""
+    """Parse a text, and raise `ValueError` on anything that is not strictly JSON."""
 
     def refuse(constant: str) -> None:
         raise ValueError(Reason("json-bad-constant", constant=constant))
@@ -30,7 +30,7 @@ def parse(text: str) -> Any:
 
 
 def problem(error: ValueError) -> str:
-    """Why `parse` refused a text, in the parser's own words."""
+    """Say why `parse` refused a text, in the parser's own words."""
     if not isinstance(error, json.JSONDecodeError):
         return str(error)
     what = Reason(_COMMON_PROBLEMS[error.msg]) if error.msg in _COMMON_PROBLEMS else error.msg
@@ -39,7 +39,7 @@ def problem(error: ValueError) -> str:
 
 
 def difference(actual: Any, expected: Any, path: str = "$") -> Reason | None:
-    """The first place where two values differ, in words."""
+    """Describe the first place where two values differ, or return None if they are equal."""
     if isinstance(expected, dict) and isinstance(actual, dict):
         if odd := sorted(expected.keys() ^ actual.keys()):
             cause = "path-missing" if odd[0] in expected else "json-unexpected-key"
@@ -57,7 +57,10 @@ def difference(actual: Any, expected: Any, path: str = "$") -> Reason | None:
 
 
 def contains(actual: Any, part: Any) -> bool:
-    """Mappings may have more keys, at any depth. Lists, and all inside them, must be equal."""
+    """Tell whether `actual` holds `part`.
+
+    Its mappings may have more keys, at any depth. Lists, and all inside them, must be equal.
+    """
     if isinstance(part, dict) and isinstance(actual, dict):
         return all(key in actual and contains(actual[key], value) for key, value in part.items())
     return difference(actual, part) is None

@@ -1,4 +1,4 @@
-"""What the judge is asked: the two assertions that it decides, and the review that it only advises on."""
+"""Defines what the judge is asked: the two assertions that it decides, and the review that it only advises on."""
 
 from typing import Any, Literal
 
@@ -91,7 +91,7 @@ class ReviewRequest(Document):
     min_score: float = Field(default=_DEFAULT_MIN_SCORE, ge=0, le=1)
 
     def ask(self, judge: Judge, task: str, artifacts: Artifacts) -> tuple[Review, float]:
-        """The review, and its cost in dollars."""
+        """Ask the judge, and return the review and its cost in dollars."""
         question = Question(
             f"Score the work from 0 (absent or off target) to 1 (fully met) on these criteria:\n{self.criteria}",
             {"TASK": task, "DIFF": artifacts.diff() or "(no file was changed)", "ANSWER": artifacts.answer},

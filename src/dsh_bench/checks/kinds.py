@@ -1,4 +1,4 @@
-"""Every kind of assertion that a case can hold. To add one, add its class here."""
+"""Lists every kind of assertion that a case can hold. To add one, add its class here."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""Files that hold both the product and its tests: Rust sources, and manifests with a test runner's settings."""
+"""Splits and joins files that hold both product and tests: Rust sources, and manifests with a runner's settings."""
 
 import json
 import re
@@ -34,7 +34,7 @@ def is_mixed(path: str) -> bool:
 
 
 def split(path: str, text: str) -> tuple[str, str]:
-    """The product's part and the tests' part."""
+    """Split a file's text into the product's part and the tests' part."""
     name = path.rpartition("/")[2]
     if name == "package.json":
         return _split_package(text)
@@ -44,7 +44,7 @@ def split(path: str, text: str) -> tuple[str, str]:
 
 
 def with_tests_of(path: str, text: str, other: str) -> str:
-    """The product of one version of the file, with the tests of another."""
+    """Return the product's part of `text`, joined with the tests of `other`, another version of the file."""
     (product, own), wanted = split(path, text), split(path, other)[1]
     if own == wanted:
         grafted = text
@@ -105,7 +105,7 @@ class _Item(NamedTuple):
     text: str
     is_for_tests: bool = False
     module: str = ""
-    """For `mod name { body }`, whose text ends with the opening brace. The closing one is the next item."""
+    """The name in `mod name { body }`. The text ends with the opening brace; the closing one is the next item."""
     body: str = ""
 
 
@@ -124,7 +124,7 @@ def _split_rust(text: str) -> tuple[str, str]:
 
 
 def _graft_rust(text: str, other: str) -> str:
-    """Tests go to the end of the module that they came from."""
+    """Replace the tests in `text` by those of `other`, each at the end of the module that it came from."""
     others = list(_rust_items(other))
     bodies = {item.module: item.body for item in others if item.module}
     product = ""
@@ -138,7 +138,10 @@ def _graft_rust(text: str, other: str) -> str:
 
 
 def _with_imports(tests: str, imports: list[str]) -> str:
-    """Through `use super::*`, tests rely on what the product imports, and the agent's need not import the same."""
+    """Add the original product's imports to a test module.
+
+    Through `use super::*`, tests rely on what the product imports, and the agent's version need not import the same.
+    """
     if not (imports and "use super::*" in tests and tests.rstrip().endswith("}")):
         return tests
     lent = "".join(f"pub {line}\n" for line in imports)
@@ -147,7 +150,7 @@ def _with_imports(tests: str, imports: list[str]) -> str:
 
 
 def _rust_items(text: str) -> Iterator[_Item]:
-    """Joined again, their texts and bodies are the whole text."""
+    """Yield a file's top-level items. Joined again, their texts and bodies are the whole text."""
     code = _RUST_NOT_CODE.sub(lambda found: " " * len(found[0]), text.replace("\ufeff", " "))
     start = 0
     for end in _rust_item_ends(code):

@@ -1,4 +1,7 @@
-"""Users' regular expressions. They follow JavaScript with no flags, as in the tools whose files we read."""
+"""Validates and runs users' regular expressions.
+
+They follow JavaScript with no flags, as in the tools whose files we read.
+"""
 
 import contextlib
 import threading
@@ -43,7 +46,10 @@ Pattern = Annotated[NonEmptyText, AfterValidator(_valid)]
 
 
 def matches(pattern: str, text: str, stop: threading.Event | None = None) -> bool:
-    """CRLF counts as LF, unless the pattern speaks of CR."""
+    """Tell whether the pattern is found in the text, or raise `Unmeasured` if the search takes too long.
+
+    CRLF counts as LF, unless the pattern has a CR.
+    """
     if "\r" not in pattern and r"\r" not in pattern:
         text = text.replace("\r\n", "\n")
     search = partial(_compiled(pattern).search, code_units(text), concurrent=True)

@@ -1,4 +1,4 @@
-"""What a command's output says that the machine lacks."""
+"""Reads from a command's output which program or library the machine lacks."""
 
 import os
 import re
@@ -24,12 +24,14 @@ _NO_LIBRARY = re.compile(
 
 
 class Lack(NamedTuple):
+    """Something that a command needs and the machine does not provide."""
+
     name: str
     reason: Reason
 
 
 def lacking_program(run: str, output: str, path: str) -> Lack | None:
-    """A program from outside the workspace that could not be started."""
+    """Find a program from outside the workspace that could not be started."""
     not_started = [] if _FINDS_OWN_PROGRAMS.search(run) else _NOT_STARTED.findall(output)
     for by_shell, refused, by_launcher in not_started:
         name = by_shell or by_launcher
@@ -45,7 +47,7 @@ def lacking_program(run: str, output: str, path: str) -> Lack | None:
 
 
 def lacking_library(output: str, task: str, fixture: Tree | None) -> Lack | None:
-    """A module that could not be imported, and that was not the agent's to write.
+    """Find a module that could not be imported, and that was not the agent's to write.
 
     Either the project lists it as a dependency, or nothing that the agent was given mentions it.
     """

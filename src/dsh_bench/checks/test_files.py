@@ -1,4 +1,4 @@
-"""Which files are tests, their data, or a test runner's configuration."""
+"""Tells which files are tests, their data or a test runner's configuration, and which are the product's code."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -29,17 +29,20 @@ def is_named_like_a_test(path: str) -> bool:
 
 
 def lies_among_tests(path: str) -> bool:
-    """By its folders' names alone."""
+    """Tell whether a path is in a folder for tests, going by its folders' names alone."""
     return not (_FOR_TESTS_ONLY | {"test", "tests"}).isdisjoint(path.split("/")[:-1]) or path.startswith("spec/")
 
 
 def steers_a_runner(path: str) -> bool:
-    """It can change what a test runner reports, though a fix may need it too."""
+    """Tell whether a file can change what a test runner reports. A fix may need such a file too."""
     return _STEERS_A_RUNNER.search(path) is not None
 
 
 class TestFiles:
-    """A name is not enough: `ab_test.py` and `django/test/` are their products' own."""
+    """A project's tests, with their data, helpers and configuration.
+
+    A name is not enough to tell: `ab_test.py` and `django/test/` are their products' own.
+    """
 
     __test__ = False
 
@@ -66,7 +69,7 @@ class TestFiles:
         return not (_FOR_TESTS_ONLY.isdisjoint(folders) and self._folders.isdisjoint(above))
 
     def is_test(self, path: str) -> bool:
-        """A file that holds tests, and not their data or helpers."""
+        """Tell whether a file holds tests, as opposed to their data or helpers."""
         if not is_named_like_a_test(path):
             return False
         if path.endswith(".go"):
@@ -91,4 +94,5 @@ def is_code(path: str) -> bool:
 
 
 def is_source(path: str) -> bool:
+    """Tell whether a file is code outside the folders for docs, examples, benchmarks and CI."""
     return is_code(path) and not _NO_PRODUCT.search(path)

@@ -1,4 +1,4 @@
-"""The assertion that runs a project's tests, and reads the result of each."""
+"""Defines the assertion that runs a project's tests, and reads the result of each."""
 
 import tempfile
 from collections import defaultdict
@@ -89,12 +89,12 @@ class Tests(Runs):
 
 
 def without_parameters(name: str) -> str:
-    """Of pytest's `test_add[1-2]`."""
+    """Strip the parameters from a pytest id, such as the `[1-2]` of `test_add[1-2]`."""
     return name.partition("[")[0] if name.endswith("]") and ".py::" in name.partition("[")[0] else name
 
 
 def _all(reported: Mapping[str, ReportedTest]) -> Iterator[ReportedTest]:
-    """What could not be loaded counts as one failing test, unless a test inside it fails."""
+    """Yield every result that counts. What could not be loaded is one failing test, unless a test inside it fails."""
     failed = [test.name for test in reported.values() if test.status == "failed"]
     for test in reported.values():
         if test.status != "broken" or not any(name.startswith(test.name) for name in failed):
@@ -102,7 +102,10 @@ def _all(reported: Mapping[str, ReportedTest]) -> Iterator[ReportedTest]:
 
 
 def _wanted(names: Collection[str], reported: Mapping[str, ReportedTest]) -> Iterator[ReportedTest]:
-    """A name stands for the test that has it, else for that test with any parameters, else for those that end so."""
+    """Return the results of the named tests. A name that matches none is `unreached`.
+
+    A name stands for the test that has it, else for that test with any parameters, else for those that end so.
+    """
     tests: dict[str, list[ReportedTest]] = defaultdict(list)
     for test in reported.values():
         if test.status != "broken":
@@ -119,7 +122,7 @@ def _wanted(names: Collection[str], reported: Mapping[str, ReportedTest]) -> Ite
 def _failing(
     submission: Submission, unmet: list[ReportedTest], reported: Mapping[str, ReportedTest], log: str
 ) -> Iterator[FailingTest]:
-    """Of the tests that one cause kept from running, the first has that cause as its message."""
+    """Yield a record of each test that did not pass. Of those that one cause kept from running, the first names it."""
     broken = [test for test in reported.values() if test.status == "broken"]
     told: set[str] = set()
     for test in unmet:
@@ -136,6 +139,6 @@ def _failing(
 
 
 def _why_unreached(name: str, broken: list[ReportedTest]) -> str:
-    """Its own file or package could not be loaded, or else some other."""
+    """Return the error of the test's own file or package if that could not be loaded, or else that of another."""
     own = [each for each in broken if name.startswith(each.name)]
     return (own or broken)[0].message if broken else ""

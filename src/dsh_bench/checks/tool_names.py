@@ -1,16 +1,16 @@
-"""What is known about tools by their names."""
+"""Lists DSH's tools, and compares tool names."""
 
 import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
 RUN_CODE = "run_code"
-"""In PTC mode it runs the agent's own program, which can call the other tools or do their work itself."""
+"""The tool that runs the agent's own program in PTC mode. That can call the other tools, or do their work itself."""
 
 DONE_BY_CODE = frozenset(
     "bash pwsh read read_image write edit str_replace_editor glob grep web_fetch web_search".split()
 )
-"""A program needs no tool for the work of these."""
+"""The tools whose work a program can do without calling them."""
 
 DSH_TOOLS = DONE_BY_CODE.union(
     """
@@ -24,16 +24,19 @@ DSH_TOOLS = DONE_BY_CODE.union(
     terminal_send terminal_signal todo_write update_goal wait_agent workflow working_directory
     """.split()
 )
-"""Those that DSH ships, in any profile, from 0.1 to the bundled release."""
+"""The tools that DSH ships, in any profile, from 0.1 to the bundled release."""
 
 
 def on_any_platform(name: str) -> str:
-    """DSH's shell tool is `pwsh` on Windows and `bash` elsewhere."""
+    """Return one name for a tool on every platform: DSH's shell is `pwsh` on Windows and `bash` elsewhere."""
     return "bash" if name == "pwsh" else name
 
 
 def with_declared(tools: list[str], system_prompt: str) -> list[str]:
-    """In PTC mode a request lists only `run_code`. The system prompt declares the rest, as members of a type."""
+    """Add the tools that the system prompt declares as members of a type.
+
+    In PTC mode a request lists only `run_code`.
+    """
     declared = re.search(r"^interface ToolArgsMap \{$(.*?)^\}", system_prompt, re.MULTILINE | re.DOTALL)
     if not (declared and RUN_CODE in tools):
         return tools
@@ -41,12 +44,12 @@ def with_declared(tools: list[str], system_prompt: str) -> list[str]:
 
 
 def letters(name: str) -> str:
-    """Without case and punctuation, so that `WebFetch` and `web_fetch` are equal."""
+    """Drop a name's case and punctuation, so that `WebFetch` and `web_fetch` are equal."""
     return re.sub(r"[\W_]", "", name.lower())
 
 
 def nearly(name: str, tools: Iterable[str]) -> str | None:
-    """The tool that a name is probably a slip for."""
+    """Return the tool that a misspelt name probably means, if any."""
     by_letters = {letters(tool): tool for tool in sorted(tools)}
     if close := get_close_matches(letters(name), by_letters, n=1, cutoff=0.75):
         return by_letters[close[0]]

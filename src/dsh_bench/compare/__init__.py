@@ -1,1 +1,1 @@
-"""Pure functions that tell what changed between two runs."""
+"""Tells what changed between two runs, with pure functions."""

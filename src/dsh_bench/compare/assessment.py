@@ -1,4 +1,4 @@
-"""What a comparison's evidence shows about passes and cost, and which trial to run next."""
+"""Works out what a comparison's evidence shows about passes and cost, and which trial to run next."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -20,7 +20,7 @@ class Assessment:
         """Cases that look worse only in the judge's opinion. They count once today's judge has agreed."""
         self.uses_earlier = True
         self.exact = evidence.scripted and all(map(_never_varies, evidence.cases.values()))
-        """A scripted model does the same every time, so one trial is proof."""
+        """Whether one trial is proof, since a scripted model does the same every time."""
         self._ids: list[str] = []
         self.decision = None if self.exact else self._decide()
         if self.decision and (held := self._doubted_by_the_judge(self.decision)):
@@ -50,10 +50,11 @@ class Assessment:
         return self._named(self.decision.fixed) if self.decision else self._moved(1)
 
     def stored(self, case: CaseEvidence) -> tuple[Pool, Pool]:
-        """Each side's trials before any rerun."""
+        """Return the baseline's and the candidate's trials of a case, before any rerun."""
         return case.baseline, case.candidate + case.earlier if self._counts_earlier(case) else case.candidate
 
     def pooled(self, case: CaseEvidence) -> tuple[Pool, Pool]:
+        """Return the baseline's and the candidate's trials of a case, reruns included."""
         before, after = self.stored(case)
         return before + case.reruns["baseline"], after + case.reruns["candidate"]
 
@@ -75,7 +76,7 @@ class Assessment:
         return Cost(self.evidence, {name: self.pooled(case)[1] for name, case in cases.items()}, exact=self.exact)
 
     def next_trial(self, pending: Mapping[Rerun, int] = {}) -> Rerun | None:
-        """The one that would tell most, given those that are under way."""
+        """Return the trial that would tell most, given those that are under way, or None if none is needed."""
         if self.decision and self.decision.wants_trials:
             under_way = {
                 (self._ids.index(case_id), ROLES.index(role)): count
@@ -104,11 +105,12 @@ class Assessment:
         return TrialCounts(before.passed, before.failed, again.passed, again.failed, passed, failed)
 
     def _counts_earlier(self, case: CaseEvidence) -> bool:
-        """Passes of the past do not speak for a case that now only fails."""
+        """Tell whether the candidate's earlier runs count. Past passes do not speak for a case that now only fails."""
         has_flipped = not (case.earlier.failed or case.candidate.passed or case.reruns["candidate"].passed)
         return self.uses_earlier and not has_flipped
 
     def _doubted_by_the_judge(self, decision: Decision) -> set[str]:
+        """Return the cases to leave out of the decision, since only the judge finds them worse."""
         cases = self.evidence.cases
         unsettled = {name for name, case in cases.items() if case.judged and case.judged_again != "candidate-is-worse"}
         if not unsettled or decision.finding not in ("same", "better"):
@@ -116,7 +118,7 @@ class Assessment:
         return {name for name in unsettled if cases[name].judged_again}
 
     def _require_own_evidence(self) -> None:
-        """Earlier runs may have failed for a reason that has since gone. They count only while this run agrees."""
+        """Leave out earlier runs unless this run agrees with them: they may have failed for a reason that has gone."""
         if any(case.earlier.measured for case in self.evidence.cases.values()):
             self.uses_earlier = False
             own = self._decide()
@@ -134,6 +136,6 @@ class Assessment:
 
 
 def _never_varies(case: CaseEvidence) -> bool:
-    """A judge or a flaky check can make even a scripted model's trials differ."""
+    """Tell whether each side always has one outcome. A judge or a flaky check can make even scripted trials differ."""
     sides = case.baseline + case.reruns["baseline"], case.candidate + case.earlier + case.reruns["candidate"]
     return not case.judged and all(side.passed in (0, side.measured) for side in sides)

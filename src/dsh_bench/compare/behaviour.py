@@ -1,4 +1,4 @@
-"""What the failing trials of a case do differently from the passing ones. Chance differences are left out."""
+"""Finds what an agent did differently: in failing against passing trials, and step by step in two traces."""
 
 import json
 import re
@@ -55,16 +55,18 @@ _VARIES = re.compile(
 
 
 class Mark(NamedTuple):
+    """One thing that happened in a trial, such as reading a certain file."""
+
     trait: Trait
     subject: str = ""
 
 
 class Seen(NamedTuple):
-    """A trial, reduced to its marks."""
+    """A trial, reduced to the features of its outcome and of what the agent did."""
 
     outcome_marks: frozenset[Mark]
     marks: frozenset[Mark] | None
-    """None where what it did is not stored."""
+    """What the agent did, or None where that is not stored."""
 
     @staticmethod
     def of(trial: Trial, artifacts: Artifacts | None) -> "Seen":
@@ -79,7 +81,10 @@ class Seen(NamedTuple):
 
 
 def differences(passing: Sequence[Seen], failing: Sequence[Seen], *, exact: bool = False) -> list[Difference]:
-    """With `exact`, each side does the same every time, so one trial of each is enough."""
+    """List what sets the failing trials apart from the passing ones, leaving out what may be chance.
+
+    With `exact`, each side does the same every time, so one trial of each is enough.
+    """
     if not failing:
         return []
     # Not quite all, since a flaky test can fail a trial for a reason of its own.
@@ -97,7 +102,10 @@ def differences(passing: Sequence[Seen], failing: Sequence[Seen], *, exact: bool
 def _separating(
     family: Sequence[Trait], good: list[frozenset[Mark]], bad: list[frozenset[Mark]], exact: bool
 ) -> Iterator[Difference]:
-    """A mark is shown if hardly any of its family would separate the trials as well, were they dealt at random."""
+    """Yield the features of a family that separate passing from failing trials, the widest gap first.
+
+    One counts if hardly any of its family would separate the trials as well, were they dealt at random.
+    """
     in_good, in_bad = (
         Counter(mark for trial in side for mark in trial if mark.trait in family) for side in (good, bad)
     )
@@ -145,7 +153,7 @@ def _marks(call: Entry) -> Iterator[Mark]:
 
 
 def _command_marks(line: str) -> Iterator[Mark]:
-    """A here-document is data."""
+    """Yield the features of each command in a shell line. A here-document is data, and is skipped."""
     for command in re.split(r"&&|\|\||[;|\n]", _HERE_DOCUMENT.sub(r"\g<rest>", line)):
         words: list[str] = []
         with suppress(ValueError):
@@ -164,7 +172,10 @@ def _command_marks(line: str) -> Iterator[Mark]:
 
 
 def first_parting(before: Trace, after: Trace) -> Parting | None:
-    """Compares what was done, session by session, and then the last words. Remarks on the way differ every time."""
+    """Return the first step at which two traces differ, if any.
+
+    It compares the tool calls, session by session, and then the final answers. Remarks on the way differ every time.
+    """
     for step, (old, new) in enumerate(zip_longest(_steps(before), _steps(after)), 1):
         if not (old and new and _essence(old) == _essence(new)):
             lines = [entry.headline if entry else None for entry in (old, new)]
@@ -189,7 +200,7 @@ def _steps(trace: Trace) -> list[Entry]:
 
 
 def _first_differing_lines(old: Entry, new: Entry) -> tuple[str, str]:
-    """For two steps with the same headline, such as writes of different text to one file."""
+    """Return the first lines that differ in two steps with one headline, such as two writes to the same file."""
     sides = map(_lines, (old, new))
     one, other = next((pair for pair in zip_longest(*sides, fillvalue="") if pair[0] != pair[1]), ("", ""))
     start = max(next((at for at, pair in enumerate(zip_longest(one, other)) if pair[0] != pair[1]), 0) - 50, 0)
@@ -207,6 +218,7 @@ def _essence(entry: Entry) -> object:
 
 
 def _arguments(entry: Entry) -> object:
+    """Return a call's arguments without what varies by chance: a trial's paths, UUIDs and the description."""
     text = _VARIES.sub("", entry.arguments)
     try:
         arguments = json.loads(text)

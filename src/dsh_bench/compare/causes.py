@@ -1,4 +1,4 @@
-"""Which change causes a drop, going by trials of mixes: the baseline with some of the candidate's changes.
+"""Finds which change causes a drop, going by trials of mixes: the baseline with some of the candidate's changes.
 
 Each story says which mixes are bad. Good mixes pass at one unknown rate and bad ones at a lower one. The next mix
 is the one whose result is expected to tell most about the stories. docs/why.md has the error rates.
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from dsh_bench.results.pool import Pool
 
 Mix = frozenset[int]
-"""The places of the changes that it has."""
+"""The indexes of the changes that a mix has."""
 Kind = Literal["one", "both", "either", "no-drop", "baseline-worse"]
 Numbers = NDArray[np.float64]
 
@@ -38,7 +38,7 @@ class Hypothesis:
 
 
 def expected_trials(changes: int, jobs: int = 1) -> int:
-    """For a case that drops from nearly always to nearly never, as simulated.
+    """Estimate the trials needed for a case that drops from nearly always to nearly never, as simulated.
 
     Trials that run side by side are chosen without each other's results, so more are needed.
     """
@@ -46,6 +46,8 @@ def expected_trials(changes: int, jobs: int = 1) -> int:
 
 
 class Search:
+    """The probability of each hypothesis, updated as trials of mixes come in."""
+
     def __init__(
         self,
         changes: int,
@@ -56,9 +58,10 @@ class Search:
         exact: bool = False,
         favoured: Collection[int] = (),
     ) -> None:
-        """The pools hold the trials of so many `cases`. Several are searched together only for a drop that is shown.
+        """Start from each side's trials, which are pooled over so many `cases`.
 
-        `exact` says that a mix does the same every time. The `favoured` changes have broken another case.
+        Several cases are searched together only for a drop that is shown. `exact` says that a mix does the same every
+        time. The `favoured` changes have broken another case.
         """
         self._everything = frozenset(range(changes))
         pairs = list(combinations(range(changes), 2)) if changes <= _MOST_PAIRED else []
@@ -81,26 +84,31 @@ class Search:
         self.add(self._everything, candidate if exact else candidate.without(Pool(0, cases)))
 
     def add(self, mix: Mix, pool: Pool) -> None:
+        """Update the probabilities with these trials of a mix."""
         good, bad = (pool.passed * np.log(rate) + pool.failed * np.log1p(-rate) for rate in (self._good, self._bad))
         self._log += np.where(self._is_bad(mix)[:, None], bad, good)
 
     def bar(self, mix: Mix) -> None:
-        """It cannot be run."""
+        """Never suggest this mix again, since it cannot be run."""
         self._barred.add(mix)
 
     @property
     def conclusion(self) -> Hypothesis | None:
+        """The hypothesis that is sure, if there is one."""
         chances = self._joint().sum(axis=1)
         story = self.stories[int(chances.argmax())]
         return story if chances.max() >= (_SURE_OF_NO_DROP if story.kind == "no-drop" else _SURE) else None
 
     def suspects(self) -> list[int]:
-        """The changes that are not ruled out, the likeliest first."""
+        """List the changes that are not ruled out, the likeliest first."""
         involved = self._involved(self._joint().sum(axis=1))
         return [int(change) for change in np.argsort(-involved, kind="stable") if involved[change] > 0.05]
 
     def next_mix(self, pending: Mapping[Mix, int] = {}) -> Mix | None:
-        """None once a story is sure, or no mix that can be run would tell more. The `pending` trials are under way."""
+        """Return the mix to try next, given that the `pending` trials are under way.
+
+        Return None once a hypothesis is sure, or no mix that can be run would tell more.
+        """
         if self.conclusion:
             return None
         joint = self._joint()
@@ -116,7 +124,7 @@ class Search:
         return max(useful, key=lambda mix: gains[mix] * _PENDING_DISCOUNT ** pending.get(mix, 0), default=None)
 
     def _mixes(self, chances: Numbers) -> Iterator[Mix]:
-        """Those worth weighing: the likeliest changes, alone or as a growing group, and all but those."""
+        """Yield the mixes worth weighing: the likeliest changes, alone or as a growing group, and all but those."""
         order = [int(change) for change in np.argsort(-self._involved(chances), kind="stable")]
         groups = [order[:count] for count in range(len(order) + 1)]
         groups += [order[start::2] for start in (0, 1)] + [order[1:count] for count in range(2, min(len(order), 9))]
@@ -126,11 +134,13 @@ class Search:
             yield from (group, self._everything - group)
 
     def _involved(self, chances: Numbers) -> Numbers:
+        """Return, for each change, the chance that it is one of the causes."""
         count, is_pair = len(self._everything), np.isin(self._kinds, ("both", "either"))
         first = np.bincount(self._first, chances * (is_pair | (self._kinds == "one")), count)
         return (first + np.bincount(self._last, chances * is_pair, count)).astype(float)
 
     def _is_bad(self, mix: Mix) -> NDArray[np.bool_]:
+        """Return, for each hypothesis, whether it says that this mix is bad."""
         has = np.zeros(len(self._everything), dtype=bool)
         has[list(mix)] = True
         first, last = has[self._first], has[self._last]
@@ -143,7 +153,10 @@ class Search:
 
 
 def _rates(exact: bool) -> tuple[Numbers, Numbers, Numbers]:
-    """Each pair of a good and a bad rate, with its weight. Most cases nearly always pass, and most breaks are clean."""
+    """Return each pair of a good and a bad rate, with its prior weight.
+
+    Most cases nearly always pass, and most breaks are clean.
+    """
     if exact:
         return np.array([0.9999]), np.array([0.0001]), np.array([1.0])
     good, bad = (grid.ravel() for grid in np.meshgrid(_RATES, _RATES))

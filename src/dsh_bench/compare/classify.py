@@ -1,4 +1,4 @@
-"""How one case changed. The first rule that fits decides."""
+"""Classifies how one case changed. The first rule that fits decides."""
 
 from dsh_bench.compare.assessment import Assessment
 from dsh_bench.compare.evidence import CaseEvidence
@@ -10,14 +10,14 @@ from dsh_bench.results.scorecard import CaseResult
 
 
 def was_edited(before: CaseResult, after: CaseResult) -> bool:
-    """Scorecards of dsh-agent-bench have no fingerprints."""
+    """Tell whether the case's fingerprint changed. Scorecards of dsh-agent-bench have none, so they never say so."""
     return bool(before.fingerprint and after.fingerprint) and before.fingerprint != after.fingerprint
 
 
 def classify(
     before: CaseResult | None, after: CaseResult | None, assessment: Assessment, *, left_out: bool
 ) -> CaseChange:
-    """`left_out` says that the side which lacks this case ran only some of the suite."""
+    """Return how a case changed. `left_out` says that the side which lacks it ran only some of the suite."""
     case = after or before
     assert case
     result = CaseChange(id=case.id, title=case.title, change="errored")
@@ -99,8 +99,10 @@ def _by_evidence(case_id: str, case: CaseEvidence, assessment: Assessment) -> tu
 
 
 def worse_only_to_the_judge(before: CaseResult, after: CaseResult) -> bool:
+    """Tell whether the case passes less often, but would not if every judged assertion had passed."""
+
     def rates(case: CaseResult) -> tuple[float, float]:
-        """Its share of passes, and the same with every judged assertion passing."""
+        """Return the case's share of passes, and the same with every judged assertion passing."""
         measured = case.measured
         return case.passes / len(measured), sum(t.outcome == "pass" or t.failed_only_by_judge for t in measured) / len(
             measured

@@ -1,4 +1,4 @@
-"""What a comparison's evidence shows about cost, and which trial would settle it against a limit."""
+"""Works out what a comparison's evidence shows about cost, and which trial would settle it against a limit."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -25,21 +25,21 @@ class Cost:
 
     @cached_property
     def state(self) -> Literal["within", "open", "over", "unknown"]:
-        """Against the limit. A confirmation checks the baseline before it blames the change."""
+        """How the cost stands against the limit. A confirmation checks the baseline before it blames the change."""
         if self._evidence.confirming and self.is_unchecked and self._choices(self._today, {}, ("baseline",)):
             return "open"
         return self._on_record
 
     @cached_property
     def is_unchecked(self) -> bool:
-        """It is over the limit, but the baseline may have become as costly."""
+        """Whether the cost is over the limit while the baseline may have become as costly."""
         if self._on_record != "over" or self._exact or self._evidence.side_by_side:
             return False
         today = _price(self._between(self._today, self._candidate))
         return not (today and (today.low or 0) > 0 and today.change > (self._evidence.max_cost_increase or 0))
 
     def next_trial(self, pending: Mapping[Rerun, int]) -> Rerun | None:
-        """The side of a case with the fewest trials, among the cases that both sides pass."""
+        """Return the case and side with the fewest trials, among the cases that both sides pass, if cost is open."""
         if self.state != "open":
             return None
         choices = self._choices(self._today if self.is_unchecked else self._baseline, pending)
@@ -54,7 +54,7 @@ class Cost:
 
     @cached_property
     def _baseline(self) -> Pools:
-        """Its record is set aside once its reruns show that it now costs another amount."""
+        """The baseline's trials. Its record is set aside once its reruns show that it now costs another amount."""
         drift = _price(self._between(self._recorded, self._today))
         if drift and drift.moved:
             return self._today
@@ -67,7 +67,7 @@ class Cost:
     def _choices(
         self, baseline: Pools, pending: Mapping[Rerun, int], roles: tuple[str, ...] = ROLES
     ) -> dict[Rerun, float]:
-        """With the trials that each has had, counted dearer where few of them pass."""
+        """Return the reruns that could be made, each with its count of trials, weighted up where few of them pass."""
         found = {}
         for name, case in self._evidence.cases.items():
             whole = case.baseline + self._today[name], self._candidate[name]
@@ -78,6 +78,6 @@ class Cost:
 
 
 def _price(found: list[Measure]) -> Measure | None:
-    """Tokens stand in where a model has no price."""
+    """Return the measure of cost in dollars, or in tokens where a model has no price."""
     by_name = {measure.name: measure for measure in found}
     return by_name.get("costUsd") or by_name.get("tokens")

@@ -1,4 +1,4 @@
-"""All the trials that bear on a comparison, case by case."""
+"""Holds all the trials that bear on a comparison, case by case."""
 
 from dataclasses import dataclass, field
 
@@ -13,11 +13,11 @@ Rerun = tuple[str, Role]
 @dataclass
 class CaseEvidence:
     baseline: Pool
-    """From every stored run of the baseline's snapshot."""
+    """The trials from every stored run of the baseline's snapshot."""
     candidate: Pool
-    """From the run that is being compared."""
+    """The trials from the run that is being compared."""
     earlier: Pool = field(default_factory=Pool)
-    """From other runs of the candidate's snapshot."""
+    """The trials from other runs of the candidate's snapshot."""
     reruns: dict[Role, Pool] = field(default_factory=lambda: {"baseline": Pool(), "candidate": Pool()})
     blocked: set[Role] = field(default_factory=set)
     """The sides on which it cannot be rerun."""
@@ -30,7 +30,7 @@ class CaseEvidence:
 @dataclass
 class Evidence:
     cases: dict[str, CaseEvidence]
-    """Those that both sides have measured, with the same fingerprint."""
+    """The cases that both sides have measured, with the same fingerprint."""
     confirming: bool = False
     """A confirmation was asked for, so what is not ruled out is in doubt."""
     side_by_side: bool = False

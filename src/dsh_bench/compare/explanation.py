@@ -1,4 +1,4 @@
-"""What `bench why` found out."""
+"""Defines the result of `bench why`."""
 
 from typing import Literal
 

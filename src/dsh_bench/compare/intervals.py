@@ -1,4 +1,4 @@
-"""How much the pass rate and the cost of the work changed, each with a 95% interval."""
+"""Estimates how much the pass rate and the cost of the work changed, each with a 95% interval."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -16,10 +16,10 @@ _NOTABLE = 0.05
 
 
 def rate_change(stored: Pairs, pooled: Pairs, variances: Sequence[float]) -> RateChange:
-    """The mean over cases of the change in their share of passes. `variances` are of one trial of each case.
+    """Estimate the mean over cases of the change in their share of passes.
 
-    Reruns go to the cases that failed, and stop once they pass, which flatters them. So the interval also spans the
-    change as it was before the reruns.
+    `variances` are of one trial of each case. Reruns go to the cases that failed, and stop once they pass, which
+    flatters them. So the interval also spans the change as it was before the reruns.
     """
     first, estimate = (fmean(after.rate - before.rate for before, after in pairs) for pairs in (stored, pooled))
     terms = (
@@ -31,7 +31,10 @@ def rate_change(stored: Pairs, pooled: Pairs, variances: Sequence[float]) -> Rat
 
 
 def measures(pairs: Pairs, *, timed_alike: bool, exact: bool) -> Iterator[Measure]:
-    """Only trials that passed count, since giving up is cheap. With `exact`, all but the time is free of noise."""
+    """Yield the change in each figure, such as tokens or time.
+
+    Only trials that passed count, since giving up is cheap. With `exact`, all but the time is free of noise.
+    """
     for name in FIGURES:
         known = [
             (old.figures[name], new.figures[name]) for old, new in pairs if name in old.figures and name in new.figures
@@ -41,7 +44,10 @@ def measures(pairs: Pairs, *, timed_alike: bool, exact: bool) -> Iterator[Measur
 
 
 def _measure(name: str, cases: list[tuple[LogStats, LogStats]], exact: bool) -> Measure:
-    """A t interval for the mean change in the logarithm. Its spread comes from repeats and from cases that disagree."""
+    """Compute a t interval for the mean change in a figure's logarithm.
+
+    Its spread comes from repeats and from cases that disagree.
+    """
     weights = [old.trials * new.trials / (old.trials + new.trials) for old, new in cases]
     changes = [new.mean - old.mean for old, new in cases]
     change = fmean(changes, weights)
@@ -65,7 +71,10 @@ def _measure(name: str, cases: list[tuple[LogStats, LogStats]], exact: bool) -> 
 
 @cache
 def t_quantile(share: float, freedom: int) -> float:
-    """Of Student's t, for a share above one half. SciPy has it, but takes longer to import than a comparison takes."""
+    """Return a quantile of Student's t, for a share above one half.
+
+    SciPy has it, but takes longer to import than a comparison takes.
+    """
     freedom = min(freedom, 1000)
     low, high = 0.0, math.pi / 2
     for _step in range(40):
@@ -75,7 +84,7 @@ def t_quantile(share: float, freedom: int) -> float:
 
 
 def _within(angle: float, freedom: int) -> float:
-    """The chance that |t| is below sqrt(freedom) * tan(angle): Abramowitz and Stegun, 26.7.3 and 26.7.4."""
+    """Return the chance that |t| is below sqrt(freedom) * tan(angle): Abramowitz and Stegun, 26.7.3 and 26.7.4."""
     is_odd, cosine = freedom % 2, math.cos(angle)
     term, total = cosine if is_odd else 1.0, 0.0
     for power in range(is_odd, freedom - 1, 2):

@@ -1,4 +1,4 @@
-"""How likely a suite's trials are under each explanation of them.
+"""Computes how likely a suite's trials are under each explanation of them.
 
 Each case has an unknown pass rate. The rates of one suite come from a common distribution, its shape, which is learnt
 from all the cases together: that is how one trial of a case can mean much in a steady suite and little in a flaky one.
@@ -22,7 +22,7 @@ class TrialCounts(NamedTuple):
 
     recorded_passes: int = 0
     recorded_failures: int = 0
-    """The baseline's, before this comparison."""
+    """The baseline's trials before this comparison."""
     baseline_passes: int = 0
     baseline_failures: int = 0
     """The baseline's reruns, which show how it does now."""
@@ -51,7 +51,10 @@ CANDIDATE_FELL, BOTH_FELL, CANDIDATE_ROSE = range(3)
 
 
 def _masses(a: float, b: float) -> Array:
-    """The share of a beta distribution that lies nearest to each rate. It is summed over logits, where it is smooth."""
+    """Return the share of a beta distribution that lies nearest to each rate.
+
+    It is summed over logits, where it is smooth.
+    """
     logits = np.arange(-90, 90, 0.05)
     density = np.exp(-a * np.logaddexp(0, -logits) - b * np.logaddexp(0, logits))
     below = (np.cumsum(density) - density / 2) / density.sum()
@@ -78,7 +81,10 @@ _CHANGE_WEIGHT = 1e-4
 
 @lru_cache(maxsize=2048)
 def _integrals(tally: TrialCounts) -> Array:
-    """By explanation and shape: the likelihood, and the same times each side's rate and times a trial's variance."""
+    """Integrate over a case's rate, for each explanation and shape.
+
+    Return the likelihood, and the same times each side's rate and times a trial's variance.
+    """
     logs = np.tensordot(tally, _LOG_CHANCES, 1)
     likelihood = np.exp(np.minimum(logs - logs[0].max(), _LARGEST_LOG / 2))
     factors = (1, _BASELINE, _CANDIDATE, RATES * (1 - RATES))
@@ -86,7 +92,7 @@ def _integrals(tally: TrialCounts) -> Array:
 
 
 def rate_chances(tally: TrialCounts, shapes: Array) -> Array:
-    """The chance of each of `RATES` for one case, if nothing changed."""
+    """Return the chance of each of `RATES` for one case, if nothing changed."""
     logs = np.tensordot(tally, _LOG_CHANCES[:, 0], 1)
     chances: Array = np.exp(logs - logs.max()) * (PRIORS @ shapes)
     return chances / chances.sum()
@@ -113,22 +119,22 @@ class Factors:
         self.shapes: Array = shapes / shapes.sum()
         """The chance of each shape."""
         self.all_cases: Array = (joint[1:].sum(1) / joint[0].sum()).reshape(3, -1)
-        """By story and size: it happened to every case."""
+        """By story and size: the Bayes factor for it having happened to every case."""
         relative = integrals / likelihood[:, None, :1]
         self._by_shape = relative[:, 0, 1:].reshape(len(rows), 3, len(SIZES), -1)
         averaged = relative @ self.shapes
         self.one_case: Array = averaged[:, 0, 1:].reshape(len(rows), 3, -1)
-        """By row, story and size: it happened to this case alone."""
+        """By row, story and size: the Bayes factor for it having happened to this case alone."""
         rates = np.clip(averaged[:, 1:3] / np.maximum(averaged[:, :1], 1e-300), 0, 1)
         self.rates_if_same: Array = rates[:, :, 0]
         """By row and side: the chance that the next trial passes, if nothing changed."""
         self.rates: Array = rates[:, :, 1:].reshape(len(rows), 2, 3, -1)
         """The same by story and size."""
         self.variance: Array = averaged[:, 3, 0]
-        """Of one trial, by row."""
+        """By row: the variance of one trial."""
 
     def some_cases(self, story: int, sizes: Array, shares: Array) -> float:
-        """It happened to each case independently, with that row's share as the chance."""
+        """Return the Bayes factor for it having happened to each case independently, with its row's share as chance."""
         hit = np.einsum("rzs,z->rs", self._by_shape[:, story], sizes)
         logs = self.cases @ np.log1p(shares[:, None] * (hit - 1))
         return float(np.exp(np.minimum(logs, _LARGEST_LOG)) @ self._shapes_if_same)

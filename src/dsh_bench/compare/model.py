@@ -1,4 +1,4 @@
-"""The result of a comparison."""
+"""Defines the result of a comparison."""
 
 from typing import Literal
 
@@ -99,7 +99,7 @@ class CaseChange(Record):
 
     @property
     def in_doubt(self) -> bool:
-        """More trials could settle it."""
+        """Whether more trials could settle it."""
         return self.change == "unclear" or (self.change == "regressed" and not self.confirmed)
 
     @property
@@ -148,6 +148,7 @@ class Measure(Record):
     """The change is real, and large enough to mention."""
 
     def against(self, limit: float) -> Literal["within", "open", "over"]:
+        """Tell whether the change is within a limit, shown to be over it, or still open."""
         if self.change <= limit:
             return "within"
         return "over" if self.at_least is not None and self.at_least > limit else "open"

@@ -1,4 +1,4 @@
-"""What the trials of a suite show, and which trial would tell most. It is a pure function of their counts.
+"""Decides what the trials of a suite show, and which trial would tell most. It is a pure function of their counts.
 
 The odds of a story are a weighted mean of its Bayes factors. If nothing changed, the chance that they ever reach k is
 at most 1/k, whichever trials are chosen and however often one looks (Ville's inequality). So confirming again only goes
@@ -53,6 +53,8 @@ _PENDING_DISCOUNT = 0.5
 
 @dataclass(frozen=True)
 class Inquiry:
+    """The circumstances of a decision, apart from the counts."""
+
     thorough: bool = True
     """Trials may be spent. Otherwise the question is only whether anything looks worse."""
     may_drift: bool = True
@@ -66,7 +68,7 @@ class Story:
     """The odds of one thing having happened, to one case, to some or to all."""
 
     def __init__(self, factors: Factors, story: int, weights: Array) -> None:
-        """`weights` say, by row, how likely a case is to be the one."""
+        """Combine the story's Bayes factors. `weights` say, by row, how likely a case is to be the one."""
         self._factors, self._story = factors, story
         self._one = factors.one_case[:, story] * CASE_SIZES
         hit, shares = self._one.sum(1), SOME_SHARE * weights / weights.max()
@@ -97,6 +99,7 @@ class Story:
 
     @property
     def suite_gains(self) -> Array:
+        """By row and side: how well a trial tells every case being hit from nothing having changed."""
         sizes = self._factors.all_cases[self._story] * SUITE_SIZES + 1e-300
         return self._distances @ (sizes / sizes.sum())
 
@@ -106,12 +109,12 @@ class Story:
 
 
 def _distance(one: Array, other: Array) -> Array:
-    """The squared Hellinger distance between two chances of passing: how much one trial tells them apart."""
+    """Return the squared Hellinger distance between two chances of passing: how much one trial tells them apart."""
     return 1 - np.sqrt(one * other) - np.sqrt((1 - one) * (1 - other))
 
 
 class Decision:
-    """The questions are taken in order, and the first that is open gets the next trial."""
+    """What the counts show so far. The questions are taken in order, and the first that is open gets the next trial."""
 
     def __init__(self, tallies: Sequence[TrialCounts], question: Inquiry = Inquiry()) -> None:
         self._question = question
@@ -143,7 +146,7 @@ class Decision:
 
     @property
     def has_fallen(self) -> bool:
-        """Whatever is to blame."""
+        """Whether a drop is shown, whichever side is to blame."""
         return max(self.fell.odds, self._drift_odds) >= WORSE_ODDS
 
     @property
@@ -151,7 +154,7 @@ class Decision:
         return self._gains is not None
 
     def next_trial(self, pending: Mapping[NextTrial, int] = {}) -> NextTrial | None:
-        """The one that would tell most, given those that are under way."""
+        """Return the trial that would tell most, given those that are under way, or None if none is needed."""
         if self._gains is None:
             return None
         gains = self._gains.copy()
@@ -189,7 +192,7 @@ class Decision:
         return list(rows[self.factors.row_of].tolist())
 
     def _find_suspects(self) -> Mask:
-        """A case that has failed is in doubt while a drop explains that well, and there is a high rate to drop from."""
+        """Mark each failed case that a drop explains well and that had a high rate, and each that now only fails."""
         factors = self.factors
         solid = factors.rates[:, BASELINE, CANDIDATE_FELL] ** 4
         self._doubts = (factors.one_case[:, CANDIDATE_FELL] * solid) @ CASE_SIZES
@@ -230,7 +233,10 @@ class Decision:
         return _distance(self.factors.rates_if_same, self.both_fell.rates)
 
     def _who_fell(self) -> Conclusion:
-        """Something is worse. Before the change is blamed, the baseline has to show that it is not worse too."""
+        """Decide what is to blame for a drop.
+
+        The change is blamed only once the baseline is seen not to be worse too.
+        """
         question = self._question
         if question.thorough and question.may_drift and not question.reproduced:
             # One bad run can have a passing cause, so the candidate has to fail again.
@@ -267,5 +273,5 @@ class Decision:
 
 
 def most_reruns(cases: int) -> int:
-    """What one confirmation spends at most."""
+    """Return the most trials that one confirmation may spend."""
     return 4 * cases + 40

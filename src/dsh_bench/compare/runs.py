@@ -1,4 +1,4 @@
-"""The comparison of two scorecards, and its verdict."""
+"""Compares two scorecards: each case's change, the drift in the judge's opinions, and the verdict."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
@@ -20,7 +20,7 @@ _NOTABLE_SCORE_CHANGE = 0.2
 
 
 def own_evidence(baseline: Scorecard, candidate: Scorecard) -> Evidence:
-    """What the two scorecards hold themselves."""
+    """Collect the evidence that the two scorecards hold themselves, without other runs or reruns."""
     pairs = [(old, new) for old, new in _shared(baseline, candidate) if old.measured and new.measured]
     # Where trials tell equally much the first is run, so each comparison takes the cases in an order of its own.
     pairs.sort(key=lambda pair: digest(candidate.run_id + pair[1].id))
@@ -44,7 +44,10 @@ def compare_runs(
     gate_on: Collection[str] | None = None,
     texts: Texts | None = None,
 ) -> Comparison:
-    """`gate_on` holds the ids of the suite's cases today. With it, the suite must still be the one that was pinned."""
+    """Compare two runs, by default on their own evidence.
+
+    `gate_on` holds the ids of the suite's cases today. With it, the suite must still be the one that was pinned.
+    """
     evidence = evidence or own_evidence(baseline, candidate)
     assessment = Assessment(evidence)
     old, new = ({case.id: case for case in card.cases} for card in (baseline, candidate))
@@ -132,7 +135,10 @@ def _is_broad_drop(assessment: Assessment) -> bool:
 
 
 def _is_broad_rise(assessment: Assessment) -> bool:
-    """A broken case beside a broad rise spoils that story's odds, so the interval counts too."""
+    """Tell whether the suite as a whole got better.
+
+    A broken case beside a broad rise spoils that story's odds, so the interval counts too.
+    """
     decision, change = assessment.decision, assessment.rate_change
     if decision and decision.rose.odds >= BETTER_ODDS and (decision.rose.broad_chance > 0.5 or not assessment.fixed):
         return True
@@ -140,7 +146,7 @@ def _is_broad_rise(assessment: Assessment) -> bool:
 
 
 def _can_confirm(assessment: Assessment) -> bool:
-    """Whatever kept a side from being rerun may have been put right since."""
+    """Tell whether more trials would tell more. What kept a side from being rerun may have been put right since."""
     evidence = assessment.evidence
     if any(evidence.cases[case_id].judged_again is None for case_id in assessment.held):
         return True
@@ -154,13 +160,16 @@ def _pass_rate(pools: list[Pool]) -> float | None:
 
 
 def _missable_rate(pools: list[tuple[Pool, Pool]]) -> float | None:
-    """A case that always passed could now pass this often, and one time in twenty still show no failure."""
+    """Return a pass rate to which an always-passing case could fall and, one time in twenty, show no failure."""
     trials = [after.measured for before, after in pools if not (before.failed or after.failed)]
     return round(_MISSED_SHARE ** (1 / min(trials)), 3) if trials else None
 
 
 def drift(before: CaseResult, after: CaseResult) -> Iterator[Drift]:
-    """An unscored review is no opinion, and a review against other criteria is another question."""
+    """Yield the judge's opinions of a case that changed while its deterministic assertions did not.
+
+    An unscored review is no opinion, and a review against other criteria is another question.
+    """
     if _deterministic(before) != _deterministic(after):
         return
     old, new = _opinions(before), _opinions(after)
@@ -191,7 +200,7 @@ def _opinions(case: CaseResult) -> dict[tuple[str, object], list[Opinion]]:
 
 
 def _typical(opinions: list[Opinion]) -> Opinion:
-    """Over repeats: the mean score, approved only if always, and the reason for the lowest."""
+    """Merge the opinions of repeats: the mean score, approved only if always, and the reason for the lowest."""
     lowest = min(opinions, key=lambda opinion: (opinion.approved, opinion.score or 0))
     scores = [opinion.score for opinion in opinions if opinion.score is not None]
     return Opinion(score=round(fmean(scores), 3) if scores else None, approved=lowest.approved, reason=lowest.reason)

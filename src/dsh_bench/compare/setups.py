@@ -1,4 +1,4 @@
-"""The difference between two setups: their snapshots, what the runtime reported, and how they were run."""
+"""Lists the differences between two setups: their snapshots, what the runtime reported, and how they were run."""
 
 from dsh_bench.results.setup import Setup
 from dsh_bench.results.snapshot import PLUGINS, Snapshot
@@ -33,7 +33,7 @@ def _differing(field: str, before: str | None, after: str | None) -> list[SetupC
 
 
 def _with_shared_plugins(snapshot: Snapshot, other: Snapshot) -> Snapshot:
-    """Without the files of a plugin that the other lacks. They would bury the setting `plugins`, which names it."""
+    """Drop the files of each plugin that `other` lacks. They would bury the setting `plugins`, which names it."""
     folders = tuple(f"{PLUGINS}/{name}/" for name in _plugins(snapshot) - _plugins(other))
     if not folders:
         return snapshot

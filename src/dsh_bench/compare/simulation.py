@@ -1,4 +1,4 @@
-"""Playing the gate's rule on suites whose true pass rates are known."""
+"""Simulates the gate's rule on suites whose true pass rates are known."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -19,7 +19,7 @@ _GATES, _FEWEST_GATES, _RERUNS_PLAYED = 30, 6, 1500
 class PlayedGate:
     decision: Decision
     first: list[TrialCounts]
-    """Before any rerun."""
+    """Each case's counts before any rerun."""
     tallies: list[TrialCounts]
     trials: int
 
@@ -32,7 +32,10 @@ def play_gate(
     repeat: int = 1,
     confirmations: int = 1,
 ) -> PlayedGate:
-    """`baseline` and `candidate` are each case's pass rate now. Without the first, the baseline cannot be rerun."""
+    """Simulate one gate, with its reruns.
+
+    `baseline` and `candidate` are each case's pass rate now. Without the first, the baseline cannot be rerun.
+    """
     passes = rng.binomial(repeat, candidate).tolist()
     tallies = [
         tally._replace(candidate_passes=passed, candidate_failures=repeat - passed)
@@ -56,7 +59,7 @@ def play_gate(
 
 
 def strength(recorded: dict[str, TrialCounts]) -> Strength:
-    """What a gate against these trials will find. The true rates are drawn from what the trials leave possible."""
+    """Estimate what a gate against these trials will find. True rates are drawn from what the trials leave possible."""
     tallies, rng = list(recorded.values()), np.random.default_rng(0)
     shapes, cases = Factors(tallies).shapes, len(tallies)
     fewest = min(tally.recorded_passes + tally.recorded_failures for tally in tallies)
@@ -94,7 +97,7 @@ def _reruns(played: list[PlayedGate]) -> int:
 
 
 def _unguarded(recorded: dict[str, TrialCounts]) -> list[str]:
-    """The cases whose failure would raise no suspicion, since they fail so often anyway."""
+    """List the cases whose failure would raise no suspicion, since they fail so often anyway."""
 
     def typical(tally: TrialCounts) -> TrialCounts:
         passes = tally.recorded_passes > tally.recorded_failures

@@ -1,1 +1,1 @@
-"""All of the judge: which model it is, how it is reached, and how it is asked."""
+"""Chooses the judge's model, reaches it, and asks it for opinions."""

@@ -1,4 +1,4 @@
-"""Asking a model for an opinion, and accepting only one that is valid."""
+"""Asks a model for an opinion, and accepts only one that is valid."""
 
 import json
 import logging
@@ -18,7 +18,7 @@ from dsh_bench.results.trace import Usage
 
 TOKEN_BUDGETS = (1200, 2400, 4800)
 THINKING_BUDGETS = (16_000, 64_000)
-"""For a model whose reply was cut short, as when it thinks first."""
+"""The larger budgets for a model whose reply was cut short, as when it thinks first."""
 RETRY_PAUSE_SECONDS = 1.0
 PATIENCE_SECONDS = 600
 """How long one request waits, in all, on an endpoint that says when to come back."""
@@ -37,7 +37,7 @@ class JudgeFailure(ReasonError):
     def __init__(self, reason: Reason, *, lasting: bool = False, retry_after_s: float | None = None) -> None:
         super().__init__(reason)
         self.lasting = lasting
-        """A bad key or an empty quota: asking again is pointless."""
+        """Whether asking again is pointless, as with a bad key or an empty quota."""
         self.retry_after_s = retry_after_s
 
 
@@ -49,7 +49,7 @@ class JudgeReply(NamedTuple):
 
 class JudgeModel(Protocol):
     def __call__(self, prompt: str, max_tokens: int) -> JudgeReply:
-        """The reply to a prompt under `ROLE`, or a `JudgeFailure`. It returns within a bounded time."""
+        """Return the reply to a prompt under `ROLE`, or raise `JudgeFailure`, within a bounded time."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Question:
     texts: Mapping[str, str]
     reply_format: str
     read: Callable[[dict[str, Any]], tuple[float, bool] | None]
-    """The score in an object of the reply, and whether it passes. None if the object is no valid verdict."""
+    """Returns the score in an object of the reply and whether it passes, or None if that is no valid verdict."""
     reason_key: str = "reason"
     reason_chars: int = 1000
 
@@ -81,11 +81,12 @@ class Judge:
     stop: threading.Event
     lasting_failure: Reason | None = None
     lost_count: bool = False
-    """It has a price, and has replied without token counts."""
+    """Whether a reply of a model with a price came without token counts, so that its cost is unknown."""
     _least_budget: int = 0
-    """What the model has been found to need. Later questions start there, and pay for no cut reply."""
+    """The token budget that the model has needed. Later questions start there, and pay for no cut reply."""
 
     def ask(self, question: Question) -> Ruling:
+        """Ask until a valid verdict comes, with one try for each of `TOKEN_BUDGETS`."""
         texts = {name: self.redact.clip(text, _TEXT_CHARS) for name, text in question.texts.items()}
         prompt = _prompt(self.redact(question.instructions), texts, question.reply_format)
         if self.lasting_failure:
@@ -125,7 +126,7 @@ class Judge:
             self._least_budget = max(self._least_budget, budget)
 
     def _patiently(self, prompt: str, budget: int) -> JudgeReply:
-        """Wait for as long as the endpoint asks. That uses up no try."""
+        """Call the model, waiting out each `Retry-After` up to `PATIENCE_SECONDS` in all. That uses up no try."""
         outage = OutageWait(PATIENCE_SECONDS, [_SHORTEST_WAIT_SECONDS])
         while True:
             try:
@@ -145,6 +146,7 @@ class Judge:
 
 
 def score_in(verdict: dict[str, Any]) -> float | None:
+    """Return a verdict's `score`, or None unless it is a number from 0 to 1."""
     score = verdict.get("score")
     return float(score) if isinstance(score, int | float) and not isinstance(score, bool) and 0 <= score <= 1 else None
 
@@ -156,7 +158,10 @@ def _prompt(instructions: str, texts: Mapping[str, str], reply_format: str) -> s
 
 
 def _sole_verdict(reply: str, question: Question, texts: str) -> tuple[float, bool, str] | None:
-    """One that merely repeats the agent's text is not the judge's own, and two that disagree are none."""
+    """Return the score, the pass and the reason of the reply's verdict, or None if it has none or they disagree.
+
+    A verdict that merely repeats the agent's text is not the judge's own, and is ignored.
+    """
     verdicts = [
         (*verdict, str(found.get(question.reason_key, "")))
         for found in _objects(reply.rpartition("</think>")[2][:_REPLY_CHARS])
@@ -166,6 +171,7 @@ def _sole_verdict(reply: str, question: Question, texts: str) -> tuple[float, bo
 
 
 def _objects(text: str) -> Iterator[dict[str, Any]]:
+    """Yield the outermost JSON objects in a text."""
     decoder, done = json.JSONDecoder(strict=False), 0
     for opening in re.finditer(r'\{\s*"', text):
         if opening.start() >= done:

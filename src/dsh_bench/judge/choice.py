@@ -1,4 +1,4 @@
-"""Which model judges."""
+"""Chooses which model judges, and makes the judge."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -35,7 +35,10 @@ class JudgeChoice:
 
 
 def choose_judge(project: Project, snapshot: Snapshot) -> JudgeChoice | None:
-    """A key is borrowed only where the code goes to DeepSeek already."""
+    """Choose the judge that the settings name, or else one that borrows the agent's key or login.
+
+    A key is borrowed only where the code goes to DeepSeek already.
+    """
     if named_judge(project):
         return JudgeChoice()
     lends = snapshot.value("provider") in (DEEPSEEK, ACCOUNT) and not snapshot.value("script")
@@ -43,7 +46,7 @@ def choose_judge(project: Project, snapshot: Snapshot) -> JudgeChoice | None:
 
 
 def named_judge(project: Project) -> Route | None:
-    """The one in `judge:`, else the one in JUDGE_*."""
+    """Return the route to the judge that `judge:` names, or else to the one that JUDGE_* names."""
     spec = project.settings.judge
     url: str | None
     if spec.base_url:
@@ -87,6 +90,7 @@ def make_judge(
 
 
 def _borrowed(project: Project, lent: Route) -> Route:
+    """Return the judge's route on the agent's key or login, after applying `llmProvider` and `llmModel`."""
     route: Route | None = lent
     provider = project.settings.llm_provider or lent.provider
     if provider != lent.provider:

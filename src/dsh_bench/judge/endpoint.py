@@ -1,4 +1,4 @@
-"""A judge at an OpenAI-compatible endpoint."""
+"""Calls a judge at an OpenAI-compatible endpoint."""
 
 import asyncio
 import re
@@ -37,7 +37,7 @@ class EndpointJudge:
         return asyncio.run(self._within_deadline(prompt, max_tokens))
 
     async def _within_deadline(self, prompt: str, max_tokens: int) -> JudgeReply:
-        """The client's own timeout is for each read, which keep-alives reset for ever."""
+        """Make a request within `timeout_s` in all. The client's timeout is for each read, so keep-alives reset it."""
         request = asyncio.create_task(self._request(prompt, max_tokens))
         await asyncio.sleep(0)  # Loading the client is not the endpoint's time.
         deadline = time.monotonic() + self.timeout_s
@@ -50,7 +50,7 @@ class EndpointJudge:
         return request.result()
 
     async def _request(self, prompt: str, max_tokens: int) -> JudgeReply:
-        """A setting that the endpoint refuses is given up, for this request and all later ones."""
+        """Make a request. A setting that the endpoint refuses is given up, for this request and all later ones."""
         import openai
 
         async with self._client() as client:
@@ -85,6 +85,7 @@ class EndpointJudge:
         return settings if max_tokens in self._refused_limits else settings | {self._limit_name: max_tokens}
 
     def _learn(self, complaint: str, sent: dict[str, Any], max_tokens: int) -> None:
+        """Drop or rename the setting that the endpoint's error message is about."""
         if "temperature" in sent and "temperature" in complaint.lower():
             self._takes_temperature = False
         elif "max_tokens" in sent and "max_completion_tokens" in complaint:  # OpenAI's reasoning models.
@@ -121,7 +122,7 @@ def _failure(error: "openai.APIStatusError") -> JudgeFailure:
 
 
 def _seconds(retry_after: str) -> float | None:
-    """The header gives either seconds or a date."""
+    """Return the wait that a `Retry-After` header asks for, which it gives either in seconds or as a date."""
     if re.fullmatch(r"[0-9]+(\.[0-9]+)?", retry_after):
         return float(retry_after)
     try:

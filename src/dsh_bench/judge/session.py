@@ -1,4 +1,4 @@
-"""A judge that is a DSH session without tools, which is the only way to use a DSH login."""
+"""Calls a judge through a DSH session without tools, which is the only way to use a DSH login."""
 
 import os
 import threading
@@ -28,7 +28,7 @@ _CONNECTION_ROWS = ("llm-deepseek", "llm-deepseek-account", "deepseek-account")
 
 @dataclass
 class SessionJudge:
-    """Always the bundled runtime and the stock profile, so that the judge stays the same when the target changes."""
+    """A judge on the bundled runtime and the stock profile, so that it stays the same when the target changes."""
 
     project: Project
     route: Route
@@ -73,7 +73,7 @@ class SessionJudge:
         return Snapshot(parts=(*parts, release, Part.setting("maxTokens", max_tokens)))
 
     def _connection_patches(self) -> Iterator[str]:
-        """The lender's rows that say how its model is reached. The judge must not send that login anywhere else."""
+        """Yield the lender's rows that say how its model is reached, so that its login is sent nowhere else."""
         for part in patch_parts(self.lender):
             if (data := self.contents.whole(part.digest)) is None:
                 raise JudgeFailure(Reason("judge-route-unknown", name=part.label), lasting=True)

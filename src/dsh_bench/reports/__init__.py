@@ -1,1 +1,1 @@
-"""Views of scorecards and comparisons. They decide nothing."""
+"""Presents scorecards and comparisons. Nothing here decides a result."""

@@ -1,4 +1,4 @@
-"""A report before it is drawn. One description serves the terminal, Markdown and HTML.
+"""Defines the blocks that describe a report before it is drawn in the terminal, in Markdown or in HTML.
 
 Every string in a block is literal text. It is the renderer that keeps it so.
 """
@@ -21,11 +21,12 @@ _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u206
 
 
 def literal(text: str) -> str:
-    """Outside text without the characters that a terminal would obey or a parser refuse."""
+    """Strip colour codes from outside text, and replace characters that a terminal would obey or a parser refuse."""
     return _UNSAFE.sub("\ufffd", _COLOUR_CODE.sub("", text).replace("\r\n", "\n"))
 
 
 def one_line(text: str, width: int = 200) -> str:
+    """Make a text safe, join its lines, and cut it to `width` characters."""
     line = " ".join(literal(text).split())
     return line if len(line) <= width else line[: width - 1] + "…"
 

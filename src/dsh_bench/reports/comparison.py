@@ -1,4 +1,4 @@
-"""The report of a comparison."""
+"""Builds the report of a comparison."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -121,7 +121,7 @@ def setup_blocks(comparison: Comparison) -> Iterator[Block]:
 
 
 def distinct_changes(comparison: Comparison) -> Iterator[SetupChange]:
-    """The system prompt as sent is left out where it only repeats the edit of a file."""
+    """Yield the changes in the setup, without the system prompt as sent where that only repeats a file's edit."""
     shown: set[str] = set()
     for change in comparison.setup_changes:
         lines = {line for line in (change.diff or "").splitlines() if not line.startswith("@@")}
@@ -149,7 +149,7 @@ def setup_phrase(change: SetupChange) -> str:
 
 
 def change_cell(case: CaseChange) -> Line:
-    """A flip that is not confirmed is only a suspicion."""
+    """Return the word for a case's change, with a question mark on a flip that is not confirmed."""
     if case.change in ("regressed", "fixed") and not case.confirmed:
         return Line(f"{phrases.word(case.change)}?", "warn" if case.change == "regressed" else "plain")
     return phrases.status_cell(case.change)
@@ -165,7 +165,7 @@ def counts_phrase(case: CaseChange) -> str:
 
 
 def case_blocks(case: CaseChange) -> Iterator[Block]:
-    """Its counts, why it is listed, its failed assertion, and what its failing trials do differently."""
+    """Yield a case's counts, why it is listed, its failed assertion, and what its failing trials do differently."""
     state = ""
     if case.change == "regressed":
         state = _("Confirmed: ") if case.confirmed else _("Not confirmed: ")
@@ -236,7 +236,10 @@ def measure_blocks(comparison: Comparison) -> Iterator[Block]:
 
 
 def _change_cells(measure: Measure) -> tuple[Line, str]:
-    """The change and its interval. Where the trials say next to nothing, "no clear change" would reassure falsely."""
+    """Return the cells for a measure's change and its interval.
+
+    Where the trials say next to nothing they say so, since "no clear change" would reassure falsely.
+    """
     if measure.low is None or measure.high is None or (measure.high > _USELESS_BOUND and not measure.moved):
         return Line(f"{measure.change:+z.0%}?", "quiet"), _("too few trials to tell")
     change = Line(f"{measure.change:+z.0%}", "warn") if measure.moved else Line(_("no clear change"), "quiet")
@@ -246,7 +249,7 @@ def _change_cells(measure: Measure) -> tuple[Line, str]:
 
 
 def _cost_counts(comparison: Comparison) -> bool:
-    """A change in what is not billed matters only to a limit on the cost."""
+    """Tell whether a change in cost is worth showing. What is not billed matters only to a limit on the cost."""
     is_billed = not (comparison.baseline.scripted or comparison.candidate.scripted)
     return is_billed or comparison.max_cost_increase is not None
 
@@ -277,6 +280,7 @@ def rate_sentence(comparison: Comparison) -> str:
 
 
 def tally(comparison: Comparison) -> str:
+    """Say how many cases have each kind of change."""
     counts = Counter(
         _("suspect") if case.change == "regressed" and not case.confirmed else phrases.word(case.change).lower()
         for case in sorted(comparison.cases, key=lambda case: (ORDER.index(case.change), not case.confirmed))
@@ -285,6 +289,7 @@ def tally(comparison: Comparison) -> str:
 
 
 def caveats(comparison: Comparison) -> Iterator[Line]:
+    """Yield the lines that qualify the verdict."""
     for obstacle in comparison.obstacles:
         yield Line(phrases.first_line(obstacle), "warn")
     if comparison.baseline_unchecked:
@@ -302,7 +307,7 @@ def caveats(comparison: Comparison) -> Iterator[Line]:
 
 
 def verdict_sentence(comparison: Comparison) -> str:
-    """What the verdict rests on, and then any real change in cost."""
+    """Say what the verdict rests on, and then any real change in cost."""
     moved = {measure.name: measure for measure in comparison.measures if measure.moved}
     if not _cost_counts(comparison):
         moved.pop("costUsd", None)

@@ -1,4 +1,4 @@
-"""Past runs as a list, and as a grid of cases by runs."""
+"""Builds the report of past runs: a list, and a grid of cases by runs."""
 
 from collections.abc import Iterator
 
@@ -21,7 +21,7 @@ def history_report(suite_id: str, runs: list[PastRun]) -> Iterator[Block]:
 
 
 def run_notes(run: PastRun) -> str:
-    """What sets it apart from a whole run of the same agent as the one before."""
+    """Say what sets a run apart from a whole run of the same agent as the one before."""
     fields = ", ".join(map(phrases.change_name, run.setup_changes))
     changed = _("* changed: {fields}", fields=fields) if fields else ""
     return "; ".join(filter(None, [phrases.run_state(run.outline), changed]))

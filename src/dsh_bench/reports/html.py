@@ -1,4 +1,4 @@
-"""One HTML file that needs no server and no network."""
+"""Renders a run, its comparison and its trend as one HTML file that needs no server and no network."""
 
 import base64
 import re
@@ -87,7 +87,10 @@ def _environment() -> jinja2.Environment:
 
 
 def _headline(comparison: Comparison) -> _Headline:
-    """It is worded with numbers for ids, so that a case called "on" or "cost" makes no link of that word."""
+    """Split the verdict's heading into words and case ids, so that the ids can be links.
+
+    It is worded with numbers for ids, so that a case called "on" or "cost" makes no link of that word.
+    """
     cases = comparison.cases
     numbered = [case.model_copy(update={"id": f"\0{index}\0"}) for index, case in enumerate(cases)]
     heading = compared.verdict_heading(comparison.model_copy(update={"cases": numbered}))
@@ -97,7 +100,7 @@ def _headline(comparison: Comparison) -> _Headline:
 
 
 def _named(rows: Sequence[CaseRow], headline: _Headline) -> dict[tuple[Line, ...], list[str]]:
-    """The cases that stand in the way of a green verdict and that the headline leaves out, by their label."""
+    """Group by label the cases that stand in the way of a green verdict and that the headline leaves out."""
     groups: dict[tuple[Line, ...], list[str]] = {}
     for row in rows:
         if row.troubling and row.id not in headline.parts[1::2]:
@@ -141,22 +144,24 @@ def _labels() -> dict[str, str]:
 
 @dataclass(frozen=True)
 class TrendRow:
+    """One past run in the chart of pass rate and cost."""
+
     run_id: str
     when: str
     role: str
-    """Set for the two runs that the page is about."""
+    """The run's label, if it is one of the two that the page is about."""
     rate: Line
     passed_share: float
     unmeasured_share: float
-    """Both are of the trials that were planned, so a run that stopped early cannot fill its bar."""
+    """Both shares are of the trials that were planned, so a run that stopped early cannot fill its bar."""
     cost: str
     cost_share: float
-    """Of the dearest run's."""
+    """Its cost as a share of the most expensive run's."""
     notes: list[Line]
 
 
 def trend_rows(runs: Sequence[PastRun], run_id: str, baseline_id: str | None) -> list[TrendRow]:
-    """Newest first."""
+    """Return a row for each run, newest first."""
     roles = {baseline_id: _("baseline"), run_id: _("this run")}
     dearest = max((_billed_usd(run.outline) for run in runs), default=0)
     several_targets = len({run.outline.setup.target for run in runs}) > 1

@@ -1,4 +1,4 @@
-"""The cases of the HTML report: each one's row, and the baseline's trial beside the candidate's."""
+"""Builds the cases of the HTML report: each one's row, and the baseline's trial beside the candidate's."""
 
 from dataclasses import dataclass
 
@@ -29,6 +29,8 @@ class Sources:
 
 @dataclass(frozen=True)
 class Fold:
+    """A collapsible section of a trial's pane."""
+
     name: str
     blocks: list[Block]
     is_transcript: bool = False
@@ -50,7 +52,7 @@ class CaseRow:
     statuses: list[str]
     """The choices of the filter that show it."""
     troubling: bool
-    """It may be why the verdict is not green."""
+    """Whether it may be why the verdict is not green."""
     passed: bool
     figures: list[str]
     """Passed, time, tokens and cost."""
@@ -61,7 +63,7 @@ class CaseRow:
 
 
 def case_rows(sources: Sources, comparison: Comparison | None, *, transcripts: bool) -> list[CaseRow]:
-    """What needs a look comes first."""
+    """Return a row for each case, with those that need attention first."""
     changes = {case.id: case for case in comparison.cases} if comparison else {}
     cases = {case.id: case for case in sources.candidate.card.cases}
     for change in changes.values():
@@ -110,7 +112,7 @@ def _row(sources: Sources, case: CaseResult, change: CaseChange | None, transcri
 
 
 def _label(case: CaseResult, change: CaseChange | None) -> tuple[Line, ...]:
-    """The change, and the outcome where the change does not imply it."""
+    """Return the words for a case's change, and for its outcome where the change does not imply it."""
     outcome = phrases.status_cell(case.outcome)
     if not change or change.change == "unchanged":
         label = [outcome]
@@ -124,7 +126,10 @@ def _label(case: CaseResult, change: CaseChange | None) -> tuple[Line, ...]:
 
 
 def _statuses(case: CaseResult, change: CaseChange | None) -> list[str]:
-    """FAIL and ERROR show every case with such a trial, so a regression that sometimes passes is among them."""
+    """List the filter's choices that show a case.
+
+    FAIL and ERROR show every case with such a trial, so a regression that sometimes passes is among them.
+    """
     statuses: list[str] = [change.change] if change else []
     if not change or change.change != "removed":
         statuses.append(case.outcome)
@@ -151,7 +156,10 @@ def _is_troubling(sources: Sources, case: CaseResult, change: CaseChange) -> boo
 def _baseline_pane(
     sources: Sources, case_id: str, order: tuple[TrialOutcome, ...], transcripts: bool
 ) -> TrialPane | None:
-    """A pin has no files in a fresh clone, but a confirmation's rerun of it has."""
+    """Return the pane of the baseline's most telling trial, preferring one whose files are here.
+
+    A pin has no files in a fresh clone, but a confirmation's rerun of it has.
+    """
     found: list[tuple[str, Trial, Artifacts | None]] = []
     for run in (sources.baseline, sources.baseline_reruns):
         if run and (case := run.card.case(case_id)) and (trial := case.first(*order)):

@@ -1,4 +1,4 @@
-"""JUnit XML. A failure is the agent's doing, and an error means that nothing was measured."""
+"""Renders results as JUnit XML. A failure is the agent's doing, and an error means that nothing was measured."""
 
 from collections.abc import Sequence
 from xml.etree import ElementTree

@@ -1,4 +1,4 @@
-"""Blocks as Markdown that is fit to paste into an issue."""
+"""Renders blocks as Markdown that is fit to paste into an issue."""
 
 import math
 import re
@@ -12,7 +12,7 @@ _MARKUP = re.compile(r"[\\`*\[\]<>|&~#!$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=
 
 
 def markdown(blocks: Iterable[Block], most_bytes: float = math.inf) -> str:
-    """Past `most_bytes` the middle is cut between blocks, since a report ends with its verdict."""
+    """Render the blocks. Past `most_bytes` the middle is cut between blocks, since a report ends with its verdict."""
     texts = list(map(_block, blocks))
     sizes = [len(text.encode()) + 2 for text in texts]
     if sum(sizes) > most_bytes:

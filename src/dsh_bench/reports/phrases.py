@@ -1,4 +1,4 @@
-"""The words and figures that every view uses."""
+"""Formats the words and figures that every view uses."""
 
 from collections.abc import Sequence
 
@@ -58,12 +58,12 @@ SYMBOLS = {"pass": "✓", "fail": "✗", "flaky": "~", "error": "!", "not-run": 
 
 
 def word(status: str) -> str:
-    """An outcome, a change or a verdict."""
+    """Return the translated word for an outcome, a change or a verdict."""
     return _(_WORDS[status])
 
 
 def change_name(field: str) -> str:
-    """What a change in the setup is called. Paths, and keys such as `maxTokens`, stay as the user types them."""
+    """Translate the name of a changed setting. Paths, and keys such as `maxTokens`, stay as the user types them."""
     return _(field) if field in _SETUP_NAMES else field
 
 
@@ -88,13 +88,14 @@ def dollars(amount: float | None) -> str:
 
 
 def percent(rate: float | None) -> str:
-    """Only all is 100%, and only none is 0%."""
+    """Format a rate, never rounding it up to 100% or down to 0%."""
     if rate is None:
         return "-"
     return f"{rate:.0%}" if rate in (0, 1) else f"{min(max(rate, 0.01), 0.99):.0%}"
 
 
 def when(timestamp: str) -> str:
+    """Format an ISO timestamp to the minute."""
     return timestamp[:16].replace("T", " ")
 
 
@@ -109,12 +110,12 @@ def target_of(setup: Setup) -> str:
 
 
 def short_target_of(setup: Setup) -> str:
-    """A target whose name says that it is scripted is not called so again."""
+    """Label a target, without calling it scripted if its name says so already."""
     return target_label(setup.target, setup.scripted and "scripted" not in setup.target, setup.is_stock)
 
 
 def first_line(reason: str) -> str:
-    """A stored sentence in the user's language, without the output that follows it."""
+    """Return a stored reason in the user's language, without the output that follows it."""
     return worded(reason).partition("\n")[0]
 
 
@@ -145,7 +146,7 @@ def route_phrase(source: str | None, key_env: str | None, base_url: str | None) 
 
 
 def setup_line(setup: Setup, *, route: bool = True) -> str:
-    """The runtime, its version, the model and the route."""
+    """Describe the runtime, its version, the model and the route on one line."""
     if setup.agent == "command":
         return _("command: {command}", command=setup.command)
     if not setup.dsh_version:
@@ -166,7 +167,7 @@ def setup_line(setup: Setup, *, route: bool = True) -> str:
 
 
 def loaded_lines(setup: Setup, most: int = 30) -> list[str]:
-    """What is under test, beyond stock DSH."""
+    """List what is under test beyond stock DSH, with a line for each kind."""
     if not (loaded := setup.loaded):
         return []
     kinds = {
@@ -180,6 +181,7 @@ def loaded_lines(setup: Setup, most: int = 30) -> list[str]:
 
 
 def tally(summary: Summary) -> str:
+    """Say how many cases have each outcome."""
     parts = [_("{passed}/{total} passed", passed=summary.passed, total=summary.total)]
     others = [
         (summary.failed, N_("{count} failed")),
@@ -191,14 +193,14 @@ def tally(summary: Summary) -> str:
 
 
 def cost(amount: float | None, *, scripted: bool, judge_usd: float = 0.0) -> str:
-    """A scripted model's tokens are priced like any others, but nobody pays for them. Its judge is real."""
+    """Format a cost. A scripted model's tokens are priced but not billed, so only its judge's cost is shown."""
     if not scripted or amount is None:
         return dollars(amount)
     return _("judge {cost}", cost=dollars(judge_usd)) if judge_usd else _("not billed")
 
 
 def run_cost(run: RunHead) -> str:
-    """Without the run's trials, the judge's share is not known."""
+    """Format a run's cost. The judge's share is known only from a whole scorecard, which has the trials."""
     if isinstance(run, Scorecard):
         judge_usd = sum(trial.judge_cost_usd for case in run.cases for trial in case.trials)
         return cost(run.summary.cost_usd, scripted=run.setup.scripted, judge_usd=judge_usd)
@@ -210,6 +212,7 @@ def _cost_under(setup: Setup, amount: float | None) -> str:
 
 
 def spending(run: RunHead) -> str:
+    """Describe a run's time, tokens and cost on one line."""
     summary = run.summary
     parts = [_("agent time {time}", time=duration(summary.duration_ms))]
     if summary.trials_missing_usage:
@@ -239,7 +242,7 @@ def estimate_phrase(duration_ms: int, cost_usd: float | None, setup: Setup) -> s
 
 
 def run_state(run: RunHead) -> str:
-    """What keeps a run from standing for its whole suite, if anything."""
+    """Say what keeps a run from standing for its whole suite, if anything."""
     if not run.complete:
         return _("incomplete")
     if run.shard:

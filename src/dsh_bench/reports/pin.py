@@ -1,4 +1,4 @@
-"""What a user should know about a pin that they have just made."""
+"""Builds the lines that tell a user about a pin that they have just made."""
 
 from collections.abc import Iterator
 
@@ -13,6 +13,7 @@ _OFTEN_UNDECIDED = 0.15
 
 
 def strength_lines(runs: int, trials: int, strength: Strength | None) -> Iterator[Line]:
+    """Yield what the pin holds, and what a gate against it can be expected to find."""
     yield Line(_("Trials of this agent in the pin: {trials}. Runs pooled: {runs}.", trials=trials, runs=runs), indent=1)
     if not strength:
         return
@@ -36,7 +37,7 @@ def strength_lines(runs: int, trials: int, strength: Strength | None) -> Iterato
 
 
 def more_trials_wanted(strength: Strength | None) -> int:
-    """How many more of each case would make the pin clearly stronger."""
+    """Return how many more trials of each case would make the pin clearly stronger."""
     if not strength:
         return 0
     if strength.fewest_trials < _ENOUGH_TRIALS:
@@ -45,6 +46,7 @@ def more_trials_wanted(strength: Strength | None) -> int:
 
 
 def pin_warnings(not_carried: list[str], not_cloned: list[str]) -> Iterator[Line]:
+    """Yield warnings about the agent's files that the pin lacks, and the cases' files that a clone will lack."""
     if not_carried:
         sentence = _(
             "The pin carries only text that git tracks, so it lacks: {paths}. Once one of these changes, a fresh clone "

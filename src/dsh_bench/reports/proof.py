@@ -1,4 +1,4 @@
-"""The report of `bench check`."""
+"""Builds the report of `bench check`."""
 
 from collections import Counter
 from collections.abc import Iterator

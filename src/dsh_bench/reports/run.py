@@ -1,4 +1,4 @@
-"""The report of one run."""
+"""Builds the report of one run."""
 
 from collections.abc import Iterator, Sequence
 
@@ -22,7 +22,7 @@ def run_report(card: Scorecard) -> Iterator[Block]:
 
 
 def run_recap(card: Scorecard) -> Iterator[Block]:
-    """What went wrong, and the totals."""
+    """Yield what went wrong in each case, and then the totals."""
     for case in card.cases:
         if trial := case.first("fail", "error"):
             yield Heading(
@@ -72,7 +72,7 @@ def trial_problems(trial: Trial) -> Iterator[Block]:
 
 
 def briefly_explained(text: str, failing: Sequence[FailingTest] = ()) -> Iterator[Block]:
-    """A stored sentence, with a line for each of the first failing tests, or else both ends of its output."""
+    """Yield a stored reason, with a line for each of the first failing tests, or else both ends of its output."""
     sentence, _break, output = worded(text).partition("\n")
     yield Line(sentence, indent=1)
     lines = output.splitlines()
@@ -85,7 +85,10 @@ def briefly_explained(text: str, failing: Sequence[FailingTest] = ()) -> Iterato
 
 
 def _test_line(test: FailingTest) -> str:
-    """A failure's message starts with its point. What kept a test from running is mostly at the end of a traceback."""
+    """Shorten a test's message to one line.
+
+    A failure's message starts with its point. What kept a test from running is mostly at the end of a traceback.
+    """
     first, *rest = worded(test.message).strip().splitlines()
     if rest and not test.ran:
         return f"{test.name}: {one_line(first, 60)} … {one_line(rest[-1])}"
@@ -93,7 +96,7 @@ def _test_line(test: FailingTest) -> str:
 
 
 def explained(text: str, indent: int = 1) -> Iterator[Block]:
-    """A stored sentence, and the output that follows it."""
+    """Yield a stored reason, and all the output that follows it."""
     sentence, _break, output = worded(text).partition("\n")
     yield Line(sentence, indent=indent)
     if output:
@@ -111,7 +114,7 @@ def case_table(card: Scorecard) -> Table:
 
 
 def case_figures(case: CaseResult, *, scripted: bool = False) -> list[str]:
-    """Passed, time, steps, tokens, cached tokens, cost and review, over all of its trials."""
+    """Format a case's passes, time, steps, tokens, cached tokens, cost and review, over all of its trials."""
     usage = total_usage(case.trials)
     steps = sum(trial.metrics.get("dsh.tree.steps", 0) for trial in case.trials)
     reviews = [trial.review for trial in case.trials if trial.review]

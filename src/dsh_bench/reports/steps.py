@@ -1,4 +1,4 @@
-"""A transcript's tool calls as an agent's own interface would show them."""
+"""Presents a transcript's tool calls as an agent's own interface would show them."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ class ShownStep:
     verb: str
     subject: str
     remark: str
-    """Such as an exit code."""
+    """A short note on the result, such as an exit code."""
     tone: Tone
     body: tuple[Code, ...]
 
@@ -25,7 +25,10 @@ class ShownStep:
 
 
 def shown_steps(entries: Iterable[Entry]) -> dict[int, ShownStep]:
-    """By each call's number. A write is a diff against what the agent last saw of that file."""
+    """Return how each tool call is shown, by its number.
+
+    A write is a diff against what the agent last saw of the file.
+    """
     known: dict[str, str] = {}
     shown = {}
     for call in (entry for entry in entries if entry.kind == "tool"):

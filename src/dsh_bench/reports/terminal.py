@@ -1,4 +1,4 @@
-"""Blocks as terminal text. It reads without colour, and no outside text is taken for markup."""
+"""Renders blocks as terminal text. It reads without colour, and no outside text is taken for markup."""
 
 from collections.abc import Iterable, Iterator
 

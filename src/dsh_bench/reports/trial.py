@@ -1,4 +1,4 @@
-"""The report of one trial: its assertions, the agent's diff and its transcript."""
+"""Builds the report of one trial: its assertions, the agent's diff and its transcript."""
 
 from collections.abc import Iterator
 
@@ -34,7 +34,7 @@ def trial_report(case_id: str, trial: Trial, artifacts: Artifacts | None, *, raw
 
 
 def assertion_blocks(trial: Trial) -> Iterator[Block]:
-    """Failures first, then the review and what else there is to know."""
+    """Yield a trial's assertions, failures first, and then its review, its retries and any kept workspace."""
     if trial.reason and (trial.agent_failure or not trial.assertions):
         yield from explained(trial.reason)
     for result in sorted(trial.assertions, key=lambda result: result.passed):
@@ -76,7 +76,7 @@ def review_line(review: Review) -> str:
 
 def metric_table(trial: Trial) -> Table:
     def shown(name: str, value: float) -> str:
-        """A rule's 1 means that it holds, which for `toolErrors` would read as a count."""
+        """Format a value, with a tick or a cross for a rule, since a 1 for `toolErrors` would read as a count."""
         is_rule = name.startswith(("dsh.health.", "dsh.tool."))
         return f"{phrases.SYMBOLS['pass' if value else 'fail']} {value:g}" if is_rule else f"{value:g}"
 
@@ -84,7 +84,7 @@ def metric_table(trial: Trial) -> Table:
 
 
 def transcript_blocks(artifacts: Artifacts, *, raw: bool = False) -> Iterator[Block]:
-    """`raw` has each call and result as the model wrote and read it."""
+    """Yield the transcript. With `raw`, each call and result is as the model wrote and read it."""
     if not artifacts.trace:
         for task in artifacts.task:
             yield from (Line(_("user"), "quiet", 1), Code(task.rstrip()))
@@ -111,6 +111,7 @@ def transcript_blocks(artifacts: Artifacts, *, raw: bool = False) -> Iterator[Bl
 
 
 def session_depths(trace: Trace) -> dict[str, int]:
+    """Return how deeply each session is nested. The root's depth is 0."""
     depths: dict[str, int] = {}
     for session in trace.sessions:
         depths[session.id] = depths.get(session.parent, 0) + 1 if session.parent else 0

@@ -1,4 +1,4 @@
-"""The report of `bench why`."""
+"""Builds the report of `bench why`."""
 
 from collections.abc import Iterator
 

@@ -1,1 +1,1 @@
-"""DeepSeek Harness as an agent. Nothing outside this package knows its events, rows or habits."""
+"""Runs DeepSeek Harness as an agent. Nothing outside this package knows its events, rows or quirks."""

@@ -1,4 +1,4 @@
-"""A DSH target, checked once and then booted afresh for each trial."""
+"""Checks a DSH target once, and then boots it afresh for each trial."""
 
 import logging
 import os
@@ -48,7 +48,7 @@ _BOOTS = threading.Semaphore(max(os.cpu_count() or 1, 2))
 
 
 class DshAgent:
-    """With a scripted route, each trial's model is a `Player` on loopback."""
+    """A staged DSH target. With a scripted route, each trial's model is a `Player` on loopback."""
 
     def __init__(
         self,
@@ -131,6 +131,7 @@ class DshAgent:
             self._server.close()
 
     def _install_plugins(self, profile: Path) -> list[dict[str, str]]:
+        """Install the target's plugins in the staged profile, and return the rows that must load them."""
         if not (profile / "package.json").exists():  # DSH writes a stock profile's the first time that it is named.
             home = self._scratch.new_folder()
             self._runtime.ask(["--profile", profile.name, "--dump-default-config"], home, self._redact)
@@ -141,6 +142,7 @@ class DshAgent:
         return install_plugins(self._stage.spec.plugins, self._stage.folder_of(PLUGINS), profile)
 
     def _compose(self, arguments: list[str], originals: dict[Path, Path]) -> Composition:
+        """Ask DSH which rows the profile and patches add up to. `originals` maps each staged patch to the user's."""
         home = self._scratch.new_folder()
         if self._home:
             self._home.copy_to(str(home))
@@ -179,6 +181,7 @@ def _replaced(old: str, new: str, comment: re.Match[str]) -> str:
 
 
 def _environment(route: Route, sandbox: Sandbox, native: Path) -> dict[str, str]:
+    """Return the variables that point the runtime at its model, and that turn telemetry off."""
     env = {**proxy_settings(), **NO_TELEMETRY, "PKG_NATIVE_CACHE_PATH": str(native), WORKSPACE: sandbox.workspace.root}
     env[own_sandbox.MODE] = own_sandbox.OPEN
     if route.source == "scripted":

@@ -1,4 +1,7 @@
-"""Which background commands an idle agent is waiting for. DSH wakes it when a build ends, but a server never ends."""
+"""Decides which background commands an idle agent is waiting for.
+
+DSH wakes the agent when a build ends, but a server never ends.
+"""
 
 import json
 import re
@@ -32,6 +35,7 @@ class _Job:
     worked_at: float = 0.0
 
     def is_worth_waiting_for(self, now: float, deadline: float) -> bool:
+        """Sample the command's processes, and tell whether it may still end by itself before the deadline."""
         if self.last and now - self.looked_at < _LOOK_EVERY_SECONDS:
             return True
         activity = activity_of(_CALL_VARIABLE, self.call)
@@ -60,6 +64,8 @@ def _worked(before: ProcessActivity, after: ProcessActivity, seconds: float) -> 
 
 
 class BackgroundJobs:
+    """The background commands of one trial, followed through DSH's notifications."""
+
     def __init__(self) -> None:
         self._jobs: dict[str, _Job] = {}
         self._left_running: set[str] = set()
@@ -69,7 +75,7 @@ class BackgroundJobs:
 
     @property
     def awaited(self) -> bool:
-        """A command may yet wake an agent, or has ended and is about to."""
+        """Whether a command may yet wake an agent, or has ended and is about to."""
         return bool(self._jobs.keys() - self._left_running or self._wakes_due)
 
     @property
@@ -86,7 +92,7 @@ class BackgroundJobs:
             self._see_event(payload["sessionId"], payload["event"]["type"], payload["event"].get("data"), now)
 
     def review(self, now: float, deadline: float) -> None:
-        """While the agent is idle, stop waiting for each command that shows no sign of ending in time."""
+        """Stop waiting for each command that shows no sign of ending in time. Call it while the agent is idle."""
         self._wakes_due = {session: due for session, due in self._wakes_due.items() if now < min(due, deadline)}
         for job_id in self._jobs.keys() - self._left_running:
             if now > deadline or not self._jobs[job_id].is_worth_waiting_for(now, deadline):

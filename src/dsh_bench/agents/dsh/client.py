@@ -1,4 +1,4 @@
-"""The SDK's client, with its runtime started in our sandbox and its memory bounded."""
+"""Adapts the SDK's client, so that its runtime starts in our sandbox and its memory is bounded."""
 
 import contextlib
 import json
@@ -17,11 +17,14 @@ Listener = Callable[[str, dict[str, Any]], Any]
 
 
 class SandboxedClient(HarnessClient):
-    """The stock client copies our whole environment, secrets included, shares our process group, and queues
-    every notification. It has no hook for these, which is why the SDK's version is pinned."""
+    """A client that starts the runtime in a sandbox, and passes each notification straight on.
+
+    The stock client copies our whole environment, secrets included, shares our process group, and queues every
+    notification. It has no hook for these, which is why the SDK's version is pinned.
+    """
 
     def __init__(self, sandbox: Sandbox, on_notification: Listener, on_request: Listener) -> None:
-        """`on_request` gives the answer, or None if it has none."""
+        """Make a client. `on_request` returns the answer to a request, or None if it has none."""
         super().__init__(HarnessConfig(initialize_timeout_seconds=120, request_timeout_seconds=120))
         self._sandbox = sandbox
         self._on_notification = on_notification
@@ -38,11 +41,11 @@ class SandboxedClient(HarnessClient):
 
     @property
     def lost(self) -> bool:
-        """The runtime has ended, and all that it said has been read."""
+        """Whether the runtime has ended, and all of its output has been read."""
         return not (self._reader_thread and self._reader_thread.is_alive())
 
     def release(self) -> None:
-        """Once the sandbox has ended the runtime."""
+        """Close the runtime's pipes. Call it once the sandbox has ended the runtime."""
         readers = [(self._reader_thread, self._process.stdout), (self._stderr_thread, self._process.stderr)]
         for reader, stream in readers:
             if reader and stream:
@@ -54,7 +57,7 @@ class SandboxedClient(HarnessClient):
                 self._process.stdin.close()
 
     def _reader_loop(self) -> None:
-        """What a plugin prints without a line end comes before the next message, which must not be lost."""
+        """Read the runtime's messages, skipping any text that a plugin printed before one on the same line."""
         try:
             for line in self._process.stdout or ():
                 try:

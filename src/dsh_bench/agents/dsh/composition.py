@@ -1,4 +1,4 @@
-"""The rows that a target's profile and patches add up to, and the rows that the bench lays over them."""
+"""Checks the rows that a target's profile and patches add up to, and writes the bench's own patch over them."""
 
 import re
 import subprocess
@@ -30,15 +30,23 @@ _NOT_IN_A_TRIAL = r"headless(/startup)?|acp(-app)?|tui(-app)?(/.*)?|session-titl
 
 
 def key_variable(route: Route) -> str:
-    """DSH's web tools send DEEPSEEK_API_KEY to the public host, so another URL's key goes by another name."""
+    """Return the variable that holds the route's key.
+
+    DSH's web tools send DEEPSEEK_API_KEY to the public host, so another URL's key goes by another name.
+    """
     return DEEPSEEK_KEY if route.source == "scripted" or is_public(route.base_url) else ENDPOINT_KEY
 
 
 class Composition:
+    """A target's effective configuration."""
+
     def __init__(
         self, stage: Stage, route: Route, dump: subprocess.CompletedProcess[str], saved: Config, runtime: str
     ) -> None:
-        """`dump` is what `--dump-config` gave, and `saved` are the providers that a home's settings file had."""
+        """Read the output of `--dump-config`, and refuse a configuration that DSH would partly ignore.
+
+        `saved` holds the providers from the home's settings file.
+        """
         self._stage, self._route, self._saved = stage, route, saved
         target, profile, stderr = stage.target, stage.spec.profile, dump.stderr
         self._persona = stage.snapshot.by_name.get(PERSONA)
@@ -74,7 +82,10 @@ class Composition:
         return next(known, PUBLIC_URL if route.provider == ACCOUNT else None)
 
     def own_patch(self, plugins: list[Path], own_rows: list[Row], *, confined: bool, toolless: bool) -> str:
-        """The last patch. A patch replaces a row's whole config, so each of ours starts from the user's."""
+        """Return the bench's patch, which is applied last.
+
+        A patch replaces a row's whole config, so each of ours starts from the user's.
+        """
         route = self._route
         wanted: dict[str, dict[str, Any]] = {}
         if "enabled" not in self.config("session-log-deepseek"):
@@ -120,7 +131,10 @@ class Composition:
         return as_patch(rows)
 
     def _driven_by_the_bench(self) -> dict[str, Config]:
-        """The web app keeps its server, which plugins may need, on a free port of loopback."""
+        """Return the settings for running unattended. An MCP server that does not start is an error.
+
+        The web app keeps its server, which plugins may need, on a free port of loopback.
+        """
         wanted: dict[str, Config] = {}
         wanted |= {name: {"host": "127.0.0.1", "port": 0} for name in self.rows.named("host-webserver")}
         wanted |= {name: {"openBrowser": False, "printUrl": False} for name in self.rows.named("web-app")}
@@ -128,7 +142,7 @@ class Composition:
         return wanted
 
     def _preset_persona(self, row: Row) -> Config:
-        """A preset's own takes the place of the profile's."""
+        """Return the target's persona as config for a preset's persona row, which overrides the profile's."""
         if self._persona and row.get("name") == "@deepseek-ai/dsh-persona":
             return {"prefix": self._stage.moved(self._stage.text(PERSONA)).strip()}
         return {}
@@ -138,7 +152,7 @@ class Composition:
         return self.config("llm-pi-ai").get("providers") or {}
 
     def _provider(self) -> Config | None:
-        """The route's provider in the row `llm-pi-ai`, where the bench has something to set in it."""
+        """Return the route's provider for the row `llm-pi-ai`, or None if the bench has nothing to set in it."""
         target, name = self._stage.spec, self._route.provider
         if name == OPENAI_COMPATIBLE:
             url = Js("process.env.DSH_BENCH_BASE_URL")  # It may hold a password, and every trial can read this file.
@@ -150,7 +164,10 @@ class Composition:
         return None
 
     def _compaction(self, row: Row, window: int | None) -> Config:
-        """From 0.2, DSH keeps 65,536 tokens free for a summary, and so would not compact a small context in time."""
+        """Return a smaller headroom for the compaction row, if the context is small.
+
+        From 0.2, DSH keeps 65,536 tokens free for a summary, and so would not compact a small context in time.
+        """
         if not window or window >= _SMALL_CONTEXT or (self._stage.spec.dsh or "").startswith("0.1."):
             return {}
         is_unset = row.get("name") == "@deepseek-ai/dsh-compaction-basic" and "headroomTokens" not in (
@@ -159,7 +176,7 @@ class Composition:
         return {"headroomTokens": window // 8} if is_unset else {}
 
     def _check_nothing_is_ignored(self) -> None:
-        """Or the scorecard would name a persona or a URL that played no part."""
+        """Refuse a setting that would have no effect, since the scorecard would name it all the same."""
         route = self._route
         if self._persona and self._rows.get("system-prompt", {"disabled": True}).get("disabled") is True:
             cause = _("the row system-prompt is missing or disabled, so this file would have no effect")
@@ -178,6 +195,7 @@ class Composition:
             raise refuse(self._stage.target, cause, _("give the target a `baseUrl`, or set it in that provider's row"))
 
     def _check_persona(self, config: dict[str, Any]) -> None:
+        """Refuse a persona that uses a template variable which DSH lacks."""
         persona = config.get("personaPrefix")
         if not isinstance(persona, str) or isinstance(persona, Js):
             return

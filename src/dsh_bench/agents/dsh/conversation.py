@@ -1,4 +1,4 @@
-"""One trial's runtime, from boot to the end of its last turn."""
+"""Drives one trial's runtime from boot to the end of its last turn, and answers its questions."""
 
 import logging
 import threading
@@ -37,10 +37,10 @@ class Booting:
 
     added_rows: Collection[str] = ()
     dispensable_rows: Collection[str] = ()
-    """DSH's own rows for the web app. The agent is whole without one."""
+    """DSH's own rows for the web app. The agent works even if one of them fails."""
     left_out: Sequence[str] = ()
     unmoved: Callable[[str], str] = str
-    """Makes a text name the user's own files."""
+    """Replaces the paths of staged copies in a text by those of the user's own files."""
 
 
 class DshConversation:
@@ -103,7 +103,7 @@ class DshConversation:
         return self._attempt
 
     def _tidy_report(self) -> None:
-        """The same words for every trial."""
+        """Redact what the runtime reported and take this trial's paths out, so that all trials report the same."""
 
         def tidy(text: str) -> str:
             return self._redact(self._booting.unmoved(text.replace(self._sandbox.folder, "<sandbox>")))
@@ -115,7 +115,7 @@ class DshConversation:
         loaded.left_out = [*self._booting.left_out, *(row for row, _words in failed_rows(self._client.stderr.text))]
 
     def _own_words(self, text: str) -> str:
-        """With the paths by which the user knows their files."""
+        """Return a runtime's message, redacted and cut, with the paths by which the user knows their files."""
         sandbox = self._sandbox
         places = {sandbox.dsh_home: self._spec.home or "$DSH_HOME", sandbox.home: "~", sandbox.workspace.root: "."}
         for copy, original in places.items():
@@ -138,6 +138,7 @@ class DshConversation:
                 raise
 
     def _turn(self, text: str) -> None:
+        """Send one prompt, and wait until the agent finishes, times out or crashes."""
         with self._seeing:  # Or the last turn's end could be taken for this one's.
             self._rule.expect_turn()
             self._discount_idle_time()
@@ -166,14 +167,17 @@ class DshConversation:
             self._attempt.fault = Fault(Reason("trace-no-end"), "run")
 
     def _discount_idle_time(self) -> None:
-        """A wait for a command that never woke the agent is not its time."""
+        """Take off the agent's clock the time spent waiting for a command that never woke it."""
         if self._idle_since is not None:
             idle_s, self._idle_since = time.monotonic() - self._idle_since, None
             self._deadline += idle_s
             self._sandbox.paused_s += idle_s
 
     def _review_jobs_if_idle(self) -> bool:
-        """Returns whether the agent is idle. Then it cannot time out, whatever it has left running."""
+        """Review the background commands if the agent is idle, and return whether it is.
+
+        An idle agent cannot time out, whatever it has left running.
+        """
         with self._seeing:
             if not self._rule.finished:
                 return False
@@ -182,6 +186,7 @@ class DshConversation:
             return True
 
     def _note_progress(self) -> None:
+        """Track idle time, and end the turn on a fault or once nothing can wake the agent."""
         if not self._rule.finished:
             self._idle_since = None
         elif self._idle_since is None:
@@ -191,6 +196,7 @@ class DshConversation:
             self._over.set()
 
     def _time_out(self, timeout_s: float) -> None:
+        """End the runtime, and record a timeout, or a transient fault if the endpoint took the time."""
         with self._seeing:
             outage = self._waits.outage(timeout_s)
         self._end()
@@ -200,12 +206,13 @@ class DshConversation:
             self._attempt.time_out(timeout_s)
 
     def _see(self, method: str, payload: dict[str, Any]) -> None:
-        """Runs on the SDK's reader thread."""
+        """Handle one notification. It is called on the SDK's reader thread."""
         with self._seeing:
             self._take_in(method, payload)
             self._note_progress()
 
     def _take_in(self, method: str, payload: dict[str, Any]) -> None:
+        """Pass a notification to each tracker. One of an unknown shape is a fault that stops the run."""
         try:
             self._builder.see(method, payload)
             self._loading.see(method, payload)
@@ -219,7 +226,7 @@ class DshConversation:
             self._attempt.fault = Fault(Reason(cause, kind=kind, problem=repr(error)), "run")
 
     def _end(self) -> None:
-        """End the runtime, and read all that it said."""
+        """End the runtime, and read the rest of its output."""
         if self._ended:
             return
         self._ended = True
@@ -229,11 +236,12 @@ class DshConversation:
             log.info("%s: DSH said:\n%s", self._target, self._redact(said))
 
     def _crash(self, reason: Reason) -> Fault:
+        """End the runtime, and return a transient fault that carries its stderr."""
         self._end()
         return Fault(reason.with_output(self._client.stderr.text.rstrip()), "transient")
 
     def _check_plugins(self) -> None:
-        """DSH goes on without a plugin that failed, and the run would not be the one that was asked for."""
+        """Raise a `BenchError` if a plugin failed. DSH would go on without it, as another agent than was asked for."""
         if self._failures():
             self._end()
             hint = _("fix the plugin or its row, and list any other files that it needs under `readable`")
@@ -245,11 +253,13 @@ class DshConversation:
 
 
 class Answers:
+    """The stand-in for a user, who gives the case's replies and approvals."""
+
     def __init__(self, task: Task) -> None:
         self._replies, self._approves = iter(task.replies), task.approves
 
     def to(self, method: str, request: dict[str, Any]) -> Any:
-        """None for a request that is not `session.mjs`'s."""
+        """Return the answer to a request from `session.mjs`, or None for any other request."""
         if method == "bench.approval":
             return "allowed-once" if self._approves else "rejected"
         if method == "bench.questions":

@@ -1,4 +1,4 @@
-"""DSH's notifications, turned into a neutral trace."""
+"""Turns DSH's notifications into a trace that does not depend on DSH."""
 
 import json
 import re
@@ -17,6 +17,8 @@ _SHELL_REFUSED = re.compile(r"no sandbox backend", re.IGNORECASE)
 
 
 class TraceBuilder:
+    """Fills in an `Attempt`, with its trace, usage and faults, as notifications arrive."""
+
     def __init__(self, root: str, redact: Redactor) -> None:
         self.trace = Trace(sessions=[Session(id=root)])
         self.attempt = Attempt(trace=self.trace, usage=Usage())
@@ -32,10 +34,10 @@ class TraceBuilder:
         self._replies = 0
         self._retry_after_s = 0.0
         self._wrote_bad_arguments: dict[str, bool] = {}
-        """By session, of its latest failed call."""
+        """By session: whether its latest failed model call held tool arguments that are no JSON object."""
 
     def see(self, method: str, payload: dict[str, Any]) -> None:
-        """Raises a `LookupError`, `TypeError` or `AttributeError` on a shape that it does not know."""
+        """Record a notification. An unknown shape raises a `LookupError`, `TypeError` or `AttributeError`."""
         if method == "subagent.started":
             child = self._session(payload["childSessionId"])
             child.parent, child.status, child.stop_reason = payload["parentSessionId"], None, None
@@ -165,7 +167,7 @@ class TraceBuilder:
         )
 
     def _no_room_to_reply(self) -> Fault | None:
-        """Where the first request all but fills the context, DSH asks for a reply of next to nothing."""
+        """Return a fault if the first request all but filled the context, so that DSH asked for a tiny reply."""
         window, usage = self._context_window, self.attempt.usage
         if self._replies == 1 and window and usage and usage.total + _DSH_MARGIN_TOKENS >= window:
             cause = "no-room-to-reply"
@@ -179,7 +181,7 @@ class TraceBuilder:
         return self._sessions[session_id]
 
     def _count_reply(self, session: Session, usage: dict[str, Any] | None) -> None:
-        """No reply is free. DSH reports zeros where the endpoint gave no counts."""
+        """Count a reply's tokens. Zero means that the endpoint gave no counts, so the usage becomes unknown."""
         if not Usage.model_validate(usage or {}).total:
             self.attempt.usage, self.attempt.usage_missing = None, True
         self._count(session, usage)
@@ -190,11 +192,13 @@ class TraceBuilder:
             self.attempt.usage += Usage.model_validate(usage)
 
     def _kept(self, text: str) -> str:
+        """Return a text redacted and cut to fit the trace, and count it against the trace's size limit."""
         kept = self._redact.clip(text, limits.TRACE_TEXT_CHARS) if self._chars < limits.TRACE_CHARS else "[… cut …]"
         self._chars += len(kept)
         return kept
 
     def _add(self, entry: Entry) -> bool:
+        """Append an entry and publish it. Return False if the trace is full."""
         if len(self.trace.entries) >= limits.TRACE_ENTRIES:
             self.trace.flaw = Reason("trace-too-long", count=limits.TRACE_ENTRIES)
             return False

@@ -1,4 +1,4 @@
-"""What a failed model call means: the agent's failure, an outage, or a setting that is wrong."""
+"""Classifies a failed model call as the agent's failure, an outage, or a wrong setting."""
 
 import json
 import re
@@ -12,7 +12,7 @@ from dsh_bench.targets.routes import ACCOUNT, DEEPSEEK
 
 RETRY_AFTER_PLUGIN = Path(__file__).with_name("retry_after.mjs")
 SHORT_WAIT_SECONDS = 10
-"""Up to here a `Retry-After` is waited out within the trial, by DSH or by that plugin."""
+"""The longest `Retry-After` that is waited out within the trial, by DSH or by `retry_after.mjs`."""
 
 _OVERFLOW = "CONTEXT_WINDOW_EXCEEDED"
 _TRANSIENT = {"RATE_LIMIT", "SERVER", "TRANSPORT", "STREAM_CLOSED", "TIMEOUT", "EMPTY_RESPONSE"}
@@ -35,6 +35,7 @@ class FailedCall:
 
     @property
     def agent_failure(self) -> Reason | None:
+        """Why the call failed, if the agent is to blame."""
         if self.code == "MALFORMED_RESPONSE" and self.has_bad_arguments:
             return Reason("bad-tool-arguments")
         if self.code == _OVERFLOW and not self.is_first:
@@ -43,7 +44,7 @@ class FailedCall:
 
     @property
     def fault(self) -> Fault:
-        """For a call that is not the agent's failure."""
+        """The fault to record, for a call that is not the agent's failure."""
         said = f"{self.code}: {self.message}"
         if self.is_first and self.status in _NO_SUCH_ROUTE:
             answered = Reason("endpoint-answered", status=self.status, hint=self._about_url)
@@ -76,7 +77,7 @@ class FailedCall:
 
 
 def status_of(error: dict[str, Any]) -> int | None:
-    """Providers other than DeepSeek's give it only at the start of the message."""
+    """Return an error's HTTP status. Providers other than DeepSeek's give it only at the start of the message."""
     if isinstance(status := error.get("status"), int):
         return status
     match = re.match(r"[45]\d\d\b", str(error.get("message", "")))
@@ -84,7 +85,7 @@ def status_of(error: dict[str, Any]) -> int | None:
 
 
 def has_bad_arguments(chunks: list[dict[str, Any]]) -> bool:
-    """Whether a reply's stream holds a finished tool call whose arguments are no JSON object."""
+    """Tell whether a reply's stream holds a finished tool call whose arguments are no JSON object."""
     blocks = (chunk["block"] for chunk in chunks if chunk.get("type") == "block-end")
     return any(not _is_object(block["arguments"]) for block in blocks if block["type"] == "tool-call")
 

@@ -1,10 +1,13 @@
-"""When an agent has really finished. The root going idle is not enough: subagents, workflows and goals go on."""
+"""Decides when an agent has really finished.
+
+The root session going idle is not enough, since subagents, workflows and goals go on.
+"""
 
 from typing import Any
 
 
 class FinishRule:
-    """Shell jobs may never end, so they are left to `BackgroundJobs`."""
+    """Tracks the work that is still under way. Shell jobs may never end, so they are left to `BackgroundJobs`."""
 
     def __init__(self, root: str) -> None:
         self._root = root
@@ -19,6 +22,7 @@ class FinishRule:
         return not (self._awaits_root or self._running or self._children or self._workflows or self._goal_active)
 
     def expect_turn(self) -> None:
+        """Count the agent as unfinished until its root session has run again."""
         self._awaits_root = True
 
     def see(self, method: str, payload: dict[str, Any]) -> None:

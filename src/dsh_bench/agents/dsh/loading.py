@@ -1,4 +1,4 @@
-"""What a booted DSH has loaded, and what it says that it could not."""
+"""Reads what a booted DSH has loaded, and what it says that it could not load."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -20,6 +20,8 @@ _NOT_LOADED = re.compile(
 
 
 class Loading:
+    """Fills in `Reported` with the plugins, MCP servers, skills and instructions that the runtime announces."""
+
     def __init__(self, reported: Reported, root: str, added_rows: Collection[str]) -> None:
         self._reported, self._root, self._added_rows = reported, root, added_rows
 
@@ -44,7 +46,7 @@ class Loading:
         self._reported.not_loaded += [f"{row['id']} ({row['name']}): {row['error']}" for row in own if row.get("error")]
 
     def _see_message(self, message: dict[str, Any]) -> None:
-        """Instructions and the catalogue of skills follow the task as messages of their own."""
+        """Record the instructions or the catalogue of skills, which follow the task as messages of their own."""
         source, loaded = message.get("source") or {}, self._reported.loaded
         if source.get("kind") == "skill-catalog":
             loaded.skills = [entry["name"] for entry in source.get("entries") or ()]
@@ -56,7 +58,7 @@ class Loading:
 
 
 def failed_rows(stderr: str) -> Iterator[tuple[str, str]]:
-    """The id of each row that did not start, and DSH's words. The id is empty where they name none."""
+    """Yield the id of each row that did not start, with DSH's message. The id is empty if that names no row."""
     if report := _DID_NOT_ACTIVATE.search(stderr):
         rows = [(row[1], _STACK_FRAME.sub("", row[0])) for row in _FAILED_ROW.finditer(report[1])]
         words = [line.strip() for line in _STACK_FRAME.sub("", report[0]).splitlines() if line.strip()]

@@ -1,4 +1,4 @@
-"""The native modules that a packaged runtime unpacks at start-up: 83 MB, for every fresh home."""
+"""Caches the native modules that a packaged runtime would otherwise unpack for every fresh home: 83 MB."""
 
 import os
 import re
@@ -14,7 +14,10 @@ _CONTENTS = "contents.txt"
 
 
 def native_cache(version: str, fill: Callable[[Path], bool]) -> Path | None:
-    """A folder that holds them already. `fill` unpacks them, the first time. None if there is nowhere to keep them."""
+    """Return the folder that holds a version's native modules, or None if they cannot be cached.
+
+    `fill` is called the first time, to unpack them, and returns whether it succeeded.
+    """
     cache = cache_folder() / "native" / re.sub(r"[^\w.-]", "_", version)
     draft = cache.with_name(f"{cache.name}.draft")
     if _is_whole(cache):
@@ -36,7 +39,7 @@ def native_cache(version: str, fill: Callable[[Path], bool]) -> Path | None:
 
 
 def _is_whole(cache: Path) -> bool:
-    """Cache cleaners delete single files, and a trial cannot put one back."""
+    """Tell whether the cache still has every file. Cache cleaners delete some, and a trial cannot put one back."""
     try:
         return (cache / _CONTENTS).read_text(encoding="utf-8") == _contents(cache)
     except (OSError, ValueError):

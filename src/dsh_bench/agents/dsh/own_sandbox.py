@@ -1,4 +1,4 @@
-"""DSH's own sandbox, which confines an agent's writes where Landlock cannot."""
+"""Sets up DSH's own sandbox, which confines an agent's writes where Landlock cannot."""
 
 import os
 import shutil
@@ -30,16 +30,23 @@ exec {program} "$@"
 
 
 def is_relied_on(env: Mapping[str, str], *, scripted: bool) -> bool:
-    """It cannot start inside Landlock. A scripted model runs only the case's own lines, so it needs none."""
+    """Tell whether a trial needs DSH's sandbox.
+
+    It cannot start inside Landlock. A scripted model runs only the case's own lines, so it needs none.
+    """
     return not (landlock_abi() or scripted or env.get(MODE) == OPEN)
 
 
 def lacks_backend() -> bool:
+    """Tell whether this is Linux without bubblewrap, where DSH's sandbox cannot start."""
     return sys.platform == "linux" and not shutil.which("bwrap")
 
 
 def variables(folder: Path, path: str) -> dict[str, str]:
-    """Those that turn it on. `folder` is the trial's, which the agent cannot write."""
+    """Return the variables that turn DSH's sandbox on, having written a wrapper for bubblewrap if that is used.
+
+    The wrapper goes in `folder`, the trial's own, which the agent cannot write.
+    """
     if sys.platform != "linux" or not (program := shutil.which("bwrap")):
         return {MODE: "workspace-write"}
     wrapper = folder / "bin/bwrap"

@@ -1,4 +1,4 @@
-"""The parts that make up a DSH agent: its release, persona, patches, plugins, MCP servers and home."""
+"""Collects the parts of a DSH agent's snapshot: its release, persona, patches, plugins, MCP servers and home."""
 
 import json
 import os
@@ -42,12 +42,12 @@ def add_dsh_parts(parts: Parts, spec: TargetSpec, scratch: Scratch, *, prefer_ow
 
 
 def _is_personal(home: Path, project: Project) -> bool:
-    """A home that the project keeps must be the same agent for all who clone it."""
+    """Tell whether a home is the user's own. One that the project keeps must be the same agent in every clone."""
     return home == project.dsh_home or not home.is_relative_to(project.root)
 
 
 def add_home(parts: Parts, home: Path, profile: str) -> None:
-    """Only the chosen profile is taken."""
+    """Add a DSH home's configuration, without its state, its secrets and its other profiles."""
     own = f"{HOME}/profiles/{profile}"
     copied: set[str] = set()
 
@@ -78,6 +78,7 @@ def add_home(parts: Parts, home: Path, profile: str) -> None:
 
 
 def _add_references(parts: Parts, file: Path, home: str | None) -> None:
+    """Add the plugins, MCP servers and other paths that a patch names."""
     patch = Patch(file, read_text(file), parts.project.root, os.path.exists)
 
     def is_in_home(path: Path) -> bool:

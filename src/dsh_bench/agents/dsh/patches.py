@@ -1,4 +1,4 @@
-"""The local files that a patch refers to, and pointing it at their copies.
+"""Finds the local files that a patch refers to, so that it can be pointed at their copies.
 
 A patch is edited as a node tree, so that `!!js` expressions and every value's spelling stay as they are.
 """
@@ -22,6 +22,8 @@ _TEXT = "tag:yaml.org,2002:str"
 
 @dataclass(frozen=True)
 class Reference:
+    """A value in a patch, and the local file that it names."""
+
     node: yaml.ScalarNode
     path: Path
 
@@ -38,7 +40,7 @@ class Server:
 
 class Patch:
     def __init__(self, path: Path, text: str, project_root: Path, exists: Callable[[Path], object]) -> None:
-        """`path` is where the user has it. `exists` tells which files there are."""
+        """Parse a patch. `path` is where the user has it, and `exists` tells which files there are."""
         self._path, self._project_root, self._exists = path, project_root, exists
         try:
             self._root = yaml.compose(text, yaml.SafeLoader)
@@ -48,6 +50,7 @@ class Patch:
             raise refuse(path, _("a patch must be a list of rows"), _("start each row with `- id:`"))
 
     def plugins(self) -> Iterator[Reference]:
+        """Yield the plugins that the patch inserts by path. One that does not exist is refused."""
         for name in _plugin_names(self._root, inserted=False):
             written = url2pathname(urlsplit(name.value).path) if name.value.startswith("file:") else name.value
             if written.startswith(".") or os.path.isabs(written):
@@ -61,7 +64,10 @@ class Patch:
                 yield Reference(name, plugin)
 
     def servers(self) -> Iterator[Server]:
-        """A relative path is looked for in the server's `cwd`, then beside the patch, then in the project."""
+        """Yield the MCP servers that the patch starts by a command.
+
+        A relative path is looked for in the server's `cwd`, then beside the patch, then in the project.
+        """
         for node in _nodes(self._root):
             config = {key.value: value for key, value in node.value} if isinstance(node, yaml.MappingNode) else {}
             if "serverName" not in config or not _is_text(command := config.get("command")):
@@ -81,9 +87,11 @@ class Patch:
             yield Server(command.value, [word.value for word in arguments], list(filter(None, files)))
 
     def texts(self) -> Iterator[str]:
+        """Yield every string value in the patch."""
         return (node.value for node in _nodes(self._root) if _is_text(node))
 
     def only_rows(self, ids: tuple[str, ...]) -> str:
+        """Return the patch as YAML, with only the rows that have these ids."""
         listed = self._root.value if self._root else []
         rows = [
             row
@@ -107,7 +115,7 @@ def _is_text(node: yaml.Node | None) -> bool:
 
 
 def _nodes(root: yaml.Node | None) -> Iterator[yaml.Node]:
-    """Each node once, though aliases may lead to it again."""
+    """Yield each node once, though aliases may lead to it again."""
     pending, seen = [root] if root else [], set()
     while pending:
         if (node := pending.pop()) not in seen:

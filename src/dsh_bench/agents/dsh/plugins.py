@@ -1,4 +1,4 @@
-"""Plugins that are loaded from their checkouts: taking their files, and installing those in a trial's profile."""
+"""Takes plugins from their checkouts into a snapshot, and installs them in a trial's profile."""
 
 import json
 import os
@@ -19,7 +19,7 @@ _FROM_DSH = "@deepseek-ai/"
 
 
 def add_plugins(parts: Parts, folders: Sequence[str]) -> None:
-    """Each as it would be published, with the packages that it depends on. DSH supplies its own."""
+    """Add each plugin as it would be published, with the packages that it depends on. DSH supplies its own."""
     names = []
     for folder in (Path(each).resolve() for each in folders):
         manifest = node_manifest(folder)
@@ -37,6 +37,7 @@ def add_plugins(parts: Parts, folders: Sequence[str]) -> None:
 
 
 def _unpublished(prefix: str, folder: Path, manifest: dict[str, Any]) -> Callable[[str], bool]:
+    """Return a test for the parts to skip: `node_modules`, and files that the manifest's `files` leaves out."""
     from pathspec import GitIgnoreSpec
 
     listed = [each for each in manifest.get("files") or () if isinstance(each, str)]
@@ -52,7 +53,10 @@ def _unpublished(prefix: str, folder: Path, manifest: dict[str, Any]) -> Callabl
 
 
 def _dependencies(plugin: Path) -> Iterator[tuple[str, Path]]:
-    """Where each goes below the plugin, and where it lies now. A second version goes below its user."""
+    """Yield each dependency's place below the plugin, and where it lies now.
+
+    A second version of a package goes below the package that needs it.
+    """
     at_top: dict[str, Path] = {}
     pending, seen = [("", plugin)], {plugin}
     while pending:
@@ -79,13 +83,16 @@ def _dependencies(plugin: Path) -> Iterator[tuple[str, Path]]:
 
 
 def _installed(name: str, package: Path) -> Path | None:
-    """As Node would find it."""
+    """Find an installed package as Node would, starting from `package`."""
     places = (folder / "node_modules" / name for folder in (package, *package.parents))
     return next((place.resolve() for place in places if _PACKAGE_NAME.fullmatch(name) and place.is_dir()), None)
 
 
 def install_plugins(names: Sequence[str], staged: Path, profile: Path) -> list[dict[str, str]]:
-    """As `dsh plugin add` would. Returns a row for each that is no bundle, and so brings none of its own."""
+    """Install staged plugins in a profile, as `dsh plugin add` would.
+
+    Return a row for each that is no bundle, and so brings none of its own.
+    """
     manifest, rows = node_manifest(profile), []
     bundles = manifest.setdefault("dsh", {}).setdefault("profile", {}).setdefault("bundles", [])
     for name in names:
@@ -103,6 +110,6 @@ def install_plugins(names: Sequence[str], staged: Path, profile: Path) -> list[d
 
 
 def with_browser_half(profile: Path) -> list[str]:
-    """The profile's plugins that also have code for the web page, which nobody opens."""
+    """List the profile's plugins that also have code for the web page, which nobody opens in a trial."""
     names = node_manifest(profile).get("dependencies") or ()
     return [name for name in names if "client" in (node_manifest(profile / "node_modules" / name).get("dsh") or {})]

@@ -1,4 +1,4 @@
-"""A provider in DSH's row `llm-pi-ai`, made from the user's own and the target's settings."""
+"""Builds a provider for DSH's row `llm-pi-ai`, from the user's own provider and the target's settings."""
 
 from typing import Any
 
@@ -12,7 +12,10 @@ _DSH_REPLY_TOKENS = 32_768
 
 
 def endpoint_provider(providers: Config, target: TargetSpec) -> Config:
-    """For the target's `baseUrl`, still without that URL and its key. The user's own provider for it is kept."""
+    """Build the provider for the target's `baseUrl`, starting from the user's own if there is one.
+
+    The caller sets the URL and the key.
+    """
     provider = _users_provider(providers, target.base_url or "")
     model = model_in(provider, target.model) or {"id": target.model}
     efforts = model.get("reasoningEfforts") or {}
@@ -25,7 +28,7 @@ def endpoint_provider(providers: Config, target: TargetSpec) -> Config:
 
 
 def with_limits(provider: Config, target: TargetSpec) -> Config:
-    """With the target's context size, and a reply size that leaves room in it for the request."""
+    """Return the provider with the target's context size, and a reply size that leaves room for the request."""
     window = context_window(provider, target)
     if not window:
         return provider
@@ -45,7 +48,7 @@ def model_in(provider: Config, name: str | None) -> Config | None:
 
 
 def is_well_formed(provider: object) -> bool:
-    """DSH itself says what is wrong with one that is not."""
+    """Tell whether a provider has the shape that this module reads. DSH itself reports one that has not."""
     if not isinstance(provider, dict):
         return False
     models = provider.get("models") or []
@@ -53,6 +56,8 @@ def is_well_formed(provider: object) -> bool:
 
 
 def _users_provider(providers: Config, url: str) -> Config:
+    """Find the user's provider for this URL, or return an empty one."""
+
     def is_at_url(provider: Config) -> bool:
         return str(provider.get("baseURL")).rstrip("/") == url.rstrip("/")
 

@@ -1,4 +1,4 @@
-"""Other releases of the runtime, each installed once into the user's cache."""
+"""Names the runtime's releases, and installs each that is not bundled into the user's cache, once."""
 
 import re
 import shutil
@@ -22,7 +22,7 @@ _STAGES = {"a": "alpha", "b": "beta", "rc": "rc"}
 
 
 def release_name(version: str) -> str:
-    """As PyPI spells it. DSH itself says 0.2.1-rc.2 for 0.2.1rc2."""
+    """Spell a version as PyPI does: 0.2.1rc2 for DSH's 0.2.1-rc.2."""
     try:
         return str(Version(version))
     except InvalidVersion:
@@ -30,7 +30,7 @@ def release_name(version: str) -> str:
 
 
 def version_name(release: str) -> str:
-    """As DSH spells it."""
+    """Spell a release as DSH does: 0.2.1-rc.2 for PyPI's 0.2.1rc2."""
     version = Version(release)
     if not version.pre or version.is_devrelease or version.is_postrelease:
         return release
@@ -44,7 +44,7 @@ def bundled_release() -> str:
 
 
 def latest_release() -> str:
-    """The newest in the user's package index. DSH has only pre-releases."""
+    """Find the newest release in the user's package index. DSH has only pre-releases, so those count."""
     done = _pip("index", "versions", "--pre", _PACKAGE)
     if not (newest := re.search(rf"{_PACKAGE} \((\S+)\)", done.stdout)):
         cause = _("the newest release could not be found: {problem}", problem=Redactor()(done.stderr.strip()[-300:]))
@@ -53,12 +53,13 @@ def latest_release() -> str:
 
 
 def _pip(*arguments: str) -> subprocess.CompletedProcess[str]:
-    """So that the user's own index and certificates apply."""
+    """Run pip, so that the user's own index and certificates apply."""
     words = [sys.executable, "-I", "-m", "pip", *arguments]
     return subprocess.run(words, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", errors="replace")
 
 
 def release_program(release: str, before_download: Callable[[], None]) -> Path:
+    """Return the path of a release's runtime, installing it first if it is not cached."""
     folder = _folder(release)
     if not folder.is_dir():
         folder.parent.mkdir(parents=True, exist_ok=True)
@@ -77,7 +78,7 @@ def _folder(release: str) -> Path:
 
 
 def _install(release: str, folder: Path) -> None:
-    """Only a whole install gets the final name."""
+    """Install a release into a draft folder, which gets the final name only when it is complete."""
     draft = Path(f"{folder}.draft")
     shutil.rmtree(draft, ignore_errors=True)
     options = ["--quiet", "--no-input", "--no-deps", "--no-cache-dir", "--only-binary=:all:", "--target", str(draft)]

@@ -1,4 +1,4 @@
-"""The rows of a profile, as `--dump-config` prints them."""
+"""Reads the rows of a profile as `--dump-config` prints them, and writes rows as a patch."""
 
 import copy
 import re
@@ -59,7 +59,7 @@ class ProfileRows:
         return config if isinstance(config, dict) else {}
 
     def named(self, pattern: str) -> list[str]:
-        """The ids of the rows that load one of DSH's own packages, unless they are disabled."""
+        """List the ids of the enabled rows that load `@deepseek-ai/dsh-NAME`, where NAME matches the pattern."""
         rows = (row for row in self.by_id.values() if row.get("disabled") is not True)
         return [row["id"] for row in rows if re.fullmatch(f"@deepseek-ai/dsh-({pattern})", str(row.get("name")))]
 
@@ -70,22 +70,26 @@ class ProfileRows:
 
     @property
     def of_the_web_app(self) -> set[str]:
-        """Those that the user has not touched."""
+        """The ids of the rows that come with the web app, and that nothing has patched."""
         return {name for name, sources in self.sources.items() if sources == ["@deepseek-ai/dsh-web-app"]}
 
     @property
     def default_preset(self) -> str | None:
-        """Its row's id. Where there is one, the agent's tools and persona are its inner rows."""
+        """The id of the default preset's row. Where there is one, the agent's tools and persona are its inner rows."""
         registry = next(map(self.config, self.named("agent-preset-registry")), {})
         wanted = registry.get("selectedDefault") or registry.get("default")
         presets = (name for name, row in self.by_id.items() if row.get("name") == _PRESET)
         return next((name for name in presets if self.config(name).get("id") == wanted), None)
 
     def in_preset(self) -> list[Row]:
+        """List the rows inside the default preset, at any depth."""
         return list(_inner(self.by_id[self.default_preset])) if self.default_preset else []
 
     def preset_with(self, change: Callable[[Row], Row]) -> dict[str, Row]:
-        """The default preset's config by its id, with what `change` gives for each inner row added to that row's."""
+        """Return the default preset's config by its id, with `change(row)` merged into each inner row's config.
+
+        The result is empty if nothing changes.
+        """
         if not (name := self.default_preset):
             return {}
         preset = copy.deepcopy(self.by_id[name])

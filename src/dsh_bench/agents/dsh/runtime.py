@@ -1,4 +1,4 @@
-"""Which DSH program runs, and asking it about itself without booting it."""
+"""Chooses which DSH program runs, and asks it about itself without booting it."""
 
 import logging
 import os
@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 NO_TELEMETRY = {"DSH_TELEMETRY_DISABLED": "1"}
 NO_ENDPOINT = {"DEEPSEEK_BASE_URL": "http://127.0.0.1:9"}
-"""For a start that must call no model. The default is a public host."""
+"""The environment for a start that must call no model. The default URL is a public host."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,10 @@ class Runtime:
 
 
 def release_part(project: Project, dsh: str | None, scratch: Scratch, *, prefer_own: bool) -> Part:
-    """The DSH that is named; else the user's own on PATH, so that upgrading it is what gets tested; else ours."""
+    """Return the snapshot's part for the DSH that is named, or else for the bundled one.
+
+    With `prefer_own`, the user's own on PATH comes before the bundled one, so that upgrading it is what gets tested.
+    """
     if dsh is None and prefer_own:
         ours = os.path.dirname(sys.executable)  # The `dsh` there only starts the bundled runtime.
         dsh = shutil.which("dsh", path=os.pathsep.join(each for each in os.get_exec_path() if each != ours))
@@ -89,7 +92,10 @@ def release_part(project: Project, dsh: str | None, scratch: Scratch, *, prefer_
 
 
 def runtime_of(project: Project, release: Part, scratch: Scratch, notify: Callable[[str], None]) -> Runtime:
-    """The recorded program while it is still that version, else that release. A version is never taken as a path."""
+    """Return the recorded program while it is still the recorded version, and otherwise that release.
+
+    A version is never taken as a path. `notify` is called before a download.
+    """
     if release.path and project.path(release.path).is_file():
         with suppress(BenchError):
             if (runtime := _program(project, project.path(release.path))).version(scratch) == release.value:

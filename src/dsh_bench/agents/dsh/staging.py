@@ -1,4 +1,4 @@
-"""Making a stage's patches and home fit for DSH to boot on."""
+"""Rewrites a stage's patches and home so that DSH can boot on them."""
 
 import shutil
 from pathlib import Path
@@ -14,10 +14,12 @@ from dsh_bench.targets.stage import Stage, patch_parts
 
 
 class StagedPatches:
+    """A snapshot's patches, written into the stage and pointed at the staged copies of their files."""
+
     def __init__(self, stage: Stage) -> None:
         self._stage = stage
         self.originals: dict[Path, Path] = {}
-        """The target's own patches, in order, each with where the user has it."""
+        """The staged copy of each of the target's own patches, in order, mapped to where the user has it."""
         self.env: dict[str, str] = {}
         for part in patch_parts(stage.snapshot):
             if stage.home and stage.spec.home and part.name.startswith(HOME):
@@ -50,7 +52,7 @@ class StagedPatches:
 
 
 def saved_providers(home: Path) -> dict[str, Any]:
-    """Those in the settings file, which is where releases before 0.2 keep them."""
+    """Read the providers in a home's settings file, which is where releases before 0.2 keep them."""
     try:
         providers = yaml.safe_load((home / SETTINGS_FILE).read_bytes())["llm-pi-ai"]["providers"]
     except (OSError, yaml.YAMLError, LookupError, TypeError):
@@ -59,7 +61,10 @@ def saved_providers(home: Path) -> dict[str, Any]:
 
 
 def drop_saved_endpoints(home: Path) -> None:
-    """The settings file outranks every patch, so it could send the route's key to a URL of its own."""
+    """Delete the endpoints in a staged home's settings file.
+
+    That file outranks every patch, so it could send the route's key to a URL of its own.
+    """
     path = home / SETTINGS_FILE
     try:
         root = yaml.compose(path.read_bytes(), yaml.SafeLoader)

@@ -1,4 +1,4 @@
-"""Whose fault a timeout is: the agent's, or that of an endpoint that was failing or silent."""
+"""Decides whose fault a timeout is: the agent's, or that of an endpoint that was failing or silent."""
 
 import time
 from dataclasses import dataclass
@@ -24,6 +24,8 @@ class _Call:
 
 
 class ModelWaits:
+    """Tracks the time that a trial's model calls spend failing or silent."""
+
     def __init__(self) -> None:
         self._calls: dict[str, _Call] = {}
         self._lost: list[tuple[float, float]] = []
@@ -55,7 +57,7 @@ class ModelWaits:
             del self._calls[session]
 
     def outage(self, timeout_s: float) -> Reason | None:
-        """Set when rate limits, outages or a stalled stream took much of the time."""
+        """Return why the endpoint is to blame, if rate limits, outages or a stalled stream took much of the time."""
         now = time.monotonic()
         lost_s = _covered([*self._lost, *((call.asked_at, now) for call in self._calls.values() if call.failing)])
         if lost_s > timeout_s * _LOST_SHARE:
@@ -69,7 +71,7 @@ class ModelWaits:
 
 
 def _covered(spans: list[tuple[float, float]]) -> float:
-    """Time that several sessions lost together counts once."""
+    """Return the length of the union of the spans, so that time which several sessions lost together counts once."""
     total, reached = 0.0, float("-inf")
     for start, end in sorted(spans):
         total += max(0.0, end - max(start, reached))

@@ -1,1 +1,1 @@
-"""A model on loopback that follows a script. The runtime in front of it is the real one."""
+"""Serves a model on loopback that follows a script. The runtime in front of it is the real one."""

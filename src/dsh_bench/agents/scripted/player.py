@@ -1,4 +1,4 @@
-"""Playing a case's solution as tool calls. The files change only because DSH runs those calls."""
+"""Plays a case's solution as tool calls. The files change only because DSH runs those calls."""
 
 import stat
 from collections.abc import Iterator
@@ -15,9 +15,10 @@ _LONGEST_TEXT_BYTES = 45_000
 
 
 def scripted_play(script: str, solution: Play | None, mistake: Play | None, position: int) -> Play | None:
-    """`scripted` plays each solution and `scripted-idle` none.
+    """Choose what a scripted target plays on a case.
 
-    `scripted-sloppy` plays a case's mistake where it has one, and otherwise solves only every second case.
+    `scripted` plays each solution and `scripted-idle` none. `scripted-sloppy` plays a case's mistake where it has one,
+    and otherwise solves only every second case.
     """
     if script == "scripted-idle":
         return None
@@ -28,6 +29,8 @@ def scripted_play(script: str, solution: Play | None, mistake: Play | None, posi
 
 @dataclass
 class Player:
+    """A model that makes the play's tool calls, one in each reply, and then gives its answer."""
+
     task: Task
     replies: list[Reply] | None = None
 
@@ -69,7 +72,7 @@ class Player:
 
 
 def _plain_text(tree: Tree, member: Member) -> str | None:
-    """The content, where DSH's own tools keep it exactly."""
+    """Return a file's text, or None unless DSH's own file tools would keep it exactly."""
     if not stat.S_ISREG(member.mode) or member.mode & stat.S_IXUSR:
         return None
     data = (tree.root / member.path).read_bytes()

@@ -1,4 +1,4 @@
-"""The loopback server behind the scripted targets and the tests."""
+"""Serves models on loopback, for the scripted targets and the tests."""
 
 import contextlib
 import json
@@ -12,7 +12,7 @@ from typing import Any
 from dsh_bench.agents.scripted.wire import Reply, Request, completion, stream
 
 Model = Callable[[Request], Reply | Iterable[str]]
-"""Answers with a reply, or with the raw pieces of a stream."""
+"""A function that answers a request with a reply, or with the raw pieces of a stream."""
 
 
 class ScriptedServer(ThreadingTCPServer):
@@ -25,7 +25,7 @@ class ScriptedServer(ThreadingTCPServer):
         threading.Thread(target=self.serve_forever, args=(0.02,), name="scripted-model", daemon=True).start()
 
     def mount(self, model: Model) -> str:
-        """The base URL at which this model answers. It cannot be guessed, since a model may know a solution."""
+        """Serve a model, and return its base URL. That cannot be guessed, since a model may know a solution."""
         name = secrets.token_hex(8)
         self.models[name] = model
         return f"http://127.0.0.1:{self.server_address[1]}/{name}"
@@ -76,4 +76,4 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(piece.encode())
 
     def log_message(self, format: str, *args: Any) -> None:
-        """Requests are not logged."""
+        """Log nothing."""

@@ -1,4 +1,4 @@
-"""The scripted model's commands, in the language of each shell tool that DSH may offer."""
+"""Writes the scripted model's commands in the language of each shell tool that DSH may offer."""
 
 import base64
 import posixpath
@@ -18,7 +18,7 @@ class Shell(Protocol):
     def delete(self, path: str) -> str: ...
 
     def copy(self, tree: Tree, member: Member) -> Iterator[str]:
-        """Commands that put this file or link in the place of whatever has its path."""
+        """Yield commands that put this file or link in the place of whatever has its path."""
 
 
 class Bash:
@@ -43,7 +43,7 @@ class Bash:
 
 
 class PowerShell:
-    """Uses nothing that Windows PowerShell 5.1 lacks."""
+    """Commands that use nothing that Windows PowerShell 5.1 lacks."""
 
     tool = "pwsh"
     list_files = "Get-ChildItem -Name"
@@ -70,7 +70,7 @@ class PowerShell:
 
     @staticmethod
     def _quote(text: str) -> str:
-        """PowerShell takes typographic quotation marks for plain ones."""
+        """Quote a text. Typographic quotation marks are doubled too, since PowerShell takes them for plain ones."""
         return "'" + re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", text) + "'"
 
 
@@ -79,7 +79,7 @@ def shell_among(tools: Collection[str]) -> Shell:
 
 
 def _base64_pieces(tree: Tree, member: Member, piece_bytes: int) -> Iterator[str]:
-    """An empty file is one empty piece."""
+    """Yield a file's content as pieces of base64. An empty file is one empty piece."""
     data = (tree.root / member.path).read_bytes()
     for start in range(0, len(data) or 1, piece_bytes):
         yield base64.b64encode(data[start : start + piece_bytes]).decode()

@@ -1,4 +1,4 @@
-"""Requests and replies in the two protocols that DSH speaks: Anthropic Messages and OpenAI chat."""
+"""Reads requests and writes replies in the two protocols that DSH speaks: Anthropic Messages and OpenAI chat."""
 
 import json
 from collections.abc import Iterator
@@ -40,15 +40,15 @@ class Reply:
     calls: list[tuple[str, dict[str, Any] | str]] = field(default_factory=list)
     """Each tool's name and arguments. Text is sent as it is, whether JSON or not."""
     status: int = 200
-    """For any other status, `text` is the error message."""
+    """The HTTP status. For any but 200, `text` is the error message."""
     out_of_tokens: bool = False
     headers: dict[str, str] = field(default_factory=dict)
-    """Sent with an error."""
+    """The HTTP headers to send with an error."""
     has_usage: bool = True
 
 
 def stream(request: Request, reply: Reply) -> Iterator[str]:
-    """The reply as server-sent events."""
+    """Yield the reply as server-sent events."""
     if request.is_anthropic:
         yield from (f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in _anthropic(request, reply))
     else:
@@ -57,7 +57,7 @@ def stream(request: Request, reply: Reply) -> Iterator[str]:
 
 
 def completion(request: Request, reply: Reply, key: str = "message") -> dict[str, Any]:
-    """The reply as an OpenAI chat completion."""
+    """Return the reply as an OpenAI chat completion."""
     message: dict[str, Any] = {"role": "assistant", "content": reply.text}
     if reply.calls:
         message["tool_calls"] = [
@@ -106,5 +106,5 @@ def _written(arguments: dict[str, Any] | str) -> str:
 
 
 def _tokens(request: Request, reply: Reply) -> tuple[int, int]:
-    """Four characters count as a token."""
+    """Estimate the input and output tokens, at four characters each."""
     return len(json.dumps(request.body)) // 4, 1 + (len(reply.text) + len(json.dumps(reply.calls))) // 4

@@ -1,1 +1,1 @@
-"""Reading each test's result: one module for each test runner."""
+"""Reads each test's result, with one module for each test runner."""

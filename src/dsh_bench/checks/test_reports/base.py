@@ -1,4 +1,4 @@
-"""What the readers of all test runners share."""
+"""Defines what the readers of all test runners share."""
 
 import json
 import os
@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 Status = Literal["passed", "skipped", "unreached", "failed", "broken"]
-"""From best to worst. `broken` is no test, but a file or package whose tests could not be loaded or built."""
+"""A result, from best to worst. `broken` is for a file or package whose tests could not be loaded or built."""
 
 
 class ReportedTest(NamedTuple):
@@ -27,31 +27,33 @@ class Launch:
     env: dict[str, str]
     workspace: Path
     folder: Path
-    """A new one, which the command can read and write."""
+    """A new folder for reports and helpers, which the command can read and write."""
     output: str = ""
     """What it printed, once it has run."""
     older_files: dict[str, int] = field(default_factory=dict)
+    """The modification time of each XML file that the workspace held before the command ran."""
 
     def helper(self, name: str) -> Path:
-        """A copy of one of this package's files, where the command can read it."""
+        """Copy one of this package's files to where the command can read it, and return the copy's path."""
         return Path(shutil.copyfile(Path(__file__).with_name(name), self.folder / name))
 
     def extend(self, variable: str, words: str) -> None:
+        """Append words to one of the command's environment variables."""
         self.env[variable] = f"{self.env.get(variable, '')} {words}".strip()
 
     def relative(self, path: str) -> str:
-        """A runner's name for a file, as it is in every trial."""
+        """Make a runner's name for a file relative to the workspace, so that it is the same in every trial."""
         return path.removeprefix("file://").removeprefix(f"{self.workspace}{os.sep}").replace(os.sep, "/")
 
     def reports(self, pattern: str) -> Iterator[str]:
-        """The texts of the files in its folder. The code under test could have left anything there."""
+        """Yield the text of each matching regular file in `folder`. The code under test could leave anything there."""
         for path in sorted(self.folder.glob(pattern)):
             if path.is_file() and not path.is_symlink():
                 yield path.read_text(encoding="utf-8", errors="replace")
 
 
 def json_lines(text: str) -> Iterator[dict[str, Any]]:
-    """A process that was killed leaves half a line."""
+    """Yield the object on each line, skipping broken ones, since a process that was killed leaves half a line."""
     for line in text.split("\n"):
         if line.startswith("{"):
             with suppress(ValueError):

@@ -1,4 +1,4 @@
-"""`cargo test`, from what it prints, since its JSON is not stable. A test is `binary::module::name`."""
+"""Reads the output of `cargo test`, since its JSON is not stable. A test is `binary::module::name`."""
 
 import re
 from collections.abc import Iterator
@@ -15,6 +15,8 @@ _ERROR = re.compile(r"^error(?:\[\w+\])?: .*(?:\n +--> .*)?", re.MULTILINE)
 
 
 def instrument(launch: Launch) -> None:
+    """Make `cargo test` run every test, and print its results in the default form."""
+
     def reporting_all(command: re.Match[str]) -> str:
         return _CHANGES_THE_REPORT.sub("", command[0]).replace(" test", " test --no-fail-fast", 1)
 

@@ -1,4 +1,4 @@
-"""`go test`, through its JSON events. A test is `import/path::TestName/subtest`."""
+"""Reads the JSON events of `go test`. A test is `import/path::TestName/subtest`."""
 
 import json
 import re
@@ -43,7 +43,7 @@ def read(launch: Launch) -> Iterator[ReportedTest]:
 
 
 def readable(output: str) -> str:
-    """The output as `go test -v` would have printed it."""
+    """Return the output as `go test -v` would have printed it."""
 
     def printed(event: re.Match[str]) -> str:
         with suppress(ValueError):

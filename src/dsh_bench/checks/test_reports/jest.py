@@ -1,4 +1,4 @@
-"""jest and vitest, whose JSON reports have one shape. A test is `file::describe > title`."""
+"""Reads the JSON reports of jest and vitest, which have one shape. A test is `file::describe > title`."""
 
 import json
 import re
@@ -11,7 +11,7 @@ _STACK = re.compile(r"^\s+at .*\n?", re.MULTILINE)
 
 
 def instrument(launch: Launch) -> None:
-    """Through a variable, since a package's `test` script may not hand flags on."""
+    """Load the reporting hook through a variable, since a package's `test` script may not hand flags on."""
     launch.extend("NODE_OPTIONS", f"--require {json.dumps(str(launch.helper('jest_hook.cjs')), ensure_ascii=False)}")
 
 

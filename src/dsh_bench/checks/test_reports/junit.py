@@ -1,4 +1,4 @@
-"""JUnit XML, which any command may write anywhere in the workspace."""
+"""Reads JUnit XML, which any command may write anywhere in the workspace."""
 
 import os
 from collections.abc import Iterator
@@ -15,6 +15,7 @@ _NOT_SEARCHED = {".git", "node_modules", "site-packages"}
 
 
 def instrument(launch: Launch) -> None:
+    """Note the XML files that are there already, so that only new reports are read."""
     launch.older_files = _xml_files(launch.workspace)
 
 
@@ -28,7 +29,7 @@ def read(launch: Launch) -> Iterator[ReportedTest]:
 
 
 def cases_in(document: bytes) -> Iterator["TestCase"]:
-    """Other XML has none."""
+    """Yield the test cases in a document, or none if it is not JUnit XML."""
     from junitparser import JUnitXml, JUnitXmlError
 
     try:
@@ -40,7 +41,7 @@ def cases_in(document: bytes) -> Iterator["TestCase"]:
 
 
 def outcome(case: "TestCase") -> tuple[Status, str, str]:
-    """With the message and the text of its failure."""
+    """Return a test case's status, with the message and the text of its failure or skip."""
     from junitparser import Skipped
 
     worst = min(case.result, key=lambda result: isinstance(result, Skipped), default=None)

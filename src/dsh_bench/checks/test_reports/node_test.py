@@ -1,4 +1,4 @@
-"""Node's own test runner. A test is `file::describe > title`."""
+"""Reads the events of Node's own test runner. A test is `file::describe > title`."""
 
 import re
 from collections import defaultdict
@@ -12,7 +12,7 @@ from dsh_bench.reasons import Reason
 
 
 def instrument(launch: Launch) -> None:
-    """Only where it seems to be used, since a Node that lacks the runner refuses these flags."""
+    """Add our reporter, but only where the runner seems to be used, since a Node that lacks it refuses these flags."""
     text, manifest = launch.line, launch.workspace / "package.json"
     if re.search(r"\b(npm|yarn|pnpm)\b", text) and manifest.is_file():
         scripts = parsed(manifest.name, manifest.read_text(encoding="utf-8", errors="replace")).get("scripts")

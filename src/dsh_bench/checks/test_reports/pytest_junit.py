@@ -1,4 +1,4 @@
-"""pytest, through the JUnit XML that it can write by itself. Tests are named by their node ids."""
+"""Reads the JUnit XML that pytest can write by itself. Tests are named by their node ids."""
 
 import itertools
 import re
@@ -17,7 +17,7 @@ _STOPPED = re.compile(r"^!+ (_pytest\.outcomes\.Exit|KeyboardInterrupt|Interrupt
 
 
 def instrument(launch: Launch) -> None:
-    """Through a variable, which also reaches a pytest that a script or a Makefile starts."""
+    """Ask for a full report through a variable, which also reaches a pytest that a script or a Makefile starts."""
     launch.line = _COMMAND.sub(lambda command: _CHANGES_THE_REPORT.sub("", command[0]), launch.line)
     # pytest expands variables in the report's path, so each start that the line names gets a file of its own.
     numbers = itertools.count()
@@ -43,7 +43,7 @@ def read(launch: Launch) -> Iterator[ReportedTest]:
 
 
 def _node_id(launch: Launch, dotted: str) -> str:
-    """`tests.test_calc.TestZero` is `tests/test_calc.py::TestZero`. pytest's root may be a folder further in."""
+    """Turn `tests.test_calc.TestZero` into `tests/test_calc.py::TestZero`. pytest's root may be a folder further in."""
     parts = dotted.split(".")
     for count in range(len(parts), 0, -1):
         file = "/".join(parts[:count]) + ".py"

@@ -1,4 +1,4 @@
-"""All the readers. To add a test runner, add its module here."""
+"""Applies the readers of all test runners to one command. To add a test runner, add its module here."""
 
 import re
 from typing import get_args
@@ -12,12 +12,13 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
 def instrument(launch: Launch) -> None:
+    """Change the command so that whichever runner it starts leaves a report."""
     for reader in (*_RUNNERS, junit):
         reader.instrument(launch)
 
 
 def read(launch: Launch, output: str) -> tuple[dict[str, ReportedTest], str]:
-    """The results by name, and the log. Of two results with one name, the worse counts."""
+    """Return the results by name, and the log. Of two results with one name, the worse counts."""
     launch.output = _COLOUR.sub("", output).replace("\r\n", "\n")
     found: list[ReportedTest] = [result for reader in _RUNNERS for result in reader.read(launch)]
     results: dict[str, ReportedTest] = {}

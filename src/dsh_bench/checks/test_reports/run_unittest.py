@@ -1,4 +1,7 @@
-"""`python -m unittest`, which also writes each test's result beside this file. It runs in the project's Python."""
+"""Does what `python -m unittest` does, and writes each test's result beside this file.
+
+It runs in the project's Python.
+"""
 
 from __future__ import annotations
 

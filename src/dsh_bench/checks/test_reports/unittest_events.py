@@ -1,4 +1,4 @@
-"""unittest, which has no report of its own. `-m unittest` in the line is pointed at `run_unittest.py`."""
+"""Reads unittest's results. It has no report of its own, so `-m unittest` is replaced by `run_unittest.py`."""
 
 import re
 from collections.abc import Iterator
