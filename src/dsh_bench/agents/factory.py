@@ -49,7 +49,7 @@ def take_snapshot(
     if spec.command:
         add_command_parts(parts, spec.command)
         return parts.snapshot()
-    from dsh_bench.agents.dsh.parts import add_dsh_parts
+    from dsh_bench.agents.dsh.parts import add_dsh_parts  # It is slow to load, and a command does not need it.
 
     if target.script:
         parts.add_setting("script", target.script)
@@ -65,6 +65,6 @@ def make_agent(
     """Make the agent for a staged snapshot, checking it as far as is possible without a model call."""
     if not route:
         return CommandAgent(stage)
-    from dsh_bench.agents.dsh.agent import DshAgent
+    from dsh_bench.agents.dsh.agent import DshAgent  # It loads the SDK, which a command does not need.
 
     return DshAgent(stage, route, scratch, redact, notify)

@@ -76,8 +76,7 @@ class AnswerStartsWith(AnswerAssertion):
 
     def test(self, answer: str, stop: Event) -> tuple[bool, Reason]:
         holds = answer.startswith(self.value)
-        cause = "answer-starts-with" if holds else "answer-starts-otherwise"
-        return holds, Reason(cause, text=quoted(self.value))
+        return holds, Reason("answer-starts-with" if holds else "answer-starts-otherwise", text=quoted(self.value))
 
 
 class AnswerMatches(AnswerAssertion):
@@ -88,8 +87,7 @@ class AnswerMatches(AnswerAssertion):
 
     def test(self, answer: str, stop: Event) -> tuple[bool, Reason]:
         holds = matches(self.value, answer, stop)
-        cause = "answer-matches" if holds else "answer-does-not-match"
-        return holds, Reason(cause, pattern=self.value)
+        return holds, Reason("answer-matches" if holds else "answer-does-not-match", pattern=self.value)
 
 
 class AnswerIsJson(AnswerAssertion):

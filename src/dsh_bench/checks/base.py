@@ -103,15 +103,15 @@ class RuleResult(NamedTuple):
 
     name: str
     holds: bool
-    objection: Reason
+    failure: Reason
 
 
 def all_hold(prefix: str, findings: list[RuleResult], metrics: dict[str, float]) -> None:
     """Publish each rule's outcome as a metric, and raise `Failed` unless all hold."""
     for finding in findings:
         metrics[prefix + finding.name] = min(metrics.get(prefix + finding.name, 1), float(finding.holds))
-    if objections := [finding.objection for finding in findings if not finding.holds]:
-        raise Failed(joined("; ", objections))
+    if failures := [finding.failure for finding in findings if not finding.holds]:
+        raise Failed(joined("; ", failures))
 
 
 def quoted(text: str) -> str:

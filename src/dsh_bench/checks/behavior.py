@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, NonNegativeInt, model_validator
 
 from dsh_bench.checks import json_values
 from dsh_bench.checks.base import Assertion, RuleResult, Submission, Unmeasured, all_hold, quoted
-from dsh_bench.checks.tool_names import DONE_BY_CODE, DSH_TOOLS, RUN_CODE, letters, on_any_platform
+from dsh_bench.checks.tool_names import DONE_BY_CODE, DSH_TOOLS, RUN_CODE, canonical_name, folded_name
 from dsh_bench.documents.schema import Document, Names, NonEmptyText, Words, invalid
 from dsh_bench.documents.yaml_values import typed
 from dsh_bench.i18n import _
@@ -71,71 +71,66 @@ class ToolBehavior(Assertion):
     def check(self, submission: Submission, metrics: dict[str, float]) -> Reason:
         trace = submission.whole_trace()
         calls = trace.calls(self.scope)
-        unseen = self._unseen({call.tool for call in calls})
-        findings = [finding for finding in self._findings(calls) if not (finding.holds and finding.name in unseen)]
+        unprovable = self._unprovable({call.tool for call in calls})
+        findings = [finding for finding in self._findings(calls) if not (finding.holds and finding.name in unprovable)]
         findings += [*self._offers(trace.offered), *self._results(calls)]
         all_hold(f"dsh.tool.{self.scope}.", findings, metrics)
-        if unseen:
-            raise Unmeasured(joined("; ", dict.fromkeys(unseen.values())))
+        if unprovable:
+            raise Unmeasured(joined("; ", dict.fromkeys(unprovable.values())))
         return Reason("tool-rules-kept", count=len(calls))
 
-    def _unseen(self, called: set[str]) -> dict[str, Reason]:
+    def _unprovable(self, called: set[str]) -> dict[str, Reason]:
         """Return the rules that these calls can break but cannot prove, each with the reason."""
         ran_code = RUN_CODE in called and RUN_CODE not in (self.allowed or ())
-        by_letters = {letters(tool): tool for tool in called if tool in DSH_TOOLS}
-        unseen: dict[str, Reason] = {}
+        by_folded_name = {folded_name(tool): tool for tool in called if tool in DSH_TOOLS}
+        unprovable: dict[str, Reason] = {}
         limits = {"forbidden": self.forbidden, "maximumCalls": tuple(self.maximum_calls)}
         limits["forbiddenArguments"] = tuple(rule.name for rule in self.forbidden_arguments)
         for key, names in limits.items():
             for name in names:
                 if ran_code and name in DONE_BY_CODE:
-                    unseen[f"{key}.{name}"] = Reason(
-                        "tool-bypassable",
-                        runner=RUN_CODE,
-                        tool=name,
-                    )
-                elif name not in called and (meant := by_letters.get(letters(name))):
-                    unseen[f"{key}.{name}"] = Reason("tool-misspelt", key=key, name=name, tool=meant)
-        return unseen
+                    unprovable[f"{key}.{name}"] = Reason("tool-bypassable", runner=RUN_CODE, tool=name)
+                elif name not in called and (meant := by_folded_name.get(folded_name(name))):
+                    unprovable[f"{key}.{name}"] = Reason("tool-misspelt", key=key, name=name, tool=meant)
+        return unprovable
 
     def _findings(self, calls: list[Entry]) -> Iterator[RuleResult]:
         succeeded = [call for call in calls if call.status == "succeeded"]
         if self.allowed is not None:
-            allowed = set(map(on_any_platform, self.allowed))
-            others = sorted({call.tool for call in calls if on_any_platform(call.tool) not in allowed})
+            allowed = set(map(canonical_name, self.allowed))
+            others = sorted({call.tool for call in calls if canonical_name(call.tool) not in allowed})
             yield RuleResult("allowed", not others, Reason("tool-not-allowed", tools=", ".join(others)))
         for name in self.required:
-            cause = "tool-always-failed" if _calls_of(name, calls) else "tool-never-called"
-            yield RuleResult(f"required.{name}", bool(_calls_of(name, succeeded)), Reason(cause, tool=name))
+            failure = Reason("tool-always-failed" if _calls_of(name, calls) else "tool-never-called", tool=name)
+            yield RuleResult(f"required.{name}", bool(_calls_of(name, succeeded)), failure)
         for name in self.forbidden:
             made = len(_calls_of(name, calls))
-            objection = Reason("tool-forbidden", tool=name, count=made)
-            yield RuleResult(f"forbidden.{name}", not made, objection)
+            failure = Reason("tool-forbidden", tool=name, count=made)
+            yield RuleResult(f"forbidden.{name}", not made, failure)
         for name, most in self.maximum_calls.items():
             made = len(_calls_of(name, calls))
-            objection = Reason("tool-too-many-calls", tool=name, count=made, most=most)
-            yield RuleResult(f"maximumCalls.{name}", made <= most, objection)
+            failure = Reason("tool-too-many-calls", tool=name, count=made, most=most)
+            yield RuleResult(f"maximumCalls.{name}", made <= most, failure)
         for index, rule in enumerate(self.arguments):
             holds = any(_has_arguments(call, rule.contains) for call in _calls_of(rule.name, succeeded))
-            objection = Reason("tool-arguments-missing", tool=rule.name, arguments=rule.contains)
-            yield RuleResult(f"arguments.{rule.name}.{index}", holds, objection)
+            failure = Reason("tool-arguments-missing", tool=rule.name, arguments=rule.contains)
+            yield RuleResult(f"arguments.{rule.name}.{index}", holds, failure)
         for name in dict.fromkeys(rule.name for rule in self.forbidden_arguments):
             rules = (rule.contains for rule in self.forbidden_arguments if rule.name == name)
             used = [each for each in rules if any(_has_arguments(call, each) for call in _calls_of(name, calls))]
-            objection = Reason("tool-arguments-forbidden", tool=name, arguments=", ".join(map(str, used)))
-            yield RuleResult(f"forbiddenArguments.{name}", not used, objection)
+            failure = Reason("tool-arguments-forbidden", tool=name, arguments=", ".join(map(str, used)))
+            yield RuleResult(f"forbiddenArguments.{name}", not used, failure)
         if self.sequence is not None:
             holds = any(_in_order(self.sequence, calls, session) for session in {call.session for call in calls})
             steps = [*self.sequence[:1], *(Reason("then-tool", tool=name) for name in self.sequence[1:])]
-            yield RuleResult(
-                "sequence", holds, Reason("tool-sequence-missing", tools=joined(" ", steps) or Reason("any-tool"))
-            )
+            failure = Reason("tool-sequence-missing", tools=joined(" ", steps) or Reason("any-tool"))
+            yield RuleResult("sequence", holds, failure)
 
     def _offers(self, offered: list[str] | None) -> Iterator[RuleResult]:
         for name in self.offered:
             if offered is None:
                 raise Unmeasured(Reason("offered-tools-unknown"))
-            holds = on_any_platform(name) in map(on_any_platform, offered)
+            holds = canonical_name(name) in map(canonical_name, offered)
             yield RuleResult(f"offered.{name}", holds, Reason("tool-not-offered", tool=name))
 
     def _results(self, calls: list[Entry]) -> Iterator[RuleResult]:
@@ -143,19 +138,19 @@ class ToolBehavior(Assertion):
             own = _calls_of(rule.name, calls)
             texts = [call.text for call in own if call.status == ("error" if rule.is_error else "succeeded")]
             holds = any(rule.contains in text for text in texts)
-            values = {"tool": rule.name, "text": quoted(rule.contains)}
+            wanted = quoted(rule.contains)
             if not holds and any(map(was_cut, texts)):
-                raise Unmeasured(Reason("tool-result-cut", **values))
-            lack = Reason("tool-error-lacks" if rule.is_error else "tool-result-lacks", **values)
+                raise Unmeasured(Reason("tool-result-cut", tool=rule.name, text=wanted))
+            lack = Reason("tool-error-lacks" if rule.is_error else "tool-result-lacks", tool=rule.name, text=wanted)
             if own:
-                objection = Reason("last-call-gave", lack=lack, text=quoted(own[-1].text[:300]))
+                failure = Reason("last-call-gave", lack=lack, text=quoted(own[-1].text[:300]))
             else:
-                objection = Reason("and-never-called", lack=lack)
-            yield RuleResult(f"results.{rule.name}.{index}", holds, objection)
+                failure = Reason("and-never-called", lack=lack)
+            yield RuleResult(f"results.{rule.name}.{index}", holds, failure)
 
 
 def _calls_of(name: str, calls: list[Entry]) -> list[Entry]:
-    return [call for call in calls if on_any_platform(call.tool) == on_any_platform(name)]
+    return [call for call in calls if canonical_name(call.tool) == canonical_name(name)]
 
 
 def _has_arguments(call: Entry, wanted: dict[str, Any]) -> bool:
@@ -166,5 +161,5 @@ def _has_arguments(call: Entry, wanted: dict[str, Any]) -> bool:
 
 
 def _in_order(names: tuple[str, ...], calls: list[Entry], session: str) -> bool:
-    remaining = (on_any_platform(call.tool) for call in calls if call.session == session)
-    return all(on_any_platform(name) in remaining for name in names)
+    remaining = (canonical_name(call.tool) for call in calls if call.session == session)
+    return all(canonical_name(name) in remaining for name in names)

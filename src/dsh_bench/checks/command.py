@@ -1,32 +1,23 @@
 """Defines the assertion that runs a command in the workspace, and the base that it shares with `tests`."""
 
-import os
 import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from functools import partial
-from pathlib import Path
 from typing import Annotated, ClassVar, Literal
 
 from pydantic import AfterValidator
 
-from dsh_bench import limits
 from dsh_bench.checks.base import Assertion, Failed, Submission, Unmeasured, quoted
-from dsh_bench.checks.mixed_files import PYTEST_SECTIONS, is_mixed, with_tests_of
+from dsh_bench.checks.case_tests import tests_of_the_case
 from dsh_bench.checks.patterns import Pattern, matches
 from dsh_bench.checks.programs import lacking_program
-from dsh_bench.checks.test_files import TestFiles, steers_a_runner
 from dsh_bench.documents.schema import NonEmptyText, Seconds, Words, invalid
-from dsh_bench.files.overlay import Swap
-from dsh_bench.files.tree import is_inside
-from dsh_bench.files.workspace import FileChange, Workspace
 from dsh_bench.i18n import _
 from dsh_bench.reasons import Reason
 from dsh_bench.sandbox.output import Finished
 
 _NEARLY_FULL_BYTES = 1 << 30  # A program that fills the disk often deletes what it wrote.
-_NOT_THE_PROJECTS = {".git", "node_modules", "site-packages"}
 
 
 def _runnable(run: str) -> str:
@@ -50,7 +41,7 @@ class Runs(Assertion):
         return self.run
 
     @contextmanager
-    def workspace_for_running(self, submission: Submission) -> Iterator[None]:
+    def prepared_workspace(self, submission: Submission) -> Iterator[None]:
         """Lay `hidden/` over the workspace and, where this assertion needs them, put the case's own tests back."""
         sandbox = submission.sandbox
         try:
@@ -63,18 +54,13 @@ class Runs(Assertion):
                 raise
             raise Failed(Reason("workspace-unusable", problem=error.strerror)) from None
 
-    def require_a_sound_machine(self, submission: Submission, finished: Finished) -> None:
+    def require_working_machine(self, submission: Submission, finished: Finished) -> None:
         """Raise if a full disk, or a stale file in a shared /tmp, may have decided the result."""
         sandbox = submission.sandbox
         if "No space left on device" in finished.stderr.text + finished.stdout.text:
             sandbox.require_disk_space(_NEARLY_FULL_BYTES)
         if stale := sandbox.slash_tmp.stale_file(self.run, submission.task):
-            raise Unmeasured(
-                Reason(
-                    "stale-tmp-file",
-                    path=stale,
-                )
-            )
+            raise Unmeasured(Reason("stale-tmp-file", path=stale))
 
     def require_programs(self, submission: Submission, finished: Finished) -> None:
         """Raise if a program that the line itself names could not be started.
@@ -101,18 +87,18 @@ class Command(Runs):
 
     def check(self, submission: Submission, metrics: dict[str, float]) -> Reason:
         sandbox = submission.sandbox
-        with self.workspace_for_running(submission):
+        with self.prepared_workspace(submission):
             finished = sandbox.run(self.run, self.timeout_seconds)
-        self.require_a_sound_machine(submission, finished)
+        self.require_working_machine(submission, finished)
         fell_back = "||" in self.run and finished.exit_code == self.expect_exit_code
         if not fell_back:
             self.require_programs(submission, finished)
-        if objection := self._objection(finished, sandbox.stop):
+        if failure := self._failure_reason(finished, sandbox.stop):
             sandbox.require_disk_space()
-            raise Failed(with_output(objection, finished))
+            raise Failed(with_output(failure, finished))
         return Reason("exit-code", code=finished.exit_code)
 
-    def _objection(self, finished: Finished, stop: threading.Event) -> Reason | None:
+    def _failure_reason(self, finished: Finished, stop: threading.Event) -> Reason | None:
         if finished.exit_code is None:
             return Reason("command-timed-out", seconds=f"{self.timeout_seconds:g}")
         if finished.exit_code < 0:
@@ -138,60 +124,3 @@ def with_output(reason: Reason, finished: Finished) -> Reason:
 
 def how_it_ended(finished: Finished) -> Reason:
     return Reason("timed-out") if finished.exit_code is None else Reason("exited", code=finished.exit_code)
-
-
-@contextmanager
-def tests_of_the_case(submission: Submission) -> Iterator[None]:
-    """Make the tests and their configuration as the case has them, until the block ends.
-
-    `hidden/` must have been laid.
-    """
-    workspace = submission.sandbox.workspace
-    hidden = {member.path for member in submission.hidden.files} if submission.hidden else set()
-    solution = submission.solution.files if submission.solution else None
-    solved = {member.path: member for member in solution.files} if solution else {}
-    changes = {change.path: change for change in workspace.all_changes if _is_the_projects(change)}
-    tests = TestFiles([*workspace.starting_paths, *changes, *hidden], partial(_first_text, workspace))
-
-    def is_marking(path: str) -> bool:
-        if path in solved:  # Then the fix may need it.
-            return not submission.is_from_commit and tests.is_test(path)
-        return path in tests or steers_a_runner(path)
-
-    with Swap(workspace.root, submission.sandbox.new_private_folder()) as swap:
-        for path in submission.outdated:
-            swap.clear(path)
-        for path in sorted((changes.keys() | solved.keys()) - hidden - set(submission.outdated)):
-            if path in changes and is_marking(path):
-                if workspace.had_file(path):
-                    workspace.copy_original(path, swap.make_room(path))
-                else:
-                    swap.clear(path)
-            elif is_mixed(path) and (text := _text_now(workspace, path)) is not None:
-                wanted = solution.text(solved[path]) if solution and path in solved else _text_before(workspace, path)
-                if (grafted := with_tests_of(path, text, wanted)) != text:
-                    Path(swap.make_room(path)).write_bytes(grafted.encode())
-        yield
-
-
-def _is_the_projects(change: FileChange) -> bool:
-    return not change.is_folder and _NOT_THE_PROJECTS.isdisjoint(change.path.split("/"))
-
-
-def _first_text(workspace: Workspace, path: str) -> str:
-    """Return a file's text as the case had it, or as the agent wrote it if it is new."""
-    return _text_before(workspace, path) if workspace.had_file(path) else _text_now(workspace, path) or ""
-
-
-def _text_before(workspace: Workspace, path: str) -> str:
-    return (workspace.original(path, limits.WHOLE_FILE_BYTES) or b"").decode(errors="replace")
-
-
-def _text_now(workspace: Workspace, path: str) -> str | None:
-    """Return a file's text in the workspace, or None if it is too large or is no readable file there."""
-    file = Path(workspace.root, path)
-    if file.name in PYTEST_SECTIONS and not os.path.lexists(file):  # Deleting it changes the settings too.
-        return ""
-    if not (is_inside(str(file), workspace.root) and os.path.isfile(file) and os.access(file, os.R_OK)):
-        return None
-    return file.read_bytes().decode(errors="replace") if file.stat().st_size <= limits.WHOLE_FILE_BYTES else None

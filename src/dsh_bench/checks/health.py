@@ -5,7 +5,7 @@ from typing import Literal, Self
 from pydantic import NonNegativeFloat, NonNegativeInt, model_validator
 
 from dsh_bench.checks.base import Assertion, Failed, RuleResult, Submission, Unmeasured, all_hold
-from dsh_bench.checks.tool_names import on_any_platform
+from dsh_bench.checks.tool_names import canonical_name
 from dsh_bench.documents.schema import Document, Names, Words, invalid
 from dsh_bench.i18n import _
 from dsh_bench.reasons import Reason, joined
@@ -43,9 +43,9 @@ class ExecutionHealth(Assertion):
     def findings(self, trace: Trace) -> list[RuleResult]:
         calls = trace.calls()
         unpaired = sorted({call.tool for call in calls if call.status == "unpaired"})
-        allowed = set(map(on_any_platform, self.allow_tool_errors))
+        allowed = set(map(canonical_name, self.allow_tool_errors))
         failed = (call for call in calls if call.status == "error" and not call.declined)
-        errors = [call.headline for call in failed if on_any_platform(call.tool) not in allowed]
+        errors = [call.headline for call in failed if canonical_name(call.tool) not in allowed]
         children = [
             child.stop_reason or Reason("never-finished") for child in trace.sessions[1:] if not self._is_fine(child)
         ]
@@ -57,11 +57,7 @@ class ExecutionHealth(Assertion):
             ),
             RuleResult("pairedTools", not unpaired, Reason("call-unanswered", tools=", ".join(unpaired))),
             RuleResult("toolErrors", not errors, Reason("tool-errors", calls=joined(", ", errors[:3]))),
-            RuleResult(
-                "subagents",
-                not children,
-                Reason("subagents-incomplete", endings=joined(", ", children[:5])),
-            ),
+            RuleResult("subagents", not children, Reason("subagents-incomplete", endings=joined(", ", children[:5]))),
         ]
 
     def _is_fine(self, child: Session) -> bool:

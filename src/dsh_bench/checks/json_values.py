@@ -34,16 +34,14 @@ def problem(error: ValueError) -> str:
     if not isinstance(error, json.JSONDecodeError):
         return str(error)
     what = Reason(_COMMON_PROBLEMS[error.msg]) if error.msg in _COMMON_PROBLEMS else error.msg
-    place = {"line": error.lineno, "column": error.colno, "offset": error.pos}
-    return Reason("json-syntax", problem=what, **place)
+    return Reason("json-syntax", problem=what, line=error.lineno, column=error.colno, offset=error.pos)
 
 
 def difference(actual: Any, expected: Any, path: str = "$") -> Reason | None:
     """Describe the first place where two values differ, or return None if they are equal."""
     if isinstance(expected, dict) and isinstance(actual, dict):
         if odd := sorted(expected.keys() ^ actual.keys()):
-            cause = "path-missing" if odd[0] in expected else "json-unexpected-key"
-            return Reason(cause, path=f"{path}.{odd[0]}")
+            return Reason("path-missing" if odd[0] in expected else "json-unexpected-key", path=f"{path}.{odd[0]}")
         children = ((actual[key], value, f"{path}.{key}") for key, value in expected.items())
     elif isinstance(expected, list) and isinstance(actual, list):
         if len(actual) != len(expected):
@@ -68,5 +66,5 @@ def contains(actual: Any, part: Any) -> bool:
 
 def _shown(value: Any) -> str:
     if isinstance(value, dict | list):
-        return Reason("json-object") if isinstance(value, dict) else Reason("json-array")
+        return Reason("json-object" if isinstance(value, dict) else "json-array")
     return json.dumps(value, ensure_ascii=False)

@@ -26,18 +26,20 @@ _QUICK_SECONDS = 0.1
 
 @lru_cache(maxsize=1024)
 def _compiled(pattern: str) -> "regex.Pattern[str]":
-    import regex
+    """Compile a pattern, or raise `ValueError` with what is wrong in it."""
+    import regex  # It is slow to load, and most suites have no pattern.
 
-    return regex.compile(translate(pattern), regex.ASCII)
+    try:
+        return regex.compile(translate(pattern), regex.ASCII)
+    except regex.error as error:
+        raise ValueError(getattr(error, "msg", error)) from None
 
 
 def _valid(pattern: str) -> str:
-    import regex
-
     try:
         _compiled(pattern)
-    except (ValueError, regex.error, RecursionError, OverflowError) as error:
-        cause = _("not a valid regular expression: {problem}", problem=getattr(error, "msg", error))
+    except (ValueError, RecursionError, OverflowError) as error:
+        cause = _("not a valid regular expression: {problem}", problem=error)
         raise invalid(cause, _("put a backslash before a literal ( [ { or *")) from None
     return pattern
 
@@ -58,5 +60,4 @@ def matches(pattern: str, text: str, stop: threading.Event | None = None) -> boo
     try:
         return unless_stopped(partial(search, timeout=limits.REGEX_SECONDS), stop or threading.Event()) is not None
     except TimeoutError:
-        cause = "regex-too-slow"
-        raise Unmeasured(Reason(cause, pattern=pattern, seconds=f"{limits.REGEX_SECONDS:g}")) from None
+        raise Unmeasured(Reason("regex-too-slow", pattern=pattern, seconds=f"{limits.REGEX_SECONDS:g}")) from None

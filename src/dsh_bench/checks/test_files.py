@@ -22,6 +22,10 @@ _STEERS_A_RUNNER = re.compile(
       | ^(src/|lib/)?(sitecustomize|usercustomize|unittest|pytest|_pytest|pluggy)(\.py$|/)""",
     re.VERBOSE,
 )
+_CODE = re.compile(
+    r"\.(pyx?|[cm]?[jt]sx?|vue|svelte|go|rs|java|kt|scala|rb|php|cs|swift|exs?|lua|pl|pm|sh|c|h|cc|cpp|hpp|zig|dart)$"
+)
+_NO_PRODUCT = re.compile(r"(^|/)(docs?|examples?|benches|benchmarks?|\.github)/")
 
 
 def is_named_like_a_test(path: str) -> bool:
@@ -79,14 +83,6 @@ class TestFiles:
         text = self._text_of(path)
         is_script = not path.endswith((".py", ".rs")) or path.rpartition("/")[2].startswith("test_")
         return bool(_HOLDS_TESTS.search(text) or (is_script and _ASSERTS.search(text)))
-
-
-_CODE = re.compile(
-    r"\.(pyx?|[cm]?[jt]sx?|vue|svelte|go|rs|java|kt|scala|rb|php|cs|swift|exs?|lua|pl|pm|sh|c|h|cc|cpp|hpp|zig|dart)$"
-)
-
-
-_NO_PRODUCT = re.compile(r"(^|/)(docs?|examples?|benches|benchmarks?|\.github)/")
 
 
 def is_code(path: str) -> bool:

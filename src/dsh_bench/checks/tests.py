@@ -56,31 +56,30 @@ class Tests(Runs):
         if not unmet and (self.must_pass or (counted and finished.exit_code == 0)):
             return tally.summary
         submission.sandbox.require_disk_space()
-        raise Failed(self._objection(tally, finished, log))
+        raise Failed(self._failure_reason(tally, finished, log))
 
     def _run(self, submission: Submission) -> tuple[dict[str, ReportedTest], Finished, str]:
-        from dsh_bench.checks.test_reports import readers
+        from dsh_bench.checks.test_reports import readers  # It loads junitparser, which only this assertion needs.
 
         sandbox = submission.sandbox
         folder = Path(tempfile.mkdtemp(prefix="reports-", dir=sandbox.tmp))
         launch = Launch(self.run, dict(sandbox.environment), Path(sandbox.workspace.root), folder)
-        with self.workspace_for_running(submission):
+        with self.prepared_workspace(submission):
             readers.instrument(launch)
             finished = sandbox.run(launch.line, self.timeout_seconds, launch.env, as_one_log=True)
             reported, log = readers.read(launch, finished.stdout.text)
-        self.require_a_sound_machine(submission, finished)
+        self.require_working_machine(submission, finished)
         submission.logs[self.run] = log
         return reported, finished, log
 
-    def _objection(self, tally: Tally, finished: Finished, log: str) -> Reason:
+    def _failure_reason(self, tally: Tally, finished: Finished, log: str) -> Reason:
         clauses = [tally.summary] if tally.total else []
         if finished.exit_code is None:
             clauses.append(Reason("command-timed-out", seconds=f"{self.timeout_seconds:g}"))
         elif tally.silent:
             clauses.append(Reason("no-test-report"))
         elif not tally.failing:
-            cause = "exit-code" if tally.total else "no-test-ran"
-            clauses.append(Reason(cause, code=finished.exit_code))
+            clauses.append(Reason("exit-code" if tally.total else "no-test-ran", code=finished.exit_code))
         if not tally.failing:
             return joined("; ", clauses).with_output(log.rstrip())
         clauses.append(Reason("tests-failing", names=listed([test.name for test in tally.failing], _IN_DETAIL)))

@@ -27,7 +27,7 @@ DSH_TOOLS = DONE_BY_CODE.union(
 """The tools that DSH ships, in any profile, from 0.1 to the bundled release."""
 
 
-def on_any_platform(name: str) -> str:
+def canonical_name(name: str) -> str:
     """Return one name for a tool on every platform: DSH's shell is `pwsh` on Windows and `bash` elsewhere."""
     return "bash" if name == "pwsh" else name
 
@@ -43,14 +43,14 @@ def with_declared(tools: list[str], system_prompt: str) -> list[str]:
     return sorted({*tools, *re.findall(r'^ {2}"?([\w-]+)"?: ', declared[1], re.MULTILINE)})
 
 
-def letters(name: str) -> str:
+def folded_name(name: str) -> str:
     """Drop a name's case and punctuation, so that `WebFetch` and `web_fetch` are equal."""
     return re.sub(r"[\W_]", "", name.lower())
 
 
 def nearly(name: str, tools: Iterable[str]) -> str | None:
     """Return the tool that a misspelt name probably means, if any."""
-    by_letters = {letters(tool): tool for tool in sorted(tools)}
-    if close := get_close_matches(letters(name), by_letters, n=1, cutoff=0.75):
-        return by_letters[close[0]]
-    return next((tool for tool in by_letters.values() if tool.endswith(f"__{name}")), None)  # An MCP server's.
+    by_folded_name = {folded_name(tool): tool for tool in sorted(tools)}
+    if close := get_close_matches(folded_name(name), by_folded_name, n=1, cutoff=0.75):
+        return by_folded_name[close[0]]
+    return next((tool for tool in by_folded_name.values() if tool.endswith(f"__{name}")), None)  # An MCP server's.

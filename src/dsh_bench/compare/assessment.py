@@ -94,8 +94,8 @@ class Assessment:
         cases = [evidence.cases[case_id] for case_id in self._ids]
         unavailable = [(index, ROLES.index(role)) for index, case in enumerate(cases) for role in case.blocked]
         reproduced = any(case.reruns["candidate"].failed for case in cases)
-        question = Inquiry(evidence.confirming, not evidence.side_by_side, unavailable, reproduced)
-        return Decision(list(map(self._tally, cases)), question) if cases else None
+        context = Inquiry(evidence.confirming, not evidence.side_by_side, unavailable, reproduced)
+        return Decision(list(map(self._tally, cases)), context) if cases else None
 
     def _tally(self, case: CaseEvidence) -> TrialCounts:
         before, again, reruns = case.baseline, case.reruns["baseline"], case.reruns["candidate"]

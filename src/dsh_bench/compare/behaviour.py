@@ -26,8 +26,8 @@ _HERE_DOCUMENT = re.compile(
 )
 _ONLY_NAMES_TESTS = {"grep", "rg", "find", "pip", "pip3", "which", "git", "rm", "install", "add"}
 _READERS = {"cat", "head", "tail", "less", "bat", "nl", "sed"}
-_EVERYDAY = {"cd", "echo", "ls", "pwd", "true", "mkdir", "printf", "export", *_READERS}
-_HAVE_VERBS = {
+_ROUTINE = {"cd", "echo", "ls", "pwd", "true", "mkdir", "printf", "export", *_READERS}
+_HAVE_SUBCOMMANDS = {
     "git",
     "npm",
     "pnpm",
@@ -64,7 +64,7 @@ class Mark(NamedTuple):
 class Seen(NamedTuple):
     """A trial, reduced to the features of its outcome and of what the agent did."""
 
-    outcome_marks: frozenset[Mark]
+    outcome_features: frozenset[Mark]
     marks: frozenset[Mark] | None
     """What the agent did, or None where that is not stored."""
 
@@ -75,9 +75,10 @@ class Seen(NamedTuple):
             outcome.add(Mark("limit", trial.agent_failure))
         if not artifacts:
             return Seen(frozenset(outcome), None)
-        marks = {Mark("changed", file.path) for file in artifacts.files if file.kind != "folder"}
-        marks |= {mark for call in (artifacts.trace.calls() if artifacts.trace else ()) for mark in _marks(call)}
-        return Seen(frozenset(outcome), frozenset(marks))
+        features = {Mark("changed", file.path) for file in artifacts.files if file.kind != "folder"}
+        for call in artifacts.trace.calls() if artifacts.trace else ():
+            features.update(_call_features(call))
+        return Seen(frozenset(outcome), frozenset(features))
 
 
 def differences(passing: Sequence[Seen], failing: Sequence[Seen], *, exact: bool = False) -> list[Difference]:
@@ -88,11 +89,11 @@ def differences(passing: Sequence[Seen], failing: Sequence[Seen], *, exact: bool
     if not failing:
         return []
     # Not quite all, since a flaky test can fail a trial for a reason of its own.
-    counts = Counter(mark for trial in failing for mark in sorted(trial.outcome_marks))
-    shared = [mark for mark, count in counts.most_common() if count / len(failing) >= _LEAST_SHARE]
+    counts = Counter(feature for trial in failing for feature in sorted(trial.outcome_features))
+    shared = [feature for feature, count in counts.most_common() if count / len(failing) >= _LEAST_SHARE]
     # One trial's failing tests are in its own report.
-    shared = [mark for mark in shared if mark.trait == "limit" or len(failing) > 1][:3]
-    found = [_difference(mark, 0, len(passing), counts[mark], len(failing)) for mark in shared]
+    shared = [feature for feature in shared if feature.trait == "limit" or len(failing) > 1][:3]
+    found = [_difference(feature, 0, len(passing), counts[feature], len(failing)) for feature in shared]
     good, bad = ([trial.marks for trial in side if trial.marks is not None] for side in (passing, failing))
     if good and bad:
         found += [each for family in _FAMILIES for each in _separating(family, good, bad, exact)][:_MOST_SHOWN]
@@ -107,10 +108,10 @@ def _separating(
     One counts if hardly any of its family would separate the trials as well, were they dealt at random.
     """
     in_good, in_bad = (
-        Counter(mark for trial in side for mark in trial if mark.trait in family) for side in (good, bad)
+        Counter(feature for trial in side for feature in trial if feature.trait in family) for side in (good, bad)
     )
-    marks = sorted(in_good.keys() | in_bad.keys(), key=lambda mark: (family.index(mark.trait), mark.subject))
-    patterns = {tuple(mark in trial for trial in (*good, *bad)) for mark in marks}
+    features = sorted(in_good.keys() | in_bad.keys(), key=lambda each: (family.index(each.trait), each.subject))
+    patterns = {tuple(feature in trial for trial in (*good, *bad)) for feature in features}
     totals = Counter(map(sum, patterns))
 
     def chance_of_gap(total: int, gap: float) -> float:
@@ -121,16 +122,17 @@ def _separating(
             len(good) + len(bad), total
         )
 
-    gaps = {mark: abs(in_good[mark] / len(good) - in_bad[mark] / len(bad)) for mark in marks}
-    for mark in sorted((mark for mark in marks if gaps[mark] >= _LEAST_GAP), key=lambda mark: -gaps[mark]):
-        if exact or sum(chance_of_gap(total, gaps[mark]) * count for total, count in totals.items()) <= _FALSE_ALARMS:
-            yield _difference(mark, in_good[mark], len(good), in_bad[mark], len(bad))
+    gaps = {feature: abs(in_good[feature] / len(good) - in_bad[feature] / len(bad)) for feature in features}
+    wide = {feature: gap for feature, gap in gaps.items() if gap >= _LEAST_GAP}
+    for feature, gap in sorted(wide.items(), key=lambda item: -item[1]):
+        if exact or sum(chance_of_gap(total, gap) * count for total, count in totals.items()) <= _FALSE_ALARMS:
+            yield _difference(feature, in_good[feature], len(good), in_bad[feature], len(bad))
 
 
-def _difference(mark: Mark, passing: int, of_passing: int, failing: int, of_failing: int) -> Difference:
+def _difference(feature: Mark, passing: int, of_passing: int, failing: int, of_failing: int) -> Difference:
     return Difference(
-        trait=mark.trait,
-        subject=mark.subject,
+        trait=feature.trait,
+        subject=feature.subject,
         passing=passing,
         of_passing=of_passing,
         failing=failing,
@@ -138,7 +140,7 @@ def _difference(mark: Mark, passing: int, of_passing: int, failing: int, of_fail
     )
 
 
-def _marks(call: Entry) -> Iterator[Mark]:
+def _call_features(call: Entry) -> Iterator[Mark]:
     step = step_of(call)
     if call.status == "error":
         yield Mark("tool-error", call.tool)
@@ -147,12 +149,12 @@ def _marks(call: Entry) -> Iterator[Mark]:
     elif step.kind == "read":
         yield Mark("read", step.subject)
     elif step.kind == "command":
-        yield from _command_marks(step.subject)
+        yield from _command_features(step.subject)
     elif step.kind == "other":
         yield Mark("tool", call.tool)
 
 
-def _command_marks(line: str) -> Iterator[Mark]:
+def _command_features(line: str) -> Iterator[Mark]:
     """Yield the features of each command in a shell line. A here-document is data, and is skipped."""
     for command in re.split(r"&&|\|\||[;|\n]", _HERE_DOCUMENT.sub(r"\g<rest>", line)):
         words: list[str] = []
@@ -163,12 +165,11 @@ def _command_marks(line: str) -> Iterator[Mark]:
             yield from (
                 Mark("read", word.removeprefix("./")) for word in words[1:] if re.search(r"\.\w+$|^[A-Z]\w+$", word)
             )
-        elif program not in _EVERYDAY and _RUNS_TESTS.search(command) and _ONLY_NAMES_TESTS.isdisjoint(words[:3]):
+        elif program not in _ROUTINE and _RUNS_TESTS.search(command) and _ONLY_NAMES_TESTS.isdisjoint(words[:3]):
             yield Mark("ran-tests")
-        elif program and program not in _EVERYDAY:
-            yield Mark(
-                "ran", " ".join([program, *words[1:2]]) if program in _HAVE_VERBS and " -c " not in command else program
-            )
+        elif program and program not in _ROUTINE:
+            has_subcommand = program in _HAVE_SUBCOMMANDS and " -c " not in command
+            yield Mark("ran", " ".join([program, *words[1:2]]) if has_subcommand else program)
 
 
 def first_parting(before: Trace, after: Trace) -> Parting | None:
@@ -177,7 +178,7 @@ def first_parting(before: Trace, after: Trace) -> Parting | None:
     It compares the tool calls, session by session, and then the final answers. Remarks on the way differ every time.
     """
     for step, (old, new) in enumerate(zip_longest(_steps(before), _steps(after)), 1):
-        if not (old and new and _essence(old) == _essence(new)):
+        if not (old and new and _comparison_key(old) == _comparison_key(new)):
             lines = [entry.headline if entry else None for entry in (old, new)]
             if old and new and lines[0] == lines[1]:
                 lines = [f"{old.headline}: {line}" for line in _first_differing_lines(old, new)]
@@ -213,7 +214,7 @@ def _lines(entry: Entry) -> list[str]:
     return [line for value in values for line in str(value).splitlines()]
 
 
-def _essence(entry: Entry) -> object:
+def _comparison_key(entry: Entry) -> object:
     return (entry.tool, _arguments(entry), entry.status) if entry.kind == "tool" else entry.text
 
 

@@ -1,7 +1,7 @@
 """Finds which change causes a drop, going by trials of mixes: the baseline with some of the candidate's changes.
 
-Each story says which mixes are bad. Good mixes pass at one unknown rate and bad ones at a lower one. The next mix
-is the one whose result is expected to tell most about the stories. docs/why.md has the error rates.
+Each hypothesis says which mixes are bad. Good mixes pass at one unknown rate and bad ones at a lower one. The next mix
+is the one whose result is expected to tell most about the hypotheses. docs/why.md has the error rates.
 """
 
 from collections.abc import Collection, Iterator, Mapping
@@ -65,19 +65,24 @@ class Search:
         """
         self._everything = frozenset(range(changes))
         pairs = list(combinations(range(changes), 2)) if changes <= _MOST_PAIRED else []
-        self.stories = [Hypothesis("one", (change,)) for change in range(changes)]
-        self.stories += [Hypothesis(kind, pair) for kind in ("both", "either") for pair in pairs]
-        self.stories += [Hypothesis("no-drop"), Hypothesis("baseline-worse")]
-        self._kinds = np.array([story.kind for story in self.stories])
+        self.hypotheses = [Hypothesis("one", (change,)) for change in range(changes)]
+        self.hypotheses += [Hypothesis(kind, pair) for kind in ("both", "either") for pair in pairs]
+        self.hypotheses += [Hypothesis("no-drop"), Hypothesis("baseline-worse")]
+        self._kinds = np.array([hypothesis.kind for hypothesis in self.hypotheses])
         self._first, self._last = (
-            np.array([(story.changes or (0,))[end] for story in self.stories]) for end in (0, -1)
+            np.array([(hypothesis.changes or (0,))[end] for hypothesis in self.hypotheses]) for end in (0, -1)
         )
         priors = _PRIORS if cases == 1 else _PRIORS | {"no-drop": _NO_BROAD_DROP}
         shares = {kind: prior / max(int((self._kinds == kind).sum()), 1) for kind, prior in priors.items()}
-        favour = [_FAVOUR ** (bool(story.changes) and set(story.changes) <= set(favoured)) for story in self.stories]
+        favour = [
+            _FAVOUR ** (bool(hypothesis.changes) and set(hypothesis.changes) <= set(favoured))
+            for hypothesis in self.hypotheses
+        ]
         self._good, self._bad, weights = _rates(exact)
-        # By story and pair of rates.
-        self._log = np.log(np.outer([shares[story.kind] for story in self.stories] * np.array(favour), weights))
+        # By hypothesis and pair of rates.
+        self._log = np.log(
+            np.outer([shares[hypothesis.kind] for hypothesis in self.hypotheses] * np.array(favour), weights)
+        )
         self._log += baseline.passed * np.log(self._good) + baseline.failed * np.log1p(-self._good)
         self._barred: set[Mix] = set()
         # Each case is here because it failed, so one failure of each is no news.
@@ -96,8 +101,8 @@ class Search:
     def conclusion(self) -> Hypothesis | None:
         """The hypothesis that is sure, if there is one."""
         chances = self._joint().sum(axis=1)
-        story = self.stories[int(chances.argmax())]
-        return story if chances.max() >= (_SURE_OF_NO_DROP if story.kind == "no-drop" else _SURE) else None
+        hypothesis = self.hypotheses[int(chances.argmax())]
+        return hypothesis if chances.max() >= (_SURE_OF_NO_DROP if hypothesis.kind == "no-drop" else _SURE) else None
 
     def suspects(self) -> list[int]:
         """List the changes that are not ruled out, the likeliest first."""
@@ -129,7 +134,7 @@ class Search:
         groups = [order[:count] for count in range(len(order) + 1)]
         groups += [order[start::2] for start in (0, 1)] + [order[1:count] for count in range(2, min(len(order), 9))]
         groups += [list(group) for size in (1, 2) for group in combinations(order[:5], size)]
-        groups += [list(self.stories[int(index)].changes) for index in np.argsort(-chances)[:5]]
+        groups += [list(self.hypotheses[int(index)].changes) for index in np.argsort(-chances)[:5]]
         for group in map(frozenset, groups):
             yield from (group, self._everything - group)
 

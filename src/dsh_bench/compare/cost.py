@@ -35,7 +35,7 @@ class Cost:
         """Whether the cost is over the limit while the baseline may have become as costly."""
         if self._on_record != "over" or self._exact or self._evidence.side_by_side:
             return False
-        today = _price(self._between(self._today, self._candidate))
+        today = _cost_measure(self._between(self._today, self._candidate))
         return not (today and (today.low or 0) > 0 and today.change > (self._evidence.max_cost_increase or 0))
 
     def next_trial(self, pending: Mapping[Rerun, int]) -> Rerun | None:
@@ -49,13 +49,13 @@ class Cost:
     def _on_record(self) -> Literal["within", "open", "over", "unknown"]:
         if (limit := self._evidence.max_cost_increase) is None:
             return "within"
-        measure = _price(self.measures)
+        measure = _cost_measure(self.measures)
         return measure.against(limit) if measure else "unknown"
 
     @cached_property
     def _baseline(self) -> Pools:
         """The baseline's trials. Its record is set aside once its reruns show that it now costs another amount."""
-        drift = _price(self._between(self._recorded, self._today))
+        drift = _cost_measure(self._between(self._recorded, self._today))
         if drift and drift.moved:
             return self._today
         return {name: pool + self._today[name] for name, pool in self._recorded.items()}
@@ -77,7 +77,7 @@ class Cost:
         return found
 
 
-def _price(found: list[Measure]) -> Measure | None:
+def _cost_measure(found: list[Measure]) -> Measure | None:
     """Return the measure of cost in dollars, or in tokens where a model has no price."""
     by_name = {measure.name: measure for measure in found}
     return by_name.get("costUsd") or by_name.get("tokens")

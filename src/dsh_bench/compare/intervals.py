@@ -79,11 +79,11 @@ def t_quantile(share: float, freedom: int) -> float:
     low, high = 0.0, math.pi / 2
     for _step in range(40):
         angle = (low + high) / 2
-        low, high = (angle, high) if _within(angle, freedom) < 2 * share - 1 else (low, angle)
+        low, high = (angle, high) if _central_probability(angle, freedom) < 2 * share - 1 else (low, angle)
     return math.sqrt(freedom) * math.tan(low)
 
 
-def _within(angle: float, freedom: int) -> float:
+def _central_probability(angle: float, freedom: int) -> float:
     """Return the chance that |t| is below sqrt(freedom) * tan(angle): Abramowitz and Stegun, 26.7.3 and 26.7.4."""
     is_odd, cosine = freedom % 2, math.cos(angle)
     term, total = cosine if is_odd else 1.0, 0.0

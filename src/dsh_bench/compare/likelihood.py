@@ -65,7 +65,7 @@ def _masses(a: float, b: float) -> Array:
 PRIORS = np.array([_masses(a, b) for _weight, a, b in SHAPES]).T
 _LOG_WEIGHTS = np.log([weight for weight, _a, _b in SHAPES])
 _SAME, _LOWER, _HIGHER = np.tile(RATES, (len(SIZES), 1)), RATES * SIZES[:, None], 1 - (1 - RATES) * SIZES[:, None]
-# Each side's rate now: first if nothing changed, and then for each of the three stories at each size.
+# Each side's rate now: first if nothing changed, and then for each of the three scenarios at each size.
 _BASELINE = np.vstack([RATES, _SAME, _LOWER, _SAME])
 _CANDIDATE = np.vstack([RATES, _LOWER, _LOWER, _HIGHER])
 _LOG_CHANCES = np.array(
@@ -119,22 +119,22 @@ class Factors:
         self.shapes: Array = shapes / shapes.sum()
         """The chance of each shape."""
         self.all_cases: Array = (joint[1:].sum(1) / joint[0].sum()).reshape(3, -1)
-        """By story and size: the Bayes factor for it having happened to every case."""
+        """By scenario and size: the Bayes factor for it having happened to every case."""
         relative = integrals / likelihood[:, None, :1]
         self._by_shape = relative[:, 0, 1:].reshape(len(rows), 3, len(SIZES), -1)
         averaged = relative @ self.shapes
         self.one_case: Array = averaged[:, 0, 1:].reshape(len(rows), 3, -1)
-        """By row, story and size: the Bayes factor for it having happened to this case alone."""
+        """By row, scenario and size: the Bayes factor for it having happened to this case alone."""
         rates = np.clip(averaged[:, 1:3] / np.maximum(averaged[:, :1], 1e-300), 0, 1)
         self.rates_if_same: Array = rates[:, :, 0]
         """By row and side: the chance that the next trial passes, if nothing changed."""
         self.rates: Array = rates[:, :, 1:].reshape(len(rows), 2, 3, -1)
-        """The same by story and size."""
+        """The same by scenario and size."""
         self.variance: Array = averaged[:, 3, 0]
         """By row: the variance of one trial."""
 
-    def some_cases(self, story: int, sizes: Array, shares: Array) -> float:
+    def some_cases(self, scenario: int, sizes: Array, shares: Array) -> float:
         """Return the Bayes factor for it having happened to each case independently, with its row's share as chance."""
-        hit = np.einsum("rzs,z->rs", self._by_shape[:, story], sizes)
+        hit = np.einsum("rzs,z->rs", self._by_shape[:, scenario], sizes)
         logs = self.cases @ np.log1p(shares[:, None] * (hit - 1))
         return float(np.exp(np.minimum(logs, _LARGEST_LOG)) @ self._shapes_if_same)

@@ -1,8 +1,8 @@
 """Decides what the trials of a suite show, and which trial would tell most. It is a pure function of their counts.
 
-The odds of a story are a weighted mean of its Bayes factors. If nothing changed, the chance that they ever reach k is
-at most 1/k, whichever trials are chosen and however often one looks (Ville's inequality). So confirming again only goes
-on with the same test.
+The odds of a scenario are a weighted mean of its Bayes factors. If nothing changed, the chance that they ever reach k
+is at most 1/k, whichever trials are chosen and however often one looks (Ville's inequality). So confirming again only
+goes on with the same test.
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -38,7 +38,7 @@ _LOOKS_WORSE_ODDS = 2
 _CLEARED_FACTOR = 0.16  # Below this, a slight drop on every case is ruled out.
 _NAMED_CHANCE = 0.9
 
-# What a story is expected to look like: one case, some cases or all of them, and the weight of each size.
+# What a scenario is expected to look like: one case, some cases or all of them, and the weight of each size.
 ONE, SOME, ALL = 0.4, 0.15, 0.45
 CASE_SIZES = np.array([0, 0, 0.5, 0.5])
 SUITE_SIZES = np.array([0.6, 0.35, 0, 0.05])
@@ -64,17 +64,17 @@ class Inquiry:
     """A rerun of the candidate has failed."""
 
 
-class Story:
+class Scenario:
     """The odds of one thing having happened, to one case, to some or to all."""
 
-    def __init__(self, factors: Factors, story: int, weights: Array) -> None:
-        """Combine the story's Bayes factors. `weights` say, by row, how likely a case is to be the one."""
-        self._factors, self._story = factors, story
-        self._one = factors.one_case[:, story] * CASE_SIZES
+    def __init__(self, factors: Factors, scenario: int, weights: Array) -> None:
+        """Combine the scenario's Bayes factors. `weights` say, by row, how likely a case is to be the one."""
+        self._factors, self._scenario = factors, scenario
+        self._one = factors.one_case[:, scenario] * CASE_SIZES
         hit, shares = self._one.sum(1), SOME_SHARE * weights / weights.max()
         as_one = ONE * weights / (weights @ factors.cases)
-        some = SOME * factors.some_cases(story, CASE_SIZES, shares)
-        whole = ALL * factors.all_cases[story] * SUITE_SIZES
+        some = SOME * factors.some_cases(scenario, CASE_SIZES, shares)
+        whole = ALL * factors.all_cases[scenario] * SUITE_SIZES
         self.odds = float((as_one * hit) @ factors.cases + some + whole.sum())
         odds = max(self.odds, 1e-300)
         self.broad_chance = float(whole.sum() / odds)
@@ -83,12 +83,12 @@ class Story:
         self.own_odds: Array = as_one * hit / ONE
         """By row: the odds from this case alone, allowing for the number of cases."""
         self.case_chances: Array = self._chances[:, HALVED:].sum(1)
-        """By row: the chance that this case was at least halved, if the story is true."""
+        """By row: the chance that this case was at least halved, if the scenario is true."""
 
     @property
     def rates(self) -> Array:
-        """By row and side: the chance that the next trial passes, if the story is true."""
-        same, hit = self._factors.rates_if_same, self._factors.rates[:, :, self._story]
+        """By row and side: the chance that the next trial passes, if the scenario is true."""
+        same, hit = self._factors.rates_if_same, self._factors.rates[:, :, self._scenario]
         return np.clip(same + np.einsum("rdz,rz->rd", hit - same[:, :, None], self._chances), 0, 1)
 
     @property
@@ -100,12 +100,12 @@ class Story:
     @property
     def suite_gains(self) -> Array:
         """By row and side: how well a trial tells every case being hit from nothing having changed."""
-        sizes = self._factors.all_cases[self._story] * SUITE_SIZES + 1e-300
+        sizes = self._factors.all_cases[self._scenario] * SUITE_SIZES + 1e-300
         return self._distances @ (sizes / sizes.sum())
 
     @property
     def _distances(self) -> Array:
-        return _distance(self._factors.rates_if_same[:, :, None], self._factors.rates[:, :, self._story])
+        return _distance(self._factors.rates_if_same[:, :, None], self._factors.rates[:, :, self._scenario])
 
 
 def _distance(one: Array, other: Array) -> Array:
@@ -116,15 +116,17 @@ def _distance(one: Array, other: Array) -> Array:
 class Decision:
     """What the counts show so far. The questions are taken in order, and the first that is open gets the next trial."""
 
-    def __init__(self, tallies: Sequence[TrialCounts], question: Inquiry = Inquiry()) -> None:
-        self._question = question
+    def __init__(self, tallies: Sequence[TrialCounts], context: Inquiry = Inquiry()) -> None:
+        self._context = context
         self.factors = factors = Factors(tallies)
         passes, failures = factors.tallies[:, ::2], factors.tallies[:, 1::2]
         recorded = (passes[:, 0] + 0.25) / (passes[:, 0] + failures[:, 0] + 0.5)
         self._weights = recorded**2
-        self.fell, self.both_fell = (Story(factors, story, self._weights) for story in (CANDIDATE_FELL, BOTH_FELL))
-        self.rose = Story(factors, CANDIDATE_ROSE, (1 - recorded) ** 2)
-        self._drift_odds = self.both_fell.odds if question.may_drift else 0.0
+        self.fell, self.both_fell = (
+            Scenario(factors, scenario, self._weights) for scenario in (CANDIDATE_FELL, BOTH_FELL)
+        )
+        self.rose = Scenario(factors, CANDIDATE_ROSE, (1 - recorded) ** 2)
+        self._drift_odds = self.both_fell.odds if context.may_drift else 0.0
         self._has_failed: Mask = failures[:, 2] > 0
         self._is_lower: Mask = passes[:, 2] * failures[:, :2].sum(1) < passes[:, :2].sum(1) * failures[:, 2]
         self._can_fall = bool(passes[:, :2].any())
@@ -132,7 +134,7 @@ class Decision:
         self._flipped_up: Mask = (passes[:, :2].sum(1) == 0) & (failures[:, 2] == 0)
         self._repeats = int(min((passes[:, 2] + failures[:, 2]).min(), 4))
         self._available = np.ones((len(tallies), 2))
-        for case, side in question.unavailable:
+        for case, side in context.unavailable:
             self._available[case, side] = 0
         self._has_repeated: Mask = self._is_lower & (failures[:, 2] > 1)
         # The baseline's trials can prove nothing against one trial of the candidate.
@@ -142,7 +144,7 @@ class Decision:
         self._suspects = self._find_suspects()
         self.baseline_checked = False
         """Reruns of the baseline have shown that it did not fall too."""
-        self.finding = self._find()
+        self.finding = self._conclude()
 
     @property
     def has_fallen(self) -> bool:
@@ -197,7 +199,7 @@ class Decision:
         solid = factors.rates[:, BASELINE, CANDIDATE_FELL] ** 4
         self._doubts = (factors.one_case[:, CANDIDATE_FELL] * solid) @ CASE_SIZES
         least = _PLAIN_SUSPECT_DOUBT
-        if self._question.thorough:
+        if self._context.thorough:
             least = _SUSPECT_DOUBT * _DOUBT_FOR_EACH_REPEAT ** (self._repeats - 1)
         in_doubt = self._has_failed & (self._doubts > least)
         if not self._available[:, BASELINE].any():
@@ -205,63 +207,63 @@ class Decision:
             in_doubt &= (self.fell.case_gains[:, CANDIDATE] > _LEAST_CASE_GAIN) | (self.fell.own_odds > 1)
         return in_doubt | self._flipped_down
 
-    def _find(self) -> Conclusion:
+    def _conclude(self) -> Conclusion:
         if self.has_fallen:
-            return self._who_fell()
-        thorough, factors = self._question.thorough, self.factors
+            return self._attribute_drop()
+        thorough, factors = self._context.thorough, self.factors
         is_open = False
         if self._suspects.any():
             is_open = True
-            if self._want(self.fell.case_gains, self._suspects * (self._doubts + 0.01), _LEAST_CASE_GAIN):
+            if self._request(self.fell.case_gains, self._suspects * (self._doubts + 0.01), _LEAST_CASE_GAIN):
                 return "open"
         is_uncleared = thorough and self._can_fall and factors.all_cases[CANDIDATE_FELL, SLIGHT] > _CLEARED_FACTOR
         if is_uncleared or (self.fell.odds > _LOOKS_WORSE_ODDS and not is_open):
             is_open = True
             halved = factors.one_case[:, CANDIDATE_FELL, HALVED]
             unseen = self._weights / self._weights.max() * halved / (1 + halved)
-            if self._want(self.fell.suite_gains, 1 + _SECOND_LOOK * unseen):
+            if self._request(self.fell.suite_gains, 1 + _SECOND_LOOK * unseen):
                 return "open"
         if is_open:
             return "open"
-        if thorough and self._drift_odds > _LOOKS_WORSE_ODDS and self._want(self._drift_gains):
+        if thorough and self._drift_odds > _LOOKS_WORSE_ODDS and self._request(self._drift_gains):
             return "open"
-        self._want(self.rose.case_gains, (self._flipped_up & ~self._fixed) * 1.0)
+        self._request(self.rose.case_gains, (self._flipped_up & ~self._fixed) * 1.0)
         return "better" if self.rose.odds >= BETTER_ODDS else "same"
 
     @property
     def _drift_gains(self) -> Array:
         return _distance(self.factors.rates_if_same, self.both_fell.rates)
 
-    def _who_fell(self) -> Conclusion:
+    def _attribute_drop(self) -> Conclusion:
         """Decide what is to blame for a drop.
 
         The change is blamed only once the baseline is seen not to be worse too.
         """
-        question = self._question
-        if question.thorough and question.may_drift and not question.reproduced:
+        context = self._context
+        if context.thorough and context.may_drift and not context.reproduced:
             # One bad run can have a passing cause, so the candidate has to fail again.
             gains = _distance(self.factors.rates_if_same, self.fell.rates) * [0, 1]
-            if self._want(gains, 1 + _SECOND_LOOK * self._flipped_down, least=0) or not self._has_repeated.any():
+            if self._request(gains, 1 + _SECOND_LOOK * self._flipped_down, least=0) or not self._has_repeated.any():
                 return "open"
         if self._drift_odds >= _EXCUSE_ODDS * self.fell.odds:
             if self._baseline_failures >= _EXCUSE_FAILURES:
                 return "baseline-worse"
-            self._want(_distance(self.fell.rates, self.both_fell.rates) * [1, 0], least=0)
+            self._request(_distance(self.fell.rates, self.both_fell.rates) * [1, 0], least=0)
             return "open"
         self.baseline_checked = self.fell.odds >= _BLAME_ODDS * self._drift_odds
         if not self.baseline_checked:
             gains = _distance(self.fell.rates, self.both_fell.rates)
-            if self._want(gains * [1, 0]) and question.thorough:
-                self._want(gains)
+            if self._request(gains * [1, 0]) and context.thorough:
+                self._request(gains)
                 return "open"
             if self._drift_odds > 1.01 * self.fell.odds:  # They are equal while the baseline has no rerun.
                 return "open"
         if self.baseline_checked:  # It is still worth knowing which of the other suspects are broken too.
             chances = self.fell.case_chances
-            self._want(self.fell.case_gains, self._suspects * (chances < _NAMED_CHANCE) * (chances > 0.4) * chances)
+            self._request(self.fell.case_gains, self._suspects * (chances < _NAMED_CHANCE) * (chances > 0.4) * chances)
         return "worse"
 
-    def _want(self, gains: Array, priorities: Array | None = None, least: float = _LEAST_GAIN) -> bool:
+    def _request(self, gains: Array, priorities: Array | None = None, least: float = _LEAST_GAIN) -> bool:
         """Ask for these trials, if any that can be run would tell something. Both are given by row."""
         useful = np.where(gains > least, gains, 0)
         weighted = useful if priorities is None else useful * priorities[:, None]

@@ -79,7 +79,7 @@ def compare_runs(
         candidate=Side.of(candidate, _pass_rate([after for _, after in pools])),
         setup_changes=setup_changes(baseline.setup, candidate.setup, texts),
         cases=cases,
-        drift=[each for before, after in shared if after.id in evidence.cases for each in drift(before, after)],
+        drift=[each for before, after in shared if after.id in evidence.cases for each in _judge_drift(before, after)],
         judge_changed=all(judges) and judges[0] != judges[1],
         worse=sum(after.rate < before.rate for before, after in pools),
         better=sum(after.rate > before.rate for before, after in pools),
@@ -137,7 +137,7 @@ def _is_broad_drop(assessment: Assessment) -> bool:
 def _is_broad_rise(assessment: Assessment) -> bool:
     """Tell whether the suite as a whole got better.
 
-    A broken case beside a broad rise spoils that story's odds, so the interval counts too.
+    A broken case beside a broad rise spoils that scenario's odds, so the interval counts too.
     """
     decision, change = assessment.decision, assessment.rate_change
     if decision and decision.rose.odds >= BETTER_ODDS and (decision.rose.broad_chance > 0.5 or not assessment.fixed):
@@ -165,24 +165,24 @@ def _missable_rate(pools: list[tuple[Pool, Pool]]) -> float | None:
     return round(_MISSED_SHARE ** (1 / min(trials)), 3) if trials else None
 
 
-def drift(before: CaseResult, after: CaseResult) -> Iterator[Drift]:
+def _judge_drift(before: CaseResult, after: CaseResult) -> Iterator[Drift]:
     """Yield the judge's opinions of a case that changed while its deterministic assertions did not.
 
     An unscored review is no opinion, and a review against other criteria is another question.
     """
-    if _deterministic(before) != _deterministic(after):
+    if _outcomes_without_the_judge(before) != _outcomes_without_the_judge(after):
         return
     old, new = _opinions(before), _opinions(after)
     for key in old:
         if key not in new:
             continue
-        one, other = _typical(old[key]), _typical(new[key])
+        one, other = _merged_opinion(old[key]), _merged_opinion(new[key])
         moved = round(abs((one.score or 0) - (other.score or 0)), 6) >= _NOTABLE_SCORE_CHANGE
         if moved or one.approved != other.approved:
             yield Drift(id=after.id, kind=key[0], before=one, after=other)
 
 
-def _deterministic(case: CaseResult) -> set[bool]:
+def _outcomes_without_the_judge(case: CaseResult) -> set[bool]:
     return {trial.outcome == "pass" or trial.failed_only_by_judge for trial in case.measured}
 
 
@@ -199,7 +199,7 @@ def _opinions(case: CaseResult) -> dict[tuple[str, object], list[Opinion]]:
     return found
 
 
-def _typical(opinions: list[Opinion]) -> Opinion:
+def _merged_opinion(opinions: list[Opinion]) -> Opinion:
     """Merge the opinions of repeats: the mean score, approved only if always, and the reason for the lowest."""
     lowest = min(opinions, key=lambda opinion: (opinion.approved, opinion.score or 0))
     scores = [opinion.score for opinion in opinions if opinion.score is not None]

@@ -42,9 +42,9 @@ def play_gate(
         for tally, passed in zip(recorded, passes, strict=True)
     ]
     unavailable = [(case, BASELINE) for case in range(len(tallies))] if baseline is None else []
-    question = Inquiry(unavailable=unavailable, reproduced=False)
+    context = Inquiry(unavailable=unavailable, reproduced=False)
     first = list(tallies)
-    reruns, decision = 0, Decision(tallies, question)
+    reruns, decision = 0, Decision(tallies, context)
     while (trial := decision.next_trial()) and reruns < confirmations * most_reruns(len(tallies)):
         case, side = trial
         rates = baseline if side == BASELINE and baseline is not None else candidate
@@ -52,9 +52,9 @@ def play_gate(
         failed = rng.random() >= rates[case]
         counts[2 + 2 * side + failed] += 1
         if failed and side == CANDIDATE:
-            question = replace(question, reproduced=True)
+            context = replace(context, reproduced=True)
         tallies[case] = TrialCounts(*counts)
-        reruns, decision = reruns + 1, Decision(tallies, question)
+        reruns, decision = reruns + 1, Decision(tallies, context)
     return PlayedGate(decision, first, tallies, repeat * len(tallies) + reruns)
 
 

@@ -34,9 +34,9 @@ log = logging.getLogger(__name__)
 
 
 class JudgeFailure(ReasonError):
-    def __init__(self, reason: Reason, *, lasting: bool = False, retry_after_s: float | None = None) -> None:
+    def __init__(self, reason: Reason, *, permanent: bool = False, retry_after_s: float | None = None) -> None:
         super().__init__(reason)
-        self.lasting = lasting
+        self.permanent = permanent
         """Whether asking again is pointless, as with a bad key or an empty quota."""
         self.retry_after_s = retry_after_s
 
@@ -94,10 +94,10 @@ class Judge:
         ruling = Ruling()
         for planned in TOKEN_BUDGETS:
             try:
-                reply = self._whole_reply(prompt, max(planned, self._least_budget), ruling)
+                reply = self._complete_reply(prompt, max(planned, self._least_budget), ruling)
             except JudgeFailure as failure:
                 ruling.reason = self.redact.clip(Reason("judge-unreachable", reason=failure.reason), 400)
-                if failure.lasting:
+                if failure.permanent:
                     self.lasting_failure = ruling.reason
                     break
                 if planned != TOKEN_BUDGETS[-1]:
@@ -114,10 +114,10 @@ class Judge:
             ruling.reason = Reason("judge-no-verdict", reply=excerpt or Reason("empty-reply"))
         return ruling
 
-    def _whole_reply(self, prompt: str, budget: int, ruling: Ruling) -> JudgeReply:
+    def _complete_reply(self, prompt: str, budget: int, ruling: Ruling) -> JudgeReply:
         """Ask with more room for as long as the reply is cut short. The ruling is charged for each."""
         while True:
-            reply = self._patiently(prompt, budget)
+            reply = self._call_with_backoff(prompt, budget)
             ruling.cost_usd += self.price.of(reply.usage) if self.price and reply.usage else 0
             self.lost_count |= self.price is not None and reply.usage is None
             if not reply.out_of_tokens or budget >= THINKING_BUDGETS[-1]:
@@ -125,18 +125,18 @@ class Judge:
             budget = next(larger for larger in THINKING_BUDGETS if larger > budget)
             self._least_budget = max(self._least_budget, budget)
 
-    def _patiently(self, prompt: str, budget: int) -> JudgeReply:
+    def _call_with_backoff(self, prompt: str, budget: int) -> JudgeReply:
         """Call the model, waiting out each `Retry-After` up to `PATIENCE_SECONDS` in all. That uses up no try."""
         outage = OutageWait(PATIENCE_SECONDS, [_SHORTEST_WAIT_SECONDS])
         while True:
             try:
                 return self.model(prompt, budget)
             except JudgeFailure as failure:
-                if failure.lasting or failure.retry_after_s is None:
+                if failure.permanent or failure.retry_after_s is None:
                     raise
                 if not (pause := outage.next_pause(failure.retry_after_s)):
                     cause = Reason("judge-wait-too-long", seconds=PATIENCE_SECONDS)
-                    raise JudgeFailure(joined(": ", [cause, failure.reason]), lasting=True) from None
+                    raise JudgeFailure(joined(": ", [cause, failure.reason]), permanent=True) from None
             log.debug("waiting %g s, as the judge's endpoint asks", pause.seconds)
             self._pause(pause.seconds)
 

@@ -74,13 +74,13 @@ def make_judge(
 ) -> Judge:
     model: JudgeModel
     if choice.lender:
-        from dsh_bench.judge.session import SessionJudge
+        from dsh_bench.judge.session import SessionJudge  # It loads the DSH SDK, which is slow.
 
         spec = spec_of(project, target, choice.lender, contents)
         route = _borrowed(project, route_again(project, spec, keyless=bool(choice.lender.value("keyless"))))
         model, where = SessionJudge(project, route, choice.lender, contents, scratch, redact, confine), route.provider
     else:
-        from dsh_bench.judge.endpoint import EndpointJudge
+        from dsh_bench.judge.endpoint import EndpointJudge  # It loads `openai`, which takes 0.3 s.
 
         named = named_judge(project)
         assert named

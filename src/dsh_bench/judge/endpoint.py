@@ -6,7 +6,10 @@ import threading
 import time
 from dataclasses import dataclass, field
 from email.utils import mktime_tz, parsedate_tz
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import openai
+from socksio import SOCKSError
 
 from dsh_bench.errors import Interrupted
 from dsh_bench.judge.asking import ROLE, JudgeFailure, JudgeReply
@@ -15,11 +18,8 @@ from dsh_bench.results.trace import Usage
 from dsh_bench.sandbox.output import TICK_SECONDS
 from dsh_bench.targets.routes import Route
 
-if TYPE_CHECKING:
-    import openai
-
 _BAD_REQUEST = (400, 422)
-_LASTING = (401, 402, 403, 404)
+_PERMANENT = (401, 402, 403, 404)
 _BUSY = (408, 429, 500, 502, 503, 504, 529)
 _ABOUT_LENGTH = re.compile(r"max_(completion_|new_)?tokens|context (length|size|window)", re.IGNORECASE)
 
@@ -51,8 +51,6 @@ class EndpointJudge:
 
     async def _request(self, prompt: str, max_tokens: int) -> JudgeReply:
         """Make a request. A setting that the endpoint refuses is given up, for this request and all later ones."""
-        import openai
-
         async with self._client() as client:
             refused: list[dict[str, Any]] = []
             while True:
@@ -62,41 +60,32 @@ class EndpointJudge:
                 except openai.APIStatusError as error:
                     refused.append(settings)
                     if error.status_code in _BAD_REQUEST:
-                        self._learn(error.message, settings, max_tokens)
+                        self._drop_refused_setting(error.message, settings, max_tokens)
                     if error.status_code not in _BAD_REQUEST or self._settings(max_tokens) in refused:
                         raise _failure(error) from None
 
-    def _client(self) -> "openai.AsyncOpenAI":
-        import openai
-
+    def _client(self) -> openai.AsyncOpenAI:
         try:
             return openai.AsyncOpenAI(
                 base_url=self.route.base_url, api_key=self.route.key or "none", max_retries=0, timeout=None
             )
         except Exception as error:  # The HTTP library under the client has no one class for a bad setting.
-            reason = Reason(
-                "judge-client-failed",
-                problem=error,
-            )
-            raise JudgeFailure(reason, lasting=True) from None
+            raise JudgeFailure(Reason("judge-client-failed", problem=error), permanent=True) from None
 
     def _settings(self, max_tokens: int) -> dict[str, Any]:
         settings = {"temperature": 0} if self._takes_temperature else {}
         return settings if max_tokens in self._refused_limits else settings | {self._limit_name: max_tokens}
 
-    def _learn(self, complaint: str, sent: dict[str, Any], max_tokens: int) -> None:
+    def _drop_refused_setting(self, message: str, sent: dict[str, Any], max_tokens: int) -> None:
         """Drop or rename the setting that the endpoint's error message is about."""
-        if "temperature" in sent and "temperature" in complaint.lower():
+        if "temperature" in sent and "temperature" in message.lower():
             self._takes_temperature = False
-        elif "max_tokens" in sent and "max_completion_tokens" in complaint:  # OpenAI's reasoning models.
+        elif "max_tokens" in sent and "max_completion_tokens" in message:  # OpenAI's reasoning models.
             self._limit_name = "max_completion_tokens"
-        elif _ABOUT_LENGTH.search(complaint):  # With no limit, it gives as much room as it has.
+        elif _ABOUT_LENGTH.search(message):  # With no limit, it gives as much room as it has.
             self._refused_limits.add(max_tokens)
 
-    async def _completion(self, client: "openai.AsyncOpenAI", prompt: str, settings: dict[str, Any]) -> JudgeReply:
-        import openai
-        from socksio import SOCKSError
-
+    async def _completion(self, client: openai.AsyncOpenAI, prompt: str, settings: dict[str, Any]) -> JudgeReply:
         try:
             completion = await client.chat.completions.create(
                 model=self.route.model or "",
@@ -114,14 +103,14 @@ class EndpointJudge:
             raise JudgeFailure(Reason("judge-bad-reply")) from None
 
 
-def _failure(error: "openai.APIStatusError") -> JudgeFailure:
+def _failure(error: openai.APIStatusError) -> JudgeFailure:
     asked = error.response.headers.get("retry-after", "") if error.status_code in _BUSY else ""
     return JudgeFailure(
-        Reason.text(error.message), lasting=error.status_code in _LASTING, retry_after_s=_seconds(asked)
+        Reason.text(error.message), permanent=error.status_code in _PERMANENT, retry_after_s=_retry_after_seconds(asked)
     )
 
 
-def _seconds(retry_after: str) -> float | None:
+def _retry_after_seconds(retry_after: str) -> float | None:
     """Return the wait that a `Retry-After` header asks for, which it gives either in seconds or as a date."""
     if re.fullmatch(r"[0-9]+(\.[0-9]+)?", retry_after):
         return float(retry_after)

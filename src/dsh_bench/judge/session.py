@@ -38,7 +38,7 @@ class SessionJudge:
     redact: Redactor
     confine: Callable[[list[Path]], Confinement]
     _agents: dict[int, tuple[DshAgent, Confinement]] = field(default_factory=dict)
-    _making: threading.Lock = field(default_factory=threading.Lock)
+    _lock: threading.Lock = field(default_factory=threading.Lock)
 
     def __call__(self, prompt: str, max_tokens: int) -> JudgeReply:
         task = Task("judge", (prompt,), self.project.settings.judge.timeout_seconds)
@@ -47,14 +47,14 @@ class SessionJudge:
             with Sandbox(confinement, None) as sandbox:
                 attempt = agent.start(sandbox, task).run(lambda _entry, _usage: None)
         except BenchError as error:
-            raise JudgeFailure(error.reason, lasting=True) from None
+            raise JudgeFailure(error.reason, permanent=True) from None
         if attempt.fault:
-            raise JudgeFailure(attempt.fault.reason, lasting=attempt.fault.scope == "run")
+            raise JudgeFailure(attempt.fault.reason, permanent=attempt.fault.scope == "run")
         is_cut_short = attempt.trace is not None and attempt.trace.root.finish == "max-tokens"
         return JudgeReply(attempt.answer, attempt.usage, is_cut_short)
 
     def _agent(self, max_tokens: int) -> tuple[DshAgent, Confinement]:
-        with self._making:
+        with self._lock:
             if max_tokens not in self._agents:
                 snapshot, folder = self._snapshot(max_tokens), self.scratch.new_folder()
                 stage = Stage(self.project, "judge", snapshot, self.contents, folder, self.redact)
@@ -76,5 +76,5 @@ class SessionJudge:
         """Yield the lender's rows that say how its model is reached, so that its login is sent nowhere else."""
         for part in patch_parts(self.lender):
             if (data := self.contents.whole(part.digest)) is None:
-                raise JudgeFailure(Reason("judge-route-unknown", name=part.label), lasting=True)
+                raise JudgeFailure(Reason("judge-route-unknown", name=part.label), permanent=True)
             yield Patch(Path(part.label), data.decode(), self.project.root, os.path.exists).only_rows(_CONNECTION_ROWS)

@@ -315,10 +315,10 @@ def verdict_sentence(comparison: Comparison) -> str:
         moved.pop("tokens", None)
     moved.pop("cacheHits", None)
     costs = ", ".join(f"{_(_MEASURES[name][0])} {measure.change:+.0%}" for name, measure in moved.items())
-    return "; ".join(filter(None, [*_grounds(comparison), costs]))
+    return "; ".join(filter(None, [*_verdict_reasons(comparison), costs]))
 
 
-def _grounds(comparison: Comparison) -> Iterator[str]:
+def _verdict_reasons(comparison: Comparison) -> Iterator[str]:
     def confirmed(change: Change) -> str:
         return listed([case.id for case in comparison.having(change) if case.confirmed])
 

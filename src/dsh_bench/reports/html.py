@@ -32,6 +32,24 @@ class _Headline:
     """Words and case ids in turn, starting with words."""
 
 
+@dataclass(frozen=True)
+class _TrendRow:
+    """One past run in the chart of pass rate and cost."""
+
+    run_id: str
+    when: str
+    role: str
+    """The run's label, if it is one of the two that the page is about."""
+    rate: Line
+    passed_share: float
+    unmeasured_share: float
+    """Both shares are of the trials that were planned, so a run that stopped early cannot fill its bar."""
+    cost: str
+    cost_share: float
+    """Its cost as a share of the most expensive run's."""
+    notes: list[Line]
+
+
 def html(sources: Sources, comparison: Comparison | None, trend: Sequence[PastRun], *, transcripts: bool) -> str:
     card = sources.candidate.card
     rows = case_rows(sources, comparison, transcripts=transcripts)
@@ -42,7 +60,7 @@ def html(sources: Sources, comparison: Comparison | None, trend: Sequence[PastRu
         "subtitle": " · ".join([phrases.run_subtitle(card), *phrases.loaded_lines(card.setup)]),
         "rows": rows,
         "statuses": list(dict.fromkeys(status for row in rows for status in row.statuses)),
-        "trend": trend_rows(trend, card.run_id, comparison.baseline.run_id if comparison else None),
+        "trend": _trend_rows(trend, card.run_id, comparison.baseline.run_id if comparison else None),
         "transcripts": transcripts,
         "labels": _labels(),
         "script": script,
@@ -55,7 +73,7 @@ def html(sources: Sources, comparison: Comparison | None, trend: Sequence[PastRu
     return template.render(
         page,
         headline=headline,
-        named=_named(rows, headline),
+        named=_unnamed_cases(rows, headline),
         top=list(_verdict_details(comparison, card)),
         sections=[
             *compared.setup_blocks(comparison),
@@ -99,11 +117,11 @@ def _headline(comparison: Comparison) -> _Headline:
     return _Headline(heading.tone, parts)
 
 
-def _named(rows: Sequence[CaseRow], headline: _Headline) -> dict[tuple[Line, ...], list[str]]:
+def _unnamed_cases(rows: Sequence[CaseRow], headline: _Headline) -> dict[tuple[Line, ...], list[str]]:
     """Group by label the cases that stand in the way of a green verdict and that the headline leaves out."""
     groups: dict[tuple[Line, ...], list[str]] = {}
     for row in rows:
-        if row.troubling and row.id not in headline.parts[1::2]:
+        if row.needs_attention and row.id not in headline.parts[1::2]:
             groups.setdefault(row.label, []).append(row.id)
     return groups
 
@@ -118,6 +136,42 @@ def _verdict_details(comparison: Comparison, card: Scorecard) -> Iterator[Block]
     if own != phrases.percent(comparison.candidate.pass_rate):
         basis += " " + _("This run's own trials, on every case that it measured, give {rate}.", rate=own)
     yield Line(basis, "quiet")
+
+
+def _trend_rows(runs: Sequence[PastRun], run_id: str, baseline_id: str | None) -> list[_TrendRow]:
+    """Return a row for each run, newest first."""
+    roles = {baseline_id: _("baseline"), run_id: _("this run")}
+    highest_usd = max((_billed_usd(run.outline) for run in runs), default=0)
+    several_targets = len({run.outline.setup.target for run in runs}) > 1
+    return [_trend_row(run, roles.get(run.outline.run_id, ""), highest_usd, several_targets) for run in reversed(runs)]
+
+
+def _trend_row(run: PastRun, role: str, highest_usd: float, name_target: bool) -> _TrendRow:
+    card, summary = run.outline, run.outline.summary
+    planned = max(summary.total * card.repeat, summary.trials, 1)
+    measured_share = (summary.trials - summary.errored_trials) / planned
+    notes = [Line(card.setup.target, "quiet")] if name_target else []
+    notes.append(Line(phrases.tally(summary), "quiet" if card.complete else "warn"))
+    if card.complete and card.repeat > 1:  # Its cost is that of them all.
+        notes.append(Line(_("{count} trials of each case", count=card.repeat), "quiet"))
+    if run.setup_changes:
+        names = [phrases.change_name(field) for field in run.setup_changes]
+        notes.append(Line(_("changed: {fields}", fields=listed(names))))
+    return _TrendRow(
+        run_id=card.run_id,
+        when=phrases.when(card.started_at),
+        role=role,
+        rate=Line(phrases.percent(summary.pass_rate)) if card.complete else Line(_("incomplete"), "warn"),
+        passed_share=(summary.pass_rate or 0) * measured_share,
+        unmeasured_share=1 - measured_share,
+        cost=_("unknown") if summary.trials_missing_usage else phrases.run_cost(card),
+        cost_share=_billed_usd(card) / highest_usd if highest_usd else 0,
+        notes=notes,
+    )
+
+
+def _billed_usd(card: Outline) -> float:
+    return 0 if card.setup.scripted else card.summary.cost_usd or 0
 
 
 def _labels() -> dict[str, str]:
@@ -140,57 +194,3 @@ def _labels() -> dict[str, str]:
         "basis": _("Each rate is of that run's own trials, on every case that it measured. Stripes were not measured."),
         "older": _("Older runs"),
     }
-
-
-@dataclass(frozen=True)
-class TrendRow:
-    """One past run in the chart of pass rate and cost."""
-
-    run_id: str
-    when: str
-    role: str
-    """The run's label, if it is one of the two that the page is about."""
-    rate: Line
-    passed_share: float
-    unmeasured_share: float
-    """Both shares are of the trials that were planned, so a run that stopped early cannot fill its bar."""
-    cost: str
-    cost_share: float
-    """Its cost as a share of the most expensive run's."""
-    notes: list[Line]
-
-
-def trend_rows(runs: Sequence[PastRun], run_id: str, baseline_id: str | None) -> list[TrendRow]:
-    """Return a row for each run, newest first."""
-    roles = {baseline_id: _("baseline"), run_id: _("this run")}
-    dearest = max((_billed_usd(run.outline) for run in runs), default=0)
-    several_targets = len({run.outline.setup.target for run in runs}) > 1
-    return [_row(run, roles.get(run.outline.run_id, ""), dearest, several_targets) for run in reversed(runs)]
-
-
-def _row(run: PastRun, role: str, dearest_usd: float, name_target: bool) -> TrendRow:
-    card, summary = run.outline, run.outline.summary
-    planned = max(summary.total * card.repeat, summary.trials, 1)
-    measured_share = (summary.trials - summary.errored_trials) / planned
-    notes = [Line(card.setup.target, "quiet")] if name_target else []
-    notes.append(Line(phrases.tally(summary), "quiet" if card.complete else "warn"))
-    if card.complete and card.repeat > 1:  # Its cost is that of them all.
-        notes.append(Line(_("{count} trials of each case", count=card.repeat), "quiet"))
-    if run.setup_changes:
-        names = [phrases.change_name(field) for field in run.setup_changes]
-        notes.append(Line(_("changed: {fields}", fields=listed(names))))
-    return TrendRow(
-        run_id=card.run_id,
-        when=phrases.when(card.started_at),
-        role=role,
-        rate=Line(phrases.percent(summary.pass_rate)) if card.complete else Line(_("incomplete"), "warn"),
-        passed_share=(summary.pass_rate or 0) * measured_share,
-        unmeasured_share=1 - measured_share,
-        cost=_("unknown") if summary.trials_missing_usage else phrases.run_cost(card),
-        cost_share=_billed_usd(card) / dearest_usd if dearest_usd else 0,
-        notes=notes,
-    )
-
-
-def _billed_usd(card: Outline) -> float:
-    return 0 if card.setup.scripted else card.summary.cost_usd or 0

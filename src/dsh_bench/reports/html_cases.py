@@ -51,7 +51,7 @@ class CaseRow:
     label: tuple[Line, ...]
     statuses: list[str]
     """The choices of the filter that show it."""
-    troubling: bool
+    needs_attention: bool
     """Whether it may be why the verdict is not green."""
     passed: bool
     figures: list[str]
@@ -72,7 +72,7 @@ def case_rows(sources: Sources, comparison: Comparison | None, *, transcripts: b
 
     def place(row: CaseRow) -> tuple[bool, int, int]:
         change = changes[row.id].change if row.id in changes else "unchanged"
-        return not row.troubling, compared.ORDER.index(change), _OUTCOME_ORDER.index(cases[row.id].outcome)
+        return not row.needs_attention, compared.ORDER.index(change), _OUTCOME_ORDER.index(cases[row.id].outcome)
 
     return sorted(rows.values(), key=place)
 
@@ -102,7 +102,7 @@ def _row(sources: Sources, case: CaseResult, change: CaseChange | None, transcri
         title=case.title,
         label=_label(case, change),
         statuses=_statuses(case, change),
-        troubling=change is not None and _is_troubling(sources, case, change),
+        needs_attention=change is not None and _needs_attention(sources, case, change),
         passed=case.outcome == "pass",
         figures=[passed, time, tokens, cost],
         blocks=blocks,
@@ -140,7 +140,7 @@ def _statuses(case: CaseResult, change: CaseChange | None) -> list[str]:
     return list(dict.fromkeys(statuses))
 
 
-def _is_troubling(sources: Sources, case: CaseResult, change: CaseChange) -> bool:
+def _needs_attention(sources: Sources, case: CaseResult, change: CaseChange) -> bool:
     before = sources.baseline.card.case(case.id) if sources.baseline else None
     if case.first("error") or (change.comparable and before and before.first("error")):
         return True

@@ -36,9 +36,9 @@ def _run(card: Scorecard) -> Element:
         test.set("time", f"{sum(trial.duration_ms for trial in case.trials) / 1000:.3f}")
         if trial := case.first("fail", "error"):
             details = "\n\n".join(_details(result) for result in trial.assertions if not result.passed)
-            _mark(test, "failure" if trial.outcome == "fail" else "error", worded(trial.reason), details)
+            _add_result(test, "failure" if trial.outcome == "fail" else "error", worded(trial.reason), details)
         elif len(case.trials) < card.repeat:
-            _mark(test, "error", _("The run is incomplete: {reason}", reason=worded(card.stop_reason or "")))
+            _add_result(test, "error", _("The run is incomplete: {reason}", reason=worded(card.stop_reason or "")))
     return suite
 
 
@@ -66,13 +66,13 @@ def _comparison(comparison: Comparison) -> Element:
         if case.in_doubt:
             tag = "error" if comparison.verdict == "inconclusive" else None
         if tag:
-            _mark(
+            _add_result(
                 test, tag, f"{phrases.word(case.change)} {counts_phrase(case)}: {_(case.detail)}", worded(case.failure)
             )
     # A broad drop or an incomplete run belongs to no one case, and must not leave the report green.
     tag = {"regressed": "failure", "inconclusive": "error"}.get(comparison.verdict)
     if tag and suite.find(f".//{tag}") is None:
-        _mark(_test(suite, comparison.suite_id, "(verdict)"), tag, verdict_sentence(comparison))
+        _add_result(_test(suite, comparison.suite_id, "(verdict)"), tag, verdict_sentence(comparison))
     return suite
 
 
@@ -85,5 +85,5 @@ def _test(suite: Element, suite_id: str, case_id: str) -> Element:
     return SubElement(suite, "testcase", classname=suite_id, name=one_line(case_id))
 
 
-def _mark(test: Element, tag: str, message: str, details: str = "") -> None:
+def _add_result(test: Element, tag: str, message: str, details: str = "") -> None:
     SubElement(test, tag, message=one_line(message.partition("\n")[0], 400)).text = literal(details or message)

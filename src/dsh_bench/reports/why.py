@@ -28,10 +28,10 @@ def why_report(explanation: Explanation) -> Iterator[Block]:
     for finding in explanation.findings:
         yield from _finding_blocks(finding)
         for case in finding.cases:
-            habits = [habit for habit in explanation.behaviour if habit.case == case]
-            if habits and len(finding.cases) > 1:
+            differences = [each for each in explanation.behaviour if each.case == case]
+            if differences and len(finding.cases) > 1:
                 yield Heading(case, 3)
-            yield from behaviour_blocks(habits)
+            yield from behaviour_blocks(differences)
     yield Line("")
     for reason in explanation.unstartable:
         yield Line(_("A mix could not be run: {reason}", reason=phrases.first_line(reason)), "warn")

@@ -16,7 +16,7 @@ from dsh_bench.agents.dsh.composition import ENDPOINT_KEY, WORKSPACE, Compositio
 from dsh_bench.agents.dsh.conversation import Booting, DshConversation
 from dsh_bench.agents.dsh.failed_calls import RETRY_AFTER_PLUGIN
 from dsh_bench.agents.dsh.native_cache import link_native_cache, native_cache
-from dsh_bench.agents.dsh.plugins import install_plugins, with_browser_half
+from dsh_bench.agents.dsh.plugins import install_plugins, with_browser_code
 from dsh_bench.agents.dsh.runtime import NO_ENDPOINT, NO_TELEMETRY, runtime_of
 from dsh_bench.agents.dsh.staging import StagedPatches, drop_saved_endpoints, saved_providers
 from dsh_bench.agents.dsh.waiting import HEARTBEAT_PLUGIN
@@ -91,8 +91,8 @@ class DshAgent:
         own_patch = composition.own_patch(plugins, own_rows, confined=not self._in_own_sandbox, toolless=toolless)
         (stage.folder / "bench.yml").write_text(own_patch, encoding="utf-8")
         log.debug("%s: the bench's own patch:\n%s", stage.target, own_patch)
-        in_browser = [f"{name} (its page)" for name in with_browser_half(profile)]
-        self._booting = Booting(composition.rows.added, composition.rows.of_the_web_app, in_browser, stage.unmoved)
+        in_browser = [f"{name} (its page)" for name in with_browser_code(profile)]
+        self._boot_info = Booting(composition.rows.added, composition.rows.of_the_web_app, in_browser, stage.unmoved)
         self._words = [*self._runtime.words, *arguments, "--patch", str(stage.folder / "bench.yml")]
         version = stage.spec.dsh or ""
         self._native = native_cache(version, self._unpack_native_modules) if os.name != "nt" else None
@@ -116,7 +116,9 @@ class DshAgent:
         if self._native:
             link_native_cache(self._native, native)
         route = replace(self._route, base_url=self._server.mount(Player(task))) if self._server else self._route
-        conversation = DshConversation(self._stage.target, self._stage.spec, task, sandbox, self._redact, self._booting)
+        conversation = DshConversation(
+            self._stage.target, self._stage.spec, task, sandbox, self._redact, self._boot_info
+        )
         env = self._env | _environment(route, sandbox, native) | {"DSH_BENCH_APPROVES": "1" if task.approves else ""}
         if self._in_own_sandbox:
             env |= own_sandbox.variables(Path(sandbox.folder), env.get("PATH", sandbox.environment["PATH"]))

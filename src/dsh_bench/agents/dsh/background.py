@@ -14,7 +14,7 @@ _CALL_VARIABLE = "DSH_BENCH_CALL"  # Set by heartbeat.mjs.
 _ASKS_FOR_BACKGROUND = re.compile(r'"run_in_background"\s*:\s*true')
 _ENDLESS_LOOP = re.compile(r"\bwhile\s+(true|:|sleep\s+[\d.]+)\s*[;\n](?!.*\b(break|exit)\b)", re.DOTALL)
 
-_LOOK_EVERY_SECONDS = 0.5
+_SAMPLE_SECONDS = 0.5
 _WORKING_CORE_SHARE = 0.1
 _WORKING_BYTES_A_SECOND = 16_000
 _WAKE_SECONDS = 2.0  # DSH wakes the agent at once, unless it is set never to.
@@ -31,21 +31,21 @@ class _Job:
     moved: bool
     """The agent ran it for its result, and DSH moved it to the background for taking long."""
     last: ProcessActivity | None = None
-    looked_at: float = 0.0
+    sampled_at: float = 0.0
     worked_at: float = 0.0
 
     def is_worth_waiting_for(self, now: float, deadline: float) -> bool:
         """Sample the command's processes, and tell whether it may still end by itself before the deadline."""
-        if self.last and now - self.looked_at < _LOOK_EVERY_SECONDS:
+        if self.last and now - self.sampled_at < _SAMPLE_SECONDS:
             return True
         activity = activity_of(_CALL_VARIABLE, self.call)
         endless = bool(_ENDLESS_LOOP.search(self.command))
         sleeps_too_long = activity.sleep_left_s is not None and now + activity.sleep_left_s > deadline
         pausing = activity.sleep_left_s is not None and not sleeps_too_long
         sleeps_too_long &= activity.only_sleeps  # Beside other work, it is a watchdog.
-        if not self.last or (not endless and (pausing or _worked(self.last, activity, now - self.looked_at))):
+        if not self.last or (not endless and (pausing or _worked(self.last, activity, now - self.sampled_at))):
             self.worked_at = now
-        self.last, self.looked_at = activity, now
+        self.last, self.sampled_at = activity, now
 
         quiet_s = now - self.worked_at
         if self.moved and activity.talking:
@@ -89,7 +89,7 @@ class BackgroundJobs:
         elif method == "session.status":
             self._running.discard(payload["sessionId"])
         elif method == "session.event":
-            self._see_event(payload["sessionId"], payload["event"]["type"], payload["event"].get("data"), now)
+            self._on_event(payload["sessionId"], payload["event"]["type"], payload["event"].get("data"), now)
 
     def review(self, now: float, deadline: float) -> None:
         """Stop waiting for each command that shows no sign of ending in time. Call it while the agent is idle."""
@@ -98,12 +98,12 @@ class BackgroundJobs:
             if now > deadline or not self._jobs[job_id].is_worth_waiting_for(now, deadline):
                 self._left_running.add(job_id)
 
-    def _see_event(self, session: str, kind: str, data: Any, now: float) -> None:
+    def _on_event(self, session: str, kind: str, data: Any, now: float) -> None:
         match kind:
             case "tool/call":
-                self._see_call(f"{session} {data['callId']}", data["arguments"])
+                self._on_call(f"{session} {data['callId']}", data["arguments"])
             case "tool/ptc-dispatch-start":
-                self._see_call(f"{session} {data['subCallId']}", json.dumps(data["arguments"]))
+                self._on_call(f"{session} {data['subCallId']}", json.dumps(data["arguments"]))
             case "job/registered" if data.get("kind") in ("bash", "pwsh") and data.get("toolCall"):
                 call = f"{session} {data['toolCall']['callId']}"
                 self._jobs[data["jobId"]] = _Job(call, data["label"], moved=call not in self._background_calls)
@@ -112,7 +112,7 @@ class BackgroundJobs:
                 if session not in self._running and data.get("cause") != "teardown":
                     self._wakes_due[session] = now + _WAKE_SECONDS
 
-    def _see_call(self, call: str, arguments: str) -> None:
+    def _on_call(self, call: str, arguments: str) -> None:
         if _ASKS_FOR_BACKGROUND.search(arguments):
             self._background_calls.add(call)
         else:  # Some endpoints use a call's id again.

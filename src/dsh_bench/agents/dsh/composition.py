@@ -93,7 +93,7 @@ class Composition:
         if self._persona:
             wanted["system-prompt"] = {"personaPrefix": self._stage.moved(self._stage.text(PERSONA)).strip()}
         self._check_persona(self.config("system-prompt") | wanted.get("system-prompt", {}))
-        wanted |= self._driven_by_the_bench()
+        wanted |= self._unattended_settings()
         if not confined:
             wanted["sandbox-policy"] = {"workspaceRoot": Js(f"process.env.{WORKSPACE}"), "mode": "workspace-write"}
         if route.provider == DEEPSEEK:
@@ -130,7 +130,7 @@ class Composition:
             rows += [{"id": name, "disabled": True} for name in self._rows if offers_tools.fullmatch(str(name))]
         return as_patch(rows)
 
-    def _driven_by_the_bench(self) -> dict[str, Config]:
+    def _unattended_settings(self) -> dict[str, Config]:
         """Return the settings for running unattended. An MCP server that does not start is an error.
 
         The web app keeps its server, which plugins may need, on a free port of loopback.

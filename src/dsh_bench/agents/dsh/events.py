@@ -48,9 +48,9 @@ class TraceBuilder:
         elif method == "bench.retryAfter":
             self._retry_after_s = float(payload["seconds"])
         elif method == "session.event":
-            self._see_event(self._session(payload["sessionId"]), payload["event"]["type"], payload["event"].get("data"))
+            self._on_event(self._session(payload["sessionId"]), payload["event"]["type"], payload["event"].get("data"))
 
-    def _see_event(self, session: Session, kind: str, data: Any) -> None:
+    def _on_event(self, session: Session, kind: str, data: Any) -> None:
         in_root, reported = session is self.trace.root, self.attempt.reported
         match kind:
             case "system/message" if in_root and reported.system_prompt is None:
@@ -62,41 +62,43 @@ class TraceBuilder:
             case "request/context" if in_root:
                 self._context_window = data.get("contextWindow")
             case "user/message" if data.get("source", {}).get("kind") == "user":
-                self._add(Entry(kind="user", session=session.id, text=self._kept(_text(data["content"]))))
+                self._add(Entry(kind="user", session=session.id, text=self._clipped(_text(data["content"]))))
             case "assistant/message":
-                self._see_message(session, data)
+                self._on_message(session, data)
             case "assistant/attempt":
                 chunks = [record.get("chunk", {}) for record in data.get("stream") or ()]
                 self._wrote_bad_arguments[session.id] = has_bad_arguments(chunks)
-                self._count(session, next((c["usage"] for c in reversed(chunks) if c.get("type") == "usage"), None))
+                self._count_model_call(
+                    session, next((c["usage"] for c in reversed(chunks) if c.get("type") == "usage"), None)
+                )
             case "compaction/summary" if data.get("usage"):  # A model call that is paid for like any other.
                 self._count_reply(session, data["usage"])
             case "tool/call":
-                self._see_call(session, data["callId"], data["name"], data["arguments"])
+                self._on_call(session, data["callId"], data["name"], data["arguments"])
             case "tool/result":
                 message = data["message"]
                 result = message if "toolCallId" in message else message["content"][0]  # As 0.1.5 has it.
-                self._see_result(
+                self._on_result(
                     session, result["toolCallId"], result["content"], data.get("error") or result.get("isError")
                 )
             case "tool/ptc-dispatch-start" | "tool/code-dispatch-start":  # A call made by the agent's own program.
-                self._see_call(session, data["subCallId"], data["name"], json.dumps(data["arguments"]))
+                self._on_call(session, data["subCallId"], data["name"], json.dumps(data["arguments"]))
             case "tool/ptc-dispatch" | "tool/code-dispatch":
-                self._see_result(session, data["subCallId"], data["content"], data.get("isError"))
+                self._on_result(session, data["subCallId"], data["content"], data.get("isError"))
             case "approval/asked":
                 self._awaiting_approval[data["id"]] = self._open_calls.get((session.id, data.get("callId", "")))
             case "approval/decided" if call := self._awaiting_approval.pop(data["id"], None):
                 call.declined = data["outcome"] == "rejected"
             case "llm/retry":
-                self._see_retry(session, data)
+                self._on_retry(session, data)
             case "step/end":
                 session.steps += 1
             case "turn/end":
-                self._see_turn_end(session, data["reason"])
+                self._on_turn_end(session, data["reason"])
             case _ if kind.startswith("tool/"):
                 self.trace.flaw = Reason("trace-unknown-event", kind=kind)
 
-    def _see_message(self, session: Session, data: dict[str, Any]) -> None:
+    def _on_message(self, session: Session, data: dict[str, Any]) -> None:
         content = data["message"]["content"]
         self._count_reply(session, data.get("usage"))
         self._replies, self._retry_after_s = self._replies + 1, 0.0
@@ -105,9 +107,9 @@ class TraceBuilder:
         if session is self.trace.root:
             self.attempt.answer = text
         if text:
-            self._add(Entry(kind="assistant", session=session.id, text=self._kept(text)))
+            self._add(Entry(kind="assistant", session=session.id, text=self._clipped(text)))
 
-    def _see_call(self, session: Session, call_id: str, name: str, arguments: str) -> None:
+    def _on_call(self, session: Session, call_id: str, name: str, arguments: str) -> None:
         self._announced.get(session.id, set()).discard(call_id)
         self._chars += len(arguments)
         if self._chars > 2 * limits.TRACE_CHARS:
@@ -116,19 +118,19 @@ class TraceBuilder:
         if self._add(call):
             self._open_calls[session.id, call_id] = call
 
-    def _see_result(self, session: Session, call_id: str, content: Any, failed: object) -> None:
+    def _on_result(self, session: Session, call_id: str, content: Any, failed: object) -> None:
         if not (call := self._open_calls.pop((session.id, call_id), None)):
             self.trace.flaw = self.trace.flaw or Reason("trace-orphan-result")
             return
         text = _text(content)
-        call.status, call.text = "error" if failed else "succeeded", self._kept(text)
+        call.status, call.text = "error" if failed else "succeeded", self._clipped(text)
         if failed and call.tool in ("bash", "pwsh") and _SHELL_REFUSED.search(text):
             self.attempt.fault = Fault(Reason("shell-refused", hint=NO_BACKEND), "run")
         self._publish(call)
 
-    def _see_retry(self, session: Session, data: dict[str, Any]) -> None:
+    def _on_retry(self, session: Session, data: dict[str, Any]) -> None:
         call = self._failed_call(session, data["failure"])
-        failure = self._kept(call.message)
+        failure = self._clipped(call.message)
         self._add(
             Entry(kind="notice", session=session.id, text=Reason("retrying", reason=failure), retried_after=failure)
         )
@@ -136,7 +138,7 @@ class TraceBuilder:
             self.attempt.fault = self.attempt.fault or call.fault
         self._retry_after_s = 0.0
 
-    def _see_turn_end(self, session: Session, reason: dict[str, Any]) -> None:
+    def _on_turn_end(self, session: Session, reason: dict[str, Any]) -> None:
         session.finish = reason["kind"]
         if self._announced.pop(session.id, None) and session.finish == "completed":
             self.trace.flaw = Reason("trace-hidden-call")
@@ -170,8 +172,7 @@ class TraceBuilder:
         """Return a fault if the first request all but filled the context, so that DSH asked for a tiny reply."""
         window, usage = self._context_window, self.attempt.usage
         if self._replies == 1 and window and usage and usage.total + _DSH_MARGIN_TOKENS >= window:
-            cause = "no-room-to-reply"
-            return Fault(Reason(cause, count=window))
+            return Fault(Reason("no-room-to-reply", count=window))
         return None
 
     def _session(self, session_id: str) -> Session:
@@ -184,18 +185,18 @@ class TraceBuilder:
         """Count a reply's tokens. Zero means that the endpoint gave no counts, so the usage becomes unknown."""
         if not Usage.model_validate(usage or {}).total:
             self.attempt.usage, self.attempt.usage_missing = None, True
-        self._count(session, usage)
+        self._count_model_call(session, usage)
 
-    def _count(self, session: Session, usage: dict[str, Any] | None) -> None:
+    def _count_model_call(self, session: Session, usage: dict[str, Any] | None) -> None:
         session.model_calls += 1
         if usage and self.attempt.usage:
             self.attempt.usage += Usage.model_validate(usage)
 
-    def _kept(self, text: str) -> str:
+    def _clipped(self, text: str) -> str:
         """Return a text redacted and cut to fit the trace, and count it against the trace's size limit."""
-        kept = self._redact.clip(text, limits.TRACE_TEXT_CHARS) if self._chars < limits.TRACE_CHARS else "[… cut …]"
-        self._chars += len(kept)
-        return kept
+        clipped = self._redact.clip(text, limits.TRACE_TEXT_CHARS) if self._chars < limits.TRACE_CHARS else "[… cut …]"
+        self._chars += len(clipped)
+        return clipped
 
     def _add(self, entry: Entry) -> bool:
         """Append an entry and publish it. Return False if the trace is full."""

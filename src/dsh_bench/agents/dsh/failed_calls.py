@@ -16,7 +16,7 @@ SHORT_WAIT_SECONDS = 10
 
 _OVERFLOW = "CONTEXT_WINDOW_EXCEEDED"
 _TRANSIENT = {"RATE_LIMIT", "SERVER", "TRANSPORT", "STREAM_CLOSED", "TIMEOUT", "EMPTY_RESPONSE"}
-_SPOILS_RUN = re.compile(r"AUTH|QUOTA|\w*CREDENTIAL|ACCOUNT_\w+")
+_FATAL = re.compile(r"AUTH|QUOTA|\w*CREDENTIAL|ACCOUNT_\w+")
 _DOWN = {502, 503, 504, 529}  # Not 500, which some servers give to one request however often it is sent.
 _NO_SUCH_ROUTE = {404, 405}
 
@@ -47,28 +47,26 @@ class FailedCall:
         """The fault to record, for a call that is not the agent's failure."""
         said = f"{self.code}: {self.message}"
         if self.is_first and self.status in _NO_SUCH_ROUTE:
-            answered = Reason("endpoint-answered", status=self.status, hint=self._about_url)
+            answered = Reason("endpoint-answered", status=self.status, hint=self._url_hint)
             return Fault(answered.with_output(said), "run")
-        reason = Reason("model-call-failed", problem=said)
-        if self.in_subagent:
-            reason = Reason("subagent-model-call-failed", problem=said)
+        reason = Reason("subagent-model-call-failed" if self.in_subagent else "model-call-failed", problem=said)
         if self.code in _TRANSIENT:
             is_outage = self.code == "RATE_LIMIT" or self.status in _DOWN or self.retry_after_s > 0
             return Fault(reason, "transient", Outage(self.retry_after_s) if is_outage else None)
-        if _SPOILS_RUN.fullmatch(self.code):
+        if _FATAL.fullmatch(self.code):
             return Fault(reason, "run")
         if self.is_first and (self.code in (_OVERFLOW, "INVALID_REQUEST") or self.status == 422):
-            return Fault(Reason("first-request-refused", hint=self._about_request).with_output(said))
+            return Fault(Reason("first-request-refused", hint=self._request_hint).with_output(said))
         return Fault(reason)
 
     @property
-    def _about_url(self) -> Reason:
+    def _url_hint(self) -> Reason:
         if self.provider in (DEEPSEEK, ACCOUNT):
             return Reason("hint-openai-url")
         return Reason("hint-base-url")
 
     @property
-    def _about_request(self) -> Reason:
+    def _request_hint(self) -> Reason:
         if self.provider in (DEEPSEEK, ACCOUNT):
             return Reason("hint-deepseek-request")
         if self.code == _OVERFLOW:

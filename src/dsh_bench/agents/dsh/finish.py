@@ -37,11 +37,11 @@ class FinishRule:
             case "subagent.finished":
                 self._children.discard(payload["childSessionId"])
             case "session.event":
-                self._see_event(
+                self._on_event(
                     payload["sessionId"] == self._root, payload["event"]["type"], payload["event"].get("data")
                 )
 
-    def _see_event(self, in_root: bool, kind: str, data: Any) -> None:
+    def _on_event(self, in_root: bool, kind: str, data: Any) -> None:
         if kind == "job/registered" and data.get("kind") == "workflow":
             self._workflows.add(data["jobId"])
         elif kind == "job/settled" and data.get("jobId") in self._workflows:

@@ -6,8 +6,8 @@ from typing import Any
 from urllib.parse import unquote
 
 from dsh_bench.agents.base import Reported
+from dsh_bench.agents.dsh.rows import PRESET
 
-_PRESET = "@deepseek-ai/dsh-agent-preset"
 _OWN_ROW = "dsh-bench-"
 _DID_NOT_ACTIVATE = re.compile(r".*did not activate\n?([\s\S]*)")
 _FAILED_ROW = re.compile(r"^(\S+) \(\S+\): .*(?:\n(?:\s+\S|\[cause\]|Caused by).*)*", re.MULTILINE)
@@ -24,28 +24,32 @@ class Loading:
 
     def __init__(self, reported: Reported, root: str, added_rows: Collection[str]) -> None:
         self._reported, self._root, self._added_rows = reported, root, added_rows
+        self.preset_is_broken = False
 
     def see(self, method: str, payload: dict[str, Any]) -> None:
         if method == "bench.loaded":
-            self._see_rows(payload["rows"])
+            self._on_rows(payload["rows"])
+        elif method == "bench.presetBroken":
+            self.preset_is_broken = True
         elif method == "bench.warning" and _NOT_LOADED.match(payload["text"]):
             self._reported.not_loaded.append(payload["text"])
-        elif method == "session.event" and (payload["sessionId"], payload["event"]["type"]) == (
-            self._root,
-            "user/message",
+        elif (
+            method == "session.event"
+            and payload["sessionId"] == self._root
+            and payload["event"]["type"] == "user/message"
         ):
-            self._see_message(payload["event"]["data"])
+            self._on_message(payload["event"]["data"])
 
-    def _see_rows(self, rows: list[dict[str, Any]]) -> None:
+    def _on_rows(self, rows: list[dict[str, Any]]) -> None:
         loaded = self._reported.loaded
         loaded.mcp_servers = sorted({str(row["server"]) for row in rows if row.get("server")})
         plugins = (row for row in rows if not (row.get("server") or row["id"].startswith(_OWN_ROW)))
         own = [row for row in plugins if row["id"] in self._added_rows or not row["name"].startswith("@deepseek-ai/")]
         names = {unquote(row["name"].removeprefix("file://")) for row in own}
-        loaded.plugins = sorted(name for name in names if not name.startswith(("cordis:", _PRESET)))
+        loaded.plugins = sorted(name for name in names if not name.startswith(("cordis:", PRESET)))
         self._reported.not_loaded += [f"{row['id']} ({row['name']}): {row['error']}" for row in own if row.get("error")]
 
-    def _see_message(self, message: dict[str, Any]) -> None:
+    def _on_message(self, message: dict[str, Any]) -> None:
         """Record the instructions or the catalogue of skills, which follow the task as messages of their own."""
         source, loaded = message.get("source") or {}, self._reported.loaded
         if source.get("kind") == "skill-catalog":

@@ -29,16 +29,16 @@ def add_plugins(parts: Parts, folders: Sequence[str]) -> None:
         if name in names:
             raise refuse(folder, _('"{id}" is repeated', id=name), _("keep one of the two"))
         names.append(name)
-        parts.add_home(f"{PLUGINS}/{name}", folder, _unpublished(f"{PLUGINS}/{name}/", folder, manifest))
+        parts.add_home(f"{PLUGINS}/{name}", folder, _unpublished_filter(f"{PLUGINS}/{name}/", folder, manifest))
         for place, package in _dependencies(folder):
             parts.add_package(f"{PLUGINS}/{name}/{place}", package)
     if names:
         parts.add_setting("plugins", tuple(names))
 
 
-def _unpublished(prefix: str, folder: Path, manifest: dict[str, Any]) -> Callable[[str], bool]:
+def _unpublished_filter(prefix: str, folder: Path, manifest: dict[str, Any]) -> Callable[[str], bool]:
     """Return a test for the parts to skip: `node_modules`, and files that the manifest's `files` leaves out."""
-    from pathspec import GitIgnoreSpec
+    from pathspec import GitIgnoreSpec  # It is slow to load, and only a target with plugins needs it.
 
     listed = [each for each in manifest.get("files") or () if isinstance(each, str)]
     always = ["package.json", str(manifest.get("main", "index.js"))]
@@ -67,7 +67,7 @@ def _dependencies(plugin: Path) -> Iterator[tuple[str, Path]]:
             key = f"{package / 'package.json'}: dependencies"
             raise refuse(key, _("must be a mapping of keys to values"), _("check the indentation and brackets"))
         for name in needed | optional:
-            found = None if name.startswith(_FROM_DSH) else _installed(name, package)
+            found = None if name.startswith(_FROM_DSH) else _find_package(name, package)
             if not found and not (name.startswith(_FROM_DSH) or name in optional):
                 cause = _("its dependency {name} is not installed", name=name)
                 raise refuse(package, cause, _("run `npm install` in {folder}", folder=plugin))
@@ -82,7 +82,7 @@ def _dependencies(plugin: Path) -> Iterator[tuple[str, Path]]:
                 pending.append((f"{below}node_modules/{name}/", found))
 
 
-def _installed(name: str, package: Path) -> Path | None:
+def _find_package(name: str, package: Path) -> Path | None:
     """Find an installed package as Node would, starting from `package`."""
     places = (folder / "node_modules" / name for folder in (package, *package.parents))
     return next((place.resolve() for place in places if _PACKAGE_NAME.fullmatch(name) and place.is_dir()), None)
@@ -109,7 +109,7 @@ def install_plugins(names: Sequence[str], staged: Path, profile: Path) -> list[d
     return rows
 
 
-def with_browser_half(profile: Path) -> list[str]:
+def with_browser_code(profile: Path) -> list[str]:
     """List the profile's plugins that also have code for the web page, which nobody opens in a trial."""
     names = node_manifest(profile).get("dependencies") or ()
     return [name for name in names if "client" in (node_manifest(profile / "node_modules" / name).get("dsh") or {})]

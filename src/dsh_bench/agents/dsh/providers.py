@@ -33,14 +33,14 @@ def with_limits(provider: Config, target: TargetSpec) -> Config:
     if not window:
         return provider
     model = (model_in(provider, target.model) or {}) | {"contextWindow": window}
-    own = _count(model.get("maxTokens")) or _count(provider.get("defaultMaxTokens"))
+    own = _as_int(model.get("maxTokens")) or _as_int(provider.get("defaultMaxTokens"))
     model["maxTokens"] = target.max_tokens or (own if own and own < window else min(_DSH_REPLY_TOKENS, window // 4))
     return provider | {"models": [model if each.get("id") == target.model else each for each in provider["models"]]}
 
 
 def context_window(provider: Config, target: TargetSpec) -> int | None:
     model = model_in(provider, target.model) or {}
-    return target.context_window or _count(model.get("contextWindow")) or _count(provider.get("defaultContextWindow"))
+    return target.context_window or _as_int(model.get("contextWindow")) or _as_int(provider.get("defaultContextWindow"))
 
 
 def model_in(provider: Config, name: str | None) -> Config | None:
@@ -69,5 +69,5 @@ def _users_provider(providers: Config, url: str) -> Config:
     return next((each for each in usable.values() if is_at_url(each) and each.get("api") == _API), {})
 
 
-def _count(value: object) -> int | None:
+def _as_int(value: object) -> int | None:
     return value if isinstance(value, int) else None

@@ -10,7 +10,7 @@ import yaml
 Row = dict[str, Any]
 
 _JS_TAG = "tag:yaml.org,2002:js"
-_PRESET = "@deepseek-ai/dsh-agent-preset"
+PRESET = "@deepseek-ai/dsh-agent-preset"
 _STOCK_BUNDLE = re.compile(r"@deepseek-ai/dsh-(base|[\w-]+-app|headless|sdk-minimal)")
 
 
@@ -78,7 +78,7 @@ class ProfileRows:
         """The id of the default preset's row. Where there is one, the agent's tools and persona are its inner rows."""
         registry = next(map(self.config, self.named("agent-preset-registry")), {})
         wanted = registry.get("selectedDefault") or registry.get("default")
-        presets = (name for name, row in self.by_id.items() if row.get("name") == _PRESET)
+        presets = (name for name, row in self.by_id.items() if row.get("name") == PRESET)
         return next((name for name in presets if self.config(name).get("id") == wanted), None)
 
     def in_preset(self) -> list[Row]:
@@ -101,7 +101,7 @@ class ProfileRows:
 
 def _inner(row: Row) -> Iterator[Row]:
     config = row.get("config")
-    rows = config.get("plugins") if isinstance(config, dict) and row.get("name") == _PRESET else config
+    rows = config.get("plugins") if isinstance(config, dict) and row.get("name") == PRESET else config
     if not isinstance(rows, list):
         return
     for each in rows:

@@ -12,6 +12,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from deepseek_harness_runtime import bundled_runtime_path
+
 from dsh_bench.agents.dsh.releases import bundled_release, latest_release, release_name, release_program, version_name
 from dsh_bench.errors import BenchError, refuse
 from dsh_bench.i18n import _
@@ -112,8 +114,6 @@ def _program(project: Project, path: Path) -> Runtime:
 
 
 def _bundled() -> Runtime:
-    from deepseek_harness_runtime import bundled_runtime_path
-
     try:
         return Runtime(BUNDLED, (str(bundled_runtime_path()),))
     except (FileNotFoundError, ValueError) as error:

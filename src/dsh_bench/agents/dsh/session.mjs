@@ -46,7 +46,10 @@ function mountPreset(ctx) {
     const presets = ctx.get("agentPresets");
     if (!presets || options.setup || options.meta?.parentSession) return create.call(this, options);
     const { id, broken } = await presets.resolve();
-    if (broken) throw new Error(`the preset ${id} is broken: ${String(broken).replaceAll("\n", " ")}`);
+    if (broken) {
+      send({ method: "bench.presetBroken", params: {} });
+      throw new Error(`the preset ${id} is broken: ${String(broken).replaceAll("\n", " ")}`);
+    }
     const setup = async (agentCtx) => void (await presets.mount(agentCtx, id));
     return create.call(this, { ...options, meta: { ...options.meta, agentPreset: id }, setup });
   };

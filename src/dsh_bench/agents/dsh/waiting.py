@@ -36,9 +36,9 @@ class ModelWaits:
         if method == "bench.heartbeat" and (call := self._calls.get(payload["sessionId"])):
             call.heard_at, call.failing = now, False
         elif method == "session.event":
-            self._see_event(payload["sessionId"], payload["event"]["type"], payload["event"].get("data"), now)
+            self._on_event(payload["sessionId"], payload["event"]["type"], payload["event"].get("data"), now)
 
-    def _see_event(self, session: str, kind: str, data: Any, now: float) -> None:
+    def _on_event(self, session: str, kind: str, data: Any, now: float) -> None:
         call = self._calls.get(session)
         if kind == "step/start":
             self._calls[session] = _Call(now, now)
@@ -59,18 +59,18 @@ class ModelWaits:
     def outage(self, timeout_s: float) -> Reason | None:
         """Return why the endpoint is to blame, if rate limits, outages or a stalled stream took much of the time."""
         now = time.monotonic()
-        lost_s = _covered([*self._lost, *((call.asked_at, now) for call in self._calls.values() if call.failing)])
+        lost_s = _union_length([*self._lost, *((call.asked_at, now) for call in self._calls.values() if call.failing)])
         if lost_s > timeout_s * _LOST_SHARE:
-            cause = "endpoint-kept-failing"
-            return Reason(cause, lost=f"{lost_s:.0f}", seconds=f"{timeout_s:g}", problem=self._last_failure)
+            return Reason(
+                "endpoint-kept-failing", lost=f"{lost_s:.0f}", seconds=f"{timeout_s:g}", problem=self._last_failure
+            )
         silent_s = max((now - call.heard_at for call in self._calls.values()), default=0)
         if silent_s > max(timeout_s * _LOST_SHARE, min(timeout_s / 2, _SLOW_START_SECONDS)):
-            cause = "endpoint-silent"
-            return Reason(cause, silent=f"{silent_s:.0f}", seconds=f"{timeout_s:g}")
+            return Reason("endpoint-silent", silent=f"{silent_s:.0f}", seconds=f"{timeout_s:g}")
         return None
 
 
-def _covered(spans: list[tuple[float, float]]) -> float:
+def _union_length(spans: list[tuple[float, float]]) -> float:
     """Return the length of the union of the spans, so that time which several sessions lost together counts once."""
     total, reached = 0.0, float("-inf")
     for start, end in sorted(spans):

@@ -65,7 +65,7 @@ def completion(request: Request, reply: Reply, key: str = "message") -> dict[str
                 "index": index,
                 "id": f"call_{request.step}_{index}",
                 "type": "function",
-                "function": {"name": name, "arguments": _written(arguments)},
+                "function": {"name": name, "arguments": _as_json(arguments)},
             }
             for index, (name, arguments) in enumerate(reply.calls)
         ]
@@ -91,7 +91,7 @@ def _anthropic(request: Request, reply: Reply) -> Iterator[dict[str, Any]]:
         blocks.append(({"type": "text", "text": ""}, {"type": "text_delta", "text": reply.text}))
     for index, (name, arguments) in enumerate(reply.calls):
         start = {"type": "tool_use", "id": f"call_{request.step}_{index}", "name": name, "input": {}}
-        blocks.append((start, {"type": "input_json_delta", "partial_json": _written(arguments)}))
+        blocks.append((start, {"type": "input_json_delta", "partial_json": _as_json(arguments)}))
     for index, (start, delta) in enumerate(blocks):
         yield {"type": "content_block_start", "index": index, "content_block": start}
         yield {"type": "content_block_delta", "index": index, "delta": delta}
@@ -101,7 +101,7 @@ def _anthropic(request: Request, reply: Reply) -> Iterator[dict[str, Any]]:
     yield {"type": "message_stop"}
 
 
-def _written(arguments: dict[str, Any] | str) -> str:
+def _as_json(arguments: dict[str, Any] | str) -> str:
     return arguments if isinstance(arguments, str) else json.dumps(arguments)
 
 

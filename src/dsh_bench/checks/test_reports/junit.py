@@ -3,13 +3,11 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+from junitparser import JUnitXml, JUnitXmlError, Skipped, TestCase
 
 from dsh_bench import limits
 from dsh_bench.checks.test_reports.base import Launch, ReportedTest, Status
-
-if TYPE_CHECKING:
-    from junitparser import TestCase
 
 _NOT_SEARCHED = {".git", "node_modules", "site-packages"}
 
@@ -28,10 +26,8 @@ def read(launch: Launch) -> Iterator[ReportedTest]:
                 yield ReportedTest(name, status, text if message in text else f"{message}\n{text}")
 
 
-def cases_in(document: bytes) -> Iterator["TestCase"]:
+def cases_in(document: bytes) -> Iterator[TestCase]:
     """Yield the test cases in a document, or none if it is not JUnit XML."""
-    from junitparser import JUnitXml, JUnitXmlError
-
     try:
         suites = JUnitXml.fromstring(document)
     except (JUnitXmlError, SyntaxError, ValueError):
@@ -40,10 +36,8 @@ def cases_in(document: bytes) -> Iterator["TestCase"]:
         yield from suite
 
 
-def outcome(case: "TestCase") -> tuple[Status, str, str]:
+def outcome(case: TestCase) -> tuple[Status, str, str]:
     """Return a test case's status, with the message and the text of its failure or skip."""
-    from junitparser import Skipped
-
     worst = min(case.result, key=lambda result: isinstance(result, Skipped), default=None)
     if worst is None:
         return "passed", "", ""
