@@ -194,7 +194,7 @@ class Decision:
         return list(rows[self.factors.row_of].tolist())
 
     def _find_suspects(self) -> Mask:
-        """Mark each failed case that a drop explains well and that had a high rate, and each that now only fails."""
+        """Flag each failed case that a drop explains well and that had a high rate, and each that now only fails."""
         factors = self.factors
         solid = factors.rates[:, BASELINE, CANDIDATE_FELL] ** 4
         self._doubts = (factors.one_case[:, CANDIDATE_FELL] * solid) @ CASE_SIZES

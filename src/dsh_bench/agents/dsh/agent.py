@@ -13,7 +13,7 @@ from pathlib import Path
 from dsh_bench.agents.base import Conversation, Task
 from dsh_bench.agents.dsh import own_sandbox
 from dsh_bench.agents.dsh.composition import ENDPOINT_KEY, WORKSPACE, Composition, key_variable
-from dsh_bench.agents.dsh.conversation import Booting, DshConversation
+from dsh_bench.agents.dsh.conversation import BootInfo, DshConversation
 from dsh_bench.agents.dsh.failed_calls import RETRY_AFTER_PLUGIN
 from dsh_bench.agents.dsh.native_cache import link_native_cache, native_cache
 from dsh_bench.agents.dsh.plugins import install_plugins, with_browser_code
@@ -92,7 +92,7 @@ class DshAgent:
         (stage.folder / "bench.yml").write_text(own_patch, encoding="utf-8")
         log.debug("%s: the bench's own patch:\n%s", stage.target, own_patch)
         in_browser = [f"{name} (its page)" for name in with_browser_code(profile)]
-        self._boot_info = Booting(composition.rows.added, composition.rows.of_the_web_app, in_browser, stage.unmoved)
+        self._boot_info = BootInfo(composition.rows.added, composition.rows.of_the_web_app, in_browser, stage.unmoved)
         self._words = [*self._runtime.words, *arguments, "--patch", str(stage.folder / "bench.yml")]
         version = stage.spec.dsh or ""
         self._native = native_cache(version, self._unpack_native_modules) if os.name != "nt" else None

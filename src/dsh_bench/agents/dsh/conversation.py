@@ -16,7 +16,7 @@ from dsh_bench.agents.dsh.background import BackgroundJobs
 from dsh_bench.agents.dsh.client import SandboxedClient
 from dsh_bench.agents.dsh.events import TraceBuilder
 from dsh_bench.agents.dsh.finish import FinishRule
-from dsh_bench.agents.dsh.loading import Loading, failed_rows
+from dsh_bench.agents.dsh.loading import LoadTracker, failed_rows
 from dsh_bench.agents.dsh.waiting import ModelWaits
 from dsh_bench.errors import BenchError, Interrupted, Problem, refuse
 from dsh_bench.i18n import _
@@ -33,7 +33,7 @@ DECIDE_YOURSELF = "Nobody is available to answer. Decide for yourself, and go on
 
 
 @dataclass(frozen=True)
-class Booting:
+class BootInfo:
     """What is known of a target's rows before it boots."""
 
     added_rows: Collection[str] = ()
@@ -44,7 +44,7 @@ class Booting:
     """Replaces the paths of staged copies in a text by those of the user's own files."""
 
 
-class Answers:
+class Responder:
     """The stand-in for a user, who gives the case's replies and approvals."""
 
     def __init__(self, task: Task) -> None:
@@ -76,14 +76,14 @@ class DshConversation:
         task: Task,
         sandbox: Sandbox,
         redact: Redactor,
-        boot_info: Booting = Booting(),
+        boot_info: BootInfo = BootInfo(),
     ) -> None:
         self._boot_info = boot_info
         self._target, self._spec, self._task, self._sandbox, self._redact = target, spec, task, sandbox, redact
         self._root = str(uuid.uuid4())
         self._builder = TraceBuilder(self._root, redact)
         self._attempt = self._builder.attempt
-        self._loading = Loading(self._attempt.reported, self._root, boot_info.added_rows)
+        self._loading = LoadTracker(self._attempt.reported, self._root, boot_info.added_rows)
         self._rule = FinishRule(self._root)
         self._jobs = BackgroundJobs()
         self._waits = ModelWaits()
@@ -93,7 +93,7 @@ class DshConversation:
         self._is_shut_down = False
         self._turn_ended = threading.Event()
         self._lock = threading.Lock()
-        self._client = SandboxedClient(sandbox, self._see, Answers(task).respond)
+        self._client = SandboxedClient(sandbox, self._see, Responder(task).respond)
 
     def boot(self, words: Sequence[str], env: Mapping[str, str]) -> None:
         """Start the runtime and open its session. A set-up that cannot work raises a `BenchError`."""

@@ -19,7 +19,7 @@ _NOT_LOADED = re.compile(
 )
 
 
-class Loading:
+class LoadTracker:
     """Fills in `Reported` with the plugins, MCP servers, skills and instructions that the runtime announces."""
 
     def __init__(self, reported: Reported, root: str, added_rows: Collection[str]) -> None:
