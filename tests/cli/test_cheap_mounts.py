@@ -18,7 +18,7 @@ BENCHS_CAPABILITIES = "grep CapEff /proc/$PPID/status"
 
 
 @pytest.fixture(autouse=True)
-def ordinary_user(place, monkeypatch):
+def ordinary_user(place, monkeypatch, bench_process):
     monkeypatch.setenv("XDG_CACHE_HOME", str(place.base / "cache"))
     probe = "from dsh_bench.sandbox.private_tmp import is_possible; assert is_possible()"
     if subprocess.run([*AS_USER, sys.executable, "-c", probe], capture_output=True).returncode:

@@ -27,10 +27,3 @@ def test_it_lists_every_command_and_option_and_its_examples_parse(place, path):
     for words in examples:
         named = max((each for each in COMMANDS if tuple(words[: len(each)]) == each), key=len)
         COMMANDS[named].make_context("bench", words[len(named) :])
-
-
-@pytest.mark.slow
-def test_a_scripted_run_does_not_ask_for_a_judge(place):
-    place.case(files={"solution/done.txt": "done"}, llmReview={"criteria": "It is small."})
-    assert "judge" not in place.bench("run", "demo", "--target", "scripted").stderr
-    assert "there is no judge" in place.bench("run", "demo", "--agent-cmd", "true").stderr

@@ -3,21 +3,16 @@
 import shlex
 
 import pytest
+from support import scorecard
+
+from dsh_bench.cli import hints
+from dsh_bench.results.setup import Setup
+from dsh_bench.results.store import Run
+from dsh_bench.workflows.run import RunResult
 
 
 def next_command(done):
     return shlex.split(done.stderr.rpartition("Next: ")[2].partition("   (")[0])
-
-
-def test_hints_keep_the_target(place):
-    place.case("a")
-    place.case("b")
-    place.write("bench.yaml", {"targets": {"mine": {"command": place.agent("touch done.txt")}}})
-    on_mine = ["bench", "run", "demo", "--target", "mine"]
-    assert next_command(place.bench(*on_mine[1:], "--case", "a")) == on_mine
-    assert next_command(place.bench("history")) == on_mine
-    place.bench(*on_mine[1:], "--repeat", 5)
-    assert next_command(place.bench("baseline", "demo")) == [*on_mine, "--gate"]
 
 
 @pytest.mark.parametrize("target", [[], ["--target", "mine"], ["--target", "default"]])
@@ -30,21 +25,31 @@ def test_a_hint_keeps_the_target_whose_command_was_replaced(place, target):
     assert next_command(place.bench(*words, "--case", "a")) == ["bench", *words]
 
 
-def test_a_failed_gate_leads_to_why_and_back_to_the_gate(place):
+def test_hints_lead_from_a_run_to_a_gate_to_why_and_back_on_the_same_target(place):
+    def configure(**env):
+        command = place.agent('test "$MODE" = bad || touch done.txt')
+        place.write("bench.yaml", {"targets": {"mine": {"command": command, "env": env}}})
+
     place.case("a")
-    command = place.agent('test "$MODE" = bad || touch done.txt')
-    place.write("bench.yaml", {"targets": {"default": {"command": command, "env": {"MODE": "good", "NOTE": "a"}}}})
-    place.bench("run", "demo", "--repeat", 5)
-    place.bench("baseline", "demo")
-    place.write("bench.yaml", {"targets": {"default": {"command": command, "env": {"MODE": "bad", "NOTE": "b"}}}})
-    assert next_command(place.bench("run", "demo", "--gate")) == ["bench", "why", "demo"]
-    assert next_command(place.bench("why", "demo")) == ["bench", "run", "demo", "--gate"]
+    configure(MODE="good", NOTE="a")
+    on_mine = ["bench", "run", "demo", "--target", "mine"]
+    place.bench(*on_mine[1:], "--repeat", 5)
+    assert next_command(place.bench("history")) == on_mine
+    assert next_command(place.bench("baseline", "demo")) == [*on_mine, "--gate"]
+    configure(MODE="bad", NOTE="b")
+    assert next_command(place.bench(*on_mine[1:], "--gate")) == ["bench", "why", "demo"]
+    assert next_command(place.bench("why", "demo")) == [*on_mine, "--gate"]
 
 
-@pytest.mark.slow
-def test_a_plugins_first_run_leads_to_its_pin(place):
-    place.case("a", solution={"run": ["touch done.txt"]})
-    place.write("plugin/package.json", '{"name": "idle", "version": "1.0.0", "type": "module", "main": "index.js"}')
-    place.write("plugin/index.js", "export function apply() {}")
-    done = place.bench("run", "demo", "--target", "scripted", "--plugin", "plugin")
-    assert next_command(done) == ["bench", "baseline", "demo"]
+@pytest.mark.parametrize(
+    ("setup", "filtered", "expected"),
+    [
+        (Setup(target="mine"), True, "bench run demo --target mine"),
+        (Setup(target="scripted"), False, "bench run demo --target scripted-sloppy"),
+        (Setup(target="scripted", flags={"plugins": ["plugin"]}), False, "bench baseline demo"),
+    ],
+)
+def test_the_hint_after_a_first_run_that_passed(place, setup, filtered, expected):
+    card = scorecard(a="P").model_copy(update={"setup": setup, "filtered": filtered})
+    command, _purpose = hints.after_run(place.project, RunResult([Run(card, files=None)]), ["demo"])
+    assert command == expected

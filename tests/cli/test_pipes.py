@@ -3,7 +3,7 @@
 import os
 
 
-def test_a_narrow_pipe_and_a_path_with_spaces_change_nothing(place):
+def test_a_narrow_pipe_and_a_path_with_spaces_change_nothing(place, bench_process):
     place.root = place.root / "我的 项目"
     place.case(title="✓ 标题", assertions=[{"kind": "command", "run": "echo ✓ 中; exit 1"}])
     place.agent("true")

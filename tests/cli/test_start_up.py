@@ -1,13 +1,27 @@
 """What the command line loads before it answers."""
 
-import subprocess
-import sys
+import os
+
+import pytest
+from support import NOTHING
+
+pytestmark = pytest.mark.usefixtures("bench_process")
 
 
-def test_help_loads_nothing_heavy():
-    done = subprocess.run(
-        [sys.executable, "-X", "importtime", "-m", "dsh_bench", "--help"], capture_output=True, text=True
-    )
-    loaded = {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
+def packages_loaded(place, *arguments):
+    done = place.process(*arguments, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    assert done.returncode == 0, done.stderr
+    return {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
+
+
+def test_help_loads_nothing_heavy(place):
+    loaded = packages_loaded(place, "--help")
     assert "typer" in loaded
     assert not loaded & {"textual", "pydantic", "deepseek_harness", "rich", "yaml"}
+
+
+def test_a_run_of_a_command_loads_no_library_that_it_does_not_use(place):
+    place.case(assertions=[NOTHING])
+    loaded = packages_loaded(place, "run", "--agent-cmd", "true")
+    assert "pydantic" in loaded
+    assert not loaded & {"textual", "numpy", "openai", "distributed", "mcp", "deepseek_harness", "jinja2"}

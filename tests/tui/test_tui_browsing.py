@@ -3,24 +3,23 @@
 import json
 
 import pytest
-from tui_pilot import LARGE, drive, press, screen_text, until
-from tui_runs import store_run, store_week
+from tui_pilot import WIDE, drive, press, screen_text, settle, until
+from tui_runs import store_run
 
 from dsh_bench.workflows.compare import compare
+
+pytestmark = pytest.mark.usefixtures("tui")
 
 HOSTILE = "[/INST] [b [@click=app.quit]x[/] \x1b[2J\x1b]0;title\x07 end"
 
 
-@pytest.mark.slow
-def test_pick_copy_and_pin(place):
-    store_week(place)
-
+def test_pick_copy_and_pin(place, week):
     async def steps(pilot, app):
         await press(pilot, "y")
         assert "### REGRESSED? fix-range" in app.clipboard
         await press(pilot, "p", "y")
         assert "a baseline must be complete and free of errors" in screen_text(app)
-        await press(pilot, "escape", "b", "slash", *"01-01", "enter", "enter", "a", "j", "enter")
+        await press(pilot, "escape", "b", "slash", *"1-01", "enter", "enter", "a", "j", "enter")
         assert "2027-01-01 09:30" in screen_text(app)
         assert "2027-01-03 09:30" in screen_text(app)
         await press(pilot, "p", "y")
@@ -29,10 +28,7 @@ def test_pick_copy_and_pin(place):
     assert json.loads((place.root / "benchmarks/demo.baseline.json").read_text())["runId"].startswith("20270103")
 
 
-@pytest.mark.slow
-def test_history_opens_any_cell_and_a_trial_moves_between_repeats(place):
-    store_week(place)
-
+def test_history_opens_any_cell_and_a_trial_moves_between_repeats(place, week):
     async def steps(pilot, app):
         await press(pilot, "H", "h", "j", "j", "enter")
         assert "20270103093000" in screen_text(app)
@@ -48,32 +44,31 @@ def test_history_opens_any_cell_and_a_trial_moves_between_repeats(place):
     drive(place, steps)
 
 
-@pytest.mark.slow
-def test_filter_mouse_and_palette(place):
-    store_week(place)
-
+def test_filter_mouse_and_palette(place, week):
     async def steps(pilot, app):
-        await press(pilot, "enter", "enter", "slash", *"flaky", "enter")
+        await press(pilot, "enter", "enter", "slash", *"fla", "enter")
         assert "解析日期" in screen_text(app)
         assert "add-cache" not in screen_text(app)
         await press(pilot, "escape")
         for _click in range(2):
             await pilot.click("#cases", offset=(20, 6))
-        await press(pilot)
+        await settle(pilot)
         assert "PASS add-cache, trial 1" in screen_text(app)
+        await pilot.click("#tab-1")
+        await settle(pilot)
+        assert "+    return range(n)" in screen_text(app)
         await press(pilot, "escape")
         titles = {command.title for command in app.get_system_commands(app.screen)}
         assert "See cases by runs" in titles
         assert "Stop the run, and save what is done" not in titles
-        await pilot.press("ctrl+p", *"cases by runs")
+        await press(pilot, "ctrl+p", *"runs")
         await until(pilot, lambda: "See cases by runs" in screen_text(app))
-        await pilot.press("enter")
+        await press(pilot, "enter")
         await until(pilot, lambda: "History of demo" in screen_text(app))
 
     drive(place, steps)
 
 
-@pytest.mark.slow
 def test_outside_text_is_literal(place):
     place.write("benchmarks/demo/suite.json", {"id": "demo", "title": "[/INST] [b"})
     place.case()
@@ -88,20 +83,17 @@ def test_outside_text_is_literal(place):
         app.page.toast(HOSTILE)
         await until(pilot, lambda: app.screen.query("Toast"))
 
-    drive(place, steps, size=LARGE)
+    drive(place, steps, size=WIDE)
 
 
 def test_the_preview_of_a_run_has_one_line_for_a_case_with_a_long_id(place):
     case_id = "convert-cachedmethod-decorators-to-86352ae"
-    place.case(case_id)
-    place.run("touch done.txt")
-    path = place.project.store.paths("demo")[0]
-    card = json.loads(path.read_text())
-    card["cases"][0]["trials"][0] |= {"metrics": {"dsh.tree.steps": 7}, "usage": {"inputTokens": 5200}}
-    path.write_text(json.dumps(card))
+    store_run(place.project, 1, "deepseek-flash", "P", titles={case_id: ""})
 
     async def steps(pilot, app):
-        await until(pilot, lambda: case_id in screen_text(app))
-        assert all(case_id in line for line in screen_text(app).splitlines() if " 5.2k " in line and "·" not in line)
+        lines = screen_text(app).splitlines()
+        row = next(index for index, line in enumerate(lines) if case_id in line)
+        assert "1/1  21.4s" in lines[row]
+        assert not lines[row + 1].strip("│ ")
 
     drive(place, steps)

@@ -23,7 +23,7 @@ wait
 """
 
 
-def test_a_crash_shows_no_locals(place, monkeypatch, capfd):
+def test_a_crash_shows_no_locals(place, monkeypatch, capfd, tui):
     def read(project):
         key = "a-secret-" + "value"
         raise ValueError(len(key))
@@ -35,17 +35,16 @@ def test_a_crash_shows_no_locals(place, monkeypatch, capfd):
     assert "a-secret-value" not in "".join(capfd.readouterr())
 
 
-def test_a_signal_before_the_first_screen_ends_the_app(place):
+def test_a_signal_before_the_first_screen_ends_the_app(place, tui):
     app = BenchApp(place.project)
     app.interrupt()
     app.run(headless=True)
     assert (app.return_code, app.crash) == (0, None)
 
 
-@pytest.mark.slow
 @pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
 @pytest.mark.parametrize("ending", ["quit", "terminate", "hang-up"])
-def test_leaving_in_mid_run_stops_saves_and_restores(place, ending):
+def test_leaving_in_mid_run_stops_saves_and_restores(place, bench_process, ending):
     import fcntl
     import termios
 
@@ -65,7 +64,7 @@ def test_leaving_in_mid_run_stops_saves_and_restores(place, ending):
 
     def read_until(condition):
         deadline = time.monotonic() + 60
-        while select.select([ours], [], [], 0.05)[0] or not condition():
+        while select.select([ours], [], [], 0.01)[0] or not condition():
             assert time.monotonic() < deadline, output.decode(errors="replace")
             with contextlib.suppress(BlockingIOError):
                 output.extend(os.read(ours, 65536))

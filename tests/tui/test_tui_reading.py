@@ -4,7 +4,7 @@ import json
 
 import pytest
 from tui_pilot import drive, press, screen_text
-from tui_runs import store_week, trace, trial
+from tui_runs import trace, trial
 
 from dsh_bench.compare.model import Counts
 from dsh_bench.reports import phrases
@@ -17,9 +17,7 @@ from dsh_bench.tui.widgets.transcript import StepCache
 from dsh_bench.workflows.compare import compare
 
 
-def test_one_key_shows_the_raw_text_on_both_sides(place):
-    store_week(place)
-
+def test_one_key_shows_the_raw_text_on_both_sides(place, week, tui):
     async def steps(pilot, app):
         await press(pilot, "v")
         assert "edit stats.py  +1 -1" in screen_text(app)

@@ -2,13 +2,17 @@
 
 import pytest
 from plugins import everyday_home
-from tui_pilot import drive, press, screen_text, until
+from tui_pilot import drive, press, screen_text, until, watch
+from tui_runs import store_run
 
-from dsh_bench.agents.scripted.wire import Reply
 from dsh_bench.errors import Exit
+from dsh_bench.results.setup import Loaded
+from dsh_bench.runner import events
 from dsh_bench.runner.request import RunRequest
 from dsh_bench.settings.model import TargetSpec
 from dsh_bench.tui.screens.compare import CompareScreen
+
+pytestmark = pytest.mark.usefixtures("tui")
 
 
 def request(place, script, **keys):
@@ -20,7 +24,7 @@ def two_cases(place):
     place.case("one")
     place.case("two")
     place.write("gate/.keep", "")
-    script = f'[ "$BENCH_CASE_ID" = one ] || until [ -e {place.root}/gate/go ]; do sleep 0.1; done; touch done.txt'
+    script = f'[ "$BENCH_CASE_ID" = one ] || until [ -e {place.root}/gate/go ]; do sleep 0.01; done; touch done.txt'
     place.write("bench.yaml", {"targets": {"slow": {"command": place.agent(script), "writable": ["gate"]}}})
     return RunRequest(suites=["demo"], targets=["slow"])
 
@@ -29,8 +33,7 @@ def on_second_case(app):
     return any(trial.case_id == "two" for trial in app.work.progress.live)
 
 
-@pytest.mark.slow
-def test_a_scripted_run_is_offered_followed_and_compared(place):
+def test_a_scripted_run_is_offered_followed_and_compared(place, runtime):
     place.case(suite="core", files={"solution/done.txt": "done"})
 
     async def steps(pilot, app):
@@ -47,20 +50,27 @@ def test_a_scripted_run_is_offered_followed_and_compared(place):
     assert drive(place, steps).exit_code == Exit.OK
 
 
-@pytest.mark.slow
-def test_a_wait_for_the_endpoint_is_shown(place, model):
-    model.replies = [Reply("Slow down", status=429, headers={"retry-after": "300"})]
-    place.case()
+def test_what_loaded_and_a_wait_for_the_endpoint_are_shown(place):
+    run = store_run(place.project, 1, "deepseek-flash", "", titles={"one": ""})
+    run.card.setup.loaded = Loaded(plugins=["word-count"])
+    recorded = [
+        events.RunStarted(run, 1),
+        events.TrialStarted(run, "one", 1),
+        events.TrialRetried(run, "one", 1, "Slow down", pause_s=300, patience_s=600),
+    ]
 
     async def steps(pilot, app):
-        await until(pilot, lambda: "for the model endpoint, giving up in" in screen_text(app))
-        assert "WAITING" in screen_text(app)
-        assert "RUNNING" not in screen_text(app)
+        await watch(pilot, recorded)
+        text = screen_text(app)
+        assert "plugins: word-count" in text
+        assert "for the model endpoint, giving up in" in text
+        assert "Retrying one: Slow down" in text
+        assert "WAITING" in text
+        assert "RUNNING" not in text
 
-    drive(place, steps, RunRequest(suites=["demo"]))
+    drive(place, steps)
 
 
-@pytest.mark.slow
 def test_the_reason_is_one_key_from_a_finished_run(place):
     place.case()
     place.run("touch done.txt")
@@ -76,7 +86,6 @@ def test_the_reason_is_one_key_from_a_finished_run(place):
     assert drive(place, steps, request(place, "echo I forgot")).exit_code == Exit.FAILED
 
 
-@pytest.mark.slow
 def test_a_run_that_costs_money_asks_first(place):
     place.case("one")
     place.case("two")
@@ -87,7 +96,7 @@ def test_a_run_that_costs_money_asks_first(place):
         await pilot.click("#cases")
         await press(pilot, "x", "enter")
         assert "no case fits" in screen_text(app)
-        await press(pilot, "backspace", "t", "asterisk", "tab", "tab", "2", "enter")
+        await press(pilot, "backspace", "t", "*", "tab", "tab", "2", "enter")
         assert "demo on mine. Trials: 2." in screen_text(app)
         await press(pilot, "enter")
         assert app.work is None
@@ -98,8 +107,8 @@ def test_a_run_that_costs_money_asks_first(place):
     drive(place, steps)
 
 
-@pytest.mark.slow
-def test_the_choice_of_agent_is_put_once_and_what_loaded_is_listed(place, model):
+def test_the_choice_of_agent_is_put_once(place, monkeypatch):
+    monkeypatch.setenv("DEEPSEEK_API_KEY", "not-a-real-key")
     everyday_home(place)
     place.case()
 
@@ -112,14 +121,11 @@ def test_the_choice_of_agent_is_put_once_and_what_loaded_is_listed(place, model)
         assert not (place.root / "bench.yaml").exists()
         await press(pilot, "n", "enter", "y", "n", "n", "enter")
         assert "Start this run?" in screen_text(app)
-        await press(pilot, "y")
-        await until(pilot, lambda: app.work and not app.busy)
-        assert "plugins: word-count" in screen_text(app)
+        assert app.project.settings.targets["default"].home
 
     drive(place, steps)
 
 
-@pytest.mark.slow
 def test_open_a_trial_in_mid_run_then_stop_and_resume(place):
     async def steps(pilot, app):
         await until(pilot, lambda: on_second_case(app))

@@ -8,12 +8,14 @@ from dsh_bench.tui.dialogs import TextDialog, YesNoDialog
 from dsh_bench.workflows.compare import compare
 from dsh_bench.workflows.confirm import ConfirmOptions
 
+pytestmark = pytest.mark.usefixtures("tui")
+
 
 def regression(place, **env):
     """MODE breaks the agent, which works only while `gate/go` is there."""
     place.case()
     go = place.write("gate/go", "")
-    script = f'until [ -e {go} ]; do sleep 0.1; done; [ "$MODE" = fast ] || touch done.txt'
+    script = f'until [ -e {go} ]; do sleep 0.01; done; [ "$MODE" = fast ] || touch done.txt'
     target = {"command": place.agent(script), "writable": ["gate"]}
     for each in (target, target | {"env": {"MODE": "fast", **env}}):
         place.write("bench.yaml", {"targets": {"default": each}})
@@ -35,7 +37,6 @@ def test_the_only_change_is_named_without_a_question(place):
     assert drive(place, steps, compared).exit_code == compared.comparison.exit_code
 
 
-@pytest.mark.slow
 def test_it_asks_shows_progress_stops_and_goes_on(place):
     compared, go = regression(place, OTHER="1"), place.root / "gate/go"
     go.unlink()
@@ -57,7 +58,6 @@ def test_it_asks_shows_progress_stops_and_goes_on(place):
     assert drive(place, steps, compared).exit_code == compared.comparison.exit_code
 
 
-@pytest.mark.slow
 def test_it_keeps_to_the_budget_of_the_command(place):
     async def steps(pilot, app):
         assert "budget" in await report(pilot, "w", "y")

@@ -3,14 +3,20 @@
 import asyncio
 import html
 import re
+import threading
 
 from rich.cells import cell_len
 
+from dsh_bench.runner.request import RunRequest
 from dsh_bench.tui.app import BenchApp
+from dsh_bench.tui.work import Work
+from dsh_bench.workflows.run import RunResult
 
-SMALL, LARGE = (80, 24), (200, 50)
+SMALL, WIDE, LARGE = (80, 24), (150, 30), (200, 50)
 _SVG_TEXT = re.compile(r'<text [^>]*x="([\d.]+)"[^>]*-line-(\d+)\)">(.*?)</text>')
 _SVG_CELL_WIDTH = 12.2
+_QUIET_ROUNDS = 3
+_POLL_SECONDS = 0.002
 
 
 def drive(place, steps, start=None, confirm=None, size=SMALL, options=None):
@@ -19,7 +25,7 @@ def drive(place, steps, start=None, confirm=None, size=SMALL, options=None):
 
     async def main():
         async with app.run_test(size=size, notifications=True) as pilot:
-            await press(pilot)
+            await settle(pilot)
             await steps(pilot, app)
 
     try:
@@ -30,25 +36,46 @@ def drive(place, steps, start=None, confirm=None, size=SMALL, options=None):
 
 
 async def settle(pilot):
-    """Wait until no screen is reading any more. A worker that a newer one replaced is no error."""
-    quiet = 0
-    while quiet < 2:
-        await pilot.pause()
-        quiet = 0 if any(not worker.is_finished for worker in pilot.app.workers) else quiet + 1
+    """Wait until no message is queued and no screen is reading. Textual's own pause sleeps until the CPU is idle."""
+    app, quiet_rounds = pilot.app, 0
+    while quiet_rounds < _QUIET_ROUNDS:
+        is_reading = any(not worker.is_finished for worker in app.workers)
+        await pilot.pause(_POLL_SECONDS if is_reading else 0)
+        is_busy = is_reading or any(
+            node.message_queue_size for node in [app, *app.screen.walk_children(with_self=True)]
+        )
+        quiet_rounds = 0 if is_busy else quiet_rounds + 1
 
 
 async def press(pilot, *keys):
-    await settle(pilot)
     for key in keys:
-        await pilot.press(key)
+        pilot.app.simulate_key(key)
         await settle(pilot)
 
 
 async def until(pilot, condition):
-    async with asyncio.timeout(120):
+    async with asyncio.timeout(60):
         while not condition():
             await asyncio.sleep(0.02)
     await settle(pilot)
+
+
+async def watch(pilot, recorded, clock=None):
+    """Open the monitor on a run that has sent the `recorded` events, and goes on until it is stopped."""
+    sent = threading.Event()
+
+    def job(emit, stop):
+        for event in recorded:
+            emit(event)
+        sent.set()
+        stop.wait()
+        return RunResult(interrupted=True)
+
+    work = Work(job, threading.Event(), RunRequest())
+    work.progress.clock = lambda: clock(work.progress) if clock else 0
+    pilot.app.start_work(work)
+    await until(pilot, lambda: sent.is_set() and not work.process_events())
+    await press(pilot, "m")
 
 
 def screen_text(app):

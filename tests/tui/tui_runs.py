@@ -106,7 +106,6 @@ def store_run(project, day, model, *letters, titles=TITLES, words="Done."):
 
 
 def store_week(place):
-    """The last run has a regression, a flaky case, an error, a fix and judge drift."""
     project = place.project
     place.write("benchmarks/demo/suite.json", {"id": "demo", "title": "日常修改 Everyday edits"})
     for number in range(len(TITLES)):
@@ -114,4 +113,4 @@ def store_week(place):
     store_run(project, 1, "deepseek-v4-pro", "PP", "FF", "PF", "PP", "FF")
     store_run(project, 2, "deepseek-v4-pro", "PP", "PP", "FF", "PP", "FF")
     store_run(project, 3, "deepseek-v4-pro", "PP", "PP", "PF", "PP", "FF")
-    return store_run(project, 4, "deepseek-flash", "FF", "EE", "FP", "DD", "PP")
+    store_run(project, 4, "deepseek-flash", "FF", "EE", "FP", "DD", "PP")
