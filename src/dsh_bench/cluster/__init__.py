@@ -1,1 +1,5 @@
-"""Carrying trials out on a Dask cluster. `executor` and `packing` run on the client, and the rest on its workers."""
+"""Runs trials on a Dask cluster.
+
+On the client: `executor`, `connection`, `ticket` and `packing`. On a worker: `session`, `unpacking`, `remote_project`
+and `reaper`. `messages` defines what passes between them.
+"""

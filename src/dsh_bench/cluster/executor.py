@@ -1,4 +1,8 @@
-"""The executor that gives trials to a Dask cluster. Dask places them, and runs again those of a worker that is lost."""
+"""Runs each trial as a Dask task. Dask places it, and runs it again if its worker is lost.
+
+A coroutine on the Dask client's event loop awaits each task's future. Done-callbacks would share one thread, where a
+result that is lost with its worker holds up all others until that trial has run again.
+"""
 
 import asyncio
 import logging
@@ -6,23 +10,21 @@ import os
 import pickle
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
+from collections.abc import Callable, Iterable
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
-from functools import partial
 from typing import Any, Literal, TypeVar
 
 import distributed
 
-from dsh_bench import limits
 from dsh_bench.agents.base import Fault
 from dsh_bench.cluster import session
-from dsh_bench.cluster.connection import can_all_confine, connect, require_same_software, wait_for_workers
-from dsh_bench.cluster.messages import Failure, FilesWanted, Order, Report, Stopped, software
+from dsh_bench.cluster.connection import CONNECTION_LOST, TIMEOUT_SECONDS, Connection, connection_lost
+from dsh_bench.cluster.messages import Failure, FileRequest, Payload, Report, Stopped, refusal, software_version
 from dsh_bench.cluster.packing import Packer
 from dsh_bench.cluster.remote_project import RemoteProject
 from dsh_bench.cluster.ticket import ClusterTicket
-from dsh_bench.errors import BenchError, Interrupted, Problem, refuse
+from dsh_bench.errors import BenchError, Interrupted, Problem
 from dsh_bench.i18n import _
 from dsh_bench.reasons import Reason
 from dsh_bench.trial.progress import Message
@@ -34,102 +36,78 @@ from dsh_bench.trial.worker import Worker, WorkerCall
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
-_BATCH_BYTES = 16 * limits.MB
-_STOP_SECONDS = 10
-_MOST_SENDINGS = 4
-_CONNECTION_LOST = Reason("cluster-lost")
+_UPLOADS_AT_ONCE = 4
 
 
 class ClusterExecutor(ExitStack):
     def __init__(self, address: str, local: Worker, notify: Callable[[str], None]) -> None:
-        """`local` has the project and the agents' files. It runs no trial."""
+        """Connect, and check the workers. `local` has the project and the agents' files, and runs no trial."""
         super().__init__()
         project, self._stop = local.project, local.scratch.stop
         self._patience_s, self._notify = project.settings.outage_wait_seconds, notify
-        self._name = f"dsh-bench-{os.urandom(8).hex()}"
-        self._packer = Packer(local)
-        self._open: dict[str, ClusterTicket] = {}
+        self._session = f"dsh-bench-{os.urandom(8).hex()}"
+        self._packer, self._packing = Packer(local), ThreadPoolExecutor(1)
+        self._uploads = asyncio.Semaphore(_UPLOADS_AT_ONCE)
+        self._tickets: dict[str, ClusterTicket] = {}
+        self._followers: dict[str, Any] = {}
         self._has_begun = False
         self._closing = threading.Event()
         with ExitStack() as opening:
-            self._packing, self._sending, self._talking = (ThreadPoolExecutor(count) for count in (1, 4, 1000))
-            for pool in (self._packing, self._sending, self._talking):
-                opening.callback(pool.shutdown, wait=pool is self._packing, cancel_futures=True)
-            self._client = connect(address)
-            opening.callback(self._client.close, timeout=_STOP_SECONDS)
+            opening.callback(self._packing.shutdown, cancel_futures=True)
+            self._connection = connection = Connection(address, self._stop)
+            opening.callback(connection.close)
+            self._client = connection.client
             self.slots = sum(self._workers().values())
-            self._call(partial(require_same_software, self._client))
-            is_confined = self._call(partial(can_all_confine, self._client))
-            remote = RemoteProject.of(project, PackageNames.of(project.root), is_confined=is_confined)
+            connection.require_same_software()
+            packages = PackageNames.of(project.root)
+            remote = RemoteProject.of(project, packages, is_confined=connection.all_have_landlock())
             self._project = self._packer.pack(remote, project.root)
-            self._lease = self._client.submit(int, key=self._name)
+            self._lease = self._client.submit(int, key=self._session)
             """Workers go on only while this task exists."""
-            self._inbox = self._call(partial(distributed.Queue, self._name, self._client))
-            self._listener = threading.Thread(target=self._listen, name="cluster-inbox", daemon=True)
-            self._listener.start()
-            opening.callback(self._close_inbox)
+            # Not on the loop: a queue that is awaited is opened twice, and then outlives its one `close`.
+            self._inbox = connection.call(lambda: asyncio.to_thread(distributed.Queue, self._session, self._client))
             self.enter_context(opening.pop_all())
-        watcher = threading.Thread(target=self._watch, name="cluster", daemon=True)
-        watcher.start()
-        self.callback(watcher.join)
+        self.callback(connection.spawn(self._serve()).result)
         self.callback(self._closing.set)
 
     def submit(self, spec: TrialSpec, post: Callable[[Message], None]) -> Ticket:
-        order = self._packing.submit(self._trial_order, spec)
-        return ClusterTicket(spec.number, post, lambda ticket: order.add_done_callback(partial(self._send, ticket)))
+        payload = self._packing.submit(self._pack, spec, spec.case.source)
+        return ClusterTicket(spec.number, post, lambda ticket: self._connection.spawn(self._follow(ticket, payload)))
 
     def ask(self, call: WorkerCall[T]) -> T:
-        order = self._order(call, _("the command line"))
+        payload = self._pack(call, _("the command line"))
         for address in sorted(self._workers()):  # Always the same one, which remembers what it has found out.
-            for answer in self._answers(order, [address]):
+            for answer in self._answers(payload, [address]):
                 return answer  # type: ignore[no-any-return]
-        raise _connection_lost()
+        raise connection_lost()
 
     def ask_each(self, call: WorkerCall[T]) -> list[T]:
-        order = self._order(call, _("the command line"))
-        return self._answers(order, sorted(self._workers())) or [self.ask(call)]
+        payload = self._pack(call, _("the command line"))
+        return self._answers(payload, sorted(self._workers())) or [self.ask(call)]
 
-    def _answers(self, order: Order, workers: list[str]) -> list[Any]:
-        """Without those of workers that have gone."""
-        replies = self._call(partial(self._client.run, session.run_call, order, workers=workers, on_error="return"))
+    def _answers(self, payload: Payload, workers: list[str]) -> list[Any]:
+        """Run a call on these workers, and return the results of those that are still there."""
+        replies = self._connection.run_on_workers(session.run_call, payload, workers=workers)
         answers = [pickle.loads(reply) for reply in replies.values() if isinstance(reply, bytes)]
         if problems := [problem for each in answers if isinstance(each, Failure) for problem in each.problems]:
-            raise _refusal(problems)
+            raise refusal(problems)
         return [answer for answer in answers if not isinstance(answer, Stopped)]
 
     def _workers(self) -> dict[str, int]:
-        try:
-            return wait_for_workers(self._client, self._patience_s, self._stop, self._notify)
-        except (OSError, RuntimeError, AttributeError):  # Dask drops its handle on a scheduler that has gone.
-            raise _connection_lost() from None
+        return self._connection.wait_for_workers(self._patience_s, self._notify)
 
-    def _call(self, function: Callable[[], T]) -> T:
-        """On another thread, so that this one can heed Ctrl-C."""
-        call = self._talking.submit(function)
-        while not (wait([call], 0.2).done or self._stop.is_set()):
-            pass
+    def _pack(self, body: object, place: object) -> Payload:
         if self._stop.is_set():
             raise Interrupted
-        if isinstance(call.exception(), OSError):
-            raise _connection_lost()
-        return call.result()
+        return Payload(self._session, software_version(), self._project, self._packer.pack(body, place))
 
-    def _order(self, body: object, place: object) -> Order:
-        if self._stop.is_set():
-            raise Interrupted
-        return Order(self._name, software(), self._project, self._packer.pack(body, place))
+    # Everything below runs on the client's event loop.
 
-    def _trial_order(self, spec: TrialSpec) -> Order:
-        return self._order(spec, spec.case.source)
-
-    def _send(self, ticket: ClusterTicket, order: Future[Order]) -> None:
-        name = os.urandom(8).hex()
-        self._open[name] = ticket
-        self._talking.submit(self._follow, name, ticket, order)
-
-    def _follow(self, name: str, ticket: ClusterTicket, order: Future[Order]) -> None:
+    async def _follow(self, ticket: ClusterTicket, payload: Future[Payload]) -> None:
+        """Run a trial once it is packed, and end its ticket whatever happens."""
+        self._tickets[ticket.id], self._followers[ticket.id] = ticket, asyncio.current_task()
         try:
-            answer = self._answer_to(order.result(), name, ticket)
+            answer = await self._run_task(await asyncio.wrap_future(payload), ticket.id)
             if isinstance(answer, TrialResult):
                 ticket.finish(answer)
             elif self._stop.is_set():
@@ -145,131 +123,109 @@ class ClusterExecutor(ExitStack):
         except BaseException as error:
             ticket.end(error)
         finally:
-            del self._open[name]
+            del self._tickets[ticket.id], self._followers[ticket.id]
 
-    def _answer_to(self, order: Order, name: str, ticket: ClusterTicket) -> TrialResult | Failure | Fault:
-        """A worker that is shut down hands its trial back, to be sent again."""
-        for sending in range(_MOST_SENDINGS):
-            if self._stop.is_set() or ticket.has_ended:
-                raise Interrupted
+    async def _run_task(self, payload: Payload, ticket_id: str) -> TrialResult | Failure | Fault:
+        if self._stop.is_set():
+            raise Interrupted
+        try:
+            task = self._client.submit(session.run_trial, payload, ticket_id, key=f"trial-{ticket_id}")
             try:
-                task = self._client.submit(session.carry_out, order, name, key=f"trial-{name}-{sending}")
-                answer: TrialResult | Failure | Stopped = pickle.loads(_result(task, ticket))
-            except Interrupted:
-                raise
-            except distributed.KilledWorker:
-                break
-            except Exception as error:
-                if isinstance(error, OSError | CancelledError) or self._client.status != "running":
-                    return Fault(_CONNECTION_LOST, "run")
-                # Such as one that joined late, and has no dsh-bench.
-                return Fault(Reason("worker-failed", problem=error), "run")
-            if not isinstance(answer, Stopped):
-                return answer
-        return Fault(Reason("every-worker-lost"))
+                answer: TrialResult | Failure | Stopped = pickle.loads(await task)
+            finally:
+                task.release()  # Or Dask would run it again if its worker were lost later.
+        except distributed.KilledWorker:
+            answer = Stopped()
+        except Exception as error:
+            if isinstance(error, OSError | CancelledError) or not self._connection.is_open:
+                return Fault(CONNECTION_LOST, "run")
+            return Fault(Reason("worker-failed", problem=error), "run")  # Such as a late worker without dsh-bench.
+        return Fault(Reason("every-worker-lost")) if isinstance(answer, Stopped) else answer
 
     def _refuse(self, ticket: ClusterTicket, problems: Iterable[Problem], scope: Literal["trial", "run"]) -> None:
-        """Once trials are under way they are paid for, and must not be dropped."""
+        """Refuse the command, or fail just this trial if others have begun: they are paid for, and must be kept."""
         if self._has_begun:
             ticket.fail(Fault(BenchError(*problems).reason, scope))
         else:
-            ticket.end(_refusal(problems))
+            ticket.end(refusal(problems))
 
-    def _listen(self) -> None:
-        """Until it reads None, or the connection is closed or lost."""
-        while self._client.status == "running":
+    async def _serve(self) -> None:
+        """Answer the workers until the command ends or is stopped, then end their sessions."""
+        listener, watcher = asyncio.create_task(self._listen()), asyncio.create_task(self._watch_for_workers())
+        while not (self._closing.is_set() or self._stop.is_set()):
+            await asyncio.sleep(0.05)
+        watcher.cancel()
+        with suppress(Exception):
+            await asyncio.wait_for(self._end_sessions(), TIMEOUT_SECONDS)
+        self._drop_trials()
+        with suppress(Exception):
+            await asyncio.wait_for(self._close_inbox(listener), TIMEOUT_SECONDS)
+
+    async def _listen(self) -> None:
+        """Read the workers' messages until one is None, or the connection is lost."""
+        while self._connection.is_open:
             try:
-                messages = [self._inbox.get(), *self._inbox.get(batch=True)]
-            except (Exception, asyncio.CancelledError):
-                time.sleep(0.2)
+                batch = [await self._inbox.get(), *await self._inbox.get(batch=True)]
+            except Exception:
+                await asyncio.sleep(0.2)
                 continue
-            for message in messages:
-                if message is None:
+            for data in batch:
+                if data is None:
                     return
-                self._hear(pickle.loads(message))
+                self._receive(pickle.loads(data))
 
-    def _close_inbox(self) -> None:
-        """After its last read, since the scheduler logs a traceback for a read of a closed queue."""
-        if self._client.status == "running":
-            ending = self._talking.submit(self._inbox.put, None)
-            if wait([ending], _STOP_SECONDS).done and not ending.exception():
-                self._listener.join(_STOP_SECONDS)
-            self._inbox.close()
-
-    def _hear(self, message: FilesWanted | Report) -> None:
-        if isinstance(message, FilesWanted):
-            self._sending.submit(self._supply, message)
-        elif ticket := self._open.get(message.ticket):
+    def _receive(self, message: FileRequest | Report) -> None:
+        if isinstance(message, FileRequest):
+            self._connection.spawn(self._upload(message))
+        elif ticket := self._tickets.get(message.ticket_id):
             self._has_begun = True
             ticket.report(message)
 
-    def _supply(self, need: FilesWanted) -> None:
-        log.info("sending %d files to %s", len(need.digests), need.worker)
-        for batch in _batches(map(self._packer.content, need.digests)):
-            self._client.run(session.receive, self._name, batch, workers=[need.worker])
+    async def _upload(self, request: FileRequest) -> None:
+        log.info("sending %d files to %s", len(request.digests), request.worker)
+        batches = self._packer.batches(request.digests)
+        async with self._uploads:
+            while batch := await asyncio.to_thread(next, batches, None):
+                await self._client.run(session.receive_files, self._session, batch, workers=[request.worker])
 
-    def _watch(self) -> None:
-        """Tell the workers when to stop, and give up on a cluster that has none."""
+    async def _watch_for_workers(self) -> None:
+        """Fail the open trials once the cluster has had no worker for too long."""
         empty_since = None
-        while not (self._closing.wait(0.2) or self._stop.is_set()):
-            if not self._open or self._has_workers():
+        while True:
+            await asyncio.sleep(0.2)
+            if not self._tickets or await self._has_workers():
                 empty_since = None
             elif empty_since is None:
                 empty_since = time.monotonic()
-                reason = Reason("waiting-for-worker", seconds=f"{self._patience_s:g}")
-                for ticket in list(self._open.values())[:1]:
-                    ticket.tell(reason)
+                for ticket in list(self._tickets.values())[:1]:
+                    ticket.report_delay(Reason("waiting-for-worker", seconds=f"{self._patience_s:g}"))
             elif time.monotonic() > empty_since + self._patience_s:
-                for ticket in list(self._open.values()):
-                    ticket.fail(Fault(Reason("no-worker"), "run"))
-        self._end_sessions()
+                self._drop_trials(Fault(Reason("no-worker"), "run"))
 
-    def _has_workers(self) -> bool:
-        """A lost connection counts as yes, since each trial reports that itself."""
+    async def _has_workers(self) -> bool:
+        """Ask the scheduler. A lost connection counts as yes, since each trial reports that itself."""
         with suppress(Exception):
-            return bool(self._talking.submit(self._client.nthreads).result(_STOP_SECONDS))
+            return bool(await self._client.nthreads())
         return True
 
-    def _end_sessions(self) -> None:
-        """A trial that had been graded still brings its result."""
-        ending = self._talking.submit(self._client.run, session.end, self._name, on_error="ignore")
-        deadline = time.monotonic() + _STOP_SECONDS
-        wait([ending], _STOP_SECONDS)
-        while any(ticket.has_begun for ticket in list(self._open.values())) and time.monotonic() < deadline:
-            time.sleep(0.05)
-        for ticket in list(self._open.values()):
+    def _drop_trials(self, fault: Fault | None = None) -> None:
+        """End every open ticket, as an error if there is a fault, and take its task back from Dask."""
+        for ticket in self._tickets.values():
+            if fault:
+                ticket.fail(fault)
             ticket.end()
+            self._followers[ticket.id].cancel()
 
+    async def _end_sessions(self) -> None:
+        """Stop the workers' trials, and wait for those that had begun: one that was graded still has a result."""
+        if self._connection.is_open:
+            await self._client.run(session.end, self._session, on_error="ignore")
+            while any(ticket.has_begun for ticket in self._tickets.values()):
+                await asyncio.sleep(0.05)
 
-def _result(task: "distributed.Future[bytes]", ticket: ClusterTicket) -> bytes:
-    """The task is then let go, so that Dask never runs it again."""
-    try:
-        # Not `result(timeout=...)`, whose timeout also cuts the download of the result short.
-        is_done = threading.Event()
-        task.add_done_callback(lambda _task: is_done.set())
-        while not (is_done.wait(1) or task.done()):
-            if ticket.has_ended:
-                raise Interrupted
-        return task.result()
-    finally:
-        task.release()
-
-
-def _connection_lost() -> BenchError:
-    return refuse("--cluster", _CONNECTION_LOST.worded(), _("run the command again"))
-
-
-def _refusal(problems: Iterable[Problem]) -> BenchError:
-    return BenchError(*(problem.worded() for problem in problems))
-
-
-def _batches(contents: Iterator[bytes]) -> Iterator[list[bytes]]:
-    batch, size = list[bytes](), 0
-    for data in contents:
-        batch.append(data)
-        size += len(data)
-        if size >= _BATCH_BYTES:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+    async def _close_inbox(self, listener: asyncio.Task[None]) -> None:
+        """Close the queue after its last read, since the scheduler logs a traceback for a read of a closed one."""
+        if self._connection.is_open:
+            await self._inbox.put(None)
+            await listener
+            self._inbox.close()

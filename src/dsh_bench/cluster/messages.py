@@ -1,27 +1,32 @@
-"""What passes between the client and a worker. All of it goes through the scheduler.
+"""Defines what passes between the client and a worker. All of it goes through the scheduler.
 
-`FilesWanted` and `Report` go through the command's own queue, and not as events, which the scheduler would keep.
+`FileRequest` and `Report` go through the command's own queue, and not as events, which the scheduler would keep.
 """
 
 import sys
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Literal
 
 import dsh_bench
-from dsh_bench.errors import Problem
+from dsh_bench.errors import BenchError, Problem
 from dsh_bench.files.contents import with_lf
 from dsh_bench.files.digest import digest
 from dsh_bench.files.tree import Member
-from dsh_bench.i18n import _
+from dsh_bench.i18n import Message, _
 from dsh_bench.results.snapshot import Snapshot
 from dsh_bench.trial.progress import TrialProgress
 
 
 @dataclass(frozen=True, repr=False)
-class Order:
-    """A trial or an call. It stays packed until the worker knows that it has the same software."""
+class Payload:
+    """A trial or a worker call, with its project.
+
+    They stay pickled until the worker knows that it has the client's software. As plain arguments of a task, Dask
+    would unpickle them on the scheduler and on the worker before any check.
+    """
 
     session: str
     software: str
@@ -30,18 +35,18 @@ class Order:
 
 
 Reference = tuple[Literal["tree", "snapshot"], str]
-"""What an order holds in place of a tree or a snapshot: the digest of its parcel."""
+"""What a payload holds in place of a tree or a snapshot: the digest of its manifest."""
 
 
 @dataclass(frozen=True)
-class TreeParcel:
+class TreeManifest:
     members: tuple[Member, ...]
     digests: dict[str, str]
-    """Of each file, by its path."""
+    """The digest of each file, by its path."""
 
 
 @dataclass(frozen=True)
-class SnapshotParcel:
+class SnapshotManifest:
     snapshot: Snapshot
     digests: frozenset[str]
     home: Path | None
@@ -50,14 +55,16 @@ class SnapshotParcel:
 
 
 @dataclass(frozen=True)
-class FilesWanted:
+class FileRequest:
     worker: str
     digests: frozenset[str]
 
 
 @dataclass(frozen=True)
 class Report:
-    ticket: str
+    """A trial's progress."""
+
+    ticket_id: str
     attempt: str
     """Dask runs a lost worker's trial again, which is then another attempt."""
     worker: str
@@ -66,7 +73,7 @@ class Report:
 
 @dataclass(frozen=True)
 class Failure:
-    """Why a worker could not carry an order out."""
+    """Why a worker could not run a trial or a call."""
 
     problems: tuple[Problem, ...]
 
@@ -77,8 +84,8 @@ class Stopped:
 
 
 @cache
-def software() -> str:
-    """Builds between two releases share a version, so the code itself is compared too."""
+def software_version() -> str:
+    """Name this dsh-bench and Python. Builds between two releases share a version, so the code's digest is included."""
     package = Path(dsh_bench.__file__).parent
     files = (path for pattern in ("*.py", "*.mjs") for path in package.rglob(pattern))
     own = sorted(path for path in files if path.relative_to(package).parts[0] != "benchmarks")
@@ -86,6 +93,20 @@ def software() -> str:
     return f"dsh-bench {dsh_bench.__version__} (build {build[:8]}), Python {sys.version_info[0]}.{sys.version_info[1]}"
 
 
-def other_software(place: str, workers: str, clients: str) -> Problem:
+def software_mismatch(place: str, workers: str, clients: str) -> Problem:
     cause = _("it has {theirs}, and the client has {ours}", theirs=workers, ours=clients)
     return Problem(place, cause, _("install the same on both, and start the worker again"))
+
+
+def refusal(problems: Iterable[Problem]) -> BenchError:
+    """Make an error, in the user's language, of problems that were worded on a worker."""
+    return BenchError(*(Problem(*map(translated, (each.place, each.cause, each.hint))) for each in problems))
+
+
+def translated(text: str) -> str:
+    """Put a message into the user's language. It stays a message, so it goes back into English if it is stored."""
+    if not (text and isinstance(text, Message)):
+        return text
+    message = Message(text.worded())
+    message.template, message.args = "{text}", {"text": text}
+    return message

@@ -1,15 +1,21 @@
-"""Turning trials into orders. Files go by their digests, and nothing that holds a secret goes at all."""
+"""Pickles trials for the workers, with digests in place of files, and refuses whatever holds a secret.
+
+Workers fetch the files from the client, since Dask's own ways of sending data do not fit. Scattered data is lost with
+the worker that holds it, which cancels its trials, and otherwise stays in each worker's memory for the whole command.
+The scheduler keeps the arguments of a task for as long as the task is needed, so a task cannot carry files either.
+"""
 
 import copy
 import io
 import pickle
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from dsh_bench import limits
 from dsh_bench.cases.checkout import Checkouts
 from dsh_bench.cases.model import Case
-from dsh_bench.cluster.messages import Reference, SnapshotParcel, TreeParcel
+from dsh_bench.cluster.messages import Reference, SnapshotManifest, TreeManifest
 from dsh_bench.errors import BenchError, refuse
 from dsh_bench.files.contents import Contents
 from dsh_bench.files.tree import Tree
@@ -23,6 +29,7 @@ from dsh_bench.targets.stage import copied_parts
 from dsh_bench.trial.spec import TrialSpec
 from dsh_bench.trial.worker import Worker
 
+_BATCH_BYTES = 16 * limits.MB
 _SHORTEST_KEY = 12
 """A shorter secret, such as a test database's password, turns up in cases by chance."""
 
@@ -38,21 +45,29 @@ class Packer:
         self._checked_out: dict[object, Case] = {}
         self._packing = threading.RLock()
 
-    def pack(self, thing: object, place: object) -> bytes:
-        """`place` is named if it holds a secret."""
+    def pack(self, value: object, place: object) -> bytes:
+        """Pickle anything, and offer its files to the workers. `place` is named if it holds a secret."""
         packed = io.BytesIO()
         with self._packing:
-            _Pickler(packed, self._reference, self._whole).dump(thing)
+            _Pickler(packed, self._reference, self._check_out).dump(value)
         return self._without_keys(packed.getvalue(), place)
 
-    def content(self, digest: str) -> bytes:
-        """Only what an order refers to can be asked for."""
-        data = self._offered[digest].whole(digest)
-        assert data is not None
-        return data
+    def batches(self, digests: Iterable[str]) -> Iterator[list[bytes]]:
+        """Read the files that a worker asks for, some megabytes at a time. Only offered files can be asked for."""
+        batch, size = list[bytes](), 0
+        for digest in digests:
+            data = self._offered[digest].whole(digest)
+            assert data is not None
+            batch.append(data)
+            size += len(data)
+            if size >= _BATCH_BYTES:
+                yield batch
+                batch, size = [], 0
+        if batch:
+            yield batch
 
-    def _whole(self, case: Case) -> Case:
-        """A worker has no clone, so it gets the checked-out files."""
+    def _check_out(self, case: Case) -> Case:
+        """Return the case with its commit checked out, since a worker has no clone."""
         key = case.source, case.commit
         if key not in self._checked_out:
             with self._checkouts.opened(case) as whole:
@@ -60,27 +75,27 @@ class Packer:
             self._checked_out[key] = whole
         return case.with_files_of(self._checked_out[key])
 
-    def _reference(self, thing: Tree | Snapshot) -> Reference:
-        if thing not in self._references:
-            if isinstance(thing, Tree):
-                self._references[thing] = "tree", self._offer(pickle.dumps(self._tree_parcel(thing)), thing.root)
+    def _reference(self, value: Tree | Snapshot) -> Reference:
+        if value not in self._references:
+            if isinstance(value, Tree):
+                self._references[value] = "tree", self._offer(pickle.dumps(self._tree_manifest(value)), value.root)
             else:
-                parcel = pickle.dumps(self._snapshot_parcel(thing))
-                self._references[thing] = "snapshot", self._offer(parcel, _("the target"))
-        return self._references[thing]
+                manifest = pickle.dumps(self._snapshot_manifest(value))
+                self._references[value] = "snapshot", self._offer(manifest, _("the target"))
+        return self._references[value]
 
-    def _tree_parcel(self, tree: Tree) -> TreeParcel:
+    def _tree_manifest(self, tree: Tree) -> TreeManifest:
         paths = {member.path: tree.root / member.path for member in tree.files if member.link is None}
-        return TreeParcel(tree.members, {name: self._offer(path.read_bytes(), path) for name, path in paths.items()})
+        return TreeManifest(tree.members, {name: self._offer(path.read_bytes(), path) for name, path in paths.items()})
 
-    def _snapshot_parcel(self, snapshot: Snapshot) -> SnapshotParcel:
+    def _snapshot_manifest(self, snapshot: Snapshot) -> SnapshotManifest:
         for part in snapshot.parts:
             if MARK in str(part.value):
-                raise _would_travel(part.name)
+                raise _holds_secret(part.name)
         digests = frozenset(map(self._offer_part, self._parts_with_contents(snapshot)))
         named = snapshot.by_name.get("home")
         home = self._project.path(named.path) if named and named.path else None
-        return SnapshotParcel(snapshot, digests, home, self._project.credentials(home).others.names)
+        return SnapshotManifest(snapshot, digests, home, self._project.credentials(home).others.names)
 
     def _parts_with_contents(self, snapshot: Snapshot) -> Iterator[Part]:
         linked = dict(snapshot.linked)
@@ -97,7 +112,7 @@ class Packer:
                 or self._agents_files.redacted(part.digest)
                 or redactor(self._project).for_configuration()(text) != text
             ):
-                raise _would_travel(part.label)
+                raise _holds_secret(part.label)
         self._offered[part.digest] = self._agents_files
         return part.digest
 
@@ -113,28 +128,30 @@ class Packer:
 
     def _without_keys(self, data: bytes, place: object) -> bytes:
         if any(key in data for key in self._keys):
-            raise _would_travel(place)
+            raise _holds_secret(place)
         return data
 
 
 class _Pickler(pickle.Pickler):
+    """Replaces each tree and snapshot by a reference, wherever a trial or a call holds it."""
+
     def __init__(
-        self, file: io.BytesIO, reference: Callable[[Tree | Snapshot], Reference], whole: Callable[[Case], Case]
+        self, file: io.BytesIO, reference: Callable[[Tree | Snapshot], Reference], check_out: Callable[[Case], Case]
     ) -> None:
         super().__init__(file)
-        self._reference, self._whole = reference, whole
+        self._reference, self._check_out = reference, check_out
 
-    def persistent_id(self, thing: object) -> Reference | None:
-        return self._reference(thing) if type(thing) in (Tree, Snapshot) else None  # type: ignore[arg-type]
+    def persistent_id(self, value: object) -> Reference | None:
+        return self._reference(value) if type(value) in (Tree, Snapshot) else None  # type: ignore[arg-type]
 
-    def reducer_override(self, thing: object) -> Any:
-        if isinstance(thing, TrialSpec) and thing.case.needs_checkout:
-            return copy.copy, (thing.with_case(self._whole(thing.case)),)
-        if isinstance(thing, Case) and thing.needs_checkout:
-            return copy.copy, (self._whole(thing),)
+    def reducer_override(self, value: object) -> Any:
+        if isinstance(value, TrialSpec) and value.case.needs_checkout:
+            return copy.copy, (value.with_case(self._check_out(value.case)),)
+        if isinstance(value, Case) and value.needs_checkout:
+            return copy.copy, (self._check_out(value),)
         return NotImplemented
 
 
-def _would_travel(place: object) -> BenchError:
+def _holds_secret(place: object) -> BenchError:
     cause = _("it holds a secret, or lies where secrets are kept, and none is sent to a cluster")
     return refuse(place, cause, _("set the secret on the workers, and pass it through the target's `env`, as ${NAME}"))

@@ -1,4 +1,4 @@
-"""A process that clears up after a worker that is killed. Its agents would go on spending, with no timeout."""
+"""Ends the agents of a killed worker and deletes its files. They would otherwise go on spending, with no timeout."""
 
 import subprocess
 import sys
@@ -12,9 +12,9 @@ from dsh_bench.sandbox.processes import end_processes_under
 
 @contextmanager
 def reaper(scratch: Path) -> Iterator[None]:
-    """It waits on a pipe, which closes however this process ends."""
-    words = [sys.executable, "-P", "-m", __name__, str(scratch)]
-    with subprocess.Popen(words, stdin=subprocess.PIPE, start_new_session=True) as process:
+    """Start the reaper process. It waits on a pipe, which closes however this process ends."""
+    command = [sys.executable, "-P", "-m", __name__, str(scratch)]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as process:
         try:
             yield
         finally:

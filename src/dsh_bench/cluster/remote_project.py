@@ -1,4 +1,4 @@
-"""The client's project as a worker knows it: its names and settings, with the worker's own keys."""
+"""Gives a worker the client's project: its names and settings, with the worker's own keys."""
 
 import os
 import re
@@ -24,26 +24,26 @@ from dsh_bench.trial.worker import TrialContext, Worker
 
 @dataclass(frozen=True, kw_only=True)
 class RemoteProject(Project):
-    """Its root need not exist, and may be shut to the worker.
+    """A project whose root need not exist on this machine, or be readable.
 
     Paths keep the client's spelling, which the agent's files may use.
     """
 
-    users_home: Path
-    users_promptfoo: PromptfooSettings
-    users_variables: frozenset[str]
+    client_home: Path
+    client_promptfoo: PromptfooSettings
+    client_secrets: frozenset[str]
     """The names of the secrets that are set on the client."""
-    users_judge: str | None
+    client_judge: str | None
     packages: PackageNames | None
     is_confined: bool
     """Every worker had Landlock as the command began, which is what its scorecards say."""
     hidden: frozenset[Path] = frozenset()
     saved_keys: dict[Path, frozenset[str]] = field(default_factory=dict)
-    """The names of those in each DSH home of the client's that a target uses."""
+    """The names of the keys that are saved in each of the client's DSH homes that a target uses."""
 
     @staticmethod
     def of(project: Project, packages: PackageNames | None, *, is_confined: bool) -> "RemoteProject":
-        """It holds no variable's value. Of a target it keeps the key's name, which is redacted by that."""
+        """Copy a project without any variable's value. A target keeps only its key's name, for redaction."""
         settings = project.settings
         targets = {name: TargetSpec(apiKeyEnv=spec.api_key_env) for name, spec in settings.targets.items()}
         named = {settings.judge.api_key_env, project.promptfoo.model.api_key_env}
@@ -52,10 +52,10 @@ class RemoteProject(Project):
             root=project.root,
             settings=settings.model_copy(update={"targets": targets, "sandbox_root": ""}),
             env={},
-            users_home=project.home,
-            users_promptfoo=project.promptfoo,
-            users_variables=frozenset(filter(project.variable, secrets)),
-            users_judge=_judge_of(project),
+            client_home=project.home,
+            client_promptfoo=project.promptfoo,
+            client_secrets=frozenset(filter(project.variable, secrets)),
+            client_judge=_judge_digest(project),
             packages=packages,
             is_confined=is_confined,
         )
@@ -65,11 +65,11 @@ class RemoteProject(Project):
 
     @property
     def home(self) -> Path:
-        return self.users_home
+        return self.client_home
 
     @property
     def promptfoo(self) -> PromptfooSettings:
-        return self.users_promptfoo
+        return self.client_promptfoo
 
     @property
     def private_paths(self) -> set[Path]:
@@ -79,14 +79,14 @@ class RemoteProject(Project):
         return super().path(re.sub(r"^~(?=/|$)", lambda _tilde: str(self.home), name))
 
     def credentials(self, home: Path | None) -> Credentials:
-        """What that home lacks here is taken from the environment."""
+        """Return the keys of a DSH home. Those that it lacks on this machine come from the environment."""
         own = super().credentials(home if home and os.access(home, os.X_OK) else None)
         wanted = self.saved_keys.get(home, frozenset()) if home else frozenset()
         return own | Credentials({name: required_key(self, name) for name in sorted(wanted - own.names)})
 
 
 class RemoteWorker(Worker):
-    """It refuses conditions under which its trials would differ from the client's own."""
+    """A worker that refuses conditions under which its trials would differ from the client's own."""
 
     project: RemoteProject
 
@@ -98,7 +98,7 @@ class RemoteWorker(Worker):
         project = self.project
         keys: list[str | None] = [*project.settings.pass_env]
         if conditions.judge and not conditions.judge.lender:
-            if not (judge := named_judge(project)) or _judge_of(project) != project.users_judge:
+            if not (judge := named_judge(project)) or _judge_digest(project) != project.client_judge:
                 hint = _(
                     "give the worker the client's JUDGE_BASE_URL and JUDGE_MODEL_NAME, or name the judge in bench.yaml"
                 )
@@ -113,13 +113,13 @@ class RemoteWorker(Worker):
             if name := ready.stage.missing_in_place():
                 cause = _("it is used where it lies and never copied, and the worker has another one, or none")
                 raise refuse(name, cause, _("install the same there, or pass a secret through `env`, as ${NAME}"))
-        for name in project.users_variables.intersection(keys):
+        for name in project.client_secrets.intersection(keys):
             required_key(project, name)
         return context
 
 
-def _judge_of(project: Project) -> str | None:
-    """A digest, since a URL can hold a secret. A judge that is named wrongly is refused where it is needed."""
+def _judge_digest(project: Project) -> str | None:
+    """Identify the judge by a digest, since a URL can hold a secret. A bad setting is refused where it is needed."""
     try:
         judge = named_judge(project)
     except BenchError:

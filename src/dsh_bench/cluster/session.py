@@ -1,4 +1,8 @@
-"""What a Dask worker runs for one command. It is gone, with every file that it was sent, when the command ends."""
+"""Serves one command on a Dask worker, and deletes every file that it was sent when the command ends.
+
+Dask neither stops a running task nor tells a worker when a client dies. So the client holds a task with the session's
+name as a lease, and the session ends itself once the scheduler has forgotten that task.
+"""
 
 import asyncio
 import os
@@ -16,7 +20,15 @@ from typing import Any
 
 import distributed
 
-from dsh_bench.cluster.messages import Failure, FilesWanted, Order, Report, Stopped, other_software, software
+from dsh_bench.cluster.messages import (
+    Failure,
+    FileRequest,
+    Payload,
+    Report,
+    Stopped,
+    software_mismatch,
+    software_version,
+)
 from dsh_bench.cluster.reaper import reaper
 from dsh_bench.cluster.remote_project import RemoteProject, RemoteWorker
 from dsh_bench.cluster.unpacking import Unpacker
@@ -36,17 +48,21 @@ _ended: deque[tuple[str, str]] = deque(maxlen=1000)
 _opening = threading.Lock()
 
 
-def carry_out(order: Order, ticket: str) -> bytes:
-    """The Dask task of one trial."""
-    return _answer(order, distributed.get_worker(), lambda session, spec: session.run_trial(spec, ticket))
+def run_trial(payload: Payload, ticket_id: str) -> bytes:
+    """Run one trial, as a Dask task."""
+    host = distributed.get_worker()
+    answer = _answer(payload, host, lambda session, spec: session.run_trial(spec, ticket_id))
+    if host.status == distributed.Status.closing:  # Whatever is shutting the worker down may have killed a check too.
+        raise distributed.Reschedule
+    return answer
 
 
-async def run_call(order: Order, dask_worker: distributed.Worker) -> bytes:
-    """It takes none of the threads that trials wait for."""
-    return await asyncio.to_thread(_answer, order, dask_worker, lambda session, call: call(session.worker))
+async def run_call(payload: Payload, dask_worker: distributed.Worker) -> bytes:
+    """Run a worker call, on none of the threads that trials wait for."""
+    return await asyncio.to_thread(_answer, payload, dask_worker, lambda session, call: call(session.worker))
 
 
-async def receive(name: str, contents: list[bytes], dask_worker: distributed.Worker) -> None:
+async def receive_files(name: str, contents: list[bytes], dask_worker: distributed.Worker) -> None:
     if session := _sessions.get((name, dask_worker.address)):
         await asyncio.to_thread(session.unpacker.receive, contents)
 
@@ -60,13 +76,13 @@ async def end(name: str, dask_worker: distributed.Worker) -> None:
         await session.teardown(dask_worker)
 
 
-def _answer(order: Order, host: distributed.Worker, work: Callable[["_Session", Any], object]) -> bytes:
-    """Nothing is raised, since Dask would log it unredacted."""
+def _answer(payload: Payload, host: distributed.Worker, work: Callable[["_Session", Any], object]) -> bytes:
+    """Do the work, and pickle its result or its failure. Nothing is raised, since Dask would log it unredacted."""
     redact: Callable[[str], str] = Redactor()
     try:
-        session = _session(order, host)
+        session = _open_session(payload, host)
         redact = session.worker.redact
-        return pickle.dumps(session.carry_out(order, work))
+        return pickle.dumps(session.run(payload, work))
     except Interrupted:
         return pickle.dumps(Stopped())
     except BenchError as error:
@@ -80,37 +96,37 @@ def _answer(order: Order, host: distributed.Worker, work: Callable[["_Session", 
     return pickle.dumps(Failure(tuple(problem.redacted(redact) for problem in named)))
 
 
-def _session(order: Order, host: distributed.Worker) -> "_Session":
-    if order.software != software():
-        raise BenchError(other_software("", software(), order.software))
-    key = order.session, host.address
+def _open_session(payload: Payload, host: distributed.Worker) -> "_Session":
+    if payload.software != software_version():
+        raise BenchError(software_mismatch("", software_version(), payload.software))
+    key = payload.session, host.address
     with _opening:
         if key in _ended:
             raise Interrupted
         if key not in _sessions:
-            _sessions[key] = _Session(order.session, pickle.loads(order.project), host)
-            host.loop.add_callback(_sessions[key].watch)
+            _sessions[key] = _Session(payload.session, pickle.loads(payload.project), host)
+            host.loop.add_callback(_sessions[key].watch_lease)
         return _sessions[key]
 
 
 class _Session(distributed.WorkerPlugin):
-    """As a plugin, it is also torn down when the worker is."""
+    """Holds a command's state on one worker. As a plugin, it is also torn down when the worker is."""
 
     def __init__(self, name: str, project: RemoteProject, host: distributed.Worker) -> None:
         self.name, self._host = name, host
-        self.worker = RemoteWorker(project.on_this_machine(_private_to(host)))
+        self.worker = RemoteWorker(project.on_this_machine(_private_paths(host)))
         self.worker.enter_context(reaper(self.worker.scratch.path))
-        self.unpacker = Unpacker(self.worker, lambda digests: self._tell(FilesWanted(host.address, digests)))
-        self._stop, self._orders = self.worker.scratch.stop, SharedLock()
+        self.unpacker = Unpacker(self.worker, lambda digests: self._send(FileRequest(host.address, digests)))
+        self._stop, self._in_use = self.worker.scratch.stop, SharedLock()
 
-    def carry_out(self, order: Order, work: Callable[["_Session", Any], object]) -> object:
-        with self._orders.shared():
+    def run(self, payload: Payload, work: Callable[["_Session", Any], object]) -> object:
+        with self._in_use.shared():
             if self._stop.is_set():
                 raise Interrupted
-            with self.unpacker.opened(order.body) as body:
+            with self.unpacker.opened(payload.body) as body:
                 return work(self, body)
 
-    def run_trial(self, spec: TrialSpec, ticket: str) -> TrialResult:
+    def run_trial(self, spec: TrialSpec, ticket_id: str) -> TrialResult:
         inbox: queue.SimpleQueue[Message] = queue.SimpleQueue()
         TrialThread(spec, self.worker, inbox.put).start()
         attempt, result = os.urandom(8).hex(), None
@@ -118,16 +134,15 @@ class _Session(distributed.WorkerPlugin):
             if isinstance(message, TrialResult):
                 result = message
             else:
-                self._tell(Report(ticket, attempt, self._host.address, message))
-        # Whatever is shutting the worker down may have killed a check too.
-        if not result or self._host.status == distributed.Status.closing:
+                self._send(Report(ticket_id, attempt, self._host.address, message))
+        if not result:
             raise message.error or Interrupted
         if result.trial.sandbox_dir:
             result.trial.sandbox_dir = f"{socket.gethostname()}:{result.trial.sandbox_dir}"
         return result
 
-    async def watch(self) -> None:
-        """The client holds a task with the session's name, which the scheduler forgets if the client dies."""
+    async def watch_lease(self) -> None:
+        """Register as a plugin, and end the session once the client's lease is gone."""
         await self._host.plugin_add(self, name=self.name)
         while not self._stop.is_set():
             await asyncio.sleep(_WATCH_SECONDS)
@@ -148,11 +163,11 @@ class _Session(distributed.WorkerPlugin):
         await asyncio.to_thread(self._close)
 
     def _close(self) -> None:
-        with self._orders.exclusive():
+        with self._in_use.exclusive():
             self.worker.close()
 
-    def _tell(self, message: FilesWanted | Report) -> None:
-        """It waits, to keep the messages in order. A failure means that the client or the scheduler has gone."""
+    def _send(self, message: FileRequest | Report) -> None:
+        """Send a message and wait, to keep the sequence. A failure means that the client or the scheduler has gone."""
         if self._stop.is_set():
             return
         putting = self._host.scheduler.queue_put(name=self.name, data=pickle.dumps(message))
@@ -161,8 +176,8 @@ class _Session(distributed.WorkerPlugin):
             pass
 
 
-def _private_to(host: distributed.Worker) -> list[Path]:
-    """With the cluster's keys, an agent could run anything on it."""
+def _private_paths(host: distributed.Worker) -> list[Path]:
+    """List Dask's own files. With the cluster's TLS keys, an agent could run anything on it."""
     security = host.security
     tls = [
         getattr(security, f"tls_{role}_{kind}")

@@ -1,6 +1,6 @@
-"""One trial on a cluster, as the client follows it. However often Dask runs it, it has one result."""
+"""Follows one trial on a cluster. However often Dask runs it, it has one result."""
 
-import threading
+import os
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -15,16 +15,18 @@ from dsh_bench.trial.spec import TrialResult
 
 
 class ClusterTicket:
-    def __init__(self, number: int, post: Callable[[Message], None], send: Callable[["ClusterTicket"], None]) -> None:
+    """Turns the reports of a trial's attempts into its messages. Once started, it is used only on the event loop."""
+
+    def __init__(self, number: int, post: Callable[[Message], None], send: Callable[["ClusterTicket"], object]) -> None:
+        self.id = os.urandom(8).hex()
         self._number, self._post, self._send = number, post, send
         self._attempts: list[str] = []
         self._worker = ""
         self._spent_usd = self._spending_usd = 0.0
-        """What the attempt in hand has been seen to cost: in its own retries, and since."""
+        """What the current attempt has been seen to cost: in its own retries, and since."""
         self._lost: list[Retry] = []
         self._graded: TrialResult | None = None
-        self._posting = threading.RLock()
-        self.has_ended = False
+        self._has_ended = False
 
     def start(self) -> None:
         self._send(self)
@@ -37,55 +39,50 @@ class ClusterTicket:
         return bool(self._attempts)
 
     def report(self, report: Report) -> None:
-        with self._posting:
-            if self.has_ended or report.attempt in self._attempts[:-1]:
-                return
-            if report.attempt not in self._attempts:
-                self._lose_attempt()
-                self._attempts.append(report.attempt)
-                self._worker = report.worker
-            if isinstance(report.progress, Activity):
-                self._spending_usd = report.progress.cost_usd or 0.0
-            elif isinstance(report.progress, Retried):
-                self._spent_usd, self._spending_usd = self._spent_usd + self._spending_usd, 0.0
-            elif isinstance(report.progress, Graded):
-                self._graded = report.progress.result
-            self._post(report.progress)
+        """Pass progress on. A report of a new attempt means that the one before was lost."""
+        if self._has_ended or report.attempt in self._attempts[:-1]:
+            return
+        if report.attempt not in self._attempts:
+            if self._attempts:
+                self._record_lost_attempt()
+            self._attempts.append(report.attempt)
+            self._worker = report.worker
+        if isinstance(report.progress, Activity):
+            self._spending_usd = report.progress.cost_usd or 0.0
+        elif isinstance(report.progress, Retried):
+            self._spent_usd, self._spending_usd = self._spent_usd + self._spending_usd, 0.0
+        elif isinstance(report.progress, Graded):
+            self._graded = report.progress.result
+        self._post(report.progress)
 
-    def tell(self, reason: Reason) -> None:
-        """Why it is held up."""
-        with self._posting:
-            if not self.has_ended:
-                self._post(Retried(reason, Pause(0)))
+    def report_delay(self, reason: Reason) -> None:
+        if not self._has_ended:
+            self._post(Retried(reason, Pause(0)))
 
     def finish(self, result: TrialResult) -> None:
-        """What the lost attempts spent counts too."""
-        with self._posting:
-            if not self.has_ended:
-                retries = [*self._lost, *result.trial.retries]
-                self._post(replace(result, trial=result.trial.model_copy(update={"retries": retries})))
-            self.end()
+        """Post the result, with the lost attempts and their cost among its retries."""
+        if not self._has_ended:
+            retries = [*self._lost, *result.trial.retries]
+            self._post(replace(result, trial=result.trial.model_copy(update={"retries": retries})))
+        self.end()
 
     def fail(self, fault: Fault) -> None:
-        """As an error, which a resume tries again. One that had been graded loses only its review."""
-        with self._posting:
-            if self._graded:
-                self.finish(self._graded)
-                return
-            cost_usd = self._spent_usd + self._spending_usd
-            trial = Trial(number=self._number, outcome="error", reason=fault.reason, started_at=now())
-            self.finish(TrialResult(trial.model_copy(update={"cost_usd": cost_usd or None}), fault=fault))
+        """Finish as an error, which a resume tries again. A trial that had been graded loses only its review."""
+        trial = Trial(number=self._number, outcome="error", reason=fault.reason, started_at=now())
+        self.finish(self._graded or TrialResult(trial.model_copy(update={"cost_usd": self._cost_usd}), fault=fault))
 
     def end(self, error: BaseException | None = None) -> None:
-        with self._posting:
-            if not self.has_ended:
-                self.has_ended = True
-                self._post(Ended(error))
+        if not self._has_ended:
+            self._has_ended = True
+            self._post(Ended(error))
 
-    def _lose_attempt(self) -> None:
-        if self._attempts:
-            reason = Reason("worker-lost", name=self._worker)
-            self._lost.append(Retry(reason=reason, cost_usd=self._spent_usd + self._spending_usd or None))
-            self._spent_usd = self._spending_usd = 0.0
-            self._graded = None
-            self.tell(reason)
+    @property
+    def _cost_usd(self) -> float | None:
+        return self._spent_usd + self._spending_usd or None
+
+    def _record_lost_attempt(self) -> None:
+        reason = Reason("worker-lost", name=self._worker)
+        self._lost.append(Retry(reason=reason, cost_usd=self._cost_usd))
+        self._spent_usd = self._spending_usd = 0.0
+        self._graded = None
+        self.report_delay(reason)

@@ -1,4 +1,4 @@
-"""Turning an order back into a trial. The files that it refers to are fetched from the client, each once."""
+"""Unpickles a trial on a worker, and fetches the files that it refers to from the client, each once."""
 
 import io
 import pickle
@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from dsh_bench.cluster.messages import Reference, SnapshotParcel, TreeParcel
+from dsh_bench.cluster.messages import Reference, SnapshotManifest, TreeManifest
 from dsh_bench.cluster.remote_project import RemoteWorker
 from dsh_bench.errors import Interrupted
 from dsh_bench.files.tree import Tree
@@ -22,7 +22,7 @@ _ASK_AGAIN_SECONDS = 60
 
 
 class Unpacker:
-    """All that it writes lies in the worker's scratch folder, which no trial can read."""
+    """Keeps what it fetches in the worker's scratch folder, which no trial can read."""
 
     def __init__(self, worker: RemoteWorker, ask_for: Callable[[frozenset[str]], None]) -> None:
         self._worker, self._ask_for = worker, ask_for
@@ -34,6 +34,7 @@ class Unpacker:
 
     @contextmanager
     def opened(self, packed: bytes) -> Iterator[Any]:
+        """Yield what was packed. Its trees stay on disk until the block ends."""
         with ExitStack() as in_use:
 
             class Unpickler(pickle.Unpickler):
@@ -46,7 +47,7 @@ class Unpacker:
             yield Unpickler(io.BytesIO(packed)).load()
 
     def receive(self, contents: Iterable[bytes]) -> None:
-        """A full disk is reported by the trial that waits. Raised here, Dask would log it with the contents."""
+        """Store files. A full disk is raised in the trial that waits, since here Dask would log the contents too."""
         try:
             self._arrived.update(self._worker.contents.add(data, None) for data in contents)
         except OSError as error:
@@ -55,28 +56,28 @@ class Unpacker:
 
     def _snapshot(self, name: str) -> Snapshot:
         if name not in self._snapshots:
-            parcel: SnapshotParcel = self._parcel(name)
-            self._fetch(parcel.digests)
-            if parcel.home:
-                self._worker.project.saved_keys[parcel.home] = parcel.saved_keys
-            self._snapshots.setdefault(name, parcel.snapshot)
+            manifest: SnapshotManifest = self._manifest(name)
+            self._fetch(manifest.digests)
+            if manifest.home:
+                self._worker.project.saved_keys[manifest.home] = manifest.saved_keys
+            self._snapshots.setdefault(name, manifest.snapshot)
         return self._snapshots[name]
 
     def _write_tree(self, name: str, folder: Path) -> Tree:
-        parcel: TreeParcel = self._parcel(name)
-        self._fetch(parcel.digests.values())
-        for member in parcel.members:
+        manifest: TreeManifest = self._manifest(name)
+        self._fetch(manifest.digests.values())
+        for member in manifest.members:
             path = folder / member.path
             if member.link is not None:
                 path.symlink_to(member.link)
             elif stat.S_ISDIR(member.mode):
                 path.mkdir()
             else:
-                path.write_bytes(self._content(parcel.digests[member.path]))
+                path.write_bytes(self._content(manifest.digests[member.path]))
                 path.chmod(stat.S_IMODE(member.mode) | stat.S_IRUSR)
-        return Tree(folder, parcel.members)
+        return Tree(folder, manifest.members)
 
-    def _parcel(self, name: str) -> Any:
+    def _manifest(self, name: str) -> Any:
         self._fetch([name])
         return pickle.loads(self._content(name))
 
@@ -86,6 +87,7 @@ class Unpacker:
         return data
 
     def _fetch(self, digests: Iterable[str]) -> None:
+        """Wait until these files are here. They are asked for again if nothing arrives for a minute."""
         wanted = frozenset(digests)
         if wanted <= self._arrived:
             return
