@@ -50,6 +50,7 @@ class ClusterExecutor(ExitStack):
         self._uploads = asyncio.Semaphore(_UPLOADS_AT_ONCE)
         self._tickets: dict[str, ClusterTicket] = {}
         self._followers: dict[str, Any] = {}
+        """The asyncio task that follows each of those tickets."""
         self._has_begun = False
         self._closing = threading.Event()
         with ExitStack() as opening:
@@ -128,6 +129,8 @@ class ClusterExecutor(ExitStack):
     async def _run_task(self, payload: Payload, ticket_id: str) -> TrialResult | Failure | Fault:
         if self._stop.is_set():
             raise Interrupted
+        if not self._connection.is_open:
+            return Fault(CONNECTION_LOST, "run")
         try:
             task = self._client.submit(session.run_trial, payload, ticket_id, key=f"trial-{ticket_id}")
             try:

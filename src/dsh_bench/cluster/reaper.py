@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from dsh_bench.files.tree import remove
+from dsh_bench.files.writer import remove
 from dsh_bench.sandbox.processes import end_processes_under
 
 

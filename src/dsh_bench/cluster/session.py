@@ -114,7 +114,7 @@ class _Session(distributed.WorkerPlugin):
 
     def __init__(self, name: str, project: RemoteProject, host: distributed.Worker) -> None:
         self.name, self._host = name, host
-        self.worker = RemoteWorker(project.on_this_machine(_private_paths(host)))
+        self.worker = RemoteWorker(project.on_this_machine(dask_private_paths(host)))
         self.worker.enter_context(reaper(self.worker.scratch.path))
         self.unpacker = Unpacker(self.worker, lambda digests: self._send(FileRequest(host.address, digests)))
         self._stop, self._in_use = self.worker.scratch.stop, SharedLock()
@@ -176,7 +176,7 @@ class _Session(distributed.WorkerPlugin):
             pass
 
 
-def _private_paths(host: distributed.Worker) -> list[Path]:
+def dask_private_paths(host: distributed.Worker) -> list[Path]:
     """List Dask's own files. With the cluster's TLS keys, an agent could run anything on it."""
     security = host.security
     tls = [

@@ -15,6 +15,7 @@ from dsh_bench.cluster.messages import Reference, SnapshotManifest, TreeManifest
 from dsh_bench.cluster.remote_project import RemoteWorker
 from dsh_bench.errors import Interrupted
 from dsh_bench.files.tree import Tree
+from dsh_bench.files.writer import FolderWriter
 from dsh_bench.results.snapshot import Snapshot
 from dsh_bench.sandbox.folder_cache import FolderCache
 
@@ -66,15 +67,14 @@ class Unpacker:
     def _write_tree(self, name: str, folder: Path) -> Tree:
         manifest: TreeManifest = self._manifest(name)
         self._fetch(manifest.digests.values())
+        writer = FolderWriter(folder.resolve())
         for member in manifest.members:
-            path = folder / member.path
             if member.link is not None:
-                path.symlink_to(member.link)
+                writer.link(member.path, member.link)
             elif stat.S_ISDIR(member.mode):
-                path.mkdir()
+                writer.make_folder(member.path)
             else:
-                path.write_bytes(self._content(manifest.digests[member.path]))
-                path.chmod(stat.S_IMODE(member.mode) | stat.S_IRUSR)
+                writer.write(member.path, self._content(manifest.digests[member.path]), member.mode | stat.S_IRUSR)
         return Tree(folder, manifest.members)
 
     def _manifest(self, name: str) -> Any:
