@@ -1,1 +1,1 @@
-"""The `Case` model, one reader for each format, and finding suites."""
+"""Defines cases and suites, and finds, reads and selects them."""

@@ -1,4 +1,4 @@
-"""The commit that a case names, and what it changes."""
+"""Finds the commit that a case names, and what it changes."""
 
 import os
 import re
@@ -35,7 +35,7 @@ class Repository:
 
 @dataclass(frozen=True)
 class Commit:
-    """It is compared with its first parent, so that a merge stands for all that it brought in."""
+    """A commit, compared with its first parent, so that a merge stands for all that it brought in."""
 
     repository: Repository
     id: str
@@ -45,7 +45,7 @@ class Commit:
 
 
 def find_commits(repository: Repository, revisions: Sequence[str], place: object) -> dict[str, Commit]:
-    """All at once. Raises a `BenchError` that says what to fetch, if the clone lacks any."""
+    """Look up many revisions at once. Raises a `BenchError` that says what to fetch, if the clone lacks any."""
     folder = repository.folder
     objects = read_objects(folder, [f"{revision}^{{commit}}" for revision in revisions])
     # From the object itself, which names its parent even in a shallow clone that lacks it.
@@ -73,6 +73,7 @@ def find_commits(repository: Repository, revisions: Sequence[str], place: object
 
 
 def not_fetched(folder: Path, place: object, commits: Sequence[str]) -> BenchError:
+    """Build the error for commits that this clone lacks."""
     cause = _(
         "this clone lacks these commits, or their parents: {names}", names=listed([each[:12] for each in commits])
     )
@@ -103,7 +104,7 @@ class Changes:
 
     @cached_property
     def outdated(self) -> tuple[str, ...]:
-        """A test that the commit deletes may demand the old behaviour, and would then fail every right answer."""
+        """The tests that the commit deletes. They may demand the old behaviour, and so fail every right answer."""
         return tuple(filter(self._is_for_tests, self._gone))
 
     @property
@@ -121,7 +122,10 @@ class Changes:
         return self.texts({path: self.after.get(path) or self.before[path]})[path]
 
     def _is_for_tests(self, path: str) -> bool:
-        """What the product uses is the product's, and data that only tests name is theirs."""
+        """Tell whether a file belongs to the tests.
+
+        What the product uses does not, and data that only tests name does.
+        """
         *folders, name = path.split("/")
         if path.endswith(".py") and path in self.test_files:
             return folders[:1] in (["test"], ["tests"]) or not self._is_imported(folders, name.removesuffix(".py"))
@@ -131,7 +135,7 @@ class Changes:
         return not any(map(self._is_product, users)) and (path in self.test_files or any(map(is_code, users)))
 
     def _is_imported(self, folders: list[str], module: str) -> bool:
-        """By the product. A module in a folder of tests is known by that folder's name too."""
+        """Tell whether the product imports a module. One in a folder of tests is known by that folder's name too."""
         if not module.isidentifier():
             return False
         words = rf"(.*[ .,])?{module}"

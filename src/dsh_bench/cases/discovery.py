@@ -1,4 +1,4 @@
-"""Finding the suites of a project, and the built-in ones."""
+"""Finds the suites of a project, and the built-in ones."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -17,7 +17,7 @@ from dsh_bench.settings.project import BUILT_IN
 
 
 @dataclass
-class _Found:
+class _LazySuite:
     """A suite whose cases are read only when they are needed."""
 
     suite: Suite
@@ -41,18 +41,18 @@ class _Found:
 
 
 class Catalog:
-    """A suite in the project shadows a built-in one with the same id."""
+    """The suites that a project can run. One of its own shadows a built-in one with the same id."""
 
     def __init__(
         self,
         suites_root: Path,
         datasets_root: Path,
-        working_folder: Callable[[set[Path]], Tree | None],
+        shared_fixture: Callable[[set[Path]], Tree | None],
         repository: Repository,
     ) -> None:
-        """`working_folder` gives the datasets' fixture, without the files that it is told of."""
-        self._found: dict[str, _Found] = {}
-        for found in [*_folder_suites(suites_root, repository), *_dataset_suites(datasets_root, working_folder)]:
+        """Find the suites. `shared_fixture` gives the datasets' fixture, without the files that it is told of."""
+        self._found: dict[str, _LazySuite] = {}
+        for found in [*_folder_suites(suites_root, repository), *_dataset_suites(datasets_root, shared_fixture)]:
             if first := self._found.get(found.suite.id):
                 cause = _("{other} has the same id", other=found.suite.folder)
                 first.suite.problems.append(Problem(str(first.suite.folder), cause, _("give each its own id")))
@@ -65,37 +65,37 @@ class Catalog:
         self.ids = sorted(self._found)
 
     def find(self, suite_id: str) -> Suite:
-        """The suite, broken or not."""
+        """Return a suite, broken or not."""
         if suite_id not in self._found:
             raise refuse(suite_id, _("there is no such suite"), suggest(suite_id, self._found))
         return self._found[suite_id].load()
 
     def load(self, suite_id: str) -> Suite:
-        """The suite, or a `BenchError` with all of its problems."""
+        """Return a suite, or raise a `BenchError` with all of its problems."""
         suite = self.find(suite_id)
         if suite.problems:
             raise BenchError(*suite.problems)
         return suite
 
 
-def _folder_suites(root: Path, repository: Repository) -> Iterator[_Found]:
+def _folder_suites(root: Path, repository: Repository) -> Iterator[_LazySuite]:
     if not root.is_dir():
         return
-    for problem in native.loose_cases(root):
+    for problem in native.misplaced_cases(root):
         name = Path(problem.place).name
-        yield _Found(Suite(name, name, root, problems=[problem]), None)
+        yield _LazySuite(Suite(name, name, root, problems=[problem]), None)
     for folder in native.case_folders(root):
         if (folder / eval_packs.MANIFEST).exists():
             pack = eval_packs.pack_suite(folder)
-            yield _Found(pack, partial(eval_packs.read_pack, pack))
+            yield _LazySuite(pack, partial(eval_packs.read_pack, pack))
         elif native.is_suite(folder):
             suite, defaults = native.read_suite_head(folder)
-            yield _Found(suite, partial(native.read_cases, suite, defaults, repository))
+            yield _LazySuite(suite, partial(native.read_cases, suite, defaults, repository))
 
 
-def _dataset_suites(root: Path, working_folder: Callable[[set[Path]], Tree | None]) -> Iterator[_Found]:
+def _dataset_suites(root: Path, shared_fixture: Callable[[set[Path]], Tree | None]) -> Iterator[_LazySuite]:
     if root.is_dir():
         yield from (
-            _Found(each, partial(promptfoo_datasets.read_domain, each, working_folder))
+            _LazySuite(each, partial(promptfoo_datasets.read_domain, each, shared_fixture))
             for each in promptfoo_datasets.find_domains(root)
         )

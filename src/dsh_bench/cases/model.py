@@ -1,4 +1,4 @@
-"""Cases and suites. Nothing after the readers knows which format they came from."""
+"""Defines cases and suites. Nothing after the readers knows which format they came from."""
 
 import json
 from collections.abc import Iterable
@@ -38,7 +38,7 @@ class Case:
     """It is no one's case, but a free turn that shows what a target loads."""
     fixture: Tree | None = None
     shares_fixture: bool = False
-    """The fixture is a dataset's working folder, which belongs to the setup and not to the case."""
+    """The fixture is shared by a dataset's cases, and so belongs to the setup and not to the case."""
     expect: Tree | None = None
     hidden: Tree | None = None
     solution: Play | None = None
@@ -57,19 +57,19 @@ class Case:
         return bool(self.commit and not self.fixture)
 
     def with_files_of(self, whole: "Case") -> "Case":
-        """`whole` is a case of the same commit, checked out."""
+        """Return this case with the files of `whole`, which is a case of the same commit, checked out."""
         return replace(
             self, fixture=whole.fixture, hidden=whole.hidden, solution=whole.solution, outdated=whole.outdated
         )
 
     @property
     def solution_needs_agent(self) -> bool:
-        """Only a runtime can make its tool calls."""
+        """Whether the solution has tool calls, which only a runtime can make."""
         return bool(self.solution and self.solution.script.calls)
 
     @cached_property
     def input_fingerprint(self) -> str:
-        """Covers what the agent is given."""
+        """The digest of what the agent is given."""
         fixture = self.commit.tree_before if self.commit else _digest(None if self.shares_fixture else self.fixture)
         prepare = [self.prepare_line] if self.prepare_line else []
         answers = [[self.replies, self.approves]] if self.replies or self.approves else []
@@ -77,7 +77,7 @@ class Case:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Covers all that decides the outcome. Defaults are left out, so that a new option edits no case."""
+        """The digest of all that decides the outcome. Defaults are left out, so that a new option edits no case."""
         assertions = [
             each.model_dump(mode="json", by_alias=True, exclude_defaults=True, exclude={"metric"})
             for each in self.assertions
@@ -92,7 +92,7 @@ class Case:
 
 
 def workdir_hash(cases: Iterable[Case]) -> str | None:
-    """Of the working folder that a dataset's cases share."""
+    """Hash the fixture that a dataset's cases share."""
     return _digest(next((case.fixture for case in cases if case.shares_fixture), None))
 
 
@@ -115,7 +115,7 @@ class Suite:
         return any(case.commit for case in self.cases)
 
     def document(self) -> dict[str, object]:
-        """As JSON, without the tasks and the answers."""
+        """Describe the suite as JSON, without the tasks and the answers."""
         return {
             "id": self.id,
             "title": self.title,

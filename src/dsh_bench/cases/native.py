@@ -1,4 +1,4 @@
-"""Our own format, a superset of dsh-agent-bench's: a folder for each suite and for each case."""
+"""Reads our own format, a superset of dsh-agent-bench's: a folder for each suite and for each case."""
 
 import os
 import re
@@ -101,7 +101,7 @@ def collecting(problems: list[Problem]) -> Iterator[None]:
 
 
 def read_suite_head(folder: Path) -> tuple[Suite, Defaults]:
-    """The suite without its cases."""
+    """Read a suite and its defaults, without its cases."""
     suite = Suite(folder.name, folder.name, folder)
     with collecting(suite.problems):
         if path := find_document(folder, "suite"):
@@ -124,26 +124,29 @@ def case_folders(suite_folder: Path) -> list[Path]:
 def is_suite(folder: Path) -> bool:
     if any((folder / f"suite{suffix}").exists() for suffix in SUFFIXES):
         return True
-    if loose_cases(folder):
+    if misplaced_cases(folder):
         return True
     return any((case / f"case{suffix}").exists() for case in case_folders(folder) for suffix in SUFFIXES)
 
 
-def loose_cases(folder: Path) -> list[Problem]:
-    """The files here that are named like cases. Only a case's own folder may hold one."""
+def misplaced_cases(folder: Path) -> list[Problem]:
+    """Report the files here that are named like cases. Only a case's own folder may hold one."""
     hint = _("move it to <suite>/<case>/case.yaml")
-    loose = (path for path in sorted(folder.iterdir()) if _NAMED_LIKE_A_CASE.fullmatch(path.name) and path.is_file())
-    return [Problem(str(path), _("a case is not read from this place"), hint) for path in loose]
+    misplaced = (
+        path for path in sorted(folder.iterdir()) if _NAMED_LIKE_A_CASE.fullmatch(path.name) and path.is_file()
+    )
+    return [Problem(str(path), _("a case is not read from this place"), hint) for path in misplaced]
 
 
 def read_cases(suite: Suite, defaults: Defaults, repository: Repository) -> None:
+    """Add a suite's cases to it, and the problems of those that cannot be read."""
     revisions: dict[Path, str] = {}
-    suite.problems += loose_cases(suite.folder)
+    suite.problems += misplaced_cases(suite.folder)
     for folder in case_folders(suite.folder):
         with collecting(suite.problems):
             names = os.listdir(folder)
             if path := find_document(folder, "case"):
-                suite.problems += [each for each in loose_cases(folder) if each.place != str(path)]
+                suite.problems += [each for each in misplaced_cases(folder) if each.place != str(path)]
                 case, revision = _read_case(path, names, defaults)
                 suite.cases.append(case)
                 revisions |= {path: revision} if revision else {}
@@ -152,7 +155,9 @@ def read_cases(suite: Suite, defaults: Defaults, repository: Repository) -> None
                     Problem(str(folder), _("there is no case.yaml or case.json"), _("add or rename it"))
                 )
             else:
-                suite.problems += [problem for each in [folder, *case_folders(folder)] for problem in loose_cases(each)]
+                suite.problems += [
+                    problem for each in [folder, *case_folders(folder)] for problem in misplaced_cases(each)
+                ]
     if revisions:
         cases, suite.cases = suite.cases, [case for case in suite.cases if case.source not in revisions]
         commits = find_commits(repository, list(revisions.values()), suite.folder)
@@ -160,7 +165,7 @@ def read_cases(suite: Suite, defaults: Defaults, repository: Repository) -> None
 
 
 def _read_case(path: Path, names: list[str], defaults: Defaults) -> tuple[Case, str | None]:
-    """And the commit that it names."""
+    """Read a case, and the revision that it names."""
     problems: list[Problem] = []
     trees: dict[str, Tree] = {}
     for name in filter(names.__contains__, _FOLDERS):
@@ -175,7 +180,7 @@ def _read_case(path: Path, names: list[str], defaults: Defaults) -> tuple[Case, 
         if file.commit and "fixture" in names:
             raise refuse(path.parent / "fixture", _("this folder is not used"), _("remove it, or the case's `commit`"))
         case = _assemble(file, path, trees, defaults)
-        if not (problems := problems or list(_loose_ends(case, has_fixture=not file.commit))):
+        if not (problems := problems or list(_assertion_problems(case, has_fixture=not file.commit))):
             return case, file.commit
     raise BenchError(*problems)
 
@@ -224,7 +229,8 @@ def _with_names_read(tests: Tests, folder: Path) -> Tests:
     return tests.model_copy(update={"must_pass": names})
 
 
-def _loose_ends(case: Case, *, has_fixture: bool) -> Iterator[Problem]:
+def _assertion_problems(case: Case, *, has_fixture: bool) -> Iterator[Problem]:
+    """Report a case without assertions, and assertions that name files which it lacks."""
     if not case.assertions:
         hint = _("add one, such as {kind: file-exists, path: result.txt}")
         yield Problem(f"{case.source}: assertions", _("there are none, so the case would check nothing"), hint)

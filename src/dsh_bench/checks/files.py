@@ -1,4 +1,4 @@
-"""Assertions on the files in the workspace."""
+"""Defines the assertions on the files in the workspace."""
 
 import os
 import re
@@ -124,7 +124,7 @@ class FileUnchanged(FileAssertion):
 
 
 def _ignore_line(pattern: str) -> str:
-    """A glob as a line of .gitignore, anchored at the workspace."""
+    """Turn a glob into a line of .gitignore, anchored at the workspace."""
     clean = confined_path(pattern.removeprefix("!"))
     line = "/**" if clean == "." else f"/{clean}"
     return f"!{line}" if pattern.startswith("!") else line
@@ -159,7 +159,10 @@ class AllowedPaths(Assertion):
         return Reason("changes-allowed")
 
     def _named_ignored(self, workspace: Workspace) -> list[FileChange]:
-        """An ignored file counts only where a glob forbids it by name, as `!dist` does and `!tests` does not."""
+        """List the ignored files that a glob forbids by name, as `!dist` does and `!tests` does not.
+
+        No others count.
+        """
         forbidden = [confined_path(glob[1:]) for glob in self.paths if glob.startswith("!")]
         if not (named := [glob for glob in forbidden if workspace.ignores(glob)]):
             return []

@@ -1,4 +1,4 @@
-"""The scorecards of dsh-agent-bench, as ours."""
+"""Converts the scorecards of dsh-agent-bench into ours."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ AGENT_BENCH_SCHEMA = f"{AGENT_BENCH}/scorecard"
 
 
 def from_agent_bench(data: dict[str, Any]) -> Scorecard:
-    """That tool stored output as it came, so it is redacted here."""
+    """Convert a scorecard, and redact it, since that tool stored output as it came."""
     redact = Redactor()
     cases = [
         CaseResult(id=case["id"], title=case.get("title") or "", trials=[_trial(case, redact)])
@@ -48,11 +48,11 @@ def _trial(case: dict[str, Any], redact: Redactor) -> Trial:
         for each in case.get("assertions") or ()
     ]
     agent = case.get("agent") or {}
-    trouble = Reason.text(redact(case.get("error") or agent.get("error") or Reason("agent-did-not-run")))
-    if trouble.startswith("timeout"):
-        trial.outcome, trial.reason, trial.agent_failure = "fail", trouble, trouble
+    error = Reason.text(redact(case.get("error") or agent.get("error") or Reason("agent-did-not-run")))
+    if error.startswith("timeout"):
+        trial.outcome, trial.reason, trial.agent_failure = "fail", error, error
     elif case.get("error") or agent.get("ok") is False:  # That tool called this a failure, though nothing was measured.
-        trial.outcome, trial.reason = "error", trouble
+        trial.outcome, trial.reason = "error", error
     elif not case["passed"]:
         unmet = (each.reason for each in trial.assertions if not each.passed)
         trial.outcome, trial.reason = "fail", next(unmet, Reason("ending-unknown"))

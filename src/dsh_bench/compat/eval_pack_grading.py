@@ -1,4 +1,4 @@
-"""Linting and grading eval packs. Nothing here runs an agent, and the results keep dsh-eval-pack's keys."""
+"""Lints and grades eval packs. Nothing here runs an agent, and the results keep dsh-eval-pack's keys."""
 
 from collections.abc import Mapping
 from fractions import Fraction
@@ -22,7 +22,7 @@ def grade(actual: Any, expected: Any) -> dict[str, Any]:
 
 
 def summary(expected: Mapping[str, Any], results: Any, place: str) -> dict[str, Any]:
-    """`expected` has every task of the pack, so one without a result counts as failed."""
+    """Count the results that pass. `expected` has every task of the pack, so one without a result counts as failed."""
     by_id = _rows(results, "id", f"{place}: results")
     for task_id in by_id:
         if task_id not in expected:
@@ -41,11 +41,11 @@ def pass_at_k(sampling: Any, k: Any, place: str) -> dict[str, Any]:
     tasks, values = [], []
     for index, (task_id, row) in enumerate(_rows(sampling, "task_id", f"{place}: sampling").items()):
         where = f"{place}: sampling[{index}]"
-        n = _whole(row.get("samples"), 1, None, where, "E_EVAL_SAMPLES", "samples")
-        c = _whole(row.get("correct"), 0, n, where, "E_EVAL_CORRECT", "correct")
-        values.append(estimate.pass_at_k(n, c, _whole(k, 1, n, where, "E_EVAL_K", "k")))
+        n = _whole_number(row.get("samples"), 1, None, where, "E_EVAL_SAMPLES", "samples")
+        c = _whole_number(row.get("correct"), 0, n, where, "E_EVAL_CORRECT", "correct")
+        values.append(estimate.pass_at_k(n, c, _whole_number(k, 1, n, where, "E_EVAL_K", "k")))
         tasks.append({"task_id": task_id, "k": k, "n": n, "c": c, "pass_at_k": estimate.six_decimals(values[-1])})
-    return {"k": _whole(k, 1, None, place, "E_EVAL_K", "k"), "tasks": tasks, "mean": estimate.mean(values)}
+    return {"k": _whole_number(k, 1, None, place, "E_EVAL_K", "k"), "tasks": tasks, "mean": estimate.mean(values)}
 
 
 def _rows(rows: Any, key: str, place: str) -> dict[str, dict[str, Any]]:
@@ -61,7 +61,7 @@ def _rows(rows: Any, key: str, place: str) -> dict[str, dict[str, Any]]:
     return by_id
 
 
-def _whole(value: Any, least: int, most: int | None, place: str, code: str, name: str) -> int:
+def _whole_number(value: Any, least: int, most: int | None, place: str, code: str, name: str) -> int:
     is_whole = type(value) is int or (type(value) is float and value.is_integer())
     if not (is_whole and value >= least and (most is None or value <= most)):
         hint = _("{name} must be a whole number from {least} to {most}", name=name, least=least, most=most or "∞")

@@ -1,4 +1,4 @@
-"""The eval packs of dsh-eval-pack."""
+"""Reads the eval packs of dsh-eval-pack."""
 
 import re
 from pathlib import Path
@@ -29,7 +29,7 @@ class _Prompt(Document):
 
 
 def lint(pack: Any) -> list[str]:
-    """That tool's error codes, in its order."""
+    """List a pack's faults as that tool's error codes, in its order."""
     if not isinstance(pack, dict | list):
         return ["E_PACK_NOT_OBJECT"]
     fields = pack if isinstance(pack, dict) else {}
@@ -48,6 +48,7 @@ def lint(pack: Any) -> list[str]:
 
 
 def meaning(code: str) -> str:
+    """Explain an error code of `lint`."""
     return _(_MEANINGS[code.partition(":")[0]])
 
 
@@ -56,7 +57,7 @@ def manifest_of(path: Path) -> Path:
 
 
 def read_tasks(manifest: Path) -> dict[str, dict[str, Any]]:
-    """Each task with what its file in cases/ adds. Every one has an `expected`."""
+    """Read each task, with what its file in cases/ adds. Every one has an `expected`."""
     pack = read_document(manifest)
     if codes := lint(pack):
         raise BenchError(*(Problem(str(manifest), code, meaning(code)) for code in codes))
@@ -70,7 +71,7 @@ def read_tasks(manifest: Path) -> dict[str, dict[str, Any]]:
 
 
 def pack_suite(folder: Path) -> Suite:
-    """Named after its folder, since a pack's name can be any text."""
+    """Make a pack's suite, without its cases. It is named after its folder, since a pack's name can be any text."""
     suite = Suite(folder.name, folder.name, folder)
     if not re.fullmatch(r"\w[\w.-]*", suite.id):
         suite.problems.append(Problem(str(folder), _('"{id}" is not a valid id', id=suite.id), _("rename the folder")))
@@ -78,6 +79,7 @@ def pack_suite(folder: Path) -> Suite:
 
 
 def read_pack(suite: Suite) -> None:
+    """Add a pack's tasks to its suite as cases."""
     for task_id, task in read_tasks(suite.folder / MANIFEST).items():
         with collecting(suite.problems):
             source = suite.folder / "cases" / f"{task_id}.json"

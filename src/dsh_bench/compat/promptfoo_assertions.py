@@ -1,4 +1,4 @@
-"""Promptfoo's assertions, as ours."""
+"""Converts Promptfoo's assertions into ours."""
 
 import re
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from dsh_bench.documents.schema import Document, Words, validate
 from dsh_bench.errors import refuse, suggest
 from dsh_bench.i18n import _
 
-_ON_THE_ANSWER: dict[str, dict[str, Any]] = {
+_ANSWER_ASSERTIONS: dict[str, dict[str, Any]] = {
     "equals": {"kind": "answer-equals"},
     "contains": {"kind": "answer-contains"},
     "icontains": {"kind": "answer-contains", "ignoreCase": True},
@@ -32,7 +32,7 @@ _FUNCTIONS = {
 }
 
 
-class Written(Document):
+class _PromptfooAssertion(Document):
     type: Words
     value: Any = None
     threshold: float | None = None
@@ -41,16 +41,19 @@ class Written(Document):
     weight: float = 1
 
 
-class _One(RootModel[AnyAssertion]):
+class _AnyAssertionModel(RootModel[AnyAssertion]):
     model_config = ConfigDict(defer_build=True)
 
 
 def convert(data: Any, file: object, within: str, expand: Callable[[Any], Any]) -> AnyAssertion | None:
-    """None for `rootMetrics`, whose figures every trial publishes. `expand` fills in variables and files."""
+    """Convert an assertion, with `expand` to fill in variables and files.
+
+    Returns None for `rootMetrics`, whose figures every trial publishes.
+    """
     place = f"{file}: {within}"
     if isinstance(data, dict) and isinstance(data.get("type"), str):
         _require_known(data["type"], data.get("value"), place)
-    written = validate(Written, data, file, within)
+    written = validate(_PromptfooAssertion, data, file, within)
     if written.weight == 0:
         raise refuse(f"{place}.weight", _("an assertion with weight 0 would check nothing"), _("remove it"))
     name = written.type.removeprefix("not-")
@@ -64,14 +67,14 @@ def convert(data: Any, file: object, within: str, expand: Callable[[Any], Any]) 
             raise refuse(f"{place}.threshold", _("is missing"), _("add this key"))
         fields = {"kind": "limits", _LIMITS[name]: written.threshold}
     else:
-        fields = {"kind": name} if name in _JUDGED else _ON_THE_ANSWER[name] | {"negate": name != written.type}
+        fields = {"kind": name} if name in _JUDGED else _ANSWER_ASSERTIONS[name] | {"negate": name != written.type}
         fields |= _value_fields(name, expand(data.get("value")), place)
         fields |= {"threshold": written.threshold} if name == "llm-rubric" else {}
-    return validate(_One, fields | {"metric": written.metric}, file, within).root
+    return validate(_AnyAssertionModel, fields | {"metric": written.metric}, file, within).root
 
 
 def _require_known(name: str, value: Any, place: str) -> None:
-    known = [*_ON_THE_ANSWER, *(f"not-{each}" for each in _ON_THE_ANSWER), *_LIMITS, *_JUDGED]
+    known = [*_ANSWER_ASSERTIONS, *(f"not-{each}" for each in _ANSWER_ASSERTIONS), *_LIMITS, *_JUDGED]
     if name == "javascript":
         if not re.fullmatch(r"file://.*:(executionHealth|toolBehavior|rootMetrics)", str(value)):
             cause = _('the type "javascript" is supported only for executionHealth, toolBehavior and rootMetrics')

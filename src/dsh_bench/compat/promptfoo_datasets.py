@@ -1,4 +1,4 @@
-"""The Promptfoo datasets of dsh-evals-promptfoo. Each domain is a suite."""
+"""Reads the Promptfoo datasets of dsh-evals-promptfoo. Each domain is a suite."""
 
 import os
 import re
@@ -30,8 +30,8 @@ from dsh_bench.i18n import _
 
 _YAML = (".yaml", ".yml")
 _KEYS = ("description", "metadata", "vars", "assert", "options")
-_CHANGE_THE_VERDICT = ("threshold", "provider", "providers", "providerOutput", "prompts", "assertScoringFunction")
-_NEVER = (".git", ".env", ".envrc", ".credentials.yaml", ".agent-bench", "bench.yaml")
+_UNSUPPORTED_KEYS = ("threshold", "provider", "providers", "providerOutput", "prompts", "assertScoringFunction")
+_NEVER_COPIED = (".git", ".env", ".envrc", ".credentials.yaml", ".agent-bench", "bench.yaml")
 
 
 class _Metadata(Document):
@@ -61,7 +61,7 @@ class _Defaults(Document):
 
 
 def find_domains(root: Path) -> list[Suite]:
-    """The suites, without their cases. A folder that holds no YAML is no dataset."""
+    """Find the suites, without their cases. A folder that holds no YAML is no dataset."""
     names = set()
     for path in root.iterdir():
         if _is_yaml(path) or (path.is_dir() and not path.is_symlink() and any(map(_is_yaml, path.rglob("*")))):
@@ -74,8 +74,8 @@ def find_domains(root: Path) -> list[Suite]:
     return suites
 
 
-def read_domain(suite: Suite, working_folder: Callable[[set[Path]], Tree | None]) -> None:
-    """`working_folder` gives the fixture, without the files that the cases take their answers from."""
+def read_domain(suite: Suite, shared_fixture: Callable[[set[Path]], Tree | None]) -> None:
+    """Add a domain's cases to its suite. `shared_fixture` gives their fixture, without the files that hold answers."""
     folder = suite.folder / suite.id
     files = sorted(filter(_is_yaml, folder.rglob("*"))) if folder.is_dir() and not folder.is_symlink() else []
     for path in files:
@@ -90,7 +90,7 @@ def read_domain(suite: Suite, working_folder: Callable[[set[Path]], Tree | None]
         with collecting(suite.problems):
             reader.read_file(path)
     suite.problems[:] = dict.fromkeys(suite.problems)  # A bad default is found again with each case.
-    fixture = working_folder(reader.referenced)
+    fixture = shared_fixture(reader.referenced)
     counts = Counter(case.id for case in suite.cases)
     for index, case in enumerate(suite.cases):
         clashes = counts[case.id] > 1 and index in reader.unnamed
@@ -165,7 +165,7 @@ class _Reader:
         return self._file(value, path, as_text=False)
 
     def _file(self, value: Any, path: Path, *, as_text: bool, is_answer: bool = True) -> Any:
-        """What a `file://` reference holds. It can name only data inside the project."""
+        """Read what a `file://` reference holds. It can name only data inside the project."""
         if not (isinstance(value, str) and value.startswith("file://")):
             return value
         file, project = (path.parent / value.removeprefix("file://")).resolve(), self.suite.folder.parent.resolve()
@@ -179,11 +179,14 @@ class _Reader:
 
 
 def _known_part(data: Any, place: str) -> Any:
-    """Promptfoo takes any key. Those that would change the verdict, or look misspelt, are refused."""
+    """Drop the keys that we do not use, since Promptfoo takes any.
+
+    Those that would change the verdict, or look misspelt, are refused.
+    """
     if not isinstance(data, dict):
         return data
     for key in data:
-        if key in _CHANGE_THE_VERDICT:
+        if key in _UNSUPPORTED_KEYS:
             raise refuse(f"{place}.{key}", _("this Promptfoo feature is not supported"), _("remove it"))
         if key not in _KEYS and get_close_matches(key, _KEYS, cutoff=0.7):
             raise refuse(f"{place}.{key}", _("unknown key"), suggest(key, _KEYS))
@@ -198,8 +201,8 @@ def _is_yaml(path: Path) -> bool:
     return path.suffix in _YAML and path.is_file() and not path.is_symlink()
 
 
-def working_folder(folder: Path, project_root: Path, answers: Collection[Path]) -> Tree:
-    """Without what git ignores, secrets, virtual environments and the `answers`."""
+def read_shared_fixture(folder: Path, project_root: Path, answers: Collection[Path]) -> Tree:
+    """List the fixture that all cases share, without what git ignores, secrets, virtual environments and `answers`."""
     if not folder.is_dir():
         raise refuse(folder, _("this path does not exist"), _("correct `cwd` in config/candidate.yaml"))
     folder = folder.resolve()
@@ -209,7 +212,11 @@ def working_folder(folder: Path, project_root: Path, answers: Collection[Path]) 
 
     def skip(relative: str, is_folder: bool) -> bool:
         path = folder / relative
-        if path in left_out or path.name in _NEVER or (path.name.startswith(".env.") and path.suffix != ".example"):
+        if (
+            path in left_out
+            or path.name in _NEVER_COPIED
+            or (path.name.startswith(".env.") and path.suffix != ".example")
+        ):
             return True
         if is_folder and os.path.exists(path / "pyvenv.cfg"):
             return True

@@ -1,4 +1,4 @@
-"""`config/candidate.yaml` of dsh-evals-promptfoo. It gives the defaults of every live DSH target."""
+"""Reads `config/candidate.yaml` of dsh-evals-promptfoo, which gives the defaults of every live DSH target."""
 
 from pathlib import Path
 
@@ -28,7 +28,7 @@ class EvalData(Document):
 
     @property
     def argument_paths(self) -> list[str]:
-        """That tool's paths lead through its own view of a call. Ours start at the call's arguments."""
+        """The secret paths, starting at a call's arguments. That tool's lead through its own view of a call."""
         return [path.lower().rpartition("parsedarguments.")[2] for path in self.additional_secret_paths]
 
 

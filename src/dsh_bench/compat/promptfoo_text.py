@@ -1,4 +1,4 @@
-"""Promptfoo's notations inside a text: variables, and lists with commas."""
+"""Interprets Promptfoo's notations inside a text: variables, and lists with commas."""
 
 import json
 import re
@@ -18,7 +18,7 @@ _ITEM = re.compile(r'(?:"(?P<quoted>(?:\\.|""|[^"\\])*+)"\s*|(?P<bare>[^",][^,]*
 
 @dataclass(frozen=True)
 class Variables:
-    """Those of one case."""
+    """The variables of one case."""
 
     values: dict[str, Any]
     place: object
@@ -26,7 +26,10 @@ class Variables:
     """Gives what a `file://` reference holds, and any other text as it is."""
 
     def fill(self, text: str, *, strict: bool, inside: tuple[str, ...] = ()) -> str:
-        """Unless `strict`, braces that name no variable of the case are text: a task may well be about templates."""
+        """Fill in the variables of a text.
+
+        Unless `strict`, braces that name no variable of the case are text: a task may well be about templates.
+        """
 
         def filled(template: re.Match[str]) -> str:
             if template["raw"] is not None:
@@ -55,7 +58,7 @@ class Variables:
         return _TEMPLATE.sub(bounded, text)
 
     def text(self, name: str, inside: tuple[str, ...] = ()) -> str:
-        """A variable may use others."""
+        """Return a variable's text, with any variables that it uses filled in."""
         value = self.values[name]
         if not isinstance(value, str):
             return json.dumps(value)
@@ -65,7 +68,10 @@ class Variables:
 
 
 def split_at_commas(text: str, place: str) -> list[str]:
-    """An item in double quotes keeps its commas and spaces. Inside it, a quote is doubled or has a backslash."""
+    """Split a list at its commas.
+
+    An item in double quotes keeps its commas and spaces. Inside it, a quote is doubled or has a backslash.
+    """
     items, rest = [], re.sub(r"\A[\s,]+", "", text)
     at = 0
     while at < len(rest):

@@ -1,4 +1,4 @@
-"""A JSON or YAML file as plain values."""
+"""Reads JSON, YAML and .env files as plain values."""
 
 import io
 import json
@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+from dotenv import dotenv_values
+from dotenv.parser import parse_stream
 
 from dsh_bench import limits
 from dsh_bench.documents.text import read_text
@@ -26,11 +28,11 @@ def read_document(path: Path) -> Any:
         raise refuse(f"{path}:{error.line}", str(error), error.hint) from None
     except yaml.YAMLError as error:
         place, cause, hint = describe_yaml_error(path, error)
-        raise refuse(place, cause, _unseen_cause(text, error) or hint) from None
+        raise refuse(place, cause, _paste_hint(text, error) or hint) from None
 
 
-def _unseen_cause(text: str, error: yaml.YAMLError) -> str | None:
-    """A hint for what pasting leaves behind, which the parser's own words do not name."""
+def _paste_hint(text: str, error: yaml.YAMLError) -> str | None:
+    """Give a hint for what pasting leaves behind, which the parser's own message does not name."""
     lines = text.split("\n")
     at = getattr(getattr(error, "problem_mark", None), "line", 0)
     near = "\n".join(lines[max(at - 1, 0) : at + 1])
@@ -40,7 +42,7 @@ def _unseen_cause(text: str, error: yaml.YAMLError) -> str | None:
 
 
 def describe_yaml_error(path: object, error: yaml.YAMLError) -> tuple[str, str, str]:
-    """Place, cause and hint. The line itself is left out, since it may hold a secret."""
+    """Return an error's place, cause and hint. The line itself is left out, since it may hold a secret."""
     mark = getattr(error, "problem_mark", None)
     place = f"{path}:{mark.line + 1}:{mark.column + 1}" if mark else str(path)
     cause = _("not valid YAML: {problem}", problem=getattr(error, "problem", None) or getattr(error, "reason", ""))
@@ -48,6 +50,8 @@ def describe_yaml_error(path: object, error: yaml.YAMLError) -> tuple[str, str, 
 
 
 def parse_json(text: str, place: str) -> Any:
+    """Parse JSON, and refuse repeated keys and documents that are too deep or too large."""
+
     def mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         result: dict[str, Any] = {}
         for key, item in pairs:
@@ -77,7 +81,7 @@ def parse_json(text: str, place: str) -> Any:
 
 
 def find_document(folder: Path, stem: str) -> Path | None:
-    """`stem.json`, `stem.yaml` or `stem.yml`, whichever is there."""
+    """Find `stem.json`, `stem.yaml` or `stem.yml`, whichever is there."""
     found = [path for suffix in SUFFIXES if (path := folder / (stem + suffix)).exists()]
     if len(found) > 1:
         raise refuse(found[0], _("{name} is here too", name=found[1].name), _("keep one of the two"))
@@ -87,9 +91,6 @@ def find_document(folder: Path, stem: str) -> Path | None:
 def read_dotenv(path: Path) -> dict[str, str]:
     if not path.is_file():
         return {}
-    from dotenv import dotenv_values
-    from dotenv.parser import parse_stream
-
     text = read_text(path)
     for binding in parse_stream(io.StringIO(text)):
         if binding.error or (binding.key and not binding.key.isascii()) or "\0" in binding.original.string:

@@ -1,4 +1,4 @@
-"""The base of every model that people write by hand, and its errors in plain words."""
+"""Defines the base of every model that people write by hand, and puts its errors in plain words."""
 
 import posixpath
 import re
@@ -19,7 +19,7 @@ REMARK_PREFIXES = ("$", "_", "x-", "//")
 
 
 def invalid(cause: str, hint: str) -> PydanticCustomError:
-    """For validators to raise."""
+    """Build an error with a cause and a hint, for validators to raise."""
     return PydanticCustomError("bench", "{cause}", {"cause": cause, "hint": hint})
 
 
@@ -31,7 +31,7 @@ class Document(BaseModel):
     @classmethod
     @cache
     def keys(cls) -> dict[str, bool]:
-        """Each key, and whether it is required."""
+        """Map each key to whether it is required."""
         return {field.alias or name: field.is_required() for name, field in cls.model_fields.items()}
 
     @model_validator(mode="wrap")
@@ -90,6 +90,7 @@ def _as_list(value: Any) -> Any:
 
 
 def confined_path(path: str) -> str:
+    """Normalize a relative path, and refuse one that leaves its folder."""
     clean = posixpath.normpath(path.replace("\\", "/"))
     if clean.startswith("/") or clean.split("/")[0] == ".." or re.match("[A-Za-z]:", clean) or "\0" in clean:
         raise invalid(_('"{path}" leaves its folder', path=path), _("use a relative path, such as src/main.py"))
@@ -109,7 +110,7 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 def validate(model: type[Model], data: Any, file: object, within: str = "") -> Model:
-    """The model, or a `BenchError` with every problem in the data."""
+    """Build the model, or raise a `BenchError` with every problem in the data."""
     try:
         return model.model_validate(data)
     except ValidationError as error:
@@ -118,7 +119,10 @@ def validate(model: type[Model], data: Any, file: object, within: str = "") -> M
 
 
 def _root_causes(errors: list[ErrorDetails]) -> list[ErrorDetails]:
-    """A list whose only item is bad is also reported as too short, which would mislead."""
+    """Keep only the innermost errors.
+
+    A list whose only item is bad is also reported as too short, which would mislead.
+    """
     parents = {error["loc"][:depth] for error in errors for depth in range(len(error["loc"]))}
     return [error for error in errors if error["loc"] not in parents]
 

@@ -1,4 +1,4 @@
-"""Text files in and out."""
+"""Reads and writes text files."""
 
 import json
 import os
@@ -11,13 +11,13 @@ from dsh_bench.i18n import _
 
 
 def encoding_of(head: bytes) -> str:
-    """UTF-8, unless the file starts with a byte order mark."""
+    """Detect a file's encoding: UTF-8, unless it starts with a byte order mark."""
     encoding = json.detect_encoding(head)
     return "utf-8" if encoding.endswith(("-le", "-be")) else encoding
 
 
 def read_text(path: Path) -> str:
-    """A file that a user wrote, with LF line ends."""
+    """Read a file that a user wrote, with LF line ends."""
     try:
         if path.exists() and not path.is_file():
             raise refuse(path, _("this is not a regular file"), _("name a file"))
@@ -35,7 +35,10 @@ def read_text(path: Path) -> str:
 
 
 def write_atomically(path: Path, content: str | bytes, *, durable: bool = False) -> None:
-    """Readers see the old file or the whole new one, even if we are killed. `durable` also outlasts a power cut."""
+    """Write a file so that readers see the old one or the whole new one, even if we are killed.
+
+    With `durable`, it also outlasts a power cut.
+    """
     draft = path.with_name(f".{path.name}.{os.getpid()}-{threading.get_ident()}.tmp")
     try:
         with draft.open("wb") as file:

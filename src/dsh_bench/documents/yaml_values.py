@@ -1,4 +1,4 @@
-"""YAML as plain values, without guessing types: `007` and `no` keep the characters typed."""
+"""Parses YAML into plain values, without guessing types: `007` and `no` keep the characters typed."""
 
 import json
 import re
@@ -12,7 +12,7 @@ from dsh_bench import limits
 from dsh_bench.i18n import _
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-_WORDS = {"true": True, "false": False, "null": None, "~": None}
+_KEYWORDS = {"true": True, "false": False, "null": None, "~": None}
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
 
 
@@ -22,9 +22,9 @@ class Unquoted(str):
     __slots__ = ()
 
     def typed(self) -> Any:
-        """Its value under the core schema of YAML 1.2."""
-        if self.lower() in _WORDS and self in (self.lower(), self.upper(), self.capitalize()):
-            return _WORDS[self.lower()]
+        """Convert it by the core schema of YAML 1.2."""
+        if self.lower() in _KEYWORDS and self in (self.lower(), self.upper(), self.capitalize()):
+            return _KEYWORDS[self.lower()]
         if re.fullmatch(r"[-+]?[0-9]+", self):
             return int(self)
         if re.fullmatch(r"0x[0-9a-fA-F]+|0o[0-7]+", self):
@@ -33,7 +33,7 @@ class Unquoted(str):
 
 
 def typed(value: Any) -> Any:
-    """A value for a field that takes any JSON."""
+    """Give every unquoted scalar in a value its type, for a field that takes any JSON."""
     if isinstance(value, dict):
         return {key: typed(item) for key, item in value.items()}
     if isinstance(value, list):
@@ -48,7 +48,7 @@ class YamlError(ValueError):
 
 
 @dataclass
-class _Open:
+class _OpenCollection:
     """A list or mapping whose end has not been read yet."""
 
     value: Any
@@ -82,17 +82,17 @@ class _Open:
 
 
 def parse_yaml(text: str) -> Any:
-    """Built from the parser's events, so that depth and alias expansion are bounded as they are read.
+    """Build a value from the parser's events, so that depth and alias expansion are bounded as they are read.
 
     PyYAML 6.0.2's C loader crashes the process on deep nesting, and its Python loader takes ten times as long.
     """
-    stack = [_Open([])]
+    stack = [_OpenCollection([])]
     anchors: dict[str, tuple[Any, int, int]] = {}
     count = 0
     for event in yaml.parse(text, _LOADER):
         value: Any
         if isinstance(event, yaml.CollectionStartEvent):
-            stack.append(_Open({} if isinstance(event, yaml.MappingStartEvent) else [], event.anchor, count))
+            stack.append(_OpenCollection({} if isinstance(event, yaml.MappingStartEvent) else [], event.anchor, count))
             count += 1
             _check_size(event, len(stack), count)
             continue
@@ -134,6 +134,6 @@ def _check_size(event: Any, depth: int, count: int) -> None:
 
 
 def scalar(text: str) -> str:
-    """The text as a value in a YAML file, on one line."""
+    """Format a text as a value in a YAML file, on one line."""
     is_plain = re.fullmatch(r"[\w/.][\w ./=,+&()'-]*(?<! )", text) and text not in ("null", "Null", "NULL")
     return text if is_plain and isinstance(yaml.safe_load(text), str) else json.dumps(text, ensure_ascii=False)

@@ -1,1 +1,1 @@
-"""Trees of files, what changed in one, and contents kept by digest: the one hasher and the one copier."""
+"""Lists, hashes, writes and watches trees of files, and stores contents by digest."""

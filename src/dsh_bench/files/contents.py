@@ -1,4 +1,4 @@
-"""The contents of files, each kept once under its digest. No secret reaches the disk."""
+"""Stores the contents of files, each once under its digest. No secret reaches the disk."""
 
 import contextlib
 import os
@@ -15,25 +15,25 @@ _REDACTED = ".redacted"
 
 
 def as_text(data: bytes) -> str | None:
-    """None for a binary file."""
+    """Decode a file's content, or return None if it is binary."""
     text = data.decode(errors="replace")
     return text if "\0" not in text and text.encode() == data else None
 
 
 def with_lf(data: bytes) -> bytes:
-    """Text that differs only in its line ends is the same text, and is kept with LF."""
+    """Convert the line ends of a text to LF, since text that differs only in those is the same text."""
     return data.replace(b"\r\n", b"\n") if b"\0" not in data else data
 
 
 class Contents:
-    """A content that holds a secret is written only in its redacted form, which is enough to show a diff.
+    """A store of contents by digest. One that holds a secret is written only redacted, which is enough for a diff.
 
     The whole of it stays in memory, for the trials of the command that read it.
     """
 
     def __init__(self, root: Path) -> None:
         self.root = root
-        self._held: dict[str, bytes] = {}
+        self._in_memory: dict[str, bytes] = {}
         self.known_files: dict[tuple[object, ...], str] = {}
         """The digest of each file that was read, by its path and status, so that none is read twice."""
         self.settings: dict[tuple[str, str], str] = {}
@@ -59,17 +59,17 @@ class Contents:
 
     def hold(self, data: bytes) -> str:
         """Keep a content in memory alone, and return its digest."""
-        self._held[name := digest(data)] = data
+        self._in_memory[name := digest(data)] = data
         return name
 
     def is_stored(self, name: str) -> bool:
-        """Whole and on disk, which a content with a secret never is."""
+        """Tell whether a content is on disk unredacted, which one with a secret never is."""
         return self._path(name).exists()
 
     def whole(self, name: str) -> bytes | None:
-        """None if it is not here, or is damaged."""
-        if name in self._held:
-            return self._held[name]
+        """Return a content unredacted, or None if it is not here or is damaged."""
+        if name in self._in_memory:
+            return self._in_memory[name]
         data = self._read(name)
         if data is not None and digest(data) != name:
             self._path(name).unlink(missing_ok=True)  # So that it can be added again.
@@ -77,6 +77,7 @@ class Contents:
         return data
 
     def redacted(self, name: str) -> str | None:
+        """Return the redacted form of a content that holds a secret, if that was stored."""
         data = self._read(name + _REDACTED)
         return None if data is None else data.decode(errors="replace")
 

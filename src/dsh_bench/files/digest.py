@@ -1,4 +1,4 @@
-"""The one hasher. A digest is short, since it only has to tell whether something changed."""
+"""Hashes texts and files. A digest is short, since it only has to tell whether something changed."""
 
 from hashlib import sha256
 from pathlib import Path
@@ -13,7 +13,7 @@ def digest(content: str | bytes) -> str:
 
 
 def file_hash(path: str | Path, *, keep_line_ends: bool) -> bytes:
-    """The whole hash of a file of any size. Unless line ends are kept, CRLF counts as LF."""
+    """Compute the full SHA-256 of a file of any size. Unless line ends are kept, CRLF counts as LF."""
     total = sha256()
     with open(path, "rb", buffering=0) as file:
         while chunk := file.read(_CHUNK):
@@ -28,4 +28,5 @@ def whole_hash(data: bytes) -> bytes:
 
 
 def shortened(whole: bytes) -> str:
+    """Shorten a full hash to a digest."""
     return whole.hex()[:_DIGITS]

@@ -1,4 +1,4 @@
-"""Asking git about the files around a folder."""
+"""Runs git, and reads what it knows about the files around a folder."""
 
 import io
 import os
@@ -34,7 +34,7 @@ class GitObject(NamedTuple):
 def git(
     folder: Path, *arguments: str, stdin: bytes = b"", refusal: BenchError | None = None, env: Mapping[str, str] = {}
 ) -> bytes:
-    """What git prints. Raises `refusal`, or git's own words, if it fails."""
+    """Run git and return what it prints. Raises `refusal`, or git's own message, if it fails."""
     words = ["git", "-C", str(folder), *arguments]
     inherited = {name: value for name, value in os.environ.items() if name not in _SET_IN_HOOKS}
     try:
@@ -48,7 +48,7 @@ def git(
 
 
 def read_objects(folder: Path, names: Sequence[str]) -> list[GitObject | None]:
-    """None for each that this clone lacks."""
+    """Read git objects in one call, with None for each that this clone lacks."""
     replies = io.BytesIO(git(folder, "cat-file", "--batch", stdin="".join(f"{name}\n" for name in names).encode()))
     objects: list[GitObject | None] = []
     for _name in names:
@@ -59,17 +59,18 @@ def read_objects(folder: Path, names: Sequence[str]) -> list[GitObject | None]:
 
 
 def unignored_files(folder: Path, *globs: str) -> list[str]:
-    return _names(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *globs)
+    """List the tracked files, and the untracked ones that are not ignored, that match these globs."""
+    return _null_separated(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *globs)
 
 
 def tracked_files(folder: Path) -> set[str]:
-    """Relative to the folder. Outside a repository there are none."""
-    return set(_names(folder, "ls-files", "-z"))
+    """List the tracked files, relative to the folder. Outside a repository there are none."""
+    return set(_null_separated(folder, "ls-files", "-z"))
 
 
 def ignored_files(folder: Path, paths: Iterable[str]) -> list[str]:
-    """Those of the paths that `git add` would pass over."""
-    return _names(folder, "check-ignore", "-z", "--stdin", stdin=b"\0".join(map(os.fsencode, paths)))
+    """Return those of the paths that `git add` would pass over."""
+    return _null_separated(folder, "check-ignore", "-z", "--stdin", stdin=b"\0".join(map(os.fsencode, paths)))
 
 
 def exclude_from_git(root: str, paths: Iterable[str]) -> None:
@@ -87,21 +88,21 @@ def is_shallow(folder: Path) -> bool:
 
 
 def is_partial(git_folder: Path) -> bool:
-    """A partial clone fetches a file's content when it is first asked for."""
+    """Tell whether this is a partial clone, which fetches a file's content when it is first asked for."""
     return any((git_folder / "objects/pack").glob("*.promisor"))
 
 
 def past_versions(folder: Path, path: str) -> Iterator[bytes]:
-    """The committed contents of a file, newest first, as far as this clone has them."""
+    """Yield the committed contents of a file, newest first, as far as this clone has them."""
     search = ("--literal-pathspecs", "log", "-z", "--no-show-signature", "--format=%H", f"-{_VERSIONS_SEARCHED}")
-    for commit in _names(folder, *search, "--", path):
+    for commit in _null_separated(folder, *search, "--", path):
         try:
             yield git(folder, "cat-file", "blob", f"{commit}:./{path}")
         except BenchError:
             continue  # That commit deleted it.
 
 
-def _names(folder: Path, *arguments: str, stdin: bytes = b"") -> list[str]:
+def _null_separated(folder: Path, *arguments: str, stdin: bytes = b"") -> list[str]:
     try:
         return [os.fsdecode(name) for name in git(folder, *arguments, stdin=stdin).split(b"\0") if name]
     except BenchError:
@@ -109,11 +110,12 @@ def _names(folder: Path, *arguments: str, stdin: bytes = b"") -> list[str]:
 
 
 def is_index(path: str) -> bool:
+    """Tell whether a path is that of a git index."""
     return path.endswith("/index") and ".git" in path.split("/")
 
 
-def staged(path: str) -> bytes | None:
-    """A hash of every entry's mode, object, flags and name. None if the file cannot be read as an index."""
+def index_hash(path: str) -> bytes | None:
+    """Hash every index entry's mode, object, flags and name. None if the file cannot be read as an index."""
     try:
         with open(path, "rb") as file:
             return whole_hash(_entries(file.read(limits.WHOLE_FILE_BYTES)))

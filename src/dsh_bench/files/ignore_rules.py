@@ -20,7 +20,7 @@ class Patterns:
     """
 
     def __init__(self, lines: Iterable[str]) -> None:
-        from pathspec import GitIgnoreSpec  # It takes 20 ms to load, and most fixtures have no patterns.
+        from pathspec import GitIgnoreSpec  # It takes about 10 ms to load, and a plain run has no patterns.
 
         self._spec = GitIgnoreSpec.from_lines(lines)
         self.compiled = self._spec.patterns
@@ -38,31 +38,31 @@ class IgnoreRules:
     """The .gitignore files of a tree, applied exactly as git applies them."""
 
     def __init__(self, files: Mapping[str, bytes]) -> None:
-        """`files` has the content of each .gitignore by its folder, which is "" for the top."""
+        """Take the content of each .gitignore by its folder, which is "" for the top."""
         self._files = files
         self._folders: dict[str, bool] = {}
 
     def cover(self, path: str, *, is_folder: bool) -> bool:
-        """Nothing inside a covered folder can be brought back."""
+        """Tell whether a path is ignored. Nothing inside an ignored folder can be brought back."""
         if not self._files:
             return False
         folder = ""
         for name in path.split("/")[:-1]:
             folder += f"{name}/"
             if folder not in self._folders:
-                self._folders[folder] = self._last_word(folder[:-1], is_folder=True)
+                self._folders[folder] = self._ignores_itself(folder[:-1], is_folder=True)
             if self._folders[folder]:
                 return True
-        return self._last_word(path, is_folder=is_folder)
+        return self._ignores_itself(path, is_folder=is_folder)
 
-    def _last_word(self, path: str, *, is_folder: bool) -> bool:
-        """The innermost file that has a line for the path itself decides, by the last such line."""
+    def _ignores_itself(self, path: str, *, is_folder: bool) -> bool:
+        """Apply the last line that matches the path itself, in the innermost file that has one."""
         folder = path
         while folder:
             folder = folder.rpartition("/")[0]
             relative = path[len(folder) :].removeprefix("/")
-            for line in reversed(_lines(self._files.get(folder, b""))):
-                if line.names(relative, is_folder=is_folder):
+            for line in reversed(_parse_rules(self._files.get(folder, b""))):
+                if line.matches(relative, is_folder=is_folder):
                     return line.ignores
         return False
 
@@ -89,7 +89,7 @@ def ignored_on_disk(top: Path) -> Callable[[Path, bool], bool]:
     return is_ignored
 
 
-class _Line:
+class _Rule:
     def __init__(self, text: str) -> None:
         glob = text if text.endswith("\\ ") else text.rstrip(" ")
         self._only_folders = glob.endswith("/")
@@ -99,8 +99,8 @@ class _Line:
         self.ignores = bool(pattern and pattern.include)
         self._regex = pattern.regex if pattern else None
 
-    def names(self, path: str, *, is_folder: bool) -> bool:
-        """Whether it matches the path itself. The library would also match all that lies below a match."""
+    def matches(self, path: str, *, is_folder: bool) -> bool:
+        """Tell whether it matches the path itself. The library would also match all that lies below a match."""
         if self._regex is None or (self._only_folders and not is_folder):
             return False
         subject = path.rpartition("/")[2] if self._only_by_name else path
@@ -109,9 +109,9 @@ class _Line:
 
 
 @lru_cache(maxsize=256)
-def _lines(content: bytes) -> list[_Line]:
+def _parse_rules(content: bytes) -> list[_Rule]:
     lines = []
     for text in content.removeprefix(codecs.BOM_UTF8).splitlines():
         with suppress(ValueError, re.error):  # Git too passes over a malformed line.
-            lines.append(_Line(os.fsdecode(text)))
+            lines.append(_Rule(os.fsdecode(text)))
     return lines

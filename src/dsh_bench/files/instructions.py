@@ -1,4 +1,4 @@
-"""The files of a project that DSH reads as instructions and skills."""
+"""Tells which files of a project DSH reads as instructions and skills."""
 
 INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md")
 SKILL_FOLDERS = (".agents/skills", ".dsh/skills")

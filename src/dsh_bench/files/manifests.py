@@ -1,7 +1,8 @@
-"""The libraries that a project's manifests say that it needs."""
+"""Reads the dependencies that a project's manifests list."""
 
 import json
 import re
+import tomllib
 from collections.abc import Iterator
 from typing import Any
 
@@ -18,9 +19,7 @@ def is_requirements(path: str) -> bool:
 
 
 def parsed(path: str, text: str) -> dict[str, Any]:
-    """A manifest in JSON or TOML. One that cannot be read says nothing."""
-    import tomllib  # It takes 6 ms, and most commands read no manifest.
-
+    """Parse a manifest in JSON or TOML. One that cannot be parsed counts as empty."""
     try:
         document = json.loads(text) if path.endswith(".json") else tomllib.loads(text)
     except ValueError:
@@ -29,7 +28,7 @@ def parsed(path: str, text: str) -> dict[str, Any]:
 
 
 def dependencies(path: str, text: str) -> list[str]:
-    """Their names, for running and for development alike."""
+    """List the names of a manifest's dependencies, for running and for development alike."""
     entries = text.splitlines() if is_requirements(path) else _entries(parsed(path, text), is_listing=False)
     return [name[0] for entry in entries if (name := _NAME.match(entry.strip()))]
 

@@ -1,4 +1,4 @@
-"""Laying a case's files over a workspace, while checks still see the agent's version of every path."""
+"""Puts a case's files over a workspace, while checks still see the agent's version of every path."""
 
 import itertools
 import os
@@ -11,18 +11,20 @@ from dsh_bench.files.writer import FolderWriter, is_inside, remove
 
 
 class LeavesWorkspace(Exception):
-    """A link on the way leads outside."""
+    """A path leads out of the workspace through a link."""
 
 
 class Overlay:
+    """The files that were laid over a workspace, and the agent's files that they displaced."""
+
     def __init__(self, root: str, aside: str) -> None:
-        """`aside` is a path that the agent cannot write, for its files that are displaced."""
+        """Keep displaced files in `aside`, which must be a path that the agent cannot write."""
         self._root, self._aside = root, aside
         self._displaced: dict[str, str | None] = {}
         self._laid: dict[str, Stamp] = {}
 
     def locate(self, path: str) -> str | None:
-        """Where the agent's version of a path is, with links resolved, or None if it left nothing there."""
+        """Find the agent's version of a path, with links resolved. None if it left nothing there."""
         if (found := self._agent_version(path)) is None:
             return None
         if os.path.islink(found) and found.startswith(self._aside):
@@ -77,12 +79,13 @@ class Swap(ExitStack):
         self._numbers = itertools.count()
 
     def clear(self, path: str) -> None:
+        """Take a path out of the workspace, unless a link lies on the way to it."""
         full = os.path.join(self._root, path)
         if os.path.realpath(os.path.dirname(full)) == os.path.dirname(full) and os.path.lexists(full):
             self._move_aside(full)
 
     def make_room(self, path: str) -> str:
-        """The full path, with real folders above it and nothing at it."""
+        """Return the full path, with real folders above it and nothing at it."""
         full = self._root
         *folders, name = path.split("/")
         for folder in folders:

@@ -1,4 +1,4 @@
-"""A folder of a case, listed once and then copied for each trial."""
+"""Lists a folder of a case once, so that it can be hashed, and copied for each trial."""
 
 import os
 import stat
@@ -44,7 +44,7 @@ class Tree:
             for path, entry in _walk(str(root), skip):
                 status = entry.stat(follow_symlinks=False)
                 link = os.readlink(entry.path) if entry.is_symlink() else None
-                if not (link and any_links) and (problem := _objection(root, entry.path, status.st_mode, link)):
+                if not (link and any_links) and (problem := _entry_problem(root, entry.path, status.st_mode, link)):
                     problems.append(problem)
                 members.append(Member(path, status.st_mode, link))
                 size += status.st_size
@@ -77,7 +77,7 @@ class Tree:
             writer.copy(member.path, f"{self.root}/{member.path}", member.mode)
 
     def digest(self) -> str:
-        """The same on every checkout: blind to line ends, and to empty folders, which git does not keep."""
+        """Hash the files alike on every checkout, ignoring line ends, and empty folders, which git does not keep."""
         lines = []
         for member in self.files:
             if member.link is None:
@@ -88,7 +88,7 @@ class Tree:
         return digest(b"".join(lines))
 
     def text(self, member: Member) -> str:
-        """For looking through. A link or a large file has none, and a binary one comes out as nonsense."""
+        """Read a file for searching. A link or a large file gives "", and a binary one comes out as nonsense."""
         path = self.root / member.path
         is_small = member.link is None and path.stat().st_size <= _SMALL_BYTES
         return path.read_text(encoding="utf-8", errors="replace") if is_small else ""
@@ -112,15 +112,16 @@ def _walk(root: str, skip: Callable[[str, bool], bool] | None) -> Iterator[tuple
                 pending.append(path + "/")
 
 
-def _objection(root: Path, path: str, mode: int, link: str | None) -> Problem | None:
+def _entry_problem(root: Path, path: str, mode: int, link: str | None) -> Problem | None:
     if link is None:
         if stat.S_ISREG(mode) or stat.S_ISDIR(mode):
             return None
         return Problem(path, _("this is not a regular file"), _("move it out of the folder"))
-    return link_objection(root, path, link)
+    return link_problem(root, path, link)
 
 
-def link_objection(root: Path, path: str, link: str) -> Problem | None:
+def link_problem(root: Path, path: str, link: str) -> Problem | None:
+    """Return the problem with a link that leaves the root or loops, if it has one."""
     hint = _("use a relative link inside the folder, or a copy of the file")
     # A link that goes out and comes back by the folder's name would lead elsewhere once copied.
     spelled = os.path.normpath(os.path.join(os.path.relpath(os.path.dirname(path), root), link))

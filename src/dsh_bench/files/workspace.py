@@ -1,4 +1,4 @@
-"""The folder that the agent works in: what it started as, and what changed."""
+"""Tracks the folder that the agent works in: what it started as, and what changed."""
 
 import os
 import stat
@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from dsh_bench import limits
 from dsh_bench.files.digest import file_hash
-from dsh_bench.files.git import is_index, staged
+from dsh_bench.files.git import index_hash, is_index
 from dsh_bench.files.ignore_rules import IGNORE_FILE, IgnoreRules
 from dsh_bench.files.tree import BYTECODE, CACHES, Tree
 from dsh_bench.files.watch import CLOCK_TICK_NS
@@ -21,6 +21,8 @@ _SMALL_FILE_BYTES = 65_536
 
 
 class Stamp(NamedTuple):
+    """What `lstat` says of a path, which shows most changes without reading the file."""
+
     mode: int
     size: int
     inode: int
@@ -41,7 +43,7 @@ class FileChange:
 
     @property
     def is_file_change(self) -> bool:
-        """False for a folder that came or went. One that replaced a file counts as modified."""
+        """Whether it is more than a folder that came or went. One that replaced a file counts as modified."""
         return not self.is_folder or self.change == "modified"
 
 
@@ -78,21 +80,24 @@ class Workspace:
         self._start_from(stamps)
 
     def _start_from(self, stamps: dict[str, Stamp]) -> None:
-        """The ignore rules are read now, so that the agent cannot hide a file by editing them."""
+        """Record the starting state.
+
+        The ignore rules are read now, so that the agent cannot hide a file by editing them.
+        """
         self._start, self._start_ns = stamps, time.time_ns()
         self._end = stamps
         rules: dict[str, bytes] = {}
-        self._staged: dict[str, bytes] = {}
+        self._index_hashes: dict[str, bytes] = {}
         for path, stamp in stamps.items():
             folder, _slash, name = path.rpartition("/")
             if name == IGNORE_FILE and stat.S_ISREG(stamp.mode):
                 rules[folder] = Path(self.root, path).read_bytes()
-            elif is_index(path) and stat.S_ISREG(stamp.mode) and (entries := staged(os.path.join(self.root, path))):
-                self._staged[path] = entries
+            elif is_index(path) and stat.S_ISREG(stamp.mode) and (entries := index_hash(os.path.join(self.root, path))):
+                self._index_hashes[path] = entries
         self._rules = IgnoreRules(rules)
 
     def record_changes(self) -> None:
-        """Call it once the agent's processes are dead."""
+        """Compare the workspace with its start. Call it once the agent's processes are dead."""
         if os.path.islink(self.root) or not os.path.isdir(self.root):
             remove(self.root)
             os.mkdir(self.root)
@@ -106,7 +111,7 @@ class Workspace:
         self.git_changed = any(".git" in change.path.split("/") for change in changes)
 
     def changes_under(self, path: str) -> list[FileChange]:
-        """The changes at or below a path. Caches, git's files and ignored ones count only if it is one of them."""
+        """List the changes at or below a path. Caches, git's files and ignored ones count only if it is one of them."""
         if not _is_work(path):
             changes = self.all_changes
         elif self.ignores(path):
@@ -119,13 +124,13 @@ class Workspace:
         return [change for change in changes if path == "." or f"{change.path}/".startswith(f"{path}/")]
 
     def ignores(self, path: str) -> bool:
-        """Whether the starting rules cover a path. Where nothing is there, it may be a file or a folder."""
+        """Tell whether the starting rules ignore a path. Where nothing is there, it may be a file or a folder."""
         stamp = self._end.get(path) or self._start.get(path)
         kinds = [stat.S_ISDIR(stamp.mode)] if stamp else [False, True]
         return path != "." and any(self._rules.cover(path, is_folder=is_folder) for is_folder in kinds)
 
     def lost_at(self, path: str) -> str | None:
-        """The path, or where its links lead, if stored work may lack what the agent left there."""
+        """Return the path, or where its links lead, if stored work may lack what the agent left there."""
         if not self.ignored_are_lost:
             return None
         real = os.path.relpath(os.path.realpath(os.path.join(self.root, path)), os.path.realpath(self.root))
@@ -135,7 +140,7 @@ class Workspace:
         return None
 
     def had(self, path: str) -> bool:
-        """Whether the agent found something at this path."""
+        """Tell whether the agent found something at this path."""
         return path in self._start or path == "."
 
     @property
@@ -146,7 +151,7 @@ class Workspace:
         return path in self._start and not stat.S_ISDIR(self._start[path].mode)
 
     def copy_original(self, path: str, to: str) -> None:
-        """A starting file or link, as far as it is still known."""
+        """Write a starting file or link to a path in the workspace, if its content is still known."""
         stamp = self._start[path]
         if stamp.link is not None:
             FolderWriter(self.root).link(to, stamp.link)
@@ -154,14 +159,14 @@ class Workspace:
             FolderWriter(self.root).write(to, content, stamp.mode)
 
     def started_as(self, path: str) -> str:
-        """The path that this one led to in the fixture, where links are involved."""
+        """Resolve a path through the links that the fixture had."""
         if not self._fixture:
             return path
         real = os.path.realpath(self._fixture.root / path)
         return os.path.relpath(real, os.path.realpath(self._fixture.root)).replace(os.sep, "/")
 
     def original(self, path: str, limit: int) -> bytes | None:
-        """The start of a file as the agent found it, where that is still known."""
+        """Read up to `limit` bytes of a file as the agent found it, where that is still known."""
         if path in self._made_by_setup:
             return self._made_by_setup[path][1]
         if not (self._fixture and path in self._start and stat.S_ISREG(self._start[path].mode)):
@@ -170,7 +175,7 @@ class Workspace:
             return file.read(min(limit, self._start[path].size))
 
     def _scan(self) -> dict[str, Stamp]:
-        """Everything in the workspace. Bytecode is deleted on the way, so that stale code is never run."""
+        """Stamp everything in the workspace. Bytecode is deleted on the way, so that stale code is never run."""
         stamps: dict[str, Stamp] = {}
         pending = [("", os.lstat(self.root).st_mode)]
         while pending:
@@ -207,8 +212,8 @@ class Workspace:
             return True
         if not stat.S_ISREG(new.mode):
             return False
-        if path in self._staged:
-            return staged(os.path.join(self.root, path)) != self._staged[path]
+        if path in self._index_hashes:
+            return index_hash(os.path.join(self.root, path)) != self._index_hashes[path]
         if old.size != new.size or (old.mode ^ new.mode) & (stat.S_IXUSR | stat.S_IRUSR):
             return True
         if old == new and old.changed_ns < self._start_ns - CLOCK_TICK_NS and os.name != "nt":
@@ -221,7 +226,7 @@ class Workspace:
 
 
 def _is_work(path: str) -> bool:
-    """Caches and git's own files are not the agent's work."""
+    """Tell whether a path can be the agent's work, which caches and git's own files are not."""
     return _NOT_WORK.isdisjoint(path.split("/")) and "node_modules/.cache/" not in f"{path}/"
 
 

@@ -99,7 +99,7 @@ def copy_file(source: str | Path, to: str, mode: int, *, exclusive: bool = False
 
 
 def is_inside(path: str, real_root: str) -> bool:
-    """Whether a path is the root or lies under it, once links are resolved."""
+    """Tell whether a path is the root or lies under it, once links are resolved."""
     return (os.path.realpath(path) + os.sep).startswith(real_root + os.sep)
 
 
@@ -130,6 +130,7 @@ def remove(path: str) -> None:
 
 
 def empty(folder: str, but: Collection[str] = ()) -> None:
+    """Delete all that a folder holds, apart from the names in `but`."""
     os.chmod(folder, stat.S_IRWXU)
     for name in os.listdir(folder):
         if name not in but:
@@ -137,7 +138,7 @@ def empty(folder: str, but: Collection[str] = ()) -> None:
 
 
 def _empty_of_files(folder: str) -> list[str]:
-    """Returns the folders that remain."""
+    """Delete the files in a folder, and return its subfolders."""
     folders = []
     for entry in list(os.scandir(folder)):
         if entry.is_dir(follow_symlinks=False):

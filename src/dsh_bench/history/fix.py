@@ -1,10 +1,13 @@
-"""What a case's solution and hidden tests change, file by file."""
+"""Works out what a case's solution and hidden tests change, file by file."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
+
+from pygments.lexers import get_lexer_for_filename
+from pygments.util import ClassNotFound
 
 from dsh_bench.cases.model import Case
 from dsh_bench.checks.mixed_files import split
@@ -14,6 +17,8 @@ from dsh_bench.files.tree import Tree
 
 @dataclass
 class Edit:
+    """A file's text before and after the fix."""
+
     path: str
     before: str
     after: str
@@ -30,7 +35,7 @@ class Edit:
 
     @cached_property
     def added(self) -> list[int]:
-        """The places of the new lines."""
+        """The indexes of the new lines."""
         return [index for _old, new in self._blocks for index in new]
 
     @property
@@ -42,7 +47,7 @@ class Edit:
         return sum(len(old) + len(new) for old, new in self._blocks)
 
     def surroundings(self, lines: int) -> str:
-        """The changed lines of both versions, with this many on each side."""
+        """Return the changed lines of both versions, with this many on each side."""
         old_lines = self.before.split("\n")
         pieces = (
             text[max(block.start - lines, 0) : block.stop + lines]
@@ -54,9 +59,6 @@ class Edit:
     @cached_property
     def added_tokens(self) -> list[tuple[str, str, int]]:
         """Each "name" and "text" on the new lines, with its line. Comments and docstrings have none."""
-        from pygments.lexers import get_lexer_for_filename
-        from pygments.util import ClassNotFound
-
         try:
             lexer = get_lexer_for_filename(re.sub(r"\.[cm]([jt]s)$", r".\1", self.path))
         except ClassNotFound:
@@ -67,7 +69,7 @@ class Edit:
         for _offset, kind, value in lexer.get_tokens_unprocessed(self.after):
             if line > last:
                 break
-            role = _role(str(kind))
+            role = _token_kind(str(kind))
             is_text = role == "text"
             if line in added and is_text and in_text and tokens:
                 tokens[-1] = "text", tokens[-1][1] + value, tokens[-1][2]
@@ -78,16 +80,18 @@ class Edit:
         return tokens
 
 
-def _role(kind: str) -> str | None:
-    """Of a kind of token, as Pygments names it."""
+def _token_kind(kind: str) -> str | None:
+    """Classify a Pygments token type as "text", "name" or neither."""
     if kind.startswith("Token.Literal.String"):
         return None if kind.endswith((".Doc", ".Interpol", ".Affix", ".Escape")) else "text"
     return "name" if kind.startswith("Token.Name") and ".Builtin" not in kind else None
 
 
 class Fix:
+    """A case's edits, split into those of sources and those of tests."""
+
     def __init__(self, case: Case) -> None:
-        """A case that names a commit must have been checked out."""
+        """Read the edits. A case that names a commit must have been checked out."""
         self._fixture = case.fixture
         self._starting = {member.path: member for member in case.fixture.files} if case.fixture else {}
         self._task = case.task
@@ -104,7 +108,7 @@ class Fix:
 
     @cached_property
     def starting_code(self) -> str:
-        """All that the agent finds."""
+        """All the code in the fixture, as one text."""
         fixture = self._fixture
         return (
             "\n".join(fixture.text(each) for path, each in self._starting.items() if is_code(path)) if fixture else ""
@@ -112,7 +116,7 @@ class Fix:
 
     @cached_property
     def starting_documents(self) -> str:
-        """Those that the task points to."""
+        """The fixture's documents that the task names, as one text."""
         named = (member for path, member in self._starting.items() if not is_code(path) and path in self._task)
         return "\n".join(map(self._fixture.text, named)) if self._fixture else ""
 

@@ -1,4 +1,4 @@
-"""What a layout is, and what it is worked out from."""
+"""Works out the commands that install a commit's dependencies and run its tests, for Python, Node, Go and Rust."""
 
 import json
 import posixpath
@@ -33,6 +33,8 @@ _TAKES_A_VALUE = {"--require", "-r", "--import", "--loader", "--config", "-c", "
 
 @dataclass(frozen=True)
 class Layout:
+    """The shell lines that run a commit's tests and install its dependencies."""
+
     test: str
     prepare: str | None
 
@@ -48,7 +50,7 @@ class Files:
         return parsed(path, self.text(path)) if path in self.paths else {}
 
     def nearest(self, name: str, path: str) -> str | None:
-        """The folder at or above this path's that holds such a file. The top is ""."""
+        """Find the folder at or above this path's that holds such a file. The top is ""."""
         while path:
             path = posixpath.dirname(path)
             if posixpath.join(path, name) in self.paths:
@@ -56,12 +58,12 @@ class Files:
         return None
 
 
-def enter(folder: str) -> str:
+def _cd_prefix(folder: str) -> str:
     return f"cd {shlex.quote(folder)} && " if folder else ""
 
 
-def layout_for(tests: Sequence[str], files: Files) -> Layout | None:
-    """For the language that most of these test files are in."""
+def commands_for(tests: Sequence[str], files: Files) -> Layout | None:
+    """Work out the commands for the language that most of these test files are in."""
     choices = [
         ([path for path in tests if path.endswith(".py")], python_layout),
         ([path for path in tests if _SCRIPT.search(path) and not path.endswith("-d.ts")], node_layout),
@@ -73,13 +75,14 @@ def layout_for(tests: Sequence[str], files: Files) -> Layout | None:
 
 
 def python_layout(tests: list[str], files: Files) -> Layout:
+    """Run the tests with pytest or unittest, and install with uv or pip where that is needed."""
     settings = [path for path in files.paths if is_requirements(path) and path.count("/") < 2]
     settings += files.paths & {"pyproject.toml", "setup.cfg", "setup.py", "tox.ini", "pytest.ini"}
     uses_pytest = any("pytest" in files.text(path) for path in (*settings, *tests))
     uses_pytest |= any(re.search(r"^(async )?def test", files.text(path), re.MULTILINE) for path in tests)
     runner = "pytest -q" if uses_pytest else "unittest"
     tools = ["pytest"] if uses_pytest else []
-    prepare = None if _is_ready(files, tools) else _with_uv(files) or _with_pip(files, tools)
+    prepare = None if _has_dependencies(files, tools) else _with_uv(files) or _with_pip(files, tools)
     # As `unittest discover -s tests` would, let the tests import what lies beside them.
     folders = {posixpath.dirname(path) for path in tests} - {""}
     loose = [] if uses_pytest else sorted(each for each in folders if f"{each}/__init__.py" not in files.paths)
@@ -87,15 +90,16 @@ def python_layout(tests: list[str], files: Files) -> Layout:
     return Layout(f"{path}python3 -m {runner} {shlex.join(tests)}", prepare)
 
 
-def _is_ready(files: Files, tools: list[str]) -> bool:
-    """Whether the Python on `PATH` has what the project needs, as it does in its development environment."""
+def _has_dependencies(files: Files, tools: list[str]) -> bool:
+    """Tell whether the Python on `PATH` has what the project needs, as it does in its development environment."""
     if "pyproject.toml" in files.paths and _GENERATES_VERSION.search(files.text("pyproject.toml")):
         return False
     needed = [*tools, *files.document("pyproject.toml").get("project", {}).get("dependencies", ())]
     if "requirements.txt" in files.paths:
         needed += files.text("requirements.txt").splitlines()
     on_every_platform = "\n".join(line for line in needed if ";" not in line)
-    return set(map(canonicalize_name, dependencies("requirements.txt", on_every_platform))) <= _installed()
+    names = dependencies("requirements.txt", on_every_platform)
+    return set(map(canonicalize_name, names)) <= _installed_distributions()
 
 
 def _with_uv(files: Files) -> str | None:
@@ -120,7 +124,7 @@ def _with_pip(files: Files, tools: list[str]) -> str:
 
 
 @cache
-def _installed() -> set[str]:
+def _installed_distributions() -> set[str]:
     program = "import json, importlib.metadata as m; print(json.dumps([d.metadata['Name'] for d in m.distributions()]))"
     python = shutil.which("python3") or "python"
     try:
@@ -131,15 +135,15 @@ def _installed() -> set[str]:
 
 
 def node_layout(tests: list[str], files: Files) -> Layout | None:
-    """The runner's own line from the nearest package that has one, without what only a person wants of it."""
+    """Take the runner's line from the nearest package that has one, without flags such as --watch and --coverage."""
     folder = files.nearest("package.json", tests[0])
     while folder is not None:
         manifest = files.document(posixpath.join(folder, "package.json"))
         if start := _runner_line(manifest.get("scripts", {}), folder):
             if start.endswith("node --test") and tests[0].endswith("ts"):  # Its script builds the tests first.
-                return Layout(f"{enter(folder)}npm test", _prepare(files, folder))
+                return Layout(f"{_cd_prefix(folder)}npm test", _prepare(files, folder))
             own = [posixpath.relpath(path, folder or ".") for path in tests if path.startswith(folder)]
-            return Layout(f"{enter(folder)}{start} {shlex.join(own)}", _prepare(files, folder))
+            return Layout(f"{_cd_prefix(folder)}{start} {shlex.join(own)}", _prepare(files, folder))
         folder = files.nearest("package.json", folder)
     return None
 
@@ -162,7 +166,7 @@ def _runner_line(scripts: dict[str, str], folder: str) -> str | None:
 
 
 def _flags(words: Iterable[str]) -> list[str]:
-    """Without the paths, in whose place the commit's tests go."""
+    """Keep a runner's flags, and drop its paths, in whose place the commit's tests go."""
     kept: list[str] = []
     for word in words:
         if (word.startswith("-") and not _NOT_FOR_GRADING.match(word)) or (kept and kept[-1] in _TAKES_A_VALUE):
@@ -182,22 +186,23 @@ def _prepare(files: Files, folder: str) -> str | None:
         return None
     for lock, line in installs.items():
         if (top := files.nearest(lock, posixpath.join(folder, lock))) is not None:
-            return f"{enter(top)}{line}"
-    return f"{enter(folder)}npm install --no-package-lock"
+            return f"{_cd_prefix(top)}{line}"
+    return f"{_cd_prefix(folder)}npm install --no-package-lock"
 
 
 def go_layout(tests: list[str], files: Files) -> Layout | None:
-    """Without vet, whose newer checks would fail older code."""
+    """Run the tests' packages without vet, whose newer checks would fail older code."""
     if (folder := files.nearest("go.mod", tests[0])) is None:
         return None
     packages = {posixpath.relpath(posixpath.dirname(path) or ".", folder or ".") for path in tests}
     names = sorted(name if name == "." else f"./{name}" for name in packages if not name.startswith(".."))
-    prepare = f"{enter(folder)}go test -vet=off -run '^$' ./... || go mod download"
-    return Layout(f"{enter(folder)}go test -vet=off {shlex.join(names)}", prepare)
+    prepare = f"{_cd_prefix(folder)}go test -vet=off -run '^$' ./... || go mod download"
+    return Layout(f"{_cd_prefix(folder)}go test -vet=off {shlex.join(names)}", prepare)
 
 
 def rust_layout(tests: list[str], files: Files) -> Layout | None:
-    """Without doc tests, which the agent writes along with the code."""
+    """Run the crate's tests without doc tests, which the agent writes along with the code."""
     if (folder := files.nearest("Cargo.toml", tests[0])) is None:
         return None
-    return Layout(f"{enter(folder)}cargo test --tests", f"{enter(folder)}cargo test --tests --no-run || cargo fetch")
+    test = f"{_cd_prefix(folder)}cargo test --tests"
+    return Layout(test, f"{test} --no-run || cargo fetch")

@@ -1,4 +1,4 @@
-"""Making a case of one commit, and proving it: its tests fail before the fix and pass after it, twice."""
+"""Makes a case of one commit, and proves it: its tests fail before the fix and pass after it, twice."""
 
 import posixpath
 import shlex
@@ -20,7 +20,7 @@ from dsh_bench.checks.tests import Tests, without_parameters
 from dsh_bench.errors import BenchError, Interrupted, listed
 from dsh_bench.history.candidates import Candidate
 from dsh_bench.history.fix import Fix
-from dsh_bench.history.layouts import Files, Layout, layout_for
+from dsh_bench.history.layouts import Files, Layout, commands_for
 from dsh_bench.history.needs import needs
 from dsh_bench.history.tasks import WrittenTask, drafted_task, plain_task, symptoms
 from dsh_bench.i18n import N_
@@ -34,14 +34,14 @@ from dsh_bench.trial.spec import Conditions, PlaySolution, TrialSpec
 TESTS_PLACEHOLDER = "{tests}"
 MOST_CHANGED_LINES, MOST_CHANGED_FILES = 400, 12
 TEST_SECONDS = 300
-_LEAST_PATIENCE_SECONDS = 30
-_MOST_NAMESAKES = 8
+_MIN_TIMEOUT_SECONDS = 30
+_MOST_SAME_NAMED_TESTS = 8
 _SKIPPED = ("test-skipped", "test-skipped-because")
 
 
 @dataclass(frozen=True)
 class ProofOptions:
-    """What the user has said of how cases are made."""
+    """The user's options for how cases are made."""
 
     test: str | None = None
     prepare: str | None = None
@@ -52,6 +52,8 @@ class ProofOptions:
 
 @dataclass(frozen=True)
 class Proven:
+    """A commit that makes a sound case, with all that is needed to write the case."""
+
     candidate: Candidate
     layout: Layout
     task: WrittenTask
@@ -63,8 +65,10 @@ class Proven:
 
 
 class TurnedDown(Exception):
+    """A commit makes no sound case."""
+
     def __init__(self, reason: str, detail: str = "", *, by_machine: bool = False) -> None:
-        """The reason is in English, and is translated where it is shown."""
+        """Take the reason in English. It is translated where it is shown."""
         super().__init__(reason)
         self.reason, self.detail, self.by_machine = reason, detail, by_machine
 
@@ -81,7 +85,7 @@ class Prover:
     options: ProofOptions
 
     def prove(self, candidate: Candidate) -> Proven:
-        """Or raise `TurnedDown`. Several threads may call it."""
+        """Prove a commit as a case, or raise `TurnedDown`. Several threads may call it."""
         try:
             commit = find_commits(self.repository, [candidate.id], candidate.id[:12])[candidate.id]
             source = Path(self.conditions.suite_folder, commit.id)
@@ -97,7 +101,7 @@ class Prover:
 
     def _prove(self, candidate: Candidate, case: Case, changes: Changes) -> Proven:
         fix = Fix(case)
-        self._require_promise(fix, changes)
+        self._require_suitable(fix, changes)
         layout = self._layout(fix, changes)
         tests = _EveryTest.model_construct(kind="tests", run=layout.test, timeout_seconds=TEST_SECONDS)
         case = replace(case, prepare_line=layout.prepare)
@@ -109,15 +113,17 @@ class Prover:
             raise TurnedDown(N_("no test passes with its fix"), after.reason, by_machine=True)
         self._require_no_fixed_release(case, fix)
         # The fault may be a hang.
-        patience_s = min(max(_LEAST_PATIENCE_SECONDS, 5 * (time.monotonic() - started)), TEST_SECONDS)
-        impatient = tests.model_copy(update={"timeout_seconds": patience_s, "must_pass": tuple(_tally(after).passing)})
-        before = self._trial(case, impatient, solved=False)
+        timeout_s = min(max(_MIN_TIMEOUT_SECONDS, 5 * (time.monotonic() - started)), TEST_SECONDS)
+        time_limited = tests.model_copy(
+            update={"timeout_seconds": timeout_s, "must_pass": tuple(_tally(after).passing)}
+        )
+        before = self._trial(case, time_limited, solved=False)
         if set(_tally(after).passing) <= set(_tally(before).passing):
             still_failing = [test for test in _tally(after).failing if test.message.code not in _SKIPPED]
             raise TurnedDown(N_("no test fails before it and passes after it"), symptoms(still_failing[:1]))
         afters = [_tally(after), _tally(self._trial(case, tests, solved=True))]
-        befores = [_tally(before), _tally(self._trial(case, impatient, solved=False))]
-        fixed, kept = _steady_tests(befores, afters)
+        befores = [_tally(before), _tally(self._trial(case, time_limited, solved=False))]
+        fixed, kept = _stable_tests(befores, afters)
         if not fixed:
             raise TurnedDown(N_("its tests give other results each time"))
         failing = befores[0].failing
@@ -129,7 +135,8 @@ class Prover:
             return Proven(candidate, layout, task, fixed, kept, draft)
         return Proven(candidate, layout, draft, fixed, kept)
 
-    def _require_promise(self, fix: Fix, changes: Changes) -> None:
+    def _require_suitable(self, fix: Fix, changes: Changes) -> None:
+        """Reject a commit whose diff alone shows that it would make no good case."""
         only_rust_tests = not fix.sources and all(path.endswith(".rs") for path in changes.solution)
         if not changes.deleted and (only_rust_tests if self.options.is_chosen else not fix.sources):
             raise TurnedDown(N_("it changes no source code"))
@@ -144,7 +151,7 @@ class Prover:
             raise TurnedDown(N_("its tests rely on private names that only this fix would have"), listed(private))
 
     def _require_no_fixed_release(self, case: Case, fix: Fix) -> None:
-        """A Node project's own tools may depend on a later release of it, which cannot be hidden."""
+        """Reject a Node project whose own tools depend on a release of it with the fix, which cannot be hidden."""
         installed = self.coordinator.worker.context(self.conditions).dependencies.installed(case)
         name = node_manifest(case.fixture.root).get("name") if case.fixture else None
         if not (isinstance(installed, Installed) and isinstance(name, str)):
@@ -160,7 +167,7 @@ class Prover:
     def _layout(self, fix: Fix, changes: Changes) -> Layout:
         text = cache(lambda path: changes.texts({path: changes.after[path]})[path])
         tests = _tests_to_run(fix, changes)
-        usual = layout_for(tests, Files(frozenset(changes.after), text))
+        usual = commands_for(tests, Files(frozenset(changes.after), text))
         if self.options.test:
             test = self.options.test.replace(TESTS_PLACEHOLDER, shlex.join(tests))
         elif usual:
@@ -191,7 +198,7 @@ def _tally(trial: Trial) -> Tally:
 
 
 def _tests_to_run(fix: Fix, changes: Changes) -> list[str]:
-    """The test files that the commit changes, and some that are named after a source that it changes."""
+    """Choose the test files that the commit changes, and some that are named after a source that it changes."""
 
     def subject(path: str) -> str:
         stem = posixpath.basename(path).partition(".")[0]
@@ -201,8 +208,8 @@ def _tests_to_run(fix: Fix, changes: Changes) -> list[str]:
         return [path for path in paths if is_source(path) and changes.test_files.is_test(path)]
 
     subjects = {subject(edit.path) for edit in fix.sources}
-    namesakes = tests_among(path for path in changes.after if subject(path) in subjects)
-    tests = tests_among(changes.hidden) + namesakes[:_MOST_NAMESAKES]
+    same_named = tests_among(path for path in changes.after if subject(path) in subjects)
+    tests = tests_among(changes.hidden) + same_named[:_MOST_SAME_NAMED_TESTS]
     tests += [edit.path for edit in (*fix.tests, *fix.sources) if edit.path.endswith(".rs")]
     if tests:
         return sorted(set(tests))
@@ -211,14 +218,18 @@ def _tests_to_run(fix: Fix, changes: Changes) -> list[str]:
     return own or [path for path in changes.after if is_code(path) and changes.test_files.is_test(path)]
 
 
-def _steady_tests(befores: Sequence[Tally], afters: Sequence[Tally]) -> tuple[list[str], list[str]]:
-    """Those that the fix mends, and those that pass throughout. One name stands for all parameters where it can."""
+def _stable_tests(befores: Sequence[Tally], afters: Sequence[Tally]) -> tuple[list[str], list[str]]:
+    """Return the tests that the fix makes pass, and those that pass throughout.
+
+    One name stands for all parameters where it can.
+    """
     before, before_again, after, after_again = (set(tally.passing) for tally in (*befores, *afters))
-    steady = (after & after_again) - (before ^ before_again)
-    unsteady = {test.name for tally in afters for test in tally.failing} | (before ^ before_again)
-    spoilt = set(map(without_parameters, unsteady))
+    stable = (after & after_again) - (before ^ before_again)
+    unstable = {test.name for tally in afters for test in tally.failing} | (before ^ before_again)
+    unstable_groups = set(map(without_parameters, unstable))
     groups: dict[str, bool] = defaultdict(bool)
     for name in afters[0].passing:
-        if name in steady:
-            groups[name if without_parameters(name) in spoilt else without_parameters(name)] |= name not in before
+        if name in stable:
+            group = name if without_parameters(name) in unstable_groups else without_parameters(name)
+            groups[group] |= name not in before
     return [name for name in groups if groups[name]], [name for name in groups if not groups[name]]

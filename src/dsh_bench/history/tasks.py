@@ -1,4 +1,4 @@
-"""Writing the task of a case from a commit: what is wrong and what the tests need, but not how to fix it."""
+"""Writes the task of a case from a commit: what is wrong and what the tests need, but not how to fix it."""
 
 import re
 import textwrap
@@ -37,27 +37,28 @@ class WrittenTask:
 
 
 def bare_subject(candidate: Candidate) -> str:
-    """The commit's subject without its references to issues, such as "Fix #12:"."""
+    """Strip a commit's subject of its references to issues, such as "Fix #12:"."""
     return _REFERENCES.sub("", candidate.subject).strip()
 
 
 def plain_task(candidate: Candidate, fix: Fix, failing: Sequence[FailingTest]) -> WrittenTask:
+    """Write a task without a model, from the commit's subject and its failing tests."""
     subject = bare_subject(candidate)
     if not subject or subject.startswith("Merge ") or leaks_in(subject, fix, symptoms(failing)):
         subject = _NEUTRAL_SUBJECT
     paragraphs = [subject]
-    if told := list(_symptoms(failing)):
-        paragraphs += ["What goes wrong today, in tests that you may not have:", "\n".join(told)]
+    if failures := list(_symptom_lines(failing)):
+        paragraphs += ["What goes wrong today, in tests that you may not have:", "\n".join(failures)]
     if shown := examples(fix, failing):
         paragraphs += ["For example, this should pass:", *shown]
     # A name that only stands in a test or its message has not been asked for.
-    return WrittenTask(_finished(paragraphs, needs(fix)))
+    return WrittenTask(_assemble_task(paragraphs, needs(fix)))
 
 
 def drafted_task(
     judge: Judge, candidate: Candidate, fix: Fix, plain: WrittenTask, failing: Sequence[FailingTest]
 ) -> WrittenTask | str:
-    """Or why there is none. The model is not shown the fix."""
+    """Have the judge's model write the task, or return why that failed. The model is not shown the fix."""
     texts = {
         "commit message": candidate.message,
         "facts": plain.text,
@@ -74,14 +75,15 @@ def drafted_task(
     if leaked := leaks_in(ruling.reason, fix, symptoms(failing)):
         return f"the draft gave the fix away: {', '.join(leaked)}"
     report = ruling.reason.strip()
-    return WrittenTask(_finished([report], missing_from(report, fix)), judge.name.partition(" at ")[0])
+    return WrittenTask(_assemble_task([report], missing_from(report, fix)), judge.name.partition(" at ")[0])
 
 
 def symptoms(failing: Sequence[FailingTest]) -> str:
+    """Join the names and messages of failing tests into one text."""
     return "\n".join(f"{test.name}\n{test.message}" for test in failing)
 
 
-def _finished(paragraphs: list[str], missing: list[Need]) -> str:
+def _assemble_task(paragraphs: list[str], missing: list[Need]) -> str:
     if missing:
         paragraphs = [*paragraphs, "The tests rely on these new names and texts:", "\n".join(map(_bullet, missing))]
     return "\n\n".join([*paragraphs, _CLOSING]) + "\n"
@@ -91,12 +93,12 @@ def _bullet(need: Need) -> str:
     return f'- the text "{need.shown}"' if need.is_text else f"- `{need.shown}`"
 
 
-def _symptoms(failing: Sequence[FailingTest]) -> Iterator[str]:
-    """Each message once, and few of any one test function."""
+def _symptom_lines(failing: Sequence[FailingTest]) -> Iterator[str]:
+    """Format the failures as a list, with each message once, and few of any one test function."""
     messages: set[str] = set()
     functions: Counter[str] = Counter()
     for test in failing:
-        function = function_of(test.name)
+        function = function_name(test.name)
         functions[function] += 1
         message = test.message.outside_text if test.message.code in _NEVER_RAN else test.message
         if message in ("", *messages) or functions[function] > 2 or len(messages) == _SYMPTOMS:
@@ -111,9 +113,9 @@ def _symptoms(failing: Sequence[FailingTest]) -> Iterator[str]:
 
 
 def examples(fix: Fix, failing: Sequence[FailingTest]) -> list[str]:
-    """The failing tests that the commit wrote or changed, or else its first new lines."""
+    """Quote the failing tests that the commit wrote or changed, or else its first new lines."""
     excerpts = []
-    for name in dict.fromkeys(function_of(test.name) for test in failing):
+    for name in dict.fromkeys(function_name(test.name) for test in failing):
         for file in fix.tests:
             places = _lines_of_test(file.lines, name)
             if not set(places).isdisjoint(file.added):
@@ -123,8 +125,8 @@ def examples(fix: Fix, failing: Sequence[FailingTest]) -> list[str]:
     return excerpts[:_MOST_EXAMPLES] or [_excerpt(file, file.added) for file in fix.tests if file.added][:1]
 
 
-def function_of(test_name: str) -> str:
-    """The words by which a test is found in its file."""
+def function_name(test_name: str) -> str:
+    """Extract the words by which a test is found in its file."""
     if ".py::" in test_name:
         return test_name.partition("[")[0].rpartition("::")[2]
     last = test_name.rpartition("::")[2].rpartition(" > ")[2]
@@ -132,12 +134,12 @@ def function_of(test_name: str) -> str:
 
 
 def _lines_of_test(lines: list[str], name: str) -> range:
-    """Going by their indentation. It is empty if there is no such test."""
+    """Find a test's lines by their indentation. The range is empty if there is no such test."""
     heading = re.compile(rf"(\b(def|fn|func|void) |['\"`]){re.escape(name)}[(<'\"`]")
     start = next((index for index, line in enumerate(lines) if heading.search(line)), None)
     if start is None:
         return range(0)
-    depth, end = _depth(lines[start]), start + 1
+    depth, end = _indentation(lines[start]), start + 1
     while end < len(lines) and _is_inside(lines[end], depth):
         end += 1
     while start and _is_decorator(lines[start - 1]):
@@ -145,22 +147,25 @@ def _lines_of_test(lines: list[str], name: str) -> range:
     return range(start, end)
 
 
-def _depth(line: str) -> int:
+def _indentation(line: str) -> int:
     return len(line) - len(line.lstrip())
 
 
 def _is_inside(line: str, depth: int) -> bool:
-    closes_it = _depth(line) == depth and line.lstrip().startswith((")", "]", "}"))
-    return closes_it or not line.strip() or _depth(line) > depth
+    closes_it = _indentation(line) == depth and line.lstrip().startswith((")", "]", "}"))
+    return closes_it or not line.strip() or _indentation(line) > depth
 
 
 def _is_decorator(line_above: str) -> bool:
-    """Or an attribute or a comment: anything but a gap, or the end of other code."""
+    """Tell whether a line belongs to the test below, as a decorator, an attribute or a comment.
+
+    That is anything but a gap, or the end of other code.
+    """
     return bool(line_above.strip()) and not line_above.rstrip().endswith(("{", ":", "}", ";"))
 
 
 def _excerpt(file: Edit, places: Sequence[int]) -> str:
-    """Of a long test, only what lies near the new lines."""
+    """Quote these lines of a file. Of a long test, only what lies near the new lines is kept."""
     if len(places) > _MOST_LINES:
         near = {index + step for index in file.added for step in range(-_CONTEXT_LINES, _CONTEXT_LINES + 1)}
         places = [index for index in places if index in near][:_MOST_LINES]

@@ -1,1 +1,1 @@
-"""A trial's folders, its confinement, its processes, and what changed in its workspace."""
+"""Makes a trial's folders, and starts, confines and ends its processes."""

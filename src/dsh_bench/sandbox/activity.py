@@ -1,4 +1,4 @@
-"""What the processes of one command are doing, as the system shows it. They are only looked at."""
+"""Observes what the processes of one command are doing, without touching them."""
 
 import contextlib
 import math
@@ -7,10 +7,8 @@ import re
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    import psutil
+import psutil
 
 _DURATION = re.compile(r"(\d+\.?\d*|\.\d+)([smhd]?)")
 _UNIT_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
@@ -33,13 +31,11 @@ class ProcessActivity:
 
 
 def activity_of(variable: str, value: str) -> ProcessActivity:
-    """Of the processes that have this value in their environment, and their descendants."""
-    import psutil
-
+    """Measure the processes that have this value in their environment, and their descendants."""
     activity = ProcessActivity()
     sleeps_s = []
     listening_ports, called_ports = set(), set()
-    for process in _family(variable, value):
+    for process in _process_trees(variable, value):
         with contextlib.suppress(psutil.Error, OSError):
             times = process.cpu_times()
             activity.cpu_s += times.user + times.system + times.children_user + times.children_system
@@ -54,7 +50,7 @@ def activity_of(variable: str, value: str) -> ProcessActivity:
                     listening_ports.add(socket.laddr.port)
                 elif socket.status == psutil.CONN_ESTABLISHED and socket.raddr:
                     called_ports.add(socket.raddr.port)
-            activity.serving |= _watches_files(process.pid) or _listens_on_a_path(process)
+            activity.serving |= _watches_files(process.pid) or _has_unix_socket(process)
             if hasattr(process, "io_counters"):  # Not on macOS.
                 activity.written_bytes += process.io_counters().write_bytes
     activity.serving |= bool(listening_ports)
@@ -63,16 +59,14 @@ def activity_of(variable: str, value: str) -> ProcessActivity:
     return activity
 
 
-def _family(variable: str, value: str) -> "set[psutil.Process]":
-    import psutil
-
-    family: set[psutil.Process] = set()
+def _process_trees(variable: str, value: str) -> set[psutil.Process]:
+    processes: set[psutil.Process] = set()
     for pid in psutil.pids():
         with contextlib.suppress(psutil.Error, OSError):
             process = psutil.Process(pid)
-            if process not in family and process.environ().get(variable) == value:
-                family |= {process, *process.children(recursive=True)}
-    return family
+            if process not in processes and process.environ().get(variable) == value:
+                processes |= {process, *process.children(recursive=True)}
+    return processes
 
 
 def _sleep_length_s(words: list[str]) -> float | None:
@@ -88,14 +82,14 @@ def _sleep_length_s(words: list[str]) -> float | None:
     return total_s
 
 
-def _listens_on_a_path(process: "psutil.Process") -> bool:
-    """Python's multiprocessing does so for its own workers."""
+def _has_unix_socket(process: psutil.Process) -> bool:
+    """Tell whether it has a named Unix socket, other than those of Python's multiprocessing."""
     paths = [] if os.name == "nt" else [str(socket.laddr) for socket in process.net_connections("unix")]
     return any(path and "/pymp-" not in path for path in paths)
 
 
 def _watches_files(pid: int) -> bool:
-    """Only Linux tells."""
+    """Tell whether a process uses inotify. Only Linux shows that."""
     for descriptor in Path(f"/proc/{pid}/fd").glob("*"):
         with contextlib.suppress(OSError):
             if os.readlink(descriptor) == "anon_inode:inotify":

@@ -1,4 +1,4 @@
-"""What confines the processes of one target's trials on this machine."""
+"""Works out how the processes of one target's trials are confined on this machine."""
 
 import os
 import sys
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal
 
 from dsh_bench.redaction import Redactor
 from dsh_bench.sandbox.environment import inherited_environment, with_python3
-from dsh_bench.sandbox.processes import fence
+from dsh_bench.sandbox.processes import signal_scope
 from dsh_bench.sandbox.scratch import Scratch
 from dsh_bench.sandbox.visibility import TMP, Visibility, private_in_etc
 
@@ -23,10 +23,10 @@ GUARDS_TRUNCATION, GUARDS_SIGNALS = 3, 6
 
 
 def landlock_abi() -> int:
-    """0 where Landlock cannot be used."""
+    """Return the version of Landlock, or 0 where it cannot be used."""
     if sys.platform != "linux":
         return 0
-    from dsh_bench.sandbox import landlock
+    from dsh_bench.sandbox import landlock  # Linux only.
 
     return landlock.abi_version()
 
@@ -51,25 +51,26 @@ class Confinement:
         self.opened_in_tmp: list[Path] = []
         """The toolchains there, and what the target names."""
         if sys.platform == "linux":
-            from dsh_bench.sandbox import landlock
+            from dsh_bench.sandbox import landlock  # Linux only.
 
             landlock.hide_own_memory()
             if landlock.abi_version():
                 self._confine(visibility, list(writable))
 
     def _confine(self, visibility: Visibility, writable: list[Path]) -> None:
-        from dsh_bench.sandbox import landlock, private_tmp
+        from dsh_bench.sandbox import landlock, private_tmp  # Linux only.
 
         values = (entry for value in self.environment.values() for entry in value.split(os.pathsep))
-        spelt = [*writable, *visibility.readable, *map(Path, filter(os.path.isabs, values))]
+        as_written = [*writable, *visibility.readable, *map(Path, filter(os.path.isabs, values))]
         writable = [Path(os.path.realpath(path)) for path in writable]
         scratch, can_mount = self.scratch, private_tmp.is_possible()
         private = visibility.private.union([scratch.root], [] if can_mount else private_in_etc())
-        visibility = replace(visibility, private=private, readable=visibility.readable | {scratch.barrier})
+        visibility = replace(visibility, private=private, readable=visibility.readable | {scratch.package_json})
         readable = visibility.allowed_paths()
         self.opened_in_tmp = [path for path in (*readable, *writable) if TMP in path.parents]
         if can_mount:
-            self.tmp, self.private_tmp = "private", private_tmp.PrivateTmp(readable, writable, private_in_etc(), spelt)
+            self.tmp = "private"
+            self.private_tmp = private_tmp.PrivateTmp(readable, writable, private_in_etc(), as_written)
         elif visibility.has_secrets_in_tmp():  # A rule for /tmp covers all that lies in it.
             self.tmp = "append-only" if landlock.abi_version() >= GUARDS_TRUNCATION else "closed"
         else:
@@ -81,6 +82,9 @@ class Confinement:
         return "landlock" if self.policy else "none"
 
     def fence_thread(self) -> None:
-        """Tie the calling thread to what it starts from now on. It cannot be undone: give a trial its own thread."""
-        if self.policy and not fence.raised:
-            fence.raised = self.policy.fence_thread()
+        """Let the calling thread signal only what it starts from now on.
+
+        It cannot be undone: give a trial its own thread.
+        """
+        if self.policy and not signal_scope.is_restricted:
+            signal_scope.is_restricted = self.policy.fence_thread()

@@ -1,4 +1,4 @@
-"""The environment that agents and commands inherit. It is allow-listed, since no list of secrets is ever whole."""
+"""Builds the environment that agents and commands inherit, from an allow-list, since no list of secrets is complete."""
 
 import os
 import shutil
@@ -30,17 +30,20 @@ _WINDOWS = "SYSTEMROOT SYSTEMDRIVE WINDIR COMSPEC PATHEXT PROGRAMFILES* PROGRAMD
 _ALLOWED = f"{_LOCALE_AND_TERMINAL} {_TOOLCHAINS} {_CERTIFICATES_AND_PROXIES} {_WINDOWS}".split()
 _HOME_DEFAULTS = {"RUSTUP_HOME": ".rustup", "PYENV_ROOT": ".pyenv", "ASDF_DATA_DIR": ".asdf", "VOLTA_HOME": ".volta"}
 # They configure the bench and DSH, so `*` must not sweep them in.
-_OURS = ("DSH_", "DEEPSEEK_", "JUDGE_", "CANDIDATE_", "BENCH_")
+_OWN_PREFIXES = ("DSH_", "DEEPSEEK_", "JUDGE_", "CANDIDATE_", "BENCH_")
 
 
 def inherited_environment(redact: Redactor, pass_env: Sequence[str] = ()) -> dict[str, str]:
-    """The allowed variables, and those of `passEnv`. A secret is passed only by its exact name, never by a glob."""
+    """Select the allowed variables, and those of `passEnv`.
+
+    A secret is passed only by its exact name, never by a glob.
+    """
 
     def is_passed(name: str, value: str) -> bool:
         if name in pass_env:
             return True
-        fits = _fits(name.upper(), _ALLOWED) or (_fits(name, pass_env) and not name.startswith(_OURS))
-        return fits and not is_secret_name(name) and redact(value) == value
+        matches = _matches(name.upper(), _ALLOWED) or (_matches(name, pass_env) and not name.startswith(_OWN_PREFIXES))
+        return matches and not is_secret_name(name) and redact(value) == value
 
     env = {name: value for name, value in os.environ.items() if is_passed(name, value)}
     for name, folder in _HOME_DEFAULTS.items():  # These tools would look in the trial's empty home.
@@ -53,7 +56,10 @@ def inherited_environment(redact: Redactor, pass_env: Sequence[str] = ()) -> dic
 
 
 def with_python3(path: str, folder: Path) -> str:
-    """On Windows that name is missing, or is a stub that opens the Store. The bench's Python then takes it."""
+    """Return a `PATH` with a working `python3`, which is the bench's Python if need be.
+
+    On Windows that name is missing, or is a stub that opens the Store.
+    """
     found = shutil.which("python3", path=path)
     if found and Path(found).parent.name != "WindowsApps":
         return path
@@ -61,10 +67,10 @@ def with_python3(path: str, folder: Path) -> str:
     return f"{folder}{os.pathsep}{path}"
 
 
-def _fits(name: str, globs: Sequence[str]) -> bool:
+def _matches(name: str, globs: Sequence[str]) -> bool:
     return name in globs or any(fnmatchcase(name, glob) for glob in globs if not glob.isidentifier())
 
 
 def proxy_settings() -> Mapping[str, str]:
-    """An agent needs these to reach its model, even when they hold a password."""
+    """Return the proxy variables. An agent needs them to reach its model, even when they hold a password."""
     return {name: os.environ[name] for name in os.environ if name.upper().endswith("_PROXY")}

@@ -1,4 +1,4 @@
-"""Folders that are filled when first needed, shared while in use, and deleted once many newer ones lie idle."""
+"""Caches folders: each is filled when first needed, shared while in use, and deleted once many newer ones are idle."""
 
 import threading
 from collections.abc import Callable, Hashable, Iterator
@@ -30,7 +30,10 @@ class FolderCache(Generic[T]):
 
     @contextmanager
     def opened(self, key: Hashable, fill: Callable[[Path], T]) -> Iterator[T]:
-        """`fill` is given an empty folder, and returns what describes it."""
+        """Hold a key's folder, and yield its value.
+
+        The first time, `fill` is given the empty folder and returns that value.
+        """
         with self._counting:
             entry = self._known.pop(key) if key in self._known else _Entry[T](self._scratch.new_folder())
             self._known[key] = entry  # It is now the newest.

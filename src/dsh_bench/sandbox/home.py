@@ -1,4 +1,4 @@
-"""A trial's home: what it starts with, so that ordinary tools work, and what must not outlast the agent."""
+"""Fills a trial's home so that ordinary tools work, and undoes the agent's edits to its start-up files."""
 
 import glob
 import os
@@ -18,8 +18,8 @@ _START_UP_FILES += [
 ]
 
 
-def furnish_home(home: str) -> None:
-    """A git identity, and a way to the packages of `pip install --user` that leaves the trial free to add its own."""
+def populate_home(home: str) -> None:
+    """Give a home a git identity, and the packages of `pip install --user`, leaving the trial free to add its own."""
     writer = FolderWriter(home)
     writer.write(".gitconfig", _GIT_IDENTITY)
     for base, pattern in _USER_SITES.items():
@@ -32,7 +32,7 @@ def furnish_home(home: str) -> None:
 
 
 def start_up_files(home: str) -> dict[str, bytes]:
-    """Those that shells and test runners read by themselves, and that could change what a check finds."""
+    """Read the files that shells and test runners load by themselves, and that could change what a check finds."""
     files = {}
     for name in _start_up_names(home):
         path = os.path.join(home, name)
@@ -43,9 +43,9 @@ def start_up_files(home: str) -> dict[str, bytes]:
 
 
 def restore_start_up_files(home: str, files: Mapping[str, bytes]) -> None:
-    """All else stays, such as the packages that the agent installed."""
+    """Put the start-up files back as they were. All else stays, such as the packages that the agent installed."""
     for name in {*_start_up_names(home), *files}:
-        if _is_waylaid(home, name):
+        if _has_replaced_parent(home, name):
             remove(os.path.join(home, Path(name).parts[0]))
         remove(os.path.join(home, name))
     writer = FolderWriter(home)
@@ -53,8 +53,8 @@ def restore_start_up_files(home: str, files: Mapping[str, bytes]) -> None:
         writer.write(name, content)
 
 
-def _is_waylaid(home: str, name: str) -> bool:
-    """The agent has put a link or a file in place of a folder above it."""
+def _has_replaced_parent(home: str, name: str) -> bool:
+    """Tell whether the agent has put a link or a file in place of a folder above this file."""
     folders = [os.path.join(home, folder) for folder in Path(name).parents[:-1]]
     return bool(folders) and (not is_inside(folders[0], home) or any(map(os.path.isfile, folders)))
 

@@ -1,4 +1,4 @@
-"""Confinement with Landlock. Import it only on Linux.
+"""Confines processes with Landlock. Import it only on Linux.
 
 Landlock binds the calling thread and whatever that thread starts. So a process is confined by starting it from a
 short-lived thread that has confined itself, which costs far less than a launcher program.
@@ -17,7 +17,7 @@ from py_landlock.abi import get_supported_fs, get_supported_scope
 from py_landlock.prctl import set_no_new_privs
 
 from dsh_bench.sandbox.private_tmp import Namespace
-from dsh_bench.sandbox.privileges import drop_capabilities, let_chown_do_nothing
+from dsh_bench.sandbox.privileges import drop_capabilities, stub_out_chown
 from dsh_bench.sandbox.threads import in_own_thread
 
 T = TypeVar("T")
@@ -36,7 +36,7 @@ _ADD_RULE, _PATH_BENEATH = 445, 1
 
 
 def abi_version() -> int:
-    """0 where Landlock cannot be used."""
+    """Return the version of Landlock, or 0 where it cannot be used."""
     try:
         version = int(landlock.get_abi_version())
     except landlock.LandlockError:
@@ -57,7 +57,10 @@ class Policy:
     """
 
     def __init__(self, readable: Iterable[Path], writable: Iterable[Path], appendable: Iterable[Path] = ()) -> None:
-        """In an `appendable` folder files can be made and written, but not read, emptied or deleted."""
+        """Build the rules.
+
+        In an `appendable` folder files can be made and written, but not read, emptied or deleted.
+        """
         abi = landlock.ABIVersion(abi_version())
         self._all = int(get_supported_fs(abi))
         self._scopes = int(get_supported_scope(abi))
@@ -68,12 +71,12 @@ class Policy:
         self._rules = [_rule(path, access) for path, access in wanted]
 
     def ruleset(self, readable: Iterable[str], writable: Iterable[str]) -> int:
-        """The shared rules plus one trial's own, as a descriptor for the caller to close."""
+        """Make a ruleset of the shared rules plus one trial's own. The caller must close the descriptor."""
         own = [_rule(path, _READ) for path in readable] + [_rule(path, self._all) for path in writable]
         return _ruleset(self._all, self._scopes, self._rules + own)
 
     def fence_thread(self) -> bool:
-        """From now on the calling thread can signal only the processes that it starts, and their descendants.
+        """Let the calling thread signal only the processes that it starts from now on, and their descendants.
 
         False on kernels before 6.12, which cannot do that.
         """
@@ -85,7 +88,7 @@ class Policy:
             _restrict(ruleset)
         finally:
             os.close(ruleset)
-        # Whatever this thread can signal will be killed, so see the fence refuse a process that is not ours.
+        # Whatever this thread can signal will be killed, so see the kernel refuse a process that is not ours.
         try:
             os.kill(os.getppid() or 1, 0)
         except OSError as error:
@@ -94,7 +97,7 @@ class Policy:
 
 
 def start_confined(ruleset: int, namespace: Namespace | None, cwd: str, start: Callable[..., T]) -> T:
-    """`start` is a `subprocess.Popen` that lacks only its last options."""
+    """Start a process under a ruleset. `start` is a `subprocess.Popen` that lacks only its last options."""
 
     def enter_after_fork() -> None:
         assert namespace
@@ -107,7 +110,7 @@ def start_confined(ruleset: int, namespace: Namespace | None, cwd: str, start: C
             namespace.enter()
         _restrict(ruleset)
         drop_capabilities()
-        let_chown_do_nothing()
+        stub_out_chown()
         return start(preexec_fn=enter_after_fork if namespace and namespace.user is not None else None)
 
     return in_own_thread(confined)

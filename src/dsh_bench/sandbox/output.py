@@ -1,4 +1,4 @@
-"""Waiting for a child process and collecting its output, in bounded time and memory."""
+"""Waits for a child process and collects its output, in bounded time and memory."""
 
 import contextlib
 import os
@@ -73,6 +73,8 @@ class Capture:
 
 @dataclass
 class Finished:
+    """The exit code and the output of a command."""
+
     exit_code: int | None = None
     """None after a timeout; negative when a signal ended it."""
     stdout: Capture = field(default_factory=Capture)
@@ -81,12 +83,13 @@ class Finished:
 
 
 class Pauses:
-    """It is asked on every tick. A long gap between two is the machine's doing, and counts against no time limit."""
+    """A detector of long gaps between ticks. They are the machine's doing, and count against no time limit."""
 
     def __init__(self) -> None:
         self._asked_at = time.monotonic()
 
     def since_last_tick(self) -> float:
+        """Return the seconds since the last call if they were a pause, and else 0. Call it on every tick."""
         before, self._asked_at = self._asked_at, time.monotonic()
         return self._asked_at - before if self._asked_at - before > _PAUSE_SECONDS else 0.0
 
@@ -98,7 +101,7 @@ def collect(process: subprocess.Popen[bytes], timeout_s: float, stop: threading.
     streams = {process.stdout: finished.stdout} | ({process.stderr: finished.stderr} if process.stderr else {})
     deadline, pauses = time.monotonic() + timeout_s, Pauses()
     with contextlib.closing(
-        _Threads(process, streams) if sys.platform == "win32" else _Pipes(process, streams)
+        _ThreadedReader(process, streams) if sys.platform == "win32" else _PollingReader(process, streams)
     ) as pump:
         while (code := process.poll()) is None and time.monotonic() < deadline + finished.paused_s:
             if stop.is_set():
@@ -110,7 +113,9 @@ def collect(process: subprocess.Popen[bytes], timeout_s: float, stop: threading.
     return finished
 
 
-class _Pipes:
+class _PollingReader:
+    """A reader of a process's output that polls its pipes."""
+
     def __init__(self, process: subprocess.Popen[bytes], streams: dict[IO[bytes], Capture]) -> None:
         self._process = process
         self._selector = selectors.PollSelector()
@@ -149,8 +154,8 @@ class _Pipes:
             os.close(self._exit)
 
 
-class _Threads:
-    """Windows cannot poll a pipe."""
+class _ThreadedReader:
+    """A reader of a process's output with a thread for each pipe, since Windows cannot poll one."""
 
     def __init__(self, process: subprocess.Popen[bytes], streams: dict[IO[bytes], Capture]) -> None:
         self._process = process
@@ -167,4 +172,4 @@ class _Threads:
             reader.join(0.25)
 
     def close(self) -> None:
-        """The readers end when the processes do."""
+        """Do nothing, since the readers end when the processes do."""

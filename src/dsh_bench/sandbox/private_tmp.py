@@ -1,4 +1,4 @@
-"""A `/tmp` of a trial's own, in a mount namespace. Import it only on Linux.
+"""Gives a trial a `/tmp` of its own, in a mount namespace. Import it only on Linux.
 
 Landlock's rule for that folder covers all below it. So of the real `/tmp`, only what the trial may use is mounted
 there, read-only unless it may be written.
@@ -55,18 +55,21 @@ class PrivateTmp:
     """What the trials of one target see of the real `/tmp`."""
 
     def __init__(
-        self, readable: Iterable[Path], writable: Iterable[Path], masked: Iterable[Path], spelt: Iterable[Path]
+        self, readable: Iterable[Path], writable: Iterable[Path], masked: Iterable[Path], as_written: Iterable[Path]
     ) -> None:
-        """`spelt` are paths as programs will spell them, whose links have to be there too."""
+        """Plan the mounts. `as_written` are paths as programs will spell them, whose links have to be there too."""
         is_writable = {path: False for path in readable if TMP in path.parents}
         is_writable |= {path: True for path in writable if TMP in path.parents}
-        self._links = _links_around(is_writable) | _links_on(spelt)
+        self._links = _links_around(is_writable) | _links_on(as_written)
         # As text, since making a trial's mounts with `Path` took longer than the kernel's part.
         self._is_writable = {str(path): flag for path, flag in is_writable.items()}
         self._masked = list(masked)
 
     def make(self, folder: str, trial_folder: str, readable: Iterable[Path]) -> Namespace:
-        """The empty `folder` becomes `/tmp`. What it holds afterwards belongs to the mounts. Call it unconfined."""
+        """Make a namespace in which the empty `folder` is `/tmp`.
+
+        What it holds afterwards belongs to the mounts. Call it unconfined.
+        """
         own = dict.fromkeys(map(str, readable), False) | {trial_folder: True}
         shown = self._is_writable | {path: is_writable for path, is_writable in own.items() if path.startswith(_IN_TMP)}
         in_writable = tuple(f"{path}/" for path, is_writable in shown.items() if is_writable)
@@ -118,7 +121,7 @@ def enter_user_namespace() -> bool:
 
 @cache
 def _way() -> Callable[[Callable[[], None]], Namespace] | None:
-    """Found by trying, since some systems give a user a namespace and then refuse every mount in it."""
+    """Find a way to make a namespace by trying, as some systems give a user one and then refuse every mount in it."""
     for way in (_as_administrator, _as_user):
         with contextlib.suppress(OSError, subprocess.SubprocessError):
             way(partial(_mount_all, str(TMP), [], [])).close()
@@ -189,7 +192,7 @@ def _check(result: int) -> None:
 
 
 def _links_around(paths: Iterable[Path]) -> dict[Path, str]:
-    """The links in the folders above these paths, by which a program may be reaching them."""
+    """Find the links in the folders above these paths, by which a program may be reaching them."""
     folders = {parent for path in paths for parent in path.parents if TMP in parent.parents}
     known = folders | set(paths)
     if not known:

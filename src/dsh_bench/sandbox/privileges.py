@@ -1,4 +1,4 @@
-"""Taking root's powers from a thread and what it starts. Import it only on Linux."""
+"""Takes root's privileges from a thread and what it starts. Import it only on Linux."""
 
 import ctypes
 import os
@@ -18,14 +18,17 @@ _libc = ctypes.CDLL(None, use_errno=True)
 
 
 def drop_capabilities(but: int = 0) -> None:
-    """They would open other processes' environments, and other users' files."""
+    """Drop the thread's capabilities, which would open other processes' environments, and other users' files."""
     effective_and_permitted = (ctypes.c_uint32 * 6)(but, but)
     if _libc.capset((ctypes.c_uint32 * 2)(_CAPABILITY_VERSION_3, 0), effective_and_permitted):
         raise OSError(ctypes.get_errno(), "cannot drop capabilities")
 
 
-def let_chown_do_nothing() -> None:
-    """As root, `tar` and `cp -a` restore each file's owner, and fail if they may not. The files stay root's."""
+def stub_out_chown() -> None:
+    """Make `chown` succeed without effect for root, so the files stay root's.
+
+    As root, `tar` and `cp -a` restore each file's owner, and fail if they may not.
+    """
     if os.geteuid() or os.uname().machine not in _CHOWN_CALLS:
         return
     machine, calls = _CHOWN_CALLS[os.uname().machine]

@@ -1,4 +1,4 @@
-"""Finding and ending every process that a trial started, and no other. Each is ended by its id."""
+"""Finds and ends every process that a trial started, and no other. Each is ended by its id."""
 
 import contextlib
 import os
@@ -8,36 +8,38 @@ import threading
 import time
 from collections.abc import Callable, Iterable
 
+import psutil
+
 MARKER = "DSH_BENCH_TRIAL"
 """Every child inherits this variable, whose value is the path of its trial's folder."""
 
-_PATIENCE_SECONDS = 5.0
+_KILL_TIMEOUT_SECONDS = 5.0
 
 
-class _Fence(threading.local):
-    raised = False
+class _SignalScope(threading.local):
+    is_restricted = False
     """The kernel lets this thread signal nothing but what it started (`Policy.fence_thread`)."""
 
 
-fence = _Fence()
+signal_scope = _SignalScope()
 
 
 def end_trial_processes(folder: str, leaders: Iterable[int]) -> None:
-    """`leaders` are the processes that the bench started itself, each in a session of its own."""
-    if fence.raised:
-        _end_all(_inside_fence)
+    """Kill a trial's processes. `leaders` are those that the bench started itself, each in a session of its own."""
+    if signal_scope.is_restricted:
+        _end_all(_signallable_pids)
     else:
-        _end_all(lambda: _marked(lambda value: value == folder, set(leaders)))
+        _end_all(lambda: _marked_pids(lambda value: value == folder, set(leaders)))
 
 
 def end_processes_under(scratch: str) -> None:
-    """For a run that cannot end its own: one that was killed, or is being killed."""
-    _end_all(lambda: _marked(lambda value: value.startswith(scratch + os.sep), set()))
+    """Kill the processes of every trial in a scratch folder, for a run that was killed or is being killed."""
+    _end_all(lambda: _marked_pids(lambda value: value.startswith(scratch + os.sep), set()))
 
 
 def _end_all(find: Callable[[], list[int]]) -> None:
-    """Repeat until none is left, since a process can fork between being found and being ended."""
-    deadline = time.monotonic() + _PATIENCE_SECONDS
+    """Kill what `find` returns until none is left, since a process can fork between being found and being ended."""
+    deadline = time.monotonic() + _KILL_TIMEOUT_SECONDS
     while (pids := find()) and time.monotonic() < deadline:
         for pid in pids:
             with contextlib.suppress(OSError):
@@ -45,8 +47,8 @@ def _end_all(find: Callable[[], list[int]]) -> None:
         time.sleep(0.002)
 
 
-def _inside_fence() -> list[int]:
-    """Exact: no change of session, parent or environment gets a process out of the fence."""
+def _signallable_pids() -> list[int]:
+    """List the processes that this thread may signal. No change of session, parent or environment escapes that."""
     found = []
     own = os.getpid()
     for name in os.listdir("/proc"):
@@ -62,10 +64,8 @@ def _inside_fence() -> list[int]:
     return found
 
 
-def _marked(is_ours: Callable[[str], bool], leaders: set[int]) -> list[int]:
-    """Processes with our marker, those in a session with one of them or with a leader, and their descendants."""
-    import psutil
-
+def _marked_pids(is_ours: Callable[[str], bool], leaders: set[int]) -> list[int]:
+    """List the processes with our marker, those in a session with one of them or a leader, and their descendants."""
     parents: dict[int, int] = {}
     sessions: dict[int, int] = {}
     found: set[int] = set()

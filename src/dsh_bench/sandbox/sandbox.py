@@ -1,4 +1,4 @@
-"""One trial's private folders, and the only place that starts processes in them."""
+"""Makes one trial's private folders, and is the only place that starts processes in them."""
 
 import contextlib
 import errno
@@ -17,7 +17,7 @@ from dsh_bench.files.tree import Tree
 from dsh_bench.files.workspace import Workspace
 from dsh_bench.files.writer import empty, remove
 from dsh_bench.sandbox.confinement import Confinement
-from dsh_bench.sandbox.home import furnish_home, restore_start_up_files, start_up_files
+from dsh_bench.sandbox.home import populate_home, restore_start_up_files, start_up_files
 from dsh_bench.sandbox.output import Finished, collect
 from dsh_bench.sandbox.processes import MARKER, end_trial_processes
 from dsh_bench.sandbox.scratch import kept_folder
@@ -31,13 +31,16 @@ _OWN_FOLDERS = ("workspace", "home", "tmp", "dsh")
 
 
 class Sandbox:
-    """Processes can write to the workspace, `HOME`, `TMPDIR` and `DSH_HOME`, but not to the folder around them,
-    where a file could change how the workspace is graded without counting as a change."""
+    """One trial's folders and processes.
+
+    Processes can write to the workspace, `HOME`, `TMPDIR` and `DSH_HOME`, but not to the folder around them, where a
+    file could change how the workspace is graded without counting as a change.
+    """
 
     def __init__(
         self, confinement: Confinement, fixture: Tree | None, readable: Sequence[Path] = (), folder: Path | None = None
     ) -> None:
-        """It may read the `readable` paths too. With `folder`, it lies there and not among the run's scratch files."""
+        """Make the folders, in `folder` or else in the run's scratch folder. Processes may read `readable` too."""
         self.confinement = confinement
         self.environment = dict(confinement.environment)
         self.stop = confinement.scratch.stop
@@ -48,16 +51,16 @@ class Sandbox:
         self._exit_steps: list[Callable[[], None]] = []
         self.paused_s = 0.0
         """Time that is not the agent's: the machine stood still, or the bench waited in vain."""
-        self._beside = f"{self.folder}-own"
+        self._private_folder = f"{self.folder}-own"
         """For what the trial must not reach by its path."""
-        self._stdin = Path(self._beside, "stdin")
-        for own in (self.home, self.tmp, self.dsh_home, self._beside):
+        self._stdin = Path(self._private_folder, "stdin")
+        for own in (self.home, self.tmp, self.dsh_home, self._private_folder):
             os.mkdir(own, 0o700)
-        furnish_home(self.home)
+        populate_home(self.home)
         self.workspace = Workspace(os.path.join(self.folder, "workspace"), fixture)
-        self.overlay = Overlay(self.workspace.root, os.path.join(self._beside, "aside"))
+        self.overlay = Overlay(self.workspace.root, os.path.join(self._private_folder, "aside"))
         writable = [self.workspace.root, self.home, self.tmp, self.dsh_home]
-        self.slash_tmp = TrialTmp(confinement, os.path.join(self._beside, "tmp"), self.folder, readable)
+        self.slash_tmp = TrialTmp(confinement, os.path.join(self._private_folder, "tmp"), self.folder, readable)
         if self.slash_tmp.namespace:
             writable.append(self.slash_tmp.folder)
             os.chmod(self.folder, 0o500)  # Below that /tmp, Landlock would let it be written.
@@ -68,7 +71,7 @@ class Sandbox:
             self._ruleset = confinement.policy.ruleset([self.folder, str(self._stdin), *map(str, readable)], writable)
 
     def _short_tmpdir(self) -> str:
-        """The trial's temp folder, through a link in /tmp if its own path is too long."""
+        """Return the trial's temp folder, through a link in /tmp if its own path is too long."""
         if len(os.fsencode(self.tmp)) <= _LONGEST_TMPDIR or os.name == "nt":
             return self.tmp
         name = f"dsh-bench-{os.urandom(6).hex()}"
@@ -100,14 +103,14 @@ class Sandbox:
         with contextlib.suppress(OSError):  # What is left goes with the scratch folder.
             os.chmod(self.folder, 0o700)
             remove(self.folder)
-            remove(self._beside)
+            remove(self._private_folder)
 
     def new_private_folder(self) -> str:
-        """One that the trial's processes cannot reach."""
-        return tempfile.mkdtemp(dir=self._beside)
+        """Make a folder that the trial's processes cannot reach."""
+        return tempfile.mkdtemp(dir=self._private_folder)
 
     def on_exit(self, step: Callable[[], None]) -> None:
-        """Call this when the trial is over and its processes are dead."""
+        """Register a step to run when the trial is over and its processes are dead."""
         self._exit_steps.append(step)
 
     def spawn(self, command: str | Sequence[str], env: Mapping[str, str], **options: Any) -> subprocess.Popen[Any]:
@@ -133,7 +136,7 @@ class Sandbox:
         if self._ruleset is None:
             process = start()
         else:
-            from dsh_bench.sandbox.landlock import start_confined
+            from dsh_bench.sandbox.landlock import start_confined  # Linux only.
 
             process = start_confined(self._ruleset, self.slash_tmp.namespace, cwd, start)
         self._children.append(process)
@@ -207,7 +210,7 @@ class Sandbox:
             restore_start_up_files(self.home, self._start_up_files)
 
     def require_disk_space(self, least_bytes: int = 1) -> None:
-        """Where nothing can be written, work would be misjudged."""
+        """Raise `OSError` if the disk is full, since work would then be misjudged."""
         disk = shutil.disk_usage(self.folder)
         if disk.total and disk.free < least_bytes:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(self.confinement.scratch.root))

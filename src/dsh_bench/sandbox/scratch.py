@@ -1,4 +1,4 @@
-"""The private folder that holds one run's sandboxes, and clearing up after runs that were killed."""
+"""Manages the private folder that holds one run's sandboxes, and cleans up after runs that were killed."""
 
 import contextlib
 import itertools
@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import platformdirs
+import psutil
 from filelock import FileLock, Timeout
 
 from dsh_bench.errors import refuse
@@ -21,7 +22,7 @@ from dsh_bench.sandbox.visibility import TMP, git_folders
 
 _NAME = re.compile(r"dsh-bench-run-(\d+)-\w+")
 _open_scratch_folders: set[Path] = set()
-_cleared_for_good: set[Path] = set()
+_cleaned_roots: set[Path] = set()
 
 
 def cache_folder() -> Path:
@@ -29,12 +30,12 @@ def cache_folder() -> Path:
 
 
 def kept_folder(root: Path, run_id: str) -> Path:
-    """Where `--keep` puts a run's workspaces."""
+    """Return the folder in which `--keep` puts a run's workspaces."""
     return root / f"dsh-bench-kept-{run_id}"
 
 
 def sandbox_root(configured: Path | None, project: Path) -> Path:
-    """A folder outside the project and outside any repository, whose instructions and history would reach the agent."""
+    """Choose a folder outside the project and any repository, whose instructions and history would reach the agent."""
     choices = [configured] if configured else [Path(tempfile.gettempdir()), Path("/var/tmp"), cache_folder()]
     if not configured and _shares_tmp():
         choices.sort(key=lambda choice: choice.resolve().is_relative_to(TMP))
@@ -50,24 +51,27 @@ def sandbox_root(configured: Path | None, project: Path) -> Path:
 
 
 def _shares_tmp() -> bool:
-    """Confined trials then get the real /tmp, and would see each other's sandboxes in it."""
+    """Tell whether confined trials get the real /tmp, in which they would see each other's sandboxes."""
     if sys.platform != "linux":
         return False
-    from dsh_bench.sandbox import landlock, private_tmp
+    from dsh_bench.sandbox import landlock, private_tmp  # Linux only.
 
     return landlock.abi_version() > 0 and not private_tmp.is_possible()
 
 
 def enter_user_namespace(root: Path) -> None:
-    """From inside, the processes of a killed run cannot be told from any others. So those are ended first."""
+    """Enter a user namespace if mounting needs one.
+
+    The processes of killed runs are ended first, since from inside they cannot be told from any others.
+    """
     if sys.platform != "linux":
         return
-    from dsh_bench.sandbox import landlock, private_tmp
+    from dsh_bench.sandbox import landlock, private_tmp  # Linux only.
 
     if landlock.abi_version() and root.is_dir():
         _clear_dead_scratch_folders(root)
         if private_tmp.enter_user_namespace():
-            _cleared_for_good.add(root)
+            _cleaned_roots.add(root)
 
 
 def _can_hold_sandboxes(root: Path) -> bool:
@@ -78,22 +82,22 @@ def _can_hold_sandboxes(root: Path) -> bool:
 
 
 class Scratch:
-    """Locked for as long as its run lives. One that can be locked therefore belongs to a dead run."""
+    """A run's scratch folder. It is locked while the run lives, so one that can be locked belongs to a dead run."""
 
     def __init__(self, root: Path, stop: threading.Event) -> None:
         self.stop = stop
         """Once set, every wait in its sandboxes ends with `Interrupted`."""
         root.mkdir(parents=True, exist_ok=True)
-        if root not in _cleared_for_good:
+        if root not in _cleaned_roots:
             _clear_dead_scratch_folders(root)
         self.root = root
         self.path = Path(tempfile.mkdtemp(prefix=f"dsh-bench-run-{os.getpid()}-", dir=root))
         self._lock = FileLock(self.path / "lock", thread_local=False)
         self._lock.acquire()
         self._numbers = itertools.count(1)
-        self.barrier = self.path / "package.json"
+        self.package_json = self.path / "package.json"
         """Node looks for this file in every folder above a script. Ours ends the search."""
-        self.barrier.write_text("{}\n")
+        self.package_json.write_text("{}\n")
         _open_scratch_folders.add(self.path)
         self.unconfined = ThreadPoolExecutor(1, "unconfined")
         """A trial's thread cannot mount, nor can one that it starts. So this one is started now."""
@@ -128,14 +132,8 @@ def _clear_dead_scratch_folders(root: Path) -> None:
         with contextlib.suppress(OSError, Timeout):
             if path.is_symlink() or (hasattr(os, "getuid") and path.stat().st_uid != os.getuid()):
                 continue
-            if not (path / "package.json").exists() and _is_alive(int(match[1])):
+            if not (path / "package.json").exists() and psutil.pid_exists(int(match[1])):
                 continue  # It is about to take its lock.
             with FileLock(path / "lock", timeout=0):
                 end_processes_under(str(path))
             remove(str(path))
-
-
-def _is_alive(pid: int) -> bool:
-    import psutil
-
-    return psutil.pid_exists(pid)

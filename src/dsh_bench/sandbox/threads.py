@@ -1,4 +1,4 @@
-"""Work that needs a thread of its own."""
+"""Runs work in a thread of its own, and defines a lock that threads can share."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -13,15 +13,15 @@ T = TypeVar("T")
 
 
 def in_own_thread(work: Callable[[], T]) -> T:
-    """Linux binds confinement and mounts to a thread, for good. So such work gets a thread that ends with it."""
-    thread, result = _started(work)
+    """Run work in a thread that ends with it, since Linux binds confinement and mounts to a thread for good."""
+    thread, result = _start_thread(work)
     thread.join()
     return result.result()
 
 
 def unless_stopped(work: Callable[[], T], stop: threading.Event) -> T:
-    """For work that blocks and cannot be interrupted. A stop raises `Interrupted`, and leaves its thread behind."""
-    thread, result = _started(work)
+    """Run work that blocks and cannot be interrupted. A stop raises `Interrupted`, and leaves its thread behind."""
+    thread, result = _start_thread(work)
     while thread.is_alive():
         if stop.is_set():
             raise Interrupted
@@ -29,7 +29,7 @@ def unless_stopped(work: Callable[[], T], stop: threading.Event) -> T:
     return result.result()
 
 
-def _started(work: Callable[[], T]) -> tuple[threading.Thread, Future[T]]:
+def _start_thread(work: Callable[[], T]) -> tuple[threading.Thread, Future[T]]:
     result: Future[T] = Future()
 
     def run() -> None:
@@ -44,24 +44,26 @@ def _started(work: Callable[[], T]) -> tuple[threading.Thread, Future[T]]:
 
 
 class SharedLock:
+    """A readers-writer lock. A waiting writer keeps new readers out."""
+
     def __init__(self) -> None:
-        self._door, self._left = threading.Lock(), threading.Condition()
-        self._inside = 0
+        self._entry, self._released = threading.Lock(), threading.Condition()
+        self._readers = 0
 
     @contextmanager
     def shared(self) -> Iterator[None]:
-        with self._door, self._left:
-            self._inside += 1
+        with self._entry, self._released:
+            self._readers += 1
         try:
             yield
         finally:
-            with self._left:
-                self._inside -= 1
-                self._left.notify_all()
+            with self._released:
+                self._readers -= 1
+                self._released.notify_all()
 
     @contextmanager
     def exclusive(self) -> Iterator[None]:
-        with self._door:
-            with self._left:
-                self._left.wait_for(lambda: not self._inside)
+        with self._entry:
+            with self._released:
+                self._released.wait_for(lambda: not self._readers)
             yield

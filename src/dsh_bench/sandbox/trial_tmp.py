@@ -1,4 +1,4 @@
-"""What one trial finds at `/tmp`, and what follows from it for its verdict."""
+"""Manages one trial's `/tmp`, and notices where that could affect its verdict."""
 
 import glob
 import os
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from dsh_bench.sandbox.private_tmp import Namespace
 
 _PATH_IN_TMP = re.compile(r"(?<![\w/])/tmp(?:/[\w./*+-]*)?(?![\w-])")
-_FOUND_FROM_BELOW = """
+_INHERITED_CONFIG_FILES = """
     conftest.py pytest.ini .pytest.ini pytest.toml tox.ini setup.cfg pyproject.toml go.work Cargo.toml .cargo
     rust-toolchain rust-toolchain.toml .python-version .tool-versions .npmrc .git
 """.split()
@@ -25,7 +25,7 @@ _FOUND_FROM_BELOW = """
 
 class TrialTmp:
     def __init__(self, confinement: Confinement, own_folder: str, trial_folder: str, readable: Sequence[Path]) -> None:
-        """`own_folder` is made, and becomes `/tmp` where the kernel allows it."""
+        """Make `own_folder`, which becomes `/tmp` where the kernel allows it."""
         self._confinement, self._own_folder = confinement, own_folder
         self.namespace: Namespace | None = None
         self.was_refused = False
@@ -38,7 +38,7 @@ class TrialTmp:
 
     @property
     def folder(self) -> str:
-        """Where the bench itself finds it."""
+        """The path at which the bench itself finds the trial's `/tmp`."""
         return self._own_folder if self.namespace else str(TMP)
 
     @property
@@ -51,14 +51,14 @@ class TrialTmp:
             self.namespace = None
 
     def remove_configuration(self) -> None:
-        """What the agent left there for the checks' tools to find."""
+        """Delete the configuration files that the agent left there for the checks' tools to find."""
         if self.namespace:
             os.chmod(self._own_folder, 0o700)
-            for name in set(os.listdir(self._own_folder)).intersection(_FOUND_FROM_BELOW):
+            for name in set(os.listdir(self._own_folder)).intersection(_INHERITED_CONFIG_FILES):
                 remove(os.path.join(self._own_folder, name))
 
     def stale_file(self, *texts: str) -> Path | None:
-        """A file that the texts name in a shared /tmp, and that something before this trial left there."""
+        """Find a file that the texts name in a shared /tmp, and that something before this trial left there."""
         if self.namespace or not self._confinement.policy:
             return None
         names = {name.rstrip("./") for text in texts for name in _PATH_IN_TMP.findall(text)} - {"/tmp"}
@@ -71,7 +71,7 @@ class TrialTmp:
         return None
 
     def notice_refusals(self, *outputs: str) -> None:
-        """A refusal of what is meant to be hidden is the agent's own doing."""
+        """Note whether the outputs show a denied access to /tmp. One to a hidden path is the agent's own doing."""
         if not self.is_hindered:
             return
         for line in (line for output in outputs for line in output.splitlines()):

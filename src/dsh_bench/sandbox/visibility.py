@@ -1,4 +1,4 @@
-"""Which files a confined process may read."""
+"""Decides which files a confined process may read."""
 
 import os
 import shutil
@@ -31,7 +31,7 @@ _PROGRAM_FOLDERS = {"bin", "sbin", "shims", "condabin", ".bin", "Scripts"}
 
 @dataclass(frozen=True)
 class Visibility:
-    """Everything is readable unless it is hidden. Of two nested entries, the inner one decides."""
+    """The hidden and the opened paths. All else is readable, and of two nested entries the inner one decides."""
 
     project: Path
     private: frozenset[Path]
@@ -43,14 +43,14 @@ class Visibility:
         return any(Path(os.path.realpath(path)).is_relative_to(TMP) for path in places)
 
     def allowed_paths(self) -> list[Path]:
-        """The fewest paths that cover all that may be read. Landlock can only allow, so hiding is done by omission."""
+        """List the fewest paths that cover all that may be read. Landlock can only allow, so hiding is by omission."""
         home = Path.home()
-        shut = _resolved([self.project, Path(tempfile.gettempdir()), TMP, Path("/var/tmp")])
+        closed = _resolved([self.project, Path(tempfile.gettempdir()), TMP, Path("/var/tmp")])
         private = [*self.private, *private_in_home(), *map(Path, _PRIVATE_IN_SYSTEM)]
         private += git_folders(self.project)
-        marks = {Path("/"): True} | dict.fromkeys(shut, False)
+        marks = {Path("/"): True} | dict.fromkeys(closed, False)
         environments = (path for path in _children(self.project) if os.path.isfile(path / "pyvenv.cfg"))
-        marks |= dict.fromkeys(_resolved([*_toolchains(home, shut), *environments]) - shut, True)
+        marks |= dict.fromkeys(_resolved([*_toolchains(home, closed), *environments]) - closed, True)
         marks |= dict.fromkeys(_resolved(self.readable), True) | dict.fromkeys(_resolved(private), False)
         marks |= {Path(os.path.realpath(path)): False for path in self.private}  # A run creates some of them.
         # A mark that repeats the one above it would split that folder into a rule for each child, for nothing.
@@ -74,17 +74,20 @@ class Visibility:
 
 
 def private_in_home() -> list[Path]:
-    """The usual places of a user's credentials."""
+    """List the usual places of a user's credentials."""
     return [Path.home() / name for name in _PRIVATE_IN_HOME]
 
 
 def private_in_etc() -> list[Path]:
-    """Those that this user could open. Hiding one by omission also hides a file that is replaced beside it later."""
+    """List the private paths in /etc that this user could open.
+
+    Hiding one by omission also hides a file that is replaced beside it later.
+    """
     return [Path(path) for path in _PRIVATE_IN_ETC if os.access(path, os.X_OK if os.path.isdir(path) else os.R_OK)]
 
 
 def git_folders(path: Path) -> list[Path]:
-    """Where the repositories around a path keep their history, which holds every committed answer."""
+    """Find where the repositories around a path keep their history, which holds every committed answer."""
     found = [marker for folder in (path, *path.parents) if os.path.exists(marker := folder / ".git")]
     for marker in [marker for marker in found if marker.is_file()]:  # A worktree or a submodule.
         target = marker.parent / marker.read_text(errors="replace").removeprefix("gitdir:").strip()
@@ -93,20 +96,20 @@ def git_folders(path: Path) -> list[Path]:
 
 
 def install_root(program: Path) -> Path:
-    """The folder that a program needs in order to run."""
+    """Return the folder that a program needs in order to run."""
     for parent in reversed(program.parents):
         if parent.name == "node_modules":
             return parent
     return program.parent.parent if program.parent.name in _PROGRAM_FOLDERS else program
 
 
-def _toolchains(home: Path, shut: set[Path]) -> Iterator[Path]:
+def _toolchains(home: Path, closed: set[Path]) -> Iterator[Path]:
     yield from (Path(sys.prefix), Path(sys.base_prefix), *(home / name for name in _TOOLCHAINS_IN_HOME))
     for name in _TOOLCHAIN_VARIABLES:
         yield from (Path(entry) for entry in os.environ.get(name, "").split(os.pathsep) if os.path.isabs(entry))
     for folder in map(Path, filter(os.path.isabs, os.get_exec_path())):
         yield folder
-        if folder.name in _PROGRAM_FOLDERS and folder.parent.resolve() not in shut:
+        if folder.name in _PROGRAM_FOLDERS and folder.parent.resolve() not in closed:
             yield folder.parent
     for name in ("python3", "node"):  # A virtual environment only links to its interpreter.
         if program := shutil.which(name):

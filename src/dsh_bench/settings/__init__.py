@@ -1,1 +1,1 @@
-"""Flags, files and the environment, resolved into typed values."""
+"""Resolves flags, files and the environment into typed values."""

@@ -1,4 +1,4 @@
-"""What a DSH home says about its user: their login, their saved model and its endpoint."""
+"""Reads a user's login, saved model and endpoint from their DSH home."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -30,7 +30,7 @@ class Credentials:
 
     @staticmethod
     def read(home: Path | None) -> "Credentials":
-        """With the keys in the home's `.env`, which DSH reads too."""
+        """Read a home's store, and the keys in its `.env`, which DSH reads too."""
         if not home:
             return Credentials()
         in_dotenv = {
@@ -57,7 +57,7 @@ class Credentials:
 
     @property
     def others(self) -> "Credentials":
-        """All but DeepSeek's own."""
+        """All credentials but DeepSeek's own."""
         refs = {name: value for name, value in self.refs.items() if name != DEEPSEEK_KEY}
         return Credentials(refs, {name: each for name, each in self.records.items() if not name.startswith(_ACCOUNT)})
 
@@ -94,14 +94,14 @@ class Endpoint:
 
 @dataclass(frozen=True)
 class SavedSettings:
-    """What the user last chose: for this profile, else in one of DSH's own apps."""
+    """The settings that the user last chose: for this profile, else in one of DSH's own apps."""
 
     home: Path
     profile: str | None
 
     @property
     def model(self) -> dict[str, str]:
-        """Its `provider`, `model` and `reasoningEffort`."""
+        """The saved `provider`, `model` and `reasoningEffort`."""
         return next((config for _path, config in self._configs("agent-default-model") if "model" in config), {})
 
     @property
@@ -115,7 +115,10 @@ class SavedSettings:
         return Endpoint(self.home / ".env", url, key_env) if url else None
 
     def _configs(self, row_id: str) -> Iterator[tuple[Path, dict[str, str]]]:
-        """The one that counts comes first. Releases before 0.2 save to a settings file, which outranks patches."""
+        """Yield a row's configs, the one that counts first.
+
+        Releases before 0.2 save to a settings file, which outranks patches.
+        """
         settings = plain_yaml(self.home / SETTINGS_FILE)
         if isinstance(settings, dict) and isinstance(settings.get(row_id), dict):
             yield self.home / SETTINGS_FILE, _texts(settings[row_id])
@@ -126,13 +129,13 @@ class SavedSettings:
 
 
 def patch_files(home: str | None, profile: str | None) -> list[Path]:
-    """Those of a home that reach this profile, in the order in which DSH lays them."""
+    """List the patches of a home that reach this profile, in the order in which DSH applies them."""
     folders = [Path(home, "profiles", profile or "sdk"), Path(home)] if home else []
     return [folder / PATCH_FILE for folder in folders if (folder / PATCH_FILE).is_file()]
 
 
 def saved_provider_url(home: Path | None, provider: str) -> str | None:
-    """The URL that a home's settings file gives a provider of the user's own."""
+    """Read the URL that a home's settings file gives a provider of the user's own."""
     value = plain_yaml(home / SETTINGS_FILE) if home else None
     for key in ("llm-pi-ai", "providers", provider, "baseURL"):
         value = value.get(key) if isinstance(value, dict) else None
@@ -140,7 +143,7 @@ def saved_provider_url(home: Path | None, provider: str) -> str | None:
 
 
 def row_config(patch: Path, row_id: str) -> dict[str, str] | None:
-    """The texts in the config that a patch file gives a row."""
+    """Read the string values of the config that a patch file gives a row."""
     rows = plain_yaml(patch)
     if not isinstance(rows, list):
         return None
@@ -155,6 +158,7 @@ def _texts(config: dict[str, Any]) -> dict[str, str]:
 
 
 def plain_yaml(path: Path) -> Any:
+    """Read a YAML file with every scalar as a string. None if it is missing or malformed."""
     try:
         return yaml.load(read_text(path), yaml.BaseLoader) if path.is_file() else None
     except yaml.YAMLError:

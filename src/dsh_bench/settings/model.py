@@ -1,4 +1,4 @@
-"""What `bench.yaml` can say."""
+"""Defines what `bench.yaml` can say."""
 
 import re
 from typing import Annotated, Any, Literal
@@ -37,13 +37,13 @@ def _profile(text: str) -> str:
     return text
 
 
-def _share(value: object) -> float:
+def _percentage(value: object) -> float:
     if not (isinstance(value, str) and re.fullmatch(r"\d+(\.\d+)? ?%", value.strip())):
         raise invalid(_("must be a percentage"), _("write it like 25%"))
     return float(value.strip().removesuffix("%")) / 100
 
 
-Percentage = Annotated[float, BeforeValidator(_share, json_schema_input_type=str)]
+Percentage = Annotated[float, BeforeValidator(_percentage, json_schema_input_type=str)]
 Url = Annotated[str, AfterValidator(_url)]
 Variable = Annotated[str, AfterValidator(_variable)]
 Profile = Annotated[str, AfterValidator(_profile)]

@@ -1,4 +1,4 @@
-"""What a DSH home adds to stock DSH."""
+"""Finds what a DSH home adds to stock DSH."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +10,8 @@ _EVERYDAY_PROFILES = ("web", "desktop", "tui", "headless")
 
 @dataclass(frozen=True)
 class OwnAgent:
+    """The profile, instructions, skills and plugins that a user works with. It is false if it adds nothing."""
+
     home: Path
     profile: str
     instructions: list[Path]
@@ -30,7 +32,10 @@ class OwnAgent:
 
 
 def usual_profile(home: Path) -> str:
-    """The one that its user works in. It is `sdk` only if they have set that one up, or have no other."""
+    """Guess the profile that a home's user works in.
+
+    It is `sdk` only if they have set that one up, or have no other.
+    """
     present = [name for name in _EVERYDAY_PROFILES if (home / "profiles" / name / "package.json").is_file()]
     if plugins_of(home, "sdk") or plain_yaml(home / "profiles/sdk" / PATCH_FILE):
         return "sdk"
@@ -38,7 +43,7 @@ def usual_profile(home: Path) -> str:
 
 
 def plugins_of(home: Path, profile: str) -> list[str]:
-    """Those that are installed in it, and those that its patch inserts."""
+    """List the plugins that are installed in a profile, and those that its patch inserts."""
     manifest = plain_yaml(home / "profiles" / profile / "package.json")
     installed = manifest.get("dependencies") if isinstance(manifest, dict) else None
     return [*(installed if isinstance(installed, dict) else ()), *_inserted(home / "profiles" / profile / PATCH_FILE)]

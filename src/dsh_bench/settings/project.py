@@ -1,4 +1,4 @@
-"""The project that a command runs in: its folders, its settings and its environment."""
+"""Opens the project that a command runs in: its folders, its settings and its environment."""
 
 import os
 from collections.abc import Mapping
@@ -43,7 +43,7 @@ class Project:
 
     @staticmethod
     def open(start: Path | str = ".") -> "Project":
-        """The project around a folder: the nearest one with a `bench.yaml`, else the folder itself."""
+        """Open the project around a folder: the nearest one with a `bench.yaml`, else the folder itself."""
         start = Path(start).resolve()
         root = next((folder for folder in (start, *start.parents) if settings_file(folder)), start)
         user, own = _read_settings(config_folder()), _read_settings(root)
@@ -53,28 +53,28 @@ class Project:
         return Project(root, user.model_copy(update=merged), dotenv | dict(os.environ), dotenv, frozenset(own.targets))
 
     def with_cost_limit(self, percentage: str | None) -> "Project":
-        """With the flag in place of `maxCostIncrease`."""
+        """Return the project with the flag's value in place of `maxCostIncrease`."""
         if percentage is None:
             return self
         limit = validate(Settings, {"maxCostIncrease": percentage}, _("the command line")).max_cost_increase
         return replace(self, settings=self.settings.model_copy(update={"max_cost_increase": limit}))
 
     def variable(self, name: str | None) -> str | None:
-        """Trimmed. A blank one counts as unset."""
+        """Read an environment variable, trimmed. A blank one counts as unset."""
         return self.env.get(name or "", "").strip() or None
 
     def path(self, name: str) -> Path:
         return absolute(name, self.root)
 
     def relative(self, path: Path) -> str:
-        """A path as it is stored: the same in every clone where it lies inside the project."""
+        """Spell a path as it is stored: the same in every clone where it lies inside the project."""
         for base, prefix in ((self.root, ""), (self.home, "~/")):
             if path.is_relative_to(base):
                 return prefix + path.relative_to(base).as_posix()
         return str(path)
 
     def credentials(self, home: Path | None) -> Credentials:
-        """Those that a target's DSH home brings."""
+        """Read the credentials that a target's DSH home brings."""
         return Credentials.read(home)
 
     @property
@@ -114,7 +114,7 @@ class Project:
 
     @property
     def agents_home(self) -> Path:
-        """Where the user keeps the instructions and skills that all their agents share."""
+        """The folder of the instructions and skills that all of the user's agents share."""
         return absolute(self.variable("DSH_AGENTS_HOME") or "~/.agents", self.root)
 
     @property
@@ -134,12 +134,12 @@ def absolute(name: str, base: Path) -> Path:
 
 
 def is_path(dsh: str) -> bool:
-    """Whether a `dsh` setting names a program, not a release."""
+    """Tell whether a `dsh` setting names a program, not a release."""
     return dsh not in (BUNDLED, LATEST) and (not dsh[0].isdigit() or "/" in dsh or "\\" in dsh)
 
 
-def anchored(spec: TargetSpec, base: Path) -> TargetSpec:
-    """The same target with its paths made absolute."""
+def with_absolute_paths(spec: TargetSpec, base: Path) -> TargetSpec:
+    """Make a target's paths absolute."""
     single = ["home", "system_prompt"]
     if spec.dsh and is_path(spec.dsh):
         single.append("dsh")
@@ -160,4 +160,5 @@ def _read_settings(folder: Path) -> Settings:
         return Settings.model_construct()
     data = read_document(path)
     settings = validate(Settings, {} if data is None else data, path)
-    return settings.model_copy(update={"targets": {name: anchored(t, folder) for name, t in settings.targets.items()}})
+    targets = {name: with_absolute_paths(spec, folder) for name, spec in settings.targets.items()}
+    return settings.model_copy(update={"targets": targets})

@@ -1,4 +1,4 @@
-"""Which values are secrets."""
+"""Decides which values are secrets, and builds redactors for them."""
 
 import os
 from collections.abc import Iterable
@@ -10,7 +10,7 @@ from dsh_bench.settings.project import Project
 
 
 def redactor(project: Project, own: Iterable[str] = ()) -> Redactor:
-    """One that knows every secret within the project's reach, and a target's `own`."""
+    """Build a redactor that knows every secret within the project's reach, and a target's `own`."""
     extra = project.promptfoo.eval_data
     return Redactor([*known_secrets(project), *own], extra.additional_secret_keys, extra.argument_paths)
 
@@ -23,7 +23,7 @@ def known_secrets(project: Project) -> list[str]:
 
 
 def error_redactor(start: Path | str = ".") -> Redactor:
-    """For an error's text. The settings may be the very thing that is wrong."""
+    """Build a redactor for an error's text. It never fails, since the settings may be the very thing that is wrong."""
     try:
         return redactor(Project.open(start))
     except Exception:
@@ -31,7 +31,10 @@ def error_redactor(start: Path | str = ".") -> Redactor:
 
 
 def holds_secret(name: str, value: str) -> bool:
-    """A path or a switch under a name like SSH_AUTH_SOCK or USE_TOKEN is no secret, and redacting it garbles output."""
+    """Tell whether a variable holds a secret.
+
+    A path or a switch under a name like SSH_AUTH_SOCK or USE_TOKEN is none, and redacting it garbles output.
+    """
     return (
         is_secret_name(name) and value.lower() not in ("enabled", "disabled", "default") and not os.path.exists(value)
     )

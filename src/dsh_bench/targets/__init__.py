@@ -1,1 +1,1 @@
-"""The agent under test: from the name and flags that a user gives, to a snapshot and back to files."""
+"""Resolves the agent under test from a name and flags, takes its snapshot, and writes that back out as files."""

@@ -1,4 +1,4 @@
-"""A command target's line as words that work from any folder."""
+"""Splits a command target's line into words that work from any folder."""
 
 import os
 import shlex
@@ -29,6 +29,7 @@ def command_words(project: Project, command: str) -> tuple[str, ...]:
 
 
 def find_program(program: str, bases: Sequence[Path]) -> str:
+    """Return a program's absolute path, looking on `PATH` for a bare name, and else under each base."""
     choices = [str(absolute(program, base)) for base in bases] if os.path.dirname(program) else [program]
     if not (found := next(filter(None, map(shutil.which, choices)), None)):
         raise refuse(
@@ -38,7 +39,7 @@ def find_program(program: str, bases: Sequence[Path]) -> str:
 
 
 def script_index(program: Path, arguments: Sequence[str]) -> int | None:
-    """Which argument an interpreter takes for its script."""
+    """Find the argument that an interpreter takes for its script."""
     if tool_name(program) not in INTERPRETERS:
         return None
     return next((index for index, word in enumerate(arguments) if not word.startswith("-")), None)

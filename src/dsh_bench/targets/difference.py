@@ -1,4 +1,4 @@
-"""The difference between two snapshots, part by part."""
+"""Compares two snapshots, part by part."""
 
 from collections.abc import Iterable, Iterator
 from typing import Literal, Protocol
@@ -22,13 +22,15 @@ class SetupChange(Record):
 
 
 class Texts(Protocol):
+    """A source of the contents of parts."""
+
     def text(self, part: Part) -> str | None: ...
 
     def files_of(self, package: Part) -> list[Part] | None: ...
 
 
 def changed_parts(before: Snapshot, after: Snapshot, texts: Texts | None = None) -> list[SetupChange]:
-    """With `texts`, each changed file has its diff, where both versions can be found."""
+    """List the parts that differ. With `texts`, each changed file has its diff, where both versions can be found."""
     if before.id == after.id:
         return []
     pairs = list(_differing(_comparable(before, after), _comparable(after, before), texts))
@@ -38,6 +40,7 @@ def changed_parts(before: Snapshot, after: Snapshot, texts: Texts | None = None)
 
 
 def labels(changes: Iterable[SetupChange]) -> str:
+    """Name the first few changes in one line."""
     return listed([change.field for change in changes], 10)
 
 
@@ -46,7 +49,7 @@ def text_diff(before: str, after: str) -> str:
 
 
 def _comparable(snapshot: Snapshot, other: Snapshot) -> list[Part]:
-    """Without the parts for which the other side has only a summary."""
+    """List a snapshot's parts, without those for which the other side has only a summary."""
     summaries = [part.name for part in other.parts if part.kind == "summary" and part.name not in snapshot.by_name]
     return [part for part in snapshot.parts if not any(_summarises(name, part) for name in summaries)]
 

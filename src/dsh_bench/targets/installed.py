@@ -1,19 +1,17 @@
-"""What package managers put on disk: Node packages, Python distributions, and their bookkeeping."""
+"""Reads what package managers put on disk: Node packages, Python distributions, and their bookkeeping."""
 
 import json
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
+from importlib.metadata import Distribution, distributions
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import unquote, urlsplit
-
-if TYPE_CHECKING:
-    from importlib.metadata import Distribution
 
 
 def node_package(path: Path) -> Path | None:
-    """The installed package that a path is, or lies in."""
+    """Find the installed package that a path is, or lies in."""
     for folder in (path, *path.parents):
         holder = folder.parent.parent if folder.parent.name.startswith("@") else folder.parent
         if holder.name == "node_modules" and not folder.name.startswith((".", "@")):
@@ -22,6 +20,7 @@ def node_package(path: Path) -> Path | None:
 
 
 def node_manifest(package: Path) -> dict[str, Any]:
+    """Read a folder's package.json. One that is missing or broken counts as empty."""
     try:
         manifest = json.loads((package / "package.json").read_bytes())
     except (OSError, ValueError):
@@ -35,7 +34,7 @@ def node_label(package: Path) -> str:
 
 
 def is_bookkeeping(path: Path) -> bool:
-    """It is written anew by each install, with dates and absolute paths in it."""
+    """Tell whether each install writes this file anew, with dates and absolute paths in it."""
     holder = path.parent.name
     if holder == "node_modules":
         return path.name.startswith(".") and path.name not in (".bin", ".pnpm")
@@ -59,7 +58,7 @@ class PythonDistribution:
 
 
 def python_distribution(program: Path, module: str) -> PythonDistribution | None:
-    """The one that installed this script, or that holds the module which this interpreter is told to run."""
+    """Find the distribution that installed this script, or that holds the module which this interpreter runs."""
     for distribution in _distributions(program):
         rows = (distribution.read_text("RECORD") or "").splitlines()
         if module:
@@ -76,14 +75,14 @@ def python_distribution(program: Path, module: str) -> PythonDistribution | None
 
 
 def python_records(program: Path) -> Iterator[Path]:
-    """What `python_distribution` goes by. One of them changes with every install."""
+    """Yield the paths that `python_distribution` reads. One of them changes with every install."""
     for site in _site_packages(program):
         yield site
         yield from site.glob("*.dist-info/RECORD")
 
 
 def editable_folders(program: Path) -> Iterator[Path]:
-    """The source folders that the Python around a program imports from, through editable installs."""
+    """Yield the source folders that the Python around a program imports from, through editable installs."""
     for site in _site_packages(program):
         for file in site.glob("*.pth"):
             lines = file.read_text(errors="replace").splitlines()
@@ -94,14 +93,15 @@ def editable_folders(program: Path) -> Iterator[Path]:
                 yield Path(unquote(urlsplit(origin["url"]).path))
 
 
-def _distributions(program: Path) -> Iterator["Distribution"]:
+def _distributions(program: Path) -> Iterator[Distribution]:
     if sites := _site_packages(program):
-        from importlib.metadata import distributions
-
         yield from distributions(path=list(map(str, sites)))
 
 
 def _site_packages(program: Path) -> list[Path]:
-    """A virtual environment's interpreter is a link, while pipx links to a script inside one."""
+    """Find a program's site-packages.
+
+    A virtual environment's interpreter is a link, while pipx links to a script inside one.
+    """
     prefix = (program if is_installed_program(program) else program.resolve()).parent.parent
     return [*prefix.glob("lib/python3*/site-packages"), *prefix.glob("Lib/site-packages")]

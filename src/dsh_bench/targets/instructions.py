@@ -1,4 +1,4 @@
-"""The project's files that a target lays over each workspace."""
+"""Adds to a snapshot the project's instruction files, which a target copies into each workspace."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,12 +12,15 @@ from dsh_bench.targets.parts import Parts
 
 
 def add_instructions(parts: Parts, named: Sequence[str] | None, *, for_history: bool) -> None:
-    """Without any named, a suite with cases from history gets those that DSH would read in the project today."""
+    """Add the named instructions.
+
+    Without any, a suite from history gets those that DSH would read in the project today.
+    """
     project = parts.project
     if named is not None:
         _add_named(parts, named)
     elif for_history:
-        for path in _usual(project.root):
+        for path in _default_instructions(project.root):
             if not parts.left_out.is_inside_hidden(path.resolve()):
                 parts.add_as(f"{WORKSPACE}/{project.relative(path)}", path)
 
@@ -32,6 +35,6 @@ def _add_named(parts: Parts, named: Sequence[str]) -> None:
         parts.add_as(f"{WORKSPACE}/{project.relative(path)}", path)
 
 
-def _usual(root: Path) -> list[Path]:
+def _default_instructions(root: Path) -> list[Path]:
     nested = filter(is_instruction, unignored_files(root, *(f"*/{name}" for name in INSTRUCTION_FILES)))
     return [root / name for name in (*INSTRUCTION_FILES, *SKILL_FOLDERS, *sorted(nested)) if (root / name).exists()]

@@ -1,4 +1,4 @@
-"""The files around an agent that are no part of it."""
+"""Decides which of the files around an agent stay out of its snapshot."""
 
 import glob
 import os
@@ -19,10 +19,10 @@ _MAY_BE_LINKED_TO = (".dsh", ".agents", ".claude", ".codex", ".gemini", ".config
 
 
 class LeftOut:
-    """Every path that it is asked about has its links resolved."""
+    """The paths that stay out of a snapshot. Ask it only about paths whose links are resolved."""
 
     def __init__(self, project: Project, own: Iterable[Path]) -> None:
-        """`own` are the target's writable paths, and its DSH home, which is taken by rules of its own."""
+        """Collect the paths. `own` are the target's writable paths, and its DSH home, which has rules of its own."""
         in_home = _resolved(private_in_home())
         secret_files = (project.root / name for name in glob.glob(".*", root_dir=project.root) if holds_secrets(name))
         private = _resolved([*project.private_paths, BUILT_IN, *git_folders(project.root), *secret_files])
@@ -37,23 +37,26 @@ class LeftOut:
         self._root = project.root
 
     def skips(self, path: Path) -> bool:
-        """For what a folder holds."""
+        """Tell whether to skip an entry that is found while walking a folder."""
         by_name = path.name in _CACHES or path.name in _BOOKKEEPING or path.name.startswith(_SANDBOXES)
         return by_name or path in self._hidden or path in self._own or _is_our_report(path)
 
     def is_hidden(self, path: Path) -> bool:
-        """For what a target names itself. It may name something inside a hidden folder, but not that folder."""
+        """Tell whether to skip a path that a target names.
+
+        It may name something in a hidden folder, but not that folder.
+        """
         return path in self._hidden
 
     def is_inside_hidden(self, path: Path) -> bool:
-        """For where a link leads, or the folder around a program."""
+        """Tell whether to skip the target of a link, or the folder around a program."""
         return path in self._hidden or not self._never_linked.isdisjoint(path.parents)
 
     def is_own(self, path: Path) -> bool:
         return any(path.is_relative_to(own) for own in self._own)
 
     def is_private(self, path: Path) -> bool:
-        """It lies where the user keeps credentials, so no copy of it may be left on disk."""
+        """Tell whether a path lies where the user keeps credentials, so that no copy of it may be left on disk."""
         return any(
             up in self._in_home and up.name not in (".dsh", ".agents") and up not in self._root.parents
             for up in path.parents
@@ -61,7 +64,7 @@ class LeftOut:
 
 
 def _is_our_report(path: Path) -> bool:
-    """What --junit wrote."""
+    """Tell whether --junit wrote this file."""
     if path.suffix != ".xml" or not os.path.isfile(path):
         return False
     with path.open("rb") as file:

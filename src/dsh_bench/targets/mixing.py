@@ -1,4 +1,4 @@
-"""The changes between two snapshots, each as small as can be tried alone, and snapshots with only some of them."""
+"""Splits the difference between two snapshots into the smallest changes that can be tried, and applies some of them."""
 
 import json
 import re
@@ -39,6 +39,8 @@ class SnapshotChange:
 
 
 class Mixer:
+    """The changes between two snapshots, from which it builds snapshots that lie between the two."""
+
     def __init__(self, before: Snapshot, after: Snapshot, contents: Contents) -> None:
         self.before, self.after, self._contents = before, after, contents
         self._always = {
@@ -56,7 +58,7 @@ class Mixer:
             self.changes += by_hunk or [SnapshotChange(tuple(names), plugin)]
 
     def mix(self, chosen: Collection[int]) -> Snapshot:
-        """The baseline, with the changes at these places."""
+        """Apply the changes with these indexes to the baseline."""
         if len(chosen) in (0, len(self.changes)):
             return self.after if chosen else self.before
         parts = self.before.by_name | self._always
@@ -77,7 +79,7 @@ class Mixer:
         return Snapshot(parts=tuple(ordered), roots=tuple(dict.fromkeys(roots)), linked=tuple(linked.items()))
 
     def patched(self, name: str, hunks: Collection[Hunk]) -> str:
-        """The baseline's text of a file, with these hunks."""
+        """Apply these hunks to the baseline's text of a file."""
         old, new = (self._lines(side, name) or [] for side in (self.before, self.after))
         for hunk in sorted(hunks, key=lambda hunk: -hunk.before.start):
             old[hunk.before.start : hunk.before.stop] = new[hunk.after.start : hunk.after.stop]
@@ -115,14 +117,17 @@ class Mixer:
         }
 
     def _edits_a_route(self, name: str) -> bool:
-        """A patch or a script can hold the URL for a key that is a setting, or the other way round."""
+        """Tell whether a file's edit touches a URL or a key.
+
+        A patch or a script can hold the URL for a key that is a setting, or the other way round.
+        """
         if name == PERSONA or _PROSE.search(name) or _PLUGIN.match(name) or _SKILL.match(name):
             return False
         old, new = (set(self._lines(side, name) or ()) for side in (self.before, self.after))
         return any(map(_NAMES_A_ROUTE.search, old ^ new))
 
     def _is_inert(self, name: str) -> bool:
-        """It does nothing until another part names it, so every mix may have it."""
+        """Tell whether a part does nothing until another names it, so that every mix may have it."""
         sides = [side for side in (self.before, self.after) if name in side.by_name]
         if len(sides) == 2:
             return False
@@ -135,7 +140,7 @@ class Mixer:
         return name == "home" or (is_in_a_new_root and not any(is_under(name, root) for root in other.roots))
 
     def _hunks(self, name: str) -> list[Hunk]:
-        """Only prose is taken apart. Half of an edit of code would mostly not run."""
+        """Split the edit of a file into hunks, if it is prose. Half of an edit of code would mostly not run."""
         old, new = (self._lines(side, name) for side in (self.before, self.after))
         if old is None or new is None or not (name == PERSONA or _PROSE.search(name)):
             return []

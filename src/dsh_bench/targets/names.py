@@ -1,4 +1,4 @@
-"""The names of files in a snapshot. They are the same in every clone."""
+"""Converts between paths and their names in a snapshot, which are the same in every clone."""
 
 import re
 import shutil
@@ -12,7 +12,7 @@ MODULE = " -m "
 
 
 def name_of(project: Project, path: Path) -> str:
-    """`./agent/prompt.md`, `~/agent/prompt.md` or an absolute path."""
+    """Name a path as `./agent/prompt.md`, as `~/agent/prompt.md`, or absolutely."""
     relative = project.relative(path)
     if relative in (".", "~/."):
         return relative[0]
@@ -20,7 +20,7 @@ def name_of(project: Project, path: Path) -> str:
 
 
 def locate(project: Project, name: str) -> Path:
-    """Where a name leads on this machine."""
+    """Find where a name leads on this machine."""
     name = name.partition(MODULE)[0]
     if name.startswith(f"{ON_PATH}/"):
         return Path(shutil.which(name.removeprefix(f"{ON_PATH}/")) or name)
@@ -28,16 +28,17 @@ def locate(project: Project, name: str) -> Path:
 
 
 def portable(project: Project, text: str) -> str:
-    """The text with the project's folder as a placeholder."""
+    """Replace the project's folder in a text by a placeholder."""
     if project.root == Path(project.root.anchor):
         return text
     return re.sub(path_pattern(project.root), PROJECT, text)
 
 
 def local(project: Project, text: str) -> str:
+    """Replace the placeholder in a text by the project's folder."""
     return text.replace(PROJECT, str(project.root))
 
 
 def path_pattern(path: Path) -> str:
-    """Matches where a text names this path, or something under it."""
+    """Build a regular expression that matches where a text names this path, or something under it."""
     return rf"(?<![\w.~-]){re.escape(str(path))}(?![\w-]|\.\w)"

@@ -1,4 +1,4 @@
-"""Collecting the parts of a snapshot: its settings, and every file that it uses."""
+"""Collects the parts of a snapshot: its settings, and every file that it uses."""
 
 import json
 import os
@@ -28,7 +28,7 @@ _NODE_MODULES = "node_modules"
 
 @dataclass(frozen=True)
 class _Walk:
-    """A folder that is being taken, and how it was reached."""
+    """A folder that is being walked, and how it was reached."""
 
     name: str
     root: Path
@@ -40,12 +40,12 @@ class _Walk:
 
 
 class Parts:
-    """A snapshot in the making. Each file's content is added to `contents` as it is read."""
+    """The builder of a snapshot. Each file's content is added to `contents` as it is read."""
 
     def __init__(
         self, project: Project, target: str, contents: Contents, redact: Redactor, own: Iterable[Path] = ()
     ) -> None:
-        """`own` are the target's writable paths and its DSH home."""
+        """Start an empty snapshot. `own` are the target's writable paths and its DSH home."""
         self.project, self.left_out = project, LeftOut(project, own)
         self._target, self._contents, self._redact = target, contents, redact.for_configuration()
         self._parts: dict[str, Part] = {}
@@ -62,7 +62,7 @@ class Parts:
         self._parts[part.name] = part
 
     def add_setting(self, name: str, value: Value) -> None:
-        """A secret in it is no part of the identity, since keys differ between machines."""
+        """Add a setting. A secret in it is no part of the identity, since keys differ between machines."""
         if isinstance(value, str):
             whole = portable(self.project, value)
             self.add_redacted(Part.setting(name, self._redact(whole)), whole)
@@ -70,6 +70,7 @@ class Parts:
             self.add(Part.setting(name, value))
 
     def add_redacted(self, part: Part, whole: str) -> None:
+        """Add a redacted setting, and keep its real value in memory."""
         self.add(part)
         self._contents.settings[self._target, part.digest] = whole
 
@@ -78,22 +79,23 @@ class Parts:
         self.add(Part(name=name, kind="file", digest=content, path=self.project.relative(path)))
 
     def add_home(self, name: str, folder: Path, skip: Callable[[str], bool]) -> None:
-        """A folder that is known by its role. `skip` is given the names of its parts."""
+        """Add a folder under the name of its role. `skip` is given the names of its parts."""
         real = folder.resolve()
         self._add_all(self._in_folder(name, real, _Walk(name, real, skip, follows_links=True)), folder)
 
     def add_as(self, name: str, path: Path) -> None:
-        """A file or a folder that is known by its role."""
+        """Add a file or a folder under the name of its role."""
         real = path.resolve()
         self._add_all(self._at(name, real, _Walk(name, real, follows_links=True)), path)
 
     def add_path(self, path: Path) -> None:
-        """A file, or everything in a folder."""
+        """Add a file, or everything in a folder."""
         self.add_root(name_of(self.project, path))
 
     def add_root(self, name: str) -> None:
+        """Add whatever a name leads to, and record the name as a root of the snapshot."""
         path = locate(self.project, name)
-        self.watch.note_route(path)
+        self.watch.note_with_links(path)
         real = Path(os.path.realpath(path))
         if name in self._roots or not os.path.exists(real) or self.left_out.is_hidden(real):
             return
@@ -106,7 +108,7 @@ class Parts:
             self._add_all(self._at(name, real, _Walk(name, real)), path)
 
     def add_copy(self, name: str, folder: Path, source: Path) -> None:
-        """A local package that was installed by copying. Its files go by the names of their sources."""
+        """Add a local package that was installed by copying. Its files go by the names of their sources."""
         for part in self._in_folder(name, folder, _Walk(name, folder)):
             self.add(part.model_copy(update={"path": self.project.relative(source) + part.name.removeprefix(name)}))
 
@@ -137,7 +139,7 @@ class Parts:
             ) from None
 
     def _add_installed(self, name: str, program: Path) -> None:
-        """A program that was installed finds its own files by where it lies, so it is run there."""
+        """Add an installed program. It finds its own files by where it lies, so it is run there."""
         self._linked[name] = name
         real = program.resolve()
         for path in installed.python_records(program):
@@ -150,7 +152,7 @@ class Parts:
             self._add_all([self._file(name, real, _Walk(name, real))], program)
 
     def _at(self, name: str, path: Path, walk: _Walk) -> Iterator[Part]:
-        """The parts at a path that is no link."""
+        """Yield the parts at a path that is no link."""
         if path.is_dir():
             if (path / "pyvenv.cfg").is_file():
                 self._linked[name] = name_of(self.project, path)
@@ -194,7 +196,7 @@ class Parts:
             )
 
     def _package(self, name: str, folder: Path, walk: _Walk) -> Part:
-        """One part, however many files it has. It changes when they do, and not when it is only installed again."""
+        """Make one part of a whole package. It changes when the files do, and not when it is only installed again."""
         files = self._in_folder(name, folder, _Walk(name, folder, in_package=True, above=walk.above))
         listing = json.dumps([part.model_dump(exclude={"path"}) for part in files]).encode()
         return Part(
@@ -246,7 +248,7 @@ def _listing() -> TypeAdapter[list[Part]]:
 
 
 def package_files(package: Part, listing: bytes | str) -> list[Part]:
-    """The parts that a package's content lists, each with the path that it was read from."""
+    """Parse a package's listing into parts, each with the path that it was read from."""
     files = _listing().validate_json(listing)
     if not package.path:
         return files

@@ -1,4 +1,4 @@
-"""Which files a program is: a command agent, an MCP server or a plugin."""
+"""Finds the files that make up a program: a command agent, an MCP server or a plugin."""
 
 import os
 import re
@@ -21,7 +21,7 @@ _QUOTED_PACKAGE = re.compile(r"""["'`]((?:@[\w.-]+/)?\w[\w.-]*)["'`/]""")
 
 
 def tool_name(program: Path) -> str:
-    """Without a version, as in python3.12."""
+    """Return a program's name without its version: python for python3.12."""
     return program.name.removesuffix(".exe").rstrip("0123456789.")
 
 
@@ -46,13 +46,13 @@ def add_program(parts: Parts, program: Path, arguments: Sequence[str], *, with_f
 
 
 def add_code(parts: Parts, entry: Path, *, with_folder: bool) -> None:
-    """A script or a module, with the folder around it and the Node packages that it imports.
+    """Add a script or a module, with the folder around it and the Node packages that it imports.
 
     Without `with_folder`, a file in the project is taken alone, since the confinement hides the rest.
     """
     real = entry.resolve()
     alone = not with_folder and real.is_relative_to(parts.project.root)
-    root = real if alone else _own_folder(parts, real)
+    root = real if alone else _program_folder(parts, real)
     parts.add_path(root)
     if real != entry and not parts.has(entry):
         parts.add_link(entry, real)
@@ -66,7 +66,7 @@ def add_code(parts: Parts, entry: Path, *, with_folder: bool) -> None:
 
 
 def add_named_paths(parts: Parts, text: str, *, any_folder: bool = False) -> None:
-    """What a setting gives by an absolute path, or a list of them. Tools, data folders and the system's files are left.
+    """Add what a setting names by absolute paths, apart from tools, data folders and the system's files.
 
     With `any_folder`, a folder in the project is taken whatever it holds.
     """
@@ -81,7 +81,7 @@ def add_named_paths(parts: Parts, text: str, *, any_folder: bool = False) -> Non
         if is_installed_program(path) or not (is_ours or _is_the_users(path)):
             continue
         if path.is_dir():
-            if _is_its_own(parts, path) and ((any_folder and is_ours) or _holds_code(path)):
+            if _is_program_folder(parts, path) and ((any_folder and is_ours) or _holds_code(path)):
                 parts.add_path(path)
         elif path.suffix in CODE:
             add_code(parts, path, with_folder=False)
@@ -98,18 +98,18 @@ def _holds_code(folder: Path) -> bool:
     return any(any(folder.glob(sign)) for sign in signs)
 
 
-def _is_its_own(parts: Parts, folder: Path) -> bool:
-    """False for a folder that holds much else."""
+def _is_program_folder(parts: Parts, folder: Path) -> bool:
+    """Tell whether a folder can belong to one program, unlike one that holds much else."""
     shared = (parts.project.root, Path.home(), Path(tempfile.gettempdir()))
     holds_others = any(each.is_relative_to(folder) for each in shared) or str(folder) in os.get_exec_path()
     return folder.is_dir() and not holds_others and not parts.left_out.is_inside_hidden(folder)
 
 
-def _own_folder(parts: Parts, entry: Path) -> Path:
-    """Its package, else its folder, short of one that holds much else."""
+def _program_folder(parts: Parts, entry: Path) -> Path:
+    """Choose an entry point's package, else its folder, short of one that holds much else."""
     if package := node_package(entry):
         return package
-    folders = [folder for folder in (entry, *entry.parents) if _is_its_own(parts, folder)]
+    folders = [folder for folder in (entry, *entry.parents) if _is_program_folder(parts, folder)]
     if len(folders) > 1 and folders[0].name == "bin":
         folders.pop(0)
     packages = [folder for folder in folders[:3] if any((folder / name).is_file() for name in _MANIFESTS)]
@@ -117,7 +117,7 @@ def _own_folder(parts: Parts, entry: Path) -> Path:
 
 
 def _add_node_packages(parts: Parts, importer: Path, names: set[str]) -> None:
-    """Those that Node would find above the importer, and all that they depend on."""
+    """Add the named packages that Node would find above the importer, and all that they depend on."""
     folders = [folder / "node_modules" for folder in importer.parents if (folder / "node_modules").is_dir()]
     for name in sorted(names):
         found = next((folder / name for folder in folders if (folder / name).is_dir()), None)

@@ -1,4 +1,4 @@
-"""Finding the contents of an earlier snapshot: in the store, on disk, in the pin, or in git."""
+"""Finds the contents of an earlier snapshot: in the store, on disk, in the pin, or in git."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -19,7 +19,7 @@ from dsh_bench.targets.stage import copied_parts
 
 
 class Recovery:
-    """Whatever its source, a content is taken only if it has the right digest."""
+    """A finder of earlier contents. Whatever its source, a content is taken only if it has the right digest."""
 
     def __init__(self, project: Project, contents: Contents, redact: Redactor, *setups: Setup) -> None:
         self._project, self._contents, self._redact = project, contents, redact.for_configuration()
@@ -38,16 +38,17 @@ class Recovery:
                 self.whole(part)
 
     def whole(self, part: Part) -> bytes | None:
+        """Find a part's unredacted content, and keep it in memory."""
         if (data := self._contents.whole(part.digest)) is not None:
             return data
-        for data in self._guesses(part):
+        for data in self._candidates(part):
             if digest(data) == part.digest:
                 self._contents.hold(data)
                 return data
         return None
 
     def text(self, part: Part) -> str | None:
-        """Redacted. None for a binary file, a private one, and one that cannot be found."""
+        """Return a part's redacted text. None for a binary file, a private one, and one that cannot be found."""
         if self._left_out.is_private(self._project.path(part.label)):
             return None
         if (stored := self._stored_text(part)) is not None:
@@ -73,7 +74,7 @@ class Recovery:
     def _stored_text(self, part: Part) -> str | None:
         return self._texts.get(part.digest, self._contents.redacted(part.digest))
 
-    def _guesses(self, part: Part) -> Iterator[bytes]:
+    def _candidates(self, part: Part) -> Iterator[bytes]:
         path, stored = self._project.path(part.label), self._stored_text(part)
         if stored is not None:
             yield stored.encode()
@@ -88,7 +89,7 @@ class Recovery:
             yield from map(with_lf, past_versions(self._project.root, self._project.relative(path)))
 
     def _with_secrets(self, stored: str, today: str) -> str:
-        """Each redacted line of the stored text, from the line of today's file that is redacted the same way."""
+        """Restore each redacted line of the stored text from the line of today's file that is redacted the same way."""
         lines: dict[str, list[str]] = {}
         for line, redacted in zip(today.split("\n"), self._redact(today).split("\n"), strict=False):
             if MARK in redacted:

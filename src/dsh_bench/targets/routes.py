@@ -1,4 +1,4 @@
-"""Which endpoint a target's model is reached at, and with which key. Both always come from the same source."""
+"""Chooses the endpoint of a target's model, and its key. Both always come from the same source."""
 
 import os
 from collections.abc import Iterator
@@ -38,6 +38,8 @@ class NoCredentials(BenchError):
 
 @dataclass(frozen=True)
 class Route:
+    """How a model is reached: its provider, URL and credentials, and where they came from."""
+
     source: Literal["target", "candidate", "deepseek-key", "login", "scripted"]
     provider: str
     base_url: str | None = None
@@ -52,7 +54,7 @@ class Route:
 
 
 def choose_route(project: Project, spec: TargetSpec) -> Route:
-    """From the first source that gives one."""
+    """Choose the route from the first source that gives one."""
     patched = _patched_endpoint(spec)
     if spec.base_url or spec.api_key_env or spec.provider not in (None, DEEPSEEK, ACCOUNT):
         return _own_route(project, spec, patched)
@@ -71,7 +73,7 @@ def choose_route(project: Project, spec: TargetSpec) -> Route:
 
 
 def route_again(project: Project, spec: TargetSpec, *, keyless: bool) -> Route:
-    """Today's key for the provider and URL of a resolved target."""
+    """Find today's key for the provider and URL of a resolved target."""
     assert spec.provider
     if spec.api_key_env or keyless:
         return Route("target", spec.provider, spec.base_url, spec.api_key_env, required_key(project, spec.api_key_env))
@@ -83,7 +85,7 @@ def route_again(project: Project, spec: TargetSpec, *, keyless: bool) -> Route:
 
 
 def _own_route(project: Project, spec: TargetSpec, patched: Endpoint | None) -> Route:
-    """The target names the key, so a URL in its patches or its home belongs to that key too."""
+    """Build the route of a target that names its key. A URL in its patches or its home belongs to that key too."""
     provider = spec.provider or (OPENAI_COMPATIBLE if spec.base_url else DEEPSEEK)
     url = spec.base_url or spec.env.get(DEEPSEEK_URL) if provider == DEEPSEEK else spec.base_url
     if provider == DEEPSEEK and not url:
@@ -101,7 +103,7 @@ def _shared_routes(project: Project, spec: TargetSpec) -> Iterator[Route]:
 
 
 def deepseek_routes(project: Project, spec: TargetSpec) -> Iterator[Route]:
-    """The user's DeepSeek key, then their account, then the keys saved in DSH, each with its own URL."""
+    """Yield the user's DeepSeek key, then their account, then the keys saved in DSH, each with its own URL."""
     url, key = pair_in(project, DEEPSEEK_URL, DEEPSEEK_KEY)
     named = [*map(Path, filter(None, [spec.home])), project.dsh_home]
     homes = [home for home in named if os.access(home, os.X_OK)]  # The client's may be shut to a cluster's worker.
@@ -129,7 +131,7 @@ def _saved_route(project: Project, home: Path, profile: str | None) -> Route | N
 
 
 def _require_no_saved_url(homes: list[Path], profile: str | None, key: str) -> None:
-    """DSH pairs a key from the environment with its saved URL, so that key may well be a gateway's."""
+    """Refuse a key that may be a gateway's, since DSH pairs a key from the environment with its saved URL."""
     for home in homes:
         endpoint = SavedSettings(home, profile).endpoint
         if not endpoint or endpoint.key_env not in (None, DEEPSEEK_KEY) or is_public(endpoint.url):
@@ -161,7 +163,7 @@ def is_public(url: str | None) -> bool:
 
 
 def pair_in(project: Project, url_name: str, key_name: str) -> tuple[str | None, str | None]:
-    """A URL and its key. Where `.env` has both, the environment may override both or neither."""
+    """Read a URL and its key from variables. Where `.env` has both, the environment may override both or neither."""
     in_file = {name: project.dotenv.get(name, "").strip() for name in (url_name, key_name)}
     overridden = [name for name, value in in_file.items() if value != (project.variable(name) or "")]
     if all(in_file.values()) and len(overridden) == 1 and project.variable(overridden[0]):
@@ -173,6 +175,7 @@ def pair_in(project: Project, url_name: str, key_name: str) -> tuple[str | None,
 
 
 def key_in(project: Project, name: str | None) -> str | None:
+    """Read a key from a variable, and refuse one with characters that keys never have."""
     key = project.variable(name)
     if key and not (key.isascii() and key.isprintable() and " " not in key):
         raise refuse(
@@ -184,12 +187,14 @@ def key_in(project: Project, name: str | None) -> str | None:
 
 
 def required_key(project: Project, name: str | None) -> str | None:
+    """Read a key from a variable that must be set, unless a cluster's workers have the keys."""
     if name and not (key_in(project, name) or project.cluster):
         raise refuse(name, _("this variable is not set"), _("set it in the environment or in .env"))
     return key_in(project, name)
 
 
 def url_in(project: Project, name: str) -> str | None:
+    """Read a URL from a variable, and refuse one that is not http or https."""
     url = project.variable(name)
     if url and not is_url(url):
         raise refuse(name, _("not an http or https URL"), _("write it like http://localhost:8080/v1"))

@@ -1,4 +1,4 @@
-"""The secrets that a target brings, beyond those of the project."""
+"""Collects the secrets that a target brings, beyond those of the project."""
 
 import shlex
 from collections.abc import Iterable, Mapping
@@ -16,7 +16,10 @@ from dsh_bench.settings.secrets import holds_secret, redactor
 def target_redactor(
     project: Project, spec: TargetSpec, env: Mapping[str, str], patches: Iterable[str], dotenvs: Iterable[Path] = ()
 ) -> Redactor:
-    """It also knows each secret that is typed into the command or a patch, which an agent could print on its own."""
+    """Build a target's redactor.
+
+    It also knows each secret that is typed into the command or a patch, which an agent could print on its own.
+    """
     secrets = [value for name, value in env.items() if holds_secret(name, value)]
     secrets += filter(None, [project.variable(spec.api_key_env)])
     secrets += project.credentials(Path(spec.home) if spec.home else None).secrets

@@ -1,4 +1,4 @@
-"""A snapshot written out as files, which is what its trials run from."""
+"""Writes a snapshot out as files, which is what its trials run from."""
 
 import logging
 import os
@@ -43,7 +43,7 @@ _FOLDERS = {HOME: "home", AGENTS_HOME: "agents", PLUGINS: "plugins", WORKSPACE: 
 
 
 class Stage:
-    """Files keep their places relative to each other, and a path to one of them is pointed at its copy."""
+    """A snapshot on disk. Files keep their relative places, and a path to one of them is pointed at its copy."""
 
     def __init__(
         self, project: Project, target: str, snapshot: Snapshot, contents: Contents, folder: Path, redact: Redactor
@@ -72,11 +72,14 @@ class Stage:
         return self.folder / "home" if self.spec.home else None
 
     def folder_of(self, role: str) -> Path:
-        """Where the parts lie whose names start so. It may not exist."""
+        """Return the folder of the parts with this role. It may not exist."""
         return self.folder / _FOLDERS[role]
 
     def instructions(self, *, for_history: bool) -> Tree | None:
-        """Those that the target does not name itself are only for cases from history."""
+        """Return the instructions for a workspace.
+
+        Those that the target does not name are only for cases from history.
+        """
         return self._instructions if for_history or self.spec.instructions else None
 
     def text(self, name: str) -> str:
@@ -84,7 +87,7 @@ class Stage:
         return data.decode(encoding_of(data))
 
     def place_of(self, original: Path) -> Path | None:
-        """Where the agent finds a file, if it is in the snapshot."""
+        """Return where the agent finds a file, if it is in the snapshot."""
         if any(original.is_relative_to(path) for path in self._linked.values()):
             return original
         if self.spec.home and original.is_relative_to(self.spec.home):
@@ -94,23 +97,23 @@ class Stage:
         return copy if copy.exists() else None
 
     def moved(self, text: str) -> str:
-        """The text, with each path to one of the snapshot's files pointed at the copy."""
+        """Point each path in a text that names one of the snapshot's files at the copy."""
         if not self._originals:
             return text
         return self._originals.sub(lambda match: str(self._mirror(Path(match[0]))), text)
 
     def unmoved(self, text: str) -> str:
-        """For a message, which should name the user's own files."""
+        """Point the paths of copies back at the user's own files, which a message should name."""
         text = text.replace(str(self.folder / "home"), self.spec.home or HOME)
         return text.replace(str(self.folder / "files"), "")
 
     def python_path(self, program: Path) -> dict[str, str]:
-        """An editable install would import today's source. This puts the snapshot's first."""
+        """Build a `PYTHONPATH` with the snapshot's sources, since an editable install would import today's."""
         copies = [str(copy) for folder in editable_folders(program) if (copy := self.place_of(folder))]
         return {"PYTHONPATH": os.pathsep.join(dict.fromkeys(copies))} if copies else {}
 
     def changed_in_place(self, texts: Iterable[str]) -> str | None:
-        """A changed file that the agent uses where it lies: one that is never copied, or that the texts name."""
+        """Find a changed file that the agent uses where it lies: one that is never copied, or that the texts name."""
         text = "\n".join(texts)
         for root in self.snapshot.roots:
             is_used = root in self._linked or re.search(path_pattern(self._copied[root]), text)
@@ -120,7 +123,7 @@ class Stage:
         return next((self.snapshot.by_name[name].label for name in large if self._large_file_changed(name)), None)
 
     def missing_in_place(self) -> str | None:
-        """Something that is never copied, and that this machine lacks or has in another version."""
+        """Find something that is never copied, and that this machine lacks or has in another version."""
         absent = (name for name, path in self._linked.items() if not os.path.exists(path))
         return next(absent, None) or self.changed_in_place([])
 
@@ -128,7 +131,7 @@ class Stage:
         for part in self.snapshot.named(ENV):
             name, written = (
                 part.name.removeprefix(ENV),
-                str(_whole_value(self.project, self.target, part, self._contents)),
+                str(_unredacted_value(self.project, self.target, part, self._contents)),
             )
             if variable_part(self.project, name, written, self._redact).digest != part.digest:
                 cause = _("{written} has another value now", written=part.value)
@@ -186,15 +189,15 @@ class Stage:
     def _mirror(self, original: Path) -> Path:
         return self.folder / "files" / original.drive.rstrip(":") / original.relative_to(original.anchor)
 
-    def _today(self) -> Parts:
+    def _new_parts(self) -> Parts:
         own = [*self.writable, *map(Path, filter(None, [self.spec.home]))]
         return Parts(self.project, self.target, self._contents, self._redact, own)
 
     def _changed(self, root: str) -> str | None:
-        """The first part under a root that is not as it was."""
+        """Find the first part under a root that has changed since the snapshot."""
         if root in self._unchanged and self._unchanged[root].saw_no_change():
             return None
-        parts = self._today()
+        parts = self._new_parts()
         parts.add_root(root)
         today = {part.identity: part for part in parts.snapshot().parts}
         then = {part.identity: part for part in self.snapshot.parts if is_under(part.name, root)}
@@ -205,22 +208,22 @@ class Stage:
         return min(either[identity].label for identity in today.keys() ^ then.keys())
 
     def _large_file_changed(self, name: str) -> bool:
-        parts = self._today()
+        parts = self._new_parts()
         parts.add_path(self._linked[name])
         return [part.digest for part in parts.snapshot().parts] != [self.snapshot.by_name[name].digest]
 
 
 def spec_of(project: Project, target: str, snapshot: Snapshot, contents: Contents) -> TargetSpec:
-    """The snapshot's settings. Its `dsh` is a version, and its files are not among them."""
+    """Rebuild a target's settings from its snapshot. Its `dsh` is a version, and its files are not among them."""
     parts = (part for part in snapshot.parts if part.kind == "setting" and part.name in TargetSpec.keys())  # noqa: SIM118
-    settings = {part.name: _whole_value(project, target, part, contents) for part in parts}
+    settings = {part.name: _unredacted_value(project, target, part, contents) for part in parts}
     if "home" in settings:
         settings["home"] = str(project.path(snapshot.by_name["home"].path or ""))
     return validate(TargetSpec, settings, target)
 
 
-def _whole_value(project: Project, target: str, part: Part, contents: Contents) -> object:
-    """A setting's value, with any secret that today's target of the same name lends it."""
+def _unredacted_value(project: Project, target: str, part: Part, contents: Contents) -> object:
+    """Return a setting's value, with any secret filled in from today's target of the same name."""
     if not isinstance(part.value, str):
         return part.value
     value = contents.settings.get((target, part.digest)) if MARK in part.value else part.value
@@ -231,12 +234,12 @@ def _whole_value(project: Project, target: str, part: Part, contents: Contents) 
 
 
 def patch_parts(snapshot: Snapshot) -> list[Part]:
-    """Every patch that reaches the profile, in the order in which DSH lays them."""
+    """List every patch that reaches the profile, in the order in which DSH applies them."""
     in_home = (f"{HOME}/profiles/{snapshot.value('profile')}/{PATCH_FILE}", f"{HOME}/{PATCH_FILE}")
     return [*(snapshot.by_name[name] for name in in_home if name in snapshot.by_name), *snapshot.named(PATCH)]
 
 
 def copied_parts(snapshot: Snapshot) -> list[Part]:
-    """The files, links and packages that a stage has copies of."""
+    """List the files, links and packages that a stage has copies of."""
     linked = dict(snapshot.linked)
     return [part for part in snapshot.parts if part.kind in ("file", "link", "package") and part.name not in linked]

@@ -1,4 +1,4 @@
-"""A target's name and the flags, resolved into one specification and one route."""
+"""Resolves a target's name and the flags into one specification and one route."""
 
 import logging
 import os
@@ -10,7 +10,7 @@ from dsh_bench.i18n import _
 from dsh_bench.settings.dsh_home import SavedSettings
 from dsh_bench.settings.model import TargetSpec
 from dsh_bench.settings.own_agent import usual_profile
-from dsh_bench.settings.project import Project, absolute, anchored
+from dsh_bench.settings.project import Project, absolute, with_absolute_paths
 from dsh_bench.targets.routes import ACCOUNT, DEEPSEEK, Route, choose_route, required_key
 from dsh_bench.targets.variables import expanded
 
@@ -19,8 +19,8 @@ log = logging.getLogger(__name__)
 DEFAULT = "default"
 SCRIPTED = ("scripted", "scripted-sloppy", "scripted-idle")
 DEFAULT_MODEL = "deepseek-flash"
-_OF_THE_ENDPOINT = ("model", "provider", "base_url", "api_key_env", "context_window")
-_FOR_ANY_AGENT = ("command", "api_key_env", "env", "instructions", "readable", "writable")
+_ENDPOINT_FIELDS = ("model", "provider", "base_url", "api_key_env", "context_window")
+_COMMAND_FIELDS = ("command", "api_key_env", "env", "instructions", "readable", "writable")
 
 
 @dataclass(frozen=True)
@@ -46,23 +46,23 @@ def is_scripted(project: Project, name: str) -> bool:
 def resolve_target(
     project: Project, name: str | None = None, flags: TargetSpec | None = None, *, keyless: bool = False
 ) -> Target:
-    """Flags override the named target, except that their patches and plugins come after its own.
+    """Resolve a named target. Flags override it, except that their patches and plugins come after its own.
 
     A `keyless` target can be booted, but can call no model.
     """
-    flags = anchored(flags or TargetSpec.model_construct(), Path.cwd())
+    flags = with_absolute_paths(flags or TargetSpec.model_construct(), Path.cwd())
     if name is None:
         name = "command" if flags.command else DEFAULT
     elif name not in target_names(project):
         raise refuse(name, _("there is no such target"), suggest(name, target_names(project)))
     if name in SCRIPTED and (name in project.settings.targets or flags.command):
         raise refuse(name, _("this name belongs to a built-in target"), _("give your target another name"))
-    spec = _overlaid(project.settings.targets.get(name, TargetSpec.model_construct()), flags)
+    spec = _merged(project.settings.targets.get(name, TargetSpec.model_construct()), flags)
     script = spec.model if spec.model in SCRIPTED else name if name in SCRIPTED else None
     if script and spec.model in SCRIPTED and not spec.command:
-        spec = spec.model_copy(update=dict.fromkeys(_OF_THE_ENDPOINT))
+        spec = spec.model_copy(update=dict.fromkeys(_ENDPOINT_FIELDS))
     if not (spec.command or script):
-        spec = _overlaid(_promptfoo_defaults(project), spec)
+        spec = _merged(_promptfoo_defaults(project), spec)
     _check(project, name, spec)
     given = flags.model_dump(mode="json", by_alias=True, exclude_defaults=True)
     if spec.command:
@@ -80,7 +80,7 @@ def _check(project: Project, name: str, spec: TargetSpec) -> None:
         if not os.path.exists(path):
             raise refuse(path, _("this path does not exist"), _("correct the target {name}", name=name))
     for key, value in spec:
-        if spec.command and value and key not in _FOR_ANY_AGENT:
+        if spec.command and value and key not in _COMMAND_FIELDS:
             cause = _("{key} has no effect on a command target", key=TargetSpec.model_fields[key].alias)
             raise refuse(name, cause, _("remove it, or pass it in the command"))
     if spec.context_window and spec.max_tokens and spec.max_tokens >= spec.context_window:
@@ -114,7 +114,7 @@ def _with_model(
 
 
 def _with_saved_provider(project: Project, spec: TargetSpec, saved: dict[str, str]) -> TargetSpec:
-    """The model saved in DSH may belong to a provider that only that home knows."""
+    """Adopt the provider of the model saved in DSH, or refuse, since only that home may know the provider."""
     provider = saved.get("provider", DEEPSEEK)
     if provider in (DEEPSEEK, ACCOUNT) or spec.provider or spec.base_url:
         return spec
@@ -139,7 +139,7 @@ def _with_saved_provider(project: Project, spec: TargetSpec, saved: dict[str, st
     raise refuse(project.dsh_home, cause, hint)
 
 
-def _overlaid(under: TargetSpec, over: TargetSpec) -> TargetSpec:
+def _merged(under: TargetSpec, over: TargetSpec) -> TargetSpec:
     given = {key: value for key, value in over if value or (key == "instructions" and value is not None)}
     plugins = tuple(dict.fromkeys(under.plugins + over.plugins))
     return under.model_copy(update=given | {"patches": under.patches + over.patches, "plugins": plugins})
@@ -157,7 +157,7 @@ def _promptfoo_defaults(project: Project) -> TargetSpec:
         max_tokens=file.max_tokens or None,
         patches=file.patches,
     )
-    return anchored(spec, project.promptfoo_folder)
+    return with_absolute_paths(spec, project.promptfoo_folder)
 
 
 def _configured_runtime(project: Project) -> str | None:

@@ -1,4 +1,4 @@
-"""A scorecard from elsewhere is data. What it would run or reach is used only if this project has the same."""
+"""Guards against scorecards from elsewhere. What one would run or reach is used only if this project has the same."""
 
 from collections.abc import Callable, Iterable
 
@@ -16,29 +16,34 @@ _HARMLESS = {PERSONA, "model", "effort", "maxTokens", "script", "dsh", "provider
 _HARMLESS |= {"contextWindow", "timeoutSeconds", "defaultTimeoutSeconds", WORKING_FOLDER}
 
 
-def never(_powers: list[str]) -> bool:
+def never(_capabilities: list[str]) -> bool:
+    """Refuse consent without asking."""
     return False
 
 
 def is_local(project: Project, run: Run) -> bool:
+    """Tell whether a run lies in this project's store and was not imported."""
     return not run.card.imported and run.files == project.store.files(run.card.run_id, run.card.suite_id)
 
 
 def require_trust(project: Project, run: Run, trusted: Iterable[Snapshot], consent: Consent) -> None:
-    """All must come from one trusted snapshot, or one target's key could be paired with another's URL."""
-    wanted = {} if is_local(project, run) else _powers(project, run.card.setup.snapshot)
+    """Refuse a foreign run that uses what no trusted snapshot has, unless the user consents.
+
+    All must come from one snapshot, or one target's key could be paired with another's URL.
+    """
+    wanted = {} if is_local(project, run) else _capabilities(project, run.card.setup.snapshot)
     unknown = list(wanted.values())
     snapshots = iter(trusted)
     while unknown and (snapshot := next(snapshots, None)):
-        known = _powers(project, snapshot)
+        known = _capabilities(project, snapshot)
         unknown = min(unknown, [shown for power, shown in wanted.items() if power not in known], key=len)
     if unknown and not consent(unknown):
         cause = _("it comes from a file and uses what no local target has: {powers}", powers="; ".join(unknown[:10]))
         raise refuse(run.files.scorecard.name, cause, _("read the file, then allow it with --trust-baseline"))
 
 
-def _powers(project: Project, snapshot: Snapshot) -> dict[object, str]:
-    """What it could run or reach, each with the words to show for it."""
+def _capabilities(project: Project, snapshot: Snapshot) -> dict[object, str]:
+    """List what a snapshot could run or reach, each with the words to show for it."""
     powers: dict[object, str] = {(name, path): path for name, path in snapshot.linked}
     powers |= {root: root for root in snapshot.roots if not any(part.name.startswith(root) for part in snapshot.parts)}
     for part in snapshot.parts:

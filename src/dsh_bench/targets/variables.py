@@ -1,4 +1,4 @@
-"""A target's `env`, in a snapshot and back."""
+"""Expands a target's `env`, and records it in a snapshot."""
 
 import hashlib
 import re
@@ -17,7 +17,7 @@ _SLOW_HASH_ROUNDS = 100_000
 
 
 def expanded(project: Project, written: str) -> str:
-    """With each ${NAME} filled in."""
+    """Fill in each ${NAME}."""
 
     def value_of(match: re.Match[str]) -> str:
         if match[1] not in project.env and project.cluster and is_secret_name(match[1]):
@@ -30,7 +30,10 @@ def expanded(project: Project, written: str) -> str:
 
 
 def variable_part(project: Project, name: str, written: str, redact: Redactor) -> Part:
-    """It shows what the user wrote, and never what a ${NAME} holds. A secret that comes that way may differ freely."""
+    """Make a variable's part, which shows what the user wrote and never what a ${NAME} holds.
+
+    A secret that comes that way may differ freely.
+    """
     value = expanded(project, written)
     clean = MARK if holds_secret(name, value) else redact(portable(project, value))
     if _REFERENCE.search(written):

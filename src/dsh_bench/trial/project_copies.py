@@ -1,4 +1,4 @@
-"""The installed copies of a project. They hold today's code, and with it the fix of every case from its history."""
+"""Finds the installed copies of a project. They hold today's code, and so the fix of every case from its history."""
 
 import os
 import re
@@ -14,7 +14,7 @@ from dsh_bench.files.python_layout import installed_copies, module_names
 
 @dataclass(frozen=True)
 class PackageNames:
-    """What a project is called where it is installed."""
+    """The names that a project has where it is installed."""
 
     python: frozenset[str]
     npm: str | None
@@ -37,7 +37,7 @@ class PackageNames:
         )
 
     def installed(self, root: Path) -> Iterator[Path]:
-        """Their copies on this machine."""
+        """Find the copies of these packages on this machine."""
         yield from installed_copies(self.python, root)
         if self.npm and (node := shutil.which("node")):
             yield from filter(Path.is_dir, [Path(node).resolve().parent.parent / "lib/node_modules" / self.npm])

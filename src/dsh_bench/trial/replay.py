@@ -1,4 +1,4 @@
-"""Work that needs no agent: a way through a case played directly, or an earlier trial's work put back."""
+"""Does a trial's work without an agent: plays a solution or a mistake directly, or restores stored work."""
 
 import base64
 import os
@@ -18,6 +18,8 @@ _LINE_SECONDS = 60
 
 @dataclass
 class PlayedWork:
+    """A case's solution or mistake, applied straight to the workspace."""
+
     sandbox: Sandbox
     play: Play | None
     """None does nothing."""
@@ -49,6 +51,8 @@ class PlayedWork:
 
 @dataclass
 class RestoredWork:
+    """An earlier trial's stored changes, put back so that they can be graded again."""
+
     sandbox: Sandbox
     artifacts: Artifacts
     boot_fault: Fault | None = None
@@ -63,7 +67,10 @@ class RestoredWork:
 
 
 def restore_changes(workspace: str, files: list[ChangedFile]) -> None:
-    """Raises `ValueError` for a path that leaves the workspace, since stored files can come from elsewhere."""
+    """Apply stored changes to a workspace.
+
+    Raises `ValueError` for a path that leaves it, since stored files can come from elsewhere.
+    """
     writer = FolderWriter(workspace)
     for file in sorted(files, key=lambda file: (file.change != "deleted", file.path)):
         try:

@@ -1,4 +1,4 @@
-"""Making the sandbox in which a case is worked on: its files, dependencies and instructions, and its `setup`."""
+"""Sets up the sandbox of a case: its files, dependencies and instructions, and its `setup` line."""
 
 import os
 import stat
@@ -21,11 +21,13 @@ _SETUP_SECONDS = 600
 
 
 def open_sandbox(case: Case, context: TrialContext, on_prepare: Callable[[], None] = lambda: None) -> Sandbox:
+    """Make a sandbox with the case's fixture, after running its `prepare` line if need be."""
     installed = context.dependencies.installed(case, on_prepare)
     return Sandbox(context.confinement, case.fixture, [installed.folder] if isinstance(installed, Installed) else [])
 
 
 def set_up(sandbox: Sandbox, case: Case, context: TrialContext) -> Fault | None:
+    """Add the dependencies and the instructions, and run `setup`. Returns the fault if that or `prepare` failed."""
     installed = context.dependencies.installed(case)
     if isinstance(installed, Fault):
         return installed
@@ -38,9 +40,9 @@ def set_up(sandbox: Sandbox, case: Case, context: TrialContext) -> Fault | None:
     takes_all = bool(case.commit) or case.is_inspection
     instructions = context.agent.stage.instructions(for_history=takes_all) if context.agent else None
     if instructions:
-        fitting = _fitting(instructions, sandbox)
-        fitting.copy_to(sandbox.workspace.root)
-        exclude_from_git(sandbox.workspace.root, (member.path for member in fitting.files))
+        applicable = _applicable(instructions, sandbox)
+        applicable.copy_to(sandbox.workspace.root)
+        exclude_from_git(sandbox.workspace.root, (member.path for member in applicable.files))
     if case.setup_line:
         finished = sandbox.run(case.setup_line, _SETUP_SECONDS)
         if finished.exit_code != 0:
@@ -66,13 +68,13 @@ def submission_of(case: Case, context: TrialContext, sandbox: Sandbox) -> Submis
     )
 
 
-def _fitting(instructions: Tree, sandbox: Sandbox) -> Tree:
-    """Without the instructions for folders that the workspace does not have."""
+def _applicable(instructions: Tree, sandbox: Sandbox) -> Tree:
+    """Drop the instructions for folders that the workspace does not have."""
 
-    def fits(path: str) -> bool:
+    def applies(path: str) -> bool:
         folder, _slash, name = path.rpartition("/")
         return name not in INSTRUCTION_FILES or sandbox.workspace.had(folder or ".")
 
-    files = [member.path for member in instructions.members if stat.S_ISREG(member.mode) and fits(member.path)]
+    files = [member.path for member in instructions.members if stat.S_ISREG(member.mode) and applies(member.path)]
     kept = (each for each in instructions.members if any(f"{path}/".startswith(f"{each.path}/") for path in files))
     return Tree(instructions.root, tuple(kept))

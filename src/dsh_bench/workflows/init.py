@@ -1,4 +1,4 @@
-"""Starting a project from the built-in suites. Nothing is ever overwritten."""
+"""Starts a project from the built-in suites. Nothing is ever overwritten."""
 
 import os
 from collections.abc import Sequence
@@ -31,6 +31,7 @@ class Initialized:
 
 
 def init(project: Project, suite_ids: Sequence[str] = ()) -> Initialized:
+    """Copy the named built-in suites, or all of them, and write `bench.yaml` and the schemas."""
     built_in = sorted(folder.name for folder in BUILT_IN.iterdir() if folder.is_dir() and folder.name[0] != "_")
     for suite_id in suite_ids:
         if suite_id not in built_in:

@@ -1,4 +1,4 @@
-"""Adding a case to a suite, and the small example that `bench new` writes."""
+"""Adds a case to a suite, and holds the small example that `bench new` writes."""
 
 import os
 import tempfile
@@ -64,6 +64,7 @@ def new_case(project: Project, name: str) -> NewCase:
 
 
 def split_name(name: str) -> tuple[str, str]:
+    """Split SUITE/CASE into two valid ids."""
     suite_id, _slash, case_id = name.partition("/")
     if not (is_id(suite_id) and is_id(case_id)):
         raise refuse(name, _("this is not SUITE/CASE"), _("use lowercase letters and digits, then also . _ -"))
@@ -73,7 +74,7 @@ def split_name(name: str) -> tuple[str, str]:
 
 
 class GrowingSuite:
-    """A suite that cases can be added to. A new one is made with its first case."""
+    """A writer of new cases into a suite. A new suite is made with its first case."""
 
     def __init__(self, project: Project, suite_id: str) -> None:
         if not is_id(suite_id):
@@ -97,12 +98,13 @@ class GrowingSuite:
         self.folder, self.cases = suite.folder, suite.cases
 
     def require_room(self, case_id: str) -> None:
+        """Refuse an id that a case or a folder of the suite already has."""
         same = next((case.source.parent for case in self.cases if case.id == case_id), self.folder / case_id)
         if os.path.lexists(same):
             raise refuse(same, _("it exists already"), _("choose another name"))
 
     def add(self, case_id: str, files: Mapping[str, str]) -> NewCase:
-        """Only a whole case gets its name. The case file is given its `id` here."""
+        """Write a case, and give its case file the `id`. The folder gets its name only once it is complete."""
         self.require_room(case_id)
         project, folder = self._project, self.folder / case_id
         head = f"{schema_line(project, 'case', folder)}id: {scalar(case_id)}\n"

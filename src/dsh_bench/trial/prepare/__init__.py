@@ -1,1 +1,1 @@
-"""A case's `prepare` line: running it once, and giving each trial the result."""
+"""Runs a case's `prepare` line once, and gives each trial the result."""

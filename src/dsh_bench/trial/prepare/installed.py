@@ -1,4 +1,4 @@
-"""What a `prepare` line left, and laying that into a trial's sandbox."""
+"""Records what a `prepare` line installed, and puts that into a trial's sandbox."""
 
 import json
 import os
@@ -48,7 +48,7 @@ class Installed(Record):
         write_atomically(self.folder.with_name(self.FILE), json.dumps(self.model_dump()))
 
     def lay(self, sandbox: Sandbox) -> None:
-        """What the case's own files leave no room for is left out."""
+        """Put the installed files into a sandbox, apart from those whose place the case's own files take."""
         root = sandbox.workspace.root
         free = {top for top in self.tops if _has_room(os.path.join(root, top), root)}
         taken = tuple(f"workspace/{top}/" for top in self.tops if top not in free)
@@ -60,6 +60,7 @@ class Installed(Record):
         self._set_variables(sandbox, free)
 
     def refused_a_download(self, outputs: Iterable[str]) -> bool:
+        """Tell whether the outputs show a denied write to the shared downloads."""
         home = str(self.folder / "home")
         return any(home in output and re.search("(?i)permission denied|read-only file", output) for output in outputs)
 
@@ -97,7 +98,7 @@ def _has_room(path: str, root: str) -> bool:
 
 
 def _copy(source: str, to: str) -> None:
-    """With its time, by which compilers tell that it is still good."""
+    """Copy a file with its times, by which compilers tell that it is still good."""
     status = os.stat(source)
     if stat.S_ISREG(status.st_mode):
         copy_file(source, to, status.st_mode)

@@ -1,4 +1,4 @@
-"""The project's own code in what a `prepare` line left. It must never reach a case that starts from other files."""
+"""Finds the project's own code in what `prepare` left. It must never reach a case that starts from other files."""
 
 import filecmp
 import os
@@ -12,33 +12,34 @@ from pathlib import Path
 from dsh_bench import limits
 from dsh_bench.checks.test_files import is_source
 from dsh_bench.files.tree import BYTECODE, Tree
-from dsh_bench.trial.prepare.leftovers import Leftovers
+from dsh_bench.trial.prepare.output import PrepareOutput
 
 _DEPENDENCY_FOLDERS = {"node_modules", "vendor"}
 _MARKS_A_DEPENDENCY_FOLDER = ("pyvenv.cfg", "CACHEDIR.TAG")
 _BUILD_OUTPUT = {"dist", "build", "lib", "out", "bin"}
-_SHORTEST_TELLING_LINE = 25
+_SHORTEST_DISTINCTIVE_LINE = 25
 # Cargo's lists of inputs name the workspace's files by relative paths, and all others by absolute ones.
 _OWN_RUST_INPUT = re.compile(r"(?m)^[^/\s#][^\n]*\.rs:$")
 
 
 class OwnCode:
-    def __init__(self, left: Leftovers, fixture: Tree) -> None:
-        self._left, self._root = left, fixture.root
+    def __init__(self, output: PrepareOutput, fixture: Tree) -> None:
+        self._output, self._root = output, fixture.root
         self._paths = [member.path for member in fixture.files if not member.path.startswith(".git/")]
         self._sources = list(filter(is_source, self._paths))
 
-    def take_out(self) -> None:
-        for top in self._left.tops:
-            self._remove_crates(self._left.workspace / top)
+    def remove_copies(self) -> None:
+        """Delete the project's compiled crates, and replace installed copies of its files by links to the workspace."""
+        for top in self._output.tops:
+            self._remove_crates(self._output.workspace / top)
         for copy, own in list(self._copies()):
-            self._left.remove(copy.parent / BYTECODE)
+            self._output.remove(copy.parent / BYTECODE)
             copy.unlink()
-            copy.symlink_to(self._left.workspace / own)
+            copy.symlink_to(self._output.workspace / own)
 
     def is_built(self) -> bool:
-        """Whether something that was made from it remains, such as `dist/`, or `parser.o` for a `parser.c`."""
-        tops = (self._left.workspace / top for top in self._left.tops)
+        """Tell whether something that was made from it remains, such as `dist/`, or `parser.o` for a `parser.c`."""
+        tops = (self._output.workspace / top for top in self._output.tops)
         return any(self._is_build_output(top) for top in tops if not _holds_dependencies(top))
 
     def _remove_crates(self, target: Path) -> None:
@@ -51,19 +52,19 @@ class OwnCode:
             compiled = [file for crate in crates for file in deps.glob(f"*{crate}*")]
             products = [each for each in deps.parent.iterdir() if each.is_file()]
             for path in (*compiled, *products, deps.parent / "incremental", deps.parent / "examples"):
-                self._left.remove(path)
+                self._output.remove(path)
 
     def _copies(self) -> Iterator[tuple[Path, str]]:
-        """Each file such as `pip install .` leaves, with the project's file that it is a copy of."""
+        """Yield each copy such as `pip install .` leaves, with the project's file that it is a copy of."""
         by_name = defaultdict(list)
         for own in self._paths:
             by_name[posixpath.basename(own)].append(own)
-        for path in self._left.files(*self._left.in_workspace, *self._left.in_home):
+        for path in self._output.files(*self._output.in_workspace, *self._output.in_home):
             if "/node_modules/" in path:  # A release of the project that a tool depends on must stay whole.
                 continue
-            file = self._left.folder / path
-            namesakes = (own for own in by_name.get(file.name, ()) if _may_be_installed_as(own, path))
-            if original := next((own for own in namesakes if _is_copy(file, self._root / own)), None):
+            file = self._output.folder / path
+            same_named = (own for own in by_name.get(file.name, ()) if _may_be_installed_as(own, path))
+            if original := next((own for own in same_named if _is_copy(file, self._root / own)), None):
                 yield file, original
 
     def _is_build_output(self, top: Path) -> bool:
@@ -82,13 +83,16 @@ class OwnCode:
 
 
 def _holds_dependencies(top: Path) -> bool:
-    """Or a package's metadata, which quotes its README and so perhaps its code."""
+    """Tell whether a folder holds dependencies, or package metadata, which may quote code in its README."""
     is_marked = any((top / name).exists() for name in _MARKS_A_DEPENDENCY_FOLDER)
     return is_marked or top.name in _DEPENDENCY_FOLDERS or top.suffix == ".egg-info"
 
 
 def _may_be_installed_as(own: str, path: str) -> bool:
-    """In site-packages, any file keeps its whole path within its package. Elsewhere a source keeps its folder."""
+    """Tell whether a path could be where a file of the project was installed.
+
+    In site-packages, any file keeps its whole path within its package. Elsewhere a source keeps its folder.
+    """
     if "/site-packages/" in path:
         return f"/{own}".endswith("/" + path.rpartition("/site-packages/")[2])
     return is_source(own) and own.split("/")[-2:] == path.split("/")[-2:]
@@ -104,9 +108,9 @@ def _is_compiled_program(file: Path) -> bool:
 
 
 def _lines(file: Path) -> set[bytes]:
-    """Those that are too long to be there by chance."""
+    """Read the lines of a file that are too long to be there by chance."""
     stripped = (line.strip() for line in _start_of(file).splitlines())
-    return {line for line in stripped if len(line) >= _SHORTEST_TELLING_LINE}
+    return {line for line in stripped if len(line) >= _SHORTEST_DISTINCTIVE_LINE}
 
 
 def _start_of(file: Path) -> bytes:

@@ -1,4 +1,4 @@
-"""Running `prepare` once for each set of lock files. The results stay in the user's cache."""
+"""Runs `prepare` once for each set of lock files. The results stay in the user's cache."""
 
 import json
 import os
@@ -28,7 +28,7 @@ from dsh_bench.sandbox.processes import end_processes_under
 from dsh_bench.sandbox.sandbox import Sandbox
 from dsh_bench.sandbox.scratch import cache_folder
 from dsh_bench.trial.prepare.installed import SHARED_IN_HOME, Installed
-from dsh_bench.trial.prepare.leftovers import Leftovers
+from dsh_bench.trial.prepare.output import PrepareOutput
 from dsh_bench.trial.prepare.own_code import OwnCode
 from dsh_bench.trial.prepare.plan import LayingPlan
 
@@ -63,14 +63,17 @@ class DependencyStore:
         self._failed: dict[str, Fault] = {}
 
     def installed(self, case: Case, on_start: Callable[[], None] = lambda: None) -> Installed | Fault | None:
-        """The thread must have no other sandbox at work. A line that failed is not run again by this command."""
+        """Return what a case's `prepare` line installs, running it if need be.
+
+        The thread must have no other sandbox at work. A line that failed is not run again by this command.
+        """
         if not (line := case.prepare_line):
             return None
         key = self._key(case, line)
         if key not in self._known:
             root = _root()
             root.mkdir(parents=True, exist_ok=True)
-            with self._holding(root / f"{key.locks}.lock"):
+            with self._locked(root / f"{key.locks}.lock"):
                 earlier = self._known.get(key) or self._failed.get(key.locks) or _stored(root, key)
                 result = self._known[key] = earlier or self._run(case, root / "-".join(key), on_start)
                 if isinstance(result, Fault) and not case.commit:  # One commit may fail where the next would not.
@@ -85,7 +88,7 @@ class DependencyStore:
         return self._keys[name]
 
     @contextmanager
-    def _holding(self, path: Path) -> Iterator[None]:
+    def _locked(self, path: Path) -> Iterator[None]:
         lock = FileLock(path)
         while not lock.is_locked:
             if self._confinement.scratch.stop.is_set():
@@ -98,7 +101,7 @@ class DependencyStore:
             lock.release()
 
     def _run(self, case: Case, folder: Path, on_start: Callable[[], None]) -> Installed | Fault:
-        """It runs where its result will stay, since compilers' caches name their inputs by path."""
+        """Run the line where its result will stay, since compilers' caches name their inputs by path."""
         on_start()
         _delete_unused(folder.parent)
         end_processes_under(str(folder))
@@ -116,7 +119,7 @@ class DependencyStore:
                 os.chmod(files, 0o700)
             if finished.exit_code != 0:
                 return Fault(with_output(Reason("prepare-failed", ending=how_it_ended(finished)), finished))
-            installed = _fit_for_trials(Leftovers(sandbox), case.fixture)
+            installed = _make_reusable(PrepareOutput(sandbox), case.fixture)
             installed.save()
             return installed
         finally:
@@ -125,7 +128,7 @@ class DependencyStore:
 
 
 def has_unfinished_prepare() -> bool:
-    """A line is running, or was when its bench was killed."""
+    """Tell whether a `prepare` line is running, or was when its bench was killed."""
     return any(not (folder / Installed.FILE).exists() for folder in _root().glob("*-*"))
 
 
@@ -133,16 +136,16 @@ def _root() -> Path:
     return Path(os.path.realpath(cache_folder() / "prepared"))
 
 
-def _fit_for_trials(left: Leftovers, fixture: Tree | None) -> Installed:
-    left.remove_temporary_files()
+def _make_reusable(output: PrepareOutput, fixture: Tree | None) -> Installed:
+    output.remove_temporary_files()
     builds_project = False
     if fixture:
-        own_code = OwnCode(left, fixture)
-        own_code.take_out()
+        own_code = OwnCode(output, fixture)
+        own_code.remove_copies()
         builds_project = own_code.is_built()
-    steps = list(LayingPlan(left).steps())
-    left.remove_starting_files()
-    return Installed(folder=left.folder, builds_project=builds_project, tops=left.tops, steps=steps)
+    steps = list(LayingPlan(output).steps())
+    output.remove_starting_files()
+    return Installed(folder=output.folder, builds_project=builds_project, tops=output.tops, steps=steps)
 
 
 def _stored(root: Path, key: _Key) -> Installed | None:
@@ -163,7 +166,7 @@ def _delete_unused(root: Path) -> None:
 
 
 def _locks_digest(line: str, fixture: Tree | None, environment: Mapping[str, str]) -> str:
-    """Covers the line, the lock files, any file that the line names, and the toolchains."""
+    """Hash the line, the lock files, any file that the line names, and the toolchains."""
     paths = {member.path for member in fixture.files} if fixture else set()
     named = {word.removeprefix("./") for word in re.findall(r"[\w./+-]+", line)}
     members = (

@@ -1,4 +1,4 @@
-"""What a `prepare` line left in its sandbox."""
+"""Lists and trims what a `prepare` line left in its sandbox."""
 
 import os
 import posixpath
@@ -18,8 +18,8 @@ _PACKAGE_FOLDERS = {"node_modules", "site-packages"}
 _WRITTEN_BY_BUILDS = {"target", "build", "_build", ".cache", ".vite", ".gradle", ".m2"}
 
 
-class Leftovers:
-    """Paths are relative to the sandbox, but for `tops`."""
+class PrepareOutput:
+    """The files that a `prepare` line left. Paths are relative to the sandbox, but for `tops`."""
 
     def __init__(self, sandbox: Sandbox) -> None:
         self.folder = Path(sandbox.folder)
@@ -39,7 +39,7 @@ class Leftovers:
         return [f"home/{name}" for name in sorted(os.listdir(self.folder / "home")) if name not in shared]
 
     def files(self, *paths: str) -> Iterator[str]:
-        """The files and links at or below these paths, apart from compilers' caches."""
+        """Yield the files and links at or below these paths, apart from compilers' caches."""
         for path in paths:
             full = self.folder / path
             if full.is_symlink() or full.is_file():
@@ -48,7 +48,7 @@ class Leftovers:
                 yield from self.files(*(f"{path}/{name}" for name in sorted(os.listdir(full))))
 
     def remove(self, path: Path) -> None:
-        """Unless a link lies on the way, which could lead to the user's own files."""
+        """Delete a path, unless a link lies on the way, which could lead to the user's own files."""
         if path.parent.resolve() == path.parent:
             remove(str(path))
 
@@ -58,7 +58,7 @@ class Leftovers:
             self.remove(self.folder / "home" / name)
 
     def remove_starting_files(self, prefix: str = "") -> None:
-        """They are the future of every older case."""
+        """Delete the starting files, since they hold the fixes of every older case."""
         for name in os.listdir(self.workspace / prefix):
             if any(top.startswith(f"{prefix}{name}/") for top in self.tops):
                 self.remove_starting_files(f"{prefix}{name}/")
@@ -67,7 +67,7 @@ class Leftovers:
 
 
 def is_build_cache(path: str) -> bool:
-    """A folder that tools write to as they run."""
+    """Tell whether tools write to this folder as they run."""
     *above, name = path.split("/")
     if name == "go-build":
         return True
