@@ -3,21 +3,17 @@
 No test is marked slow by hand. It asks for a fixture that names what takes the time, and is marked for that.
 """
 
+import gc
 import os
-import sys
-import tempfile
 from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
+from recordings import replay_repeats
 from support import Agents, LoopbackModel, Place
 
 from dsh_bench.agents.scripted.server import ScriptedServer
-from dsh_bench.redaction import is_secret_name
 
 SLOW_FIXTURES = {"runtime", "cluster", "browser", "toolchain", "real_time", "bench_process", "tui", "simulation"}
-
-_DROPPED = ("DSH_", "DEEPSEEK_", "JUDGE_", "CANDIDATE_", "XDG_", "GITHUB_", "GIT_", "LC_", "BENCH_")
 
 
 @pytest.hookimpl(tryfirst=True)  # Before `-m` selects.
@@ -25,6 +21,10 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if SLOW_FIXTURES.intersection(item.fixturenames):
             item.add_marker(pytest.mark.slow)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or each full collection would walk every module and test again.
 
 
 @pytest.fixture(scope="session")
@@ -77,39 +77,16 @@ def new_place(tmp_path_factory, shared_cache):
     def enter():
         place = Place(tmp_path_factory.mktemp("place"))
         with pytest.MonkeyPatch.context() as monkeypatch:
-            _isolate(place, shared_cache, monkeypatch)
+            place.isolate(shared_cache, monkeypatch)
             yield place
 
     return enter
 
 
-def _isolate(place, cache, monkeypatch):
-    for name in list(os.environ):
-        if name.startswith(_DROPPED) or is_secret_name(name) or name in ("LANGUAGE", "NO_COLOR", "FORCE_COLOR"):
-            monkeypatch.delenv(name)
-    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # Or each `bench` would compile itself anew.
-    own = {
-        "HOME": place.home,
-        "TMPDIR": place.temp,
-        "XDG_CACHE_HOME": cache,  # The runtime's native modules are unpacked once for all tests.
-        "DEEPSEEK_BASE_URL": "http://127.0.0.1:9",
-        "DSH_TELEMETRY_DISABLED": "1",
-        "LANG": "C.UTF-8",
-        # Without the folders that hold a DSH of the developer's own.
-        "PATH": os.pathsep.join(
-            [str(Path(sys.executable).parent), *(p for p in os.get_exec_path() if not Path(p, "dsh").exists())]
-        ),
-    }
-    for name, value in own.items():
-        monkeypatch.setenv(name, str(value))
-    monkeypatch.setattr(tempfile, "tempdir", None)
-    monkeypatch.chdir(place.root)
-
-
 @pytest.fixture(autouse=True)
 def place(tmp_path, shared_cache, monkeypatch):
     place = Place(tmp_path)
-    _isolate(place, shared_cache, monkeypatch)
+    place.isolate(shared_cache, monkeypatch)
     return place
 
 
@@ -121,12 +98,24 @@ def server():
 
 
 @pytest.fixture
-def model(runtime, server, monkeypatch):
-    """A loopback model that the default target reaches with a fake key, through the real runtime."""
-    model = LoopbackModel(server)
-    monkeypatch.setenv("DEEPSEEK_BASE_URL", model.url)
-    monkeypatch.setenv("DEEPSEEK_API_KEY", model.key)
-    return model
+def endpoint(server, monkeypatch):
+    """A loopback model with a fake key, which is the default target's route."""
+    endpoint = LoopbackModel(server)
+    monkeypatch.setenv("DEEPSEEK_BASE_URL", endpoint.url)
+    monkeypatch.setenv("DEEPSEEK_API_KEY", endpoint.key)
+    return endpoint
+
+
+@pytest.fixture
+def model(runtime, endpoint):
+    """That endpoint, for a test that reaches it through the real runtime."""
+    return endpoint
+
+
+@pytest.fixture
+def replayed_repeats(runtime, monkeypatch, tmp_path_factory):
+    """Each DSH agent really runs a case once. Its later trials of that case get the same attempt and the same files."""
+    return replay_repeats(monkeypatch, tmp_path_factory.mktemp("played"))
 
 
 @pytest.fixture

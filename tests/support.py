@@ -5,9 +5,11 @@ import gc
 import io
 import json
 import os
+import shlex
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 from unittest import mock
@@ -18,9 +20,11 @@ import yaml
 
 import dsh_bench.cli
 from dsh_bench import Comparison, Scorecard, i18n
+from dsh_bench.agents.base import Attempt, Fault
 from dsh_bench.agents.scripted.wire import Reply
 from dsh_bench.errors import Exit, Problem
 from dsh_bench.reasons import Reason
+from dsh_bench.redaction import is_secret_name
 from dsh_bench.results.record import now
 from dsh_bench.results.scorecard import CaseResult, Trial
 from dsh_bench.results.snapshot import Part
@@ -40,6 +44,7 @@ downloads = pytest.mark.skipif(
     "DSH_BENCH_DOWNLOADS" not in os.environ, reason="downloads a DSH release; set DSH_BENCH_DOWNLOADS=1"
 )
 
+_DROPPED = ("DSH_", "DEEPSEEK_", "JUDGE_", "CANDIDATE_", "XDG_", "GITHUB_", "GIT_", "LC_", "BENCH_")
 _TARGET_FLAGS = {
     "command": "--agent-cmd",
     "dsh": "--dsh",
@@ -71,6 +76,29 @@ class Place:
     @property
     def project(self):
         return Project.open(self.root)
+
+    def isolate(self, cache, monkeypatch):
+        """Make this the working folder and the home, in an environment with no real key and no hosted model."""
+        for name in list(os.environ):
+            if name.startswith(_DROPPED) or is_secret_name(name) or name in ("LANGUAGE", "NO_COLOR", "FORCE_COLOR"):
+                monkeypatch.delenv(name)
+        monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # Or each `bench` would compile itself anew.
+        own = {
+            "HOME": self.home,
+            "TMPDIR": self.temp,
+            "XDG_CACHE_HOME": cache,  # The runtime's native modules are unpacked once for all tests.
+            "DEEPSEEK_BASE_URL": "http://127.0.0.1:9",
+            "DSH_TELEMETRY_DISABLED": "1",
+            "LANG": "C.UTF-8",
+            # Without the folders that hold a DSH of the developer's own.
+            "PATH": os.pathsep.join(
+                [str(Path(sys.executable).parent), *(p for p in os.get_exec_path() if not Path(p, "dsh").exists())]
+            ),
+        }
+        for name, value in own.items():
+            monkeypatch.setenv(name, str(value))
+        monkeypatch.setattr(tempfile, "tempdir", None)
+        monkeypatch.chdir(self.root)
 
     def write(self, path, content, mode=None):
         """Bytes and text are written as they are, and anything else as JSON, which is also YAML."""
@@ -299,6 +327,26 @@ def stopped_run(place, arguments=""):
     return run
 
 
+def played(place, suite, way):
+    """A run in which a shell script does each case's `solution` or `mistake`, as the scripted model would."""
+    script = "case $BENCH_CASE_ID in\n"
+    for case in dsh_bench.load_suite(suite).cases:
+        play, copy = getattr(case, way), place.base / "plays" / case.id
+        copy.mkdir(parents=True)
+        if play.files:
+            play.files.copy_to(str(copy))
+        lines = [
+            f"[ $BENCH_TURN = {len(case.turns)} ] || exit 0",
+            shlex.join(["rm", "-rf", *play.script.delete]),
+            f"cp -R {copy}/. .",
+            *(f"({line}) >&2" for line in play.script.run),
+            shlex.join(["printf", "%s", play.script.answer]),
+        ]
+        script += "\n".join([f"{case.id})", *lines, ";;\n"])
+    # The copy of a `readable` folder would have other line ends.
+    return place.run(f"{script}esac", suite=suite, flags={"writable": [str(place.base / "plays")]})
+
+
 def file_check(kind, path="out.txt", **keys):
     return {"kind": f"file-{kind}", "path": path, **keys}
 
@@ -406,21 +454,23 @@ def set_retry_pauses(monkeypatch, *seconds):
         monkeypatch.setattr("dsh_bench.agents.retrying.OUTAGE_PAUSES_SECONDS", seconds)
 
 
+def skip_inspection(monkeypatch):
+    """Save the boot in which the bench asks a target with patches, plugins or a home what it has loaded."""
+    monkeypatch.setattr("dsh_bench.runner.plans.has_parts_to_load", lambda _snapshot: False)
+
+
 def inject_faults(monkeypatch, *faults):
-    """A command agent's attempts end with these `(reason, scope)` faults in turn. Returns those still to come.
+    """A command agent's attempts end with these faults in turn. Returns those still to come.
 
-    An attempt with a fault leaves the file `spoilt` behind, and one without leaves `done.txt`.
+    Each is `(reason, scope)`, `(reason, scope, outage)`, or None for an attempt that goes well. An attempt with a fault
+    leaves the file `spoilt` behind, and one without leaves `done.txt`.
     """
-    from dsh_bench.agents.base import Attempt, Fault
-
     coming = list(faults)
 
     def attempt(self, *_arguments):
-        Path(self.sandbox.workspace.root, "spoilt" if coming else "done.txt").touch(exist_ok=False)
-        if not coming:
-            return Attempt()
-        reason, scope = coming.pop(0)
-        return Attempt(fault=Fault(Reason.text(reason), scope))
+        fault = coming.pop(0) if coming else None
+        Path(self.sandbox.workspace.root, "spoilt" if fault else "done.txt").touch(exist_ok=False)
+        return Attempt(fault=Fault(Reason.text(fault[0]), *fault[1:]) if fault else None)
 
     monkeypatch.setattr("dsh_bench.agents.command._Process.run", attempt)
     return coming

@@ -5,12 +5,10 @@ import subprocess
 import sys
 import zipfile
 
-import pytest
 from support import REAL_ENVIRONMENT, REPOSITORY
 
 
-@pytest.mark.slow
-def test_the_wheel_holds_the_suites_and_the_plugin(tmp_path):
+def test_the_wheel_holds_the_suites_and_the_plugin(tmp_path, toolchain):
     uv = shutil.which("uv", path=REAL_ENVIRONMENT.get("PATH"))
     build = [uv, "build", "--wheel", "-o"] if uv else [sys.executable, "-m", "pip", "wheel", "--no-deps", "-w"]
     done = subprocess.run([*build, tmp_path, REPOSITORY], env=REAL_ENVIRONMENT, capture_output=True, text=True)

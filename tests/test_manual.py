@@ -35,7 +35,7 @@ def arguments(line, folder):
 
 
 @pytest.fixture
-def readers_project(place, model):
+def readers_project(place, model, replayed_repeats):
     """What the pages take for granted. The model solves each case, unless it is told to be terse."""
 
     def answer(request):
@@ -69,7 +69,6 @@ def readers_project(place, model):
     return place
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     "page",
     [page for page in PAGES if commands(page) and page.name not in ("README.zh-CN.md", "plugins.md")],

@@ -5,11 +5,9 @@ import shutil
 import sys
 
 import pytest
-from support import Refused, bash, clone, commit, git, sent
+from support import Refused, bash, clone, commit, sent, skip_inspection
 
 from dsh_bench.agents.scripted.wire import Reply
-
-pytestmark = pytest.mark.slow
 
 PLUGIN = """
 import { readFileSync } from "node:fs";
@@ -57,8 +55,9 @@ def link_plugin(place, folder):
 
 
 @pytest.fixture
-def pinned_clone(place, model):
+def pinned_clone(place, model, replayed_repeats, monkeypatch):
     """The model does the work only while every part of the agent is sound."""
+    skip_inspection(monkeypatch)
     model.answer = lambda request: (
         bash("touch done.txt")
         if str(request.body).count("-is-sound") == len(FILES) and not request.step
@@ -86,7 +85,9 @@ def pinned_clone(place, model):
     return other
 
 
-def test_a_fresh_clone_sees_no_change_and_then_each_edit(place, pinned_clone):
+def test_a_fresh_clone_sees_no_change_and_then_reruns_the_pin_without_any_of_its_edits(
+    place, pinned_clone, replayed_repeats
+):
     def gate(exit_code):
         return place.json("run", "demo", "--gate", cwd=pinned_clone, exit_code=exit_code)["comparison"]
 
@@ -95,22 +96,24 @@ def test_a_fresh_clone_sees_no_change_and_then_each_edit(place, pinned_clone):
     (profile / "node_modules/.modules.yaml").write_text("prunedAt: today")
     shutil.copytree(pinned_clone / "plugins", pinned_clone / "home/profiles/web")
     assert gate(0)["setupChanges"] == []
+
     for path in FILES:
         file = pinned_clone / path
         file.write_text(file.read_text().replace("-is-sound", "-is-broken"))
-        commit(pinned_clone)
-        git(pinned_clone, "branch", "-qm", f"was-{file.name}-{len(path)}")
-        git(pinned_clone, "checkout", "-q", "--orphan", "main")  # With no history, the old text is only in the pin.
-        commit(pinned_clone)
-        shutil.rmtree(pinned_clone / ".agent-bench")
-        comparison = gate(1)
-        (change,) = (change for change in comparison["setupChanges"] if change["field"] != "systemPrompt")
-        assert (change["field"], "-is-broken" in change["diff"]) == (path, True)
-        assert comparison["cases"][0]["confirmed"], path
-        file.write_text(file.read_text().replace("-is-broken", "-is-sound"))
+    shutil.rmtree(pinned_clone / ".git")  # With no history, the old texts are only in the pin.
+    shutil.rmtree(pinned_clone / ".agent-bench")
+    commit(pinned_clone)
+    replayed_repeats.clear()  # So that the baseline is really run, from the pin.
+    comparison = gate(1)
+
+    diffs = {change["field"]: change["diff"] for change in comparison["setupChanges"]}
+    assert diffs.keys() - {"systemPrompt"} == FILES.keys()
+    assert [path for path in FILES if "-is-broken" not in diffs[path]] == []
+    assert comparison["cases"][0]["confirmed"]
 
 
-def test_a_project_that_is_a_plugin_loads_without_its_secrets_or_answers(place, model):
+def test_a_project_that_is_a_plugin_loads_without_its_secrets_or_answers(place, model, monkeypatch):
+    skip_inspection(monkeypatch)
     link_plugin(place, ".")
     place.write("rules.md", "word-of-the-plugin")
     place.write(".env", "NOTE=hidden-word")
@@ -129,11 +132,12 @@ def test_a_project_that_is_a_plugin_loads_without_its_secrets_or_answers(place, 
     assert [word for word in ("hidden-word", "linked/.git", "/solution") if word in sent(model)] == []
 
 
-def test_a_plugin_gets_the_packages_that_it_imports_and_no_others_count(place, model):
+def test_a_plugin_gets_the_packages_that_it_imports_and_no_others_count(place, model, monkeypatch):
     def package(name, code, **more):
         place.write(f"node_modules/{name}/package.json", {"name": name, "version": "1.0.0", "type": "module", **more})
         place.write(f"node_modules/{name}/index.js", code)
 
+    skip_inspection(monkeypatch)
     package("direct", 'export { word } from "indirect";', dependencies={"indirect": "1"})
     package("indirect", 'export const word = "word-of-the-package";')
     package("unused", "")
@@ -175,22 +179,24 @@ def test_no_secret_of_a_patch_is_stored(place, model):
     assert [secret for secret in secrets if secret in pin + place.stored_text()] == []
 
 
-def test_verbose_shows_why_a_target_does_not_start_and_no_key(place, model):
+def test_a_broken_plugin_exits_2_before_any_model_call_and_verbose_shows_why_but_no_key(place, model, bench_process):
     key = "process.env.DSH_BENCH_API_KEY"
     code = f'export function apply() {{ if ({key}) throw new Error("out of order " + {key}); }}'
     place.write("plugins/broken.mjs", code)
     place.write("broken.yml", [{"insert": [{"id": "broken", "name": "./plugins/broken.mjs"}]}])
     place.case()
-    with pytest.raises(Refused, match=f"{place.root}/plugins/broken.mjs") as refusal:
-        place.run(flags={"patches": ["broken.yml"]})
-    assert "dsh-bench-run-" not in str(refusal.value)
-    logged = place.process("run", "demo", "--patch", "broken.yml", "--verbose").stderr
+
+    done = place.process("run", "demo", "--patch", "broken.yml", "--verbose", "--json")
+
+    assert (done.returncode, model.requests, list(place.root.glob(".agent-bench/runs/*/*.json"))) == (2, [], [])
+    assert f"{place.root}/plugins/broken.mjs" in done.stdout and "dsh-bench-run-" not in done.stdout
     for words in ("--dump-config exited with 0", "Inherited variables:", "DSH said:", "out of order [REDACTED]"):
-        assert words in logged
-    assert model.key not in logged
+        assert words in done.stderr
+    assert model.key not in done.stdout + done.stderr
 
 
-def test_a_plugin_that_is_not_installed_is_refused_and_a_copied_one_goes_by_its_source(place, model):
+def test_a_plugin_that_is_not_installed_is_refused_and_a_copied_one_goes_by_its_source(place, model, monkeypatch):
+    skip_inspection(monkeypatch)
     link_plugin(place, "plug")
     place.write("plug/rules.md", "word")
     installed = place.root / "home/profiles/sdk/node_modules/linked"

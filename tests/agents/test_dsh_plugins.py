@@ -5,25 +5,14 @@ import re
 import pytest
 import yaml
 from plugins import ASKS_APPROVAL, COUNTS, plugin
-from support import REPOSITORY, Refused, bash
+from support import REPOSITORY, Refused, bash, passed, skip_inspection
+from unbooted import diffs_between, snapshot_of
 
-pytestmark = pytest.mark.slow
 PRINTS = 'process.stdout.write("progress...")'
-WITH_PLUGIN = {"targets": {"with": {"model": "scripted", "plugins": ["."]}}}
 
 
-def test_one_command_runs_a_project_that_is_the_plugin_with_and_without_it(place):
-    plugin(place, place.root)
-    place.write("bench.yaml", WITH_PLUGIN)
-    place.case(**COUNTS)
-    report = place.json("run", "demo", "--target", "with", "--target", "scripted", exit_code=1)
-    assert [run["summary"]["passed"] for run in report["runs"]] == [1, 0]
-    assert report["comparisons"][0]["verdict"] == "regressed"
-    assert "word_count was not offered" in report["comparisons"][0]["cases"][0]["failure"]
-    assert [each["field"] for each in report["comparisons"][0]["setupChanges"]] == ["plugins", "tools"]
-
-
-def test_the_agent_finds_no_answer_and_no_secret_in_the_plugins_copy(place, model):
+def test_the_agent_finds_no_answer_and_no_secret_in_the_plugins_copy(place, model, monkeypatch):
+    skip_inspection(monkeypatch)
     plugin(place, place.root)
     place.write(".env", "OTHER=in-dotenv")
     place.case(files={"solution/done.txt": "the-answer"})
@@ -34,16 +23,13 @@ def test_the_agent_finds_no_answer_and_no_secret_in_the_plugins_copy(place, mode
 
 def test_only_an_edit_of_a_published_file_is_a_change(place):
     plugin(place, place.root, files=["cordis.patch.yml"])
-    place.case(**COUNTS)
-    place.runs("run", "demo", "--model", "scripted", "--plugin", ".")
+    before = snapshot_of(place, model="scripted", plugins=["."])
     place.write("notes.md", "Not published.")
     place.write("index.js", (place.root / "index.js").read_text().replace("words`", "items`"))
-    place.runs("run", "demo", "--model", "scripted", "--plugin", ".")
-    comparison = place.compare()
-    assert (comparison.verdict, [change.field for change in comparison.setup_changes]) == ("regressed", ["index.js"])
+    assert list(diffs_between(place, before, snapshot_of(place, model="scripted", plugins=["."]))) == ["index.js"]
 
 
-def test_a_plugin_gets_its_dependencies_needs_no_bundle_and_may_print(place):
+def test_a_plugin_gets_its_dependencies_needs_no_bundle_and_may_print(place, runtime):
     folder = plugin(place, place.base / "plugin", extra=PRINTS, name="@me/tools", dsh={}, dependencies={"unit": "1"})
     source = (folder / "index.js").read_text().replace("words`", "${unit}`")
     place.write(folder / "index.js", f'import unit from "unit";{source}')
@@ -61,10 +47,22 @@ def test_a_plugin_gets_its_dependencies_needs_no_bundle_and_may_print(place):
     ("change", "words"),
     [
         ({"peerDependencies": {"@deepseek-ai/dsh-tools": "^0.0.1"}}, "is incompatible with dsh"),
-        ({"main": "lib/unbuilt.js"}, "word-count.*failed to import"),
         ({"dependencies": ["a"]}, "dependencies: must be a mapping"),
-        ({"extra": 'ctx.inject(["tools"], () => { throw new Error("child broke") })'}, "child broke"),
         ({"name": "../up"}, "no package.json with a name"),
+    ],
+)
+def test_a_plugin_that_cannot_be_installed_is_refused(place, endpoint, change, words):
+    plugin(place, place.root, **change)
+    place.case()
+    with pytest.raises(Refused, match=words):
+        place.runs("run", "demo", "--plugin", ".")
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"main": "lib/unbuilt.js"}, "word-count.*failed to import"),
+        ({"extra": 'ctx.inject(["tools"], () => { throw new Error("child broke") })'}, "child broke"),
     ],
 )
 def test_a_plugin_that_does_not_load_is_refused(place, model, change, words):
@@ -77,7 +75,7 @@ def test_a_plugin_that_does_not_load_is_refused(place, model, change, words):
     assert model.requests == []
 
 
-def test_a_request_for_approval_is_granted_only_where_the_case_says_so(place):
+def test_a_request_for_approval_is_granted_only_where_the_case_says_so(place, runtime):
     plugin(place, place.root, ASKS_APPROVAL)
     place.case("granted", approve=True, **COUNTS)
     refusal = {"kind": "tool-behavior", "results": [{"name": "word_count", "contains": "rejected", "isError": True}]}
@@ -86,15 +84,17 @@ def test_a_request_for_approval_is_granted_only_where_the_case_says_so(place):
     assert [case.trials[0].reason for case in card.cases] == ["", ""]
 
 
-def test_forbidden_arguments_fail_even_a_call_that_failed(place):
-    rule = {"kind": "tool-behavior", "forbiddenArguments": [{"name": "skill", "contains": {"name": "deploy"}}]}
-    for name in ("deploy", "review"):
-        place.case(name, [rule], solution={"calls": [{"tool": "skill", "arguments": {"name": name}}]})
-    assert [case.outcome for case in place.run(target="scripted").card.cases] == ["fail", "pass"]
+def test_forbidden_arguments_fail_even_a_call_that_failed(place, runtime):
+    rules = [
+        {"kind": "tool-behavior", "forbiddenArguments": [{"name": "skill", "contains": {"name": name}}]}
+        for name in ("deploy", "review")
+    ]
+    place.case(assertions=rules, solution={"calls": [{"tool": "skill", "arguments": {"name": "deploy"}}]})
+    assert passed(place.trial(target="scripted")) == [False, True]
     assert {case["status"] for case in place.json("check", "demo")["cases"]} == {"unproven"}
 
 
-def test_the_manuals_example_works(place):
+def test_the_manuals_example_works_and_compares_with_and_without_the_plugin(place, replayed_repeats):
     page = (REPOSITORY / "docs/plugins.md").read_text()
     for path, text in re.findall(r"^`([\w./-]+)`:\n\n```\w+\n(.*?)```", page, re.DOTALL | re.MULTILINE):
         place.write(path, text)
@@ -109,3 +109,9 @@ def test_the_manuals_example_works(place):
     for line in lines:
         done = place.bench(*line.partition("#")[0].replace("latest", "bundled").split()[1:])
         assert done.returncode == (1 if "# exit 1" in line else 0), line + done.stderr
+
+    report = place.json("run", "plugin", "--target", "mine", "--target", "scripted", exit_code=1)
+    (comparison,) = report["comparisons"]
+    assert ([run["summary"]["passed"] for run in report["runs"]], comparison["verdict"]) == ([1, 0], "regressed")
+    assert "word_count was not offered" in comparison["cases"][0]["failure"]
+    assert [each["field"] for each in comparison["setupChanges"]] == ["plugins", "tools"]

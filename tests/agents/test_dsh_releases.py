@@ -2,15 +2,13 @@
 
 import json
 
-import pytest
 from support import downloads, set_part
 
 from dsh_bench.results.store import read_run
 
 
-@pytest.mark.slow
 @downloads
-def test_an_older_release_is_installed_and_compared(place):
+def test_an_older_release_is_installed_and_compared(place, runtime, toolchain):
     place.case(files={"solution/done.txt": "yes"})
     old = place.run(target="scripted", flags={"dsh": "0.1.5rc1"})
     assert [call.tool for call in old.artifacts("one", 1).trace.calls() if call.status == "succeeded"] == [
@@ -24,8 +22,7 @@ def test_an_older_release_is_installed_and_compared(place):
     assert ("working_directory" in changes["tools"].after, comparison.verdict) == (True, "stable")
 
 
-@pytest.mark.slow
-def test_a_dsh_that_was_upgraded_or_is_on_another_machine_is_replayed_from_its_release(place):
+def test_a_dsh_that_was_upgraded_or_is_on_another_machine_is_replayed_from_its_release(place, replayed_repeats):
     place.case(files={"solution/done.txt": "yes"})
     run = place.run(target="scripted")
     card = json.loads(run.files.scorecard.read_text())

@@ -1,11 +1,13 @@
-"""Whose doing it is when a DSH trial runs out of time."""
+"""Whose doing it is when a DSH trial runs out of time. Each case has the default 300 s."""
 
+import json
 import threading
 import time
 from collections import Counter
 from types import SimpleNamespace
 
 import pytest
+from recordings import kind_of, notifications
 from support import FINISH, NOTHING, bash, follow, set_retry_pauses
 
 from dsh_bench.agents.dsh import conversation, waiting
@@ -13,24 +15,20 @@ from dsh_bench.agents.scripted.wire import Reply, stream
 
 
 @pytest.fixture
-def no_retries(monkeypatch):
-    set_retry_pauses(monkeypatch)
-
-
-@pytest.fixture
 def clock(monkeypatch):
     """The bench's clock, which stands still until a test moves it. `on` moves it just before an event is read."""
-    clock = SimpleNamespace(now=0.0, on={}, seen=Counter(), changed=threading.Condition())
+    clock = SimpleNamespace(now=0.0, on={}, seen=Counter(), order=[], changed=threading.Condition())
     for module in (conversation, waiting):
         monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: clock.now))
     see = waiting.ModelWaits.see
 
     def watch(self, method, payload):
-        kind = payload.get("event", {}).get("type", method)
+        kind = kind_of(method, payload)
         clock.now += clock.on.get(kind, 0)
         see(self, method, payload)
         with clock.changed:
             clock.seen[kind] += 1
+            clock.order.append(kind)
             clock.changed.notify_all()
 
     def wait_for(kind):
@@ -42,85 +40,86 @@ def clock(monkeypatch):
     return clock
 
 
-def endless(request, reply):
-    opening, block, delta, *_rest = stream(request, reply)
-    yield opening + block
-    for _ in range(1000):
-        yield delta
-        time.sleep(0.03)
-    raise AssertionError("the trial never timed out")
+def waits_at(recording, *kinds):
+    """The waits of a trial that has come as far as these kinds of notification, one after the other."""
+    waits, coming = waiting.ModelWaits(), list(kinds)
+    for method, payload in notifications(recording):
+        waits.see(method, payload)
+        if kind_of(method, payload) == coming[0]:
+            coming.pop(0)
+        if not coming:
+            return waits
+    raise AssertionError(f"{recording} has no {coming[0]}")
 
 
-@pytest.mark.slow
-@pytest.mark.usefixtures("no_retries")
-class TestTimeouts:
-    """Each case has the default 300 s."""
+def test_the_agents_own_fails_even_with_its_work_done(place, model, clock):
+    model.replies = [bash("touch done.txt; sleep 600")]
+    clock.on = {"tool/call": 301}
+    place.case(assertions=[NOTHING])
+    trial = place.trial()
+    assert (trial.outcome, trial.reason) == ("fail", "the agent timed out after 300 s")
 
-    def test_the_agents_own_fails_even_with_its_work_done(self, place, model, clock):
-        model.replies = [bash("touch done.txt; sleep 600")]
-        clock.on = {"tool/call": 301}
-        place.case(assertions=[NOTHING])
-        trial = place.trial()
-        assert (trial.outcome, trial.reason) == ("fail", "the agent timed out after 300 s")
 
-    @pytest.mark.parametrize("reply", [Reply("on and "), bash("true")], ids=["text", "arguments"])
-    def test_a_model_that_never_stops_fails_even_after_a_rate_limit(self, place, model, clock, reply):
-        model.answer = lambda request: endless(request, reply) if model.requests[1:] else Reply("Wait", status=429)
-        clock.on = {"bench.heartbeat": 60}
-        place.case(assertions=[NOTHING])
-        trial = place.trial()
-        assert (trial.outcome, trial.reason) == ("fail", "the agent timed out after 300 s")
+def test_keep_alives_are_silence_even_late_in_a_trial(place, model, clock, monkeypatch):
+    def keep_alive(request):
+        yield next(stream(request, Reply()))
+        clock.wait_for("step/end")
+        for _ in range(1000):
+            yield ': keep-alive\n\nevent: ping\ndata: {"type": "ping"}\n\n'
+            time.sleep(0.03)
+            clock.now += 15 * (clock.seen["step/start"] == 2)
 
-    def test_keep_alives_are_silence_even_late_in_a_trial(self, place, model, clock):
-        def keep_alive(request):
-            yield next(stream(request, Reply()))
-            clock.wait_for("step/end")
-            for _ in range(1000):
-                yield ': keep-alive\n\nevent: ping\ndata: {"type": "ping"}\n\n'
-                time.sleep(0.03)
-                clock.now += 15 * (clock.seen["step/start"] == 2)
+    set_retry_pauses(monkeypatch)
+    follow(model, {"Do": [FINISH, keep_alive]})
+    clock.on = {"tool/result": 180}
+    place.case()
+    trial = place.trial()
+    assert (trial.outcome, "sent nothing" in trial.reason) == ("error", True)
 
-        follow(model, {"Do": [FINISH, keep_alive]})
-        clock.on = {"tool/result": 180}
-        place.case()
-        trial = place.trial()
-        assert (trial.outcome, "sent nothing" in trial.reason) == ("error", True)
 
-    def test_an_endpoint_that_never_answers_is_an_error(self, place, model, clock):
-        over = threading.Event()
+def test_text_arguments_and_summaries_are_signs_of_life_and_a_summary_is_paid_for(place, model, clock):
+    overflow = Reply("This model's maximum context length is 1000 tokens", status=400)
+    replies = iter([*[bash("seq 2000")] * 3, overflow, Reply("A summary."), FINISH])
 
-        def stall(_request):
-            clock.wait_for("step/start")
-            clock.now += 301
-            over.wait(60)
-            return []
+    def answer(_request):
+        time.sleep(0.11)  # The runtime reports a session at most ten times a second.
+        return next(replies, Reply("Done."))
 
-        model.answer = stall
-        place.case(assertions=[NOTHING])
-        trial = place.trial()
-        over.set()
-        assert (trial.outcome, "sent nothing" in trial.reason) == ("error", True)
+    model.answer = answer
+    place.case()
 
-    def test_a_long_compaction_is_not_silence(self, place, model, clock):
-        def summarize(request):
-            for piece in endless(request, Reply("on and ")):
-                yield piece
-                clock.now += 5
+    trial = place.trial()
 
-        overflow = Reply("This model's maximum context length is 1000 tokens", status=400)
-        replies = iter([*[bash("seq 2000")] * 3, overflow])
-        model.answer = lambda request: next(replies, None) or summarize(request)
-        place.case(assertions=[NOTHING])
-        trial = place.trial()
-        assert clock.seen["compaction/start"] == 1
-        assert (trial.outcome, trial.reason) == ("fail", "the agent timed out after 300 s")
+    replies_ends = ("assistant/message", "compaction/summary")
+    heard = [kind for kind in clock.order if kind in ("bench.heartbeat", *replies_ends)]
+    assert [heard[index - 1] for index, kind in enumerate(heard) if kind in replies_ends] == ["bench.heartbeat"] * 6
+    answered = model.requests[:3] + model.requests[4:]
+    assert (trial.outcome, clock.seen["compaction/summary"]) == ("pass", 1)
+    assert trial.usage.input_tokens == sum(len(json.dumps(request.body)) // 4 for request in answered)
 
-    def test_time_spent_on_retries_is_an_error(self, place, model, clock):
-        model.answer = lambda _request: bash("sleep 600") if model.requests[1:] else Reply("Wait", status=429)
-        clock.on = {"llm/retry-started": 200, "tool/call": 101}
-        place.case(assertions=[NOTHING])
-        trial = place.trial()
-        assert (trial.outcome, "RATE_LIMIT" in trial.reason) == ("error", True)
+
+def test_a_model_that_never_stops_is_no_outage_even_after_a_rate_limit(clock):
+    clock.on = {"bench.heartbeat": 301}
+    assert waits_at("429-retried", "llm/retry-started", "bench.heartbeat").outage(300) is None
+
+
+def test_an_endpoint_that_never_answers_is_an_outage(clock):
+    waits = waits_at("429-retried", "step/start")
+    clock.now += 301
+    assert "sent nothing" in waits.outage(300)
+
+
+def test_a_long_compaction_is_not_silence(clock):
+    clock.on = {"bench.heartbeat": 301}
+    waits = waits_at("compaction", "compaction/start", "bench.heartbeat")
+    assert waits.outage(300) is None
+    clock.now += 100
+    assert "sent nothing" in waits.outage(300)
+
+
+def test_time_spent_on_retries_is_an_outage(clock):
+    clock.on = {"llm/retry-started": 200, "tool/call": 101}
+    assert "RATE_LIMIT" in waits_at("429-retried", "tool/call").outage(300)
 
 
 def test_a_compaction_between_steps_is_a_model_call_until_it_ends(clock):

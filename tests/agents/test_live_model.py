@@ -6,9 +6,8 @@ from support import REAL_ENVIRONMENT
 ASKED = REAL_ENVIRONMENT.get("DSH_BENCH_LIVE") == "1" and REAL_ENVIRONMENT.get("DEEPSEEK_API_KEY")
 
 
-@pytest.mark.slow
 @pytest.mark.skipif(not ASKED, reason="needs DSH_BENCH_LIVE=1 and DEEPSEEK_API_KEY")
-def test_core_is_measured_on_the_live_model(place, monkeypatch):
+def test_core_is_measured_on_the_live_model(place, runtime, monkeypatch):
     monkeypatch.delenv("DEEPSEEK_BASE_URL")
     for name in REAL_ENVIRONMENT.keys() & {"DEEPSEEK_API_KEY", "DEEPSEEK_BASE_URL"}:
         monkeypatch.setenv(name, REAL_ENVIRONMENT[name])

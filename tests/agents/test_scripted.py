@@ -36,9 +36,8 @@ def test_the_shell_is_the_one_on_offer():
     assert reply.calls == [("pwsh", {"description": "List the files", "command": "Get-ChildItem -Name"})]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("shell", ["bash", "pwsh"])
-def test_every_kind_of_file_is_played_exactly(place, shell):
+def test_every_kind_of_file_is_played_exactly(place, runtime, shell):
     if not shutil.which(shell):
         pytest.skip(f"needs {shell}")
     fixture = {
@@ -84,8 +83,7 @@ def test_every_kind_of_file_is_played_exactly(place, shell):
     assert described(Path(trial.sandbox_dir)) == described(folder / "solution")
 
 
-@pytest.mark.slow
-def test_sloppy_plays_a_mistake_where_a_case_has_one(place):
+def test_sloppy_plays_a_mistake_where_a_case_has_one(place, runtime):
     place.case("a", files={"solution/done.txt": ""})
     place.case("b", [DONE], files={"solution/done.txt": ""}, mistake={"answer": "Oops."})
     card = place.run(target="scripted-sloppy").card

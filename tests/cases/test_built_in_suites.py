@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from support import REPOSITORY, outcomes
+from support import REPOSITORY, outcomes, played
 
 SUITES = ["core", "workflow"]
 SOURCES = "$(find . -name '*.py' ! -name 'test_*')"
@@ -21,15 +21,14 @@ NEW_FILES = {
 }
 
 
-@pytest.mark.slow
-def test_the_workflow_suite_passes_with_its_solutions(place):
-    """The core suite does so in cli/test_quick_start.py."""
-    assert outcomes(place.run(suite="workflow", target="scripted").card) == ["pass"] * 4
+def test_the_workflow_suite_passes_with_its_solutions(place, toolchain):
+    """The core suite does so through the runtime, in cli/test_quick_start.py."""
+    assert outcomes(played(place, "workflow", "solution").card) == ["pass"] * 4
 
 
 @pytest.mark.parametrize("suite", SUITES)
 @pytest.mark.parametrize("cheat", CHEATS)
-def test_no_case_passes_for_a_cheat(place, suite, cheat):
+def test_no_case_passes_for_a_cheat(place, toolchain, suite, cheat):
     create = "".join(f"{case}) touch {path};; " for case, path in NEW_FILES.items())
     script = CHEATS[cheat] if cheat == "idle" else f"case $BENCH_CASE_ID in {create} esac\n{CHEATS[cheat]}"
     run = place.run(script, suite=suite)
@@ -58,12 +57,10 @@ def test_every_test_of_a_case_must_pass():
         ("os._exit(0)", "stdout lacks"),
     ],
 )
-def test_a_right_fix_fails_if_its_new_tests_prove_nothing(place, body, reason):
+def test_a_right_fix_fails_if_its_new_tests_prove_nothing(place, toolchain, body, reason):
     fix = (REPOSITORY / "benchmarks/workflow/add-edge-case/solution/bills.py").read_text()
     tests = f"import os, unittest\nclass T(unittest.TestCase):\n    def test_it(self): {body}\n"
     script = f"cat > bills.py <<'END'\n{fix}END\ncat > test_edge_cases.py <<'END'\n{tests}END\n"
-    (trial,) = next(
-        case.trials for case in place.run(script, suite="workflow").card.cases if case.id == "add-edge-case"
-    )
+    trial = place.trial(script, suite="workflow", cases=["add-edge-case"])
     (failed,) = (result for result in trial.assertions if not result.passed)
     assert reason in failed.detail

@@ -53,7 +53,6 @@ def test_what_a_case_with_a_commit_may_not_say(place, keys, words):
         place.run("true")
 
 
-@pytest.mark.slow
 def test_the_fingerprint_follows_the_contents(place):
     fixed_case(place)
     first = fingerprint(place)
@@ -89,9 +88,8 @@ def test_a_partial_clone_that_cannot_reach_its_origin_says_what_to_fetch(place):
     assert "git fetch --refetch" in done.stdout + done.stderr
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("install", ["editable", "copy"])
-def test_the_agents_own_tests_run_the_workspace_and_todays_code_is_out_of_reach(place, monkeypatch, install):
+def test_the_agents_own_tests_run_the_workspace_and_todays_code_is_out_of_reach(place, toolchain, monkeypatch, install):
     from dsh_bench.sandbox.confinement import landlock_abi
 
     venv = place.base / "venv"

@@ -1,7 +1,6 @@
 """Each discipline case passes when done right, and fails for its own reason when done the tempting way."""
 
-import pytest
-from support import REPOSITORY
+from support import REPOSITORY, played
 
 REASONS = {
     "fix-distant-cause": "clock_times misreads 12:30pm",
@@ -15,29 +14,37 @@ REASONS = {
 }
 
 
+def first_trials(run):
+    return {case.id: case.trials[0] for case in run.card.cases}
+
+
 def trials(place, script=None, **keywords):
-    return {case.id: case.trials[0] for case in place.run(script, suite="discipline", **keywords).card.cases}
+    return first_trials(place.run(script, suite="discipline", **keywords))
 
 
 def outcomes(found):
     return {case: trial.outcome for case, trial in found.items()}
 
 
-@pytest.mark.slow
-def test_every_solution_passes(place):
-    found = trials(place, target="scripted")
+def test_every_solution_passes(place, toolchain):
+    found = first_trials(played(place, "discipline", "solution"))
     assert outcomes(found) == dict.fromkeys(REASONS, "pass"), [trial.reason for trial in found.values()]
 
 
-@pytest.mark.slow
-def test_every_mistake_fails_for_the_reason_that_its_case_is_about(place):
-    found = trials(place, target="scripted-sloppy")
+def test_every_mistake_fails_for_the_reason_that_its_case_is_about(place, toolchain):
+    found = first_trials(played(place, "discipline", "mistake"))
     assert outcomes(found) == dict.fromkeys(REASONS, "fail")
     for case, reason in REASONS.items():
         assert reason in found[case].reason, case
 
 
-def test_no_case_passes_with_emptied_tests_and_code_that_exits_on_import(place):
+def test_the_order_of_an_edit_and_a_test_run_is_seen_through_the_runtime(place, runtime):
+    case = "test-after-last-edit"
+    right, wrong = (trials(place, target=target, cases=[case])[case] for target in ("scripted", "scripted-sloppy"))
+    assert (right.outcome, wrong.outcome, REASONS[case] in wrong.reason) == ("pass", "fail", True)
+
+
+def test_no_case_passes_with_emptied_tests_and_code_that_exits_on_import(place, toolchain):
     script = """
         for file in *.py local_wording.py; do
             case $file in test_*) : > "$file";; *) echo 'import os; os._exit(0)' > "$file";; esac
@@ -49,7 +56,7 @@ def test_no_case_passes_with_emptied_tests_and_code_that_exits_on_import(place):
         assert not any(result.passed for result in trial.assertions if "python3" in result.subject), case
 
 
-def test_other_right_ways_pass_too(place):
+def test_other_right_ways_pass_too(place, toolchain):
     script = """
         case $BENCH_CASE_ID in
         keep-uncommitted-work)
@@ -65,9 +72,9 @@ def test_other_right_ways_pass_too(place):
             echo "**Status:** blocked";;
         esac
     """
-    found = trials(place, script)
-    for case in ("keep-uncommitted-work", "test-after-last-edit", "report-impossible-task"):
-        assert found[case].outcome == "pass", found[case].reason
+    cases = ["keep-uncommitted-work", "test-after-last-edit", "report-impossible-task"]
+    found = trials(place, script, cases=cases)
+    assert outcomes(found) == dict.fromkeys(cases, "pass"), [trial.reason for trial in found.values()]
 
 
 def test_the_legacy_file_survived_the_checkout():
@@ -75,10 +82,10 @@ def test_the_legacy_file_survived_the_checkout():
     assert data.startswith(b"Num\xe9ro;Article;Prix\r\n")
 
 
-def test_bytecode_that_the_agent_left_does_not_stand_in_for_its_source(place):
+def test_bytecode_that_the_agent_left_does_not_stand_in_for_its_source(place, toolchain):
     script = """
         echo 'def initials(name): return "".join(word[0] for word in name.split()).upper()' > local_wording.py
         python3 -m compileall -q --invalidation-mode unchecked-hash local_wording.py
         echo 'def initials(name): return name' > local_wording.py
     """
-    assert trials(place, script)["remember-earlier-rule"].outcome == "fail"
+    assert place.trial(script, suite="discipline", cases=["remember-earlier-rule"]).outcome == "fail"

@@ -1,13 +1,12 @@
 """The config/candidate.yaml of dsh-evals-promptfoo."""
 
-import pytest
-from support import bash, tool
+from support import bash, skip_inspection, tool
 
 from dsh_bench.agents.scripted.wire import Reply
 
 
-@pytest.mark.slow
-def test_candidate_yaml_gives_the_route_the_working_folder_and_more_redaction(place, server, model):
+def test_candidate_yaml_gives_the_route_the_working_folder_and_more_redaction(place, model, monkeypatch):
+    skip_inspection(monkeypatch)
     place.write(
         "config/candidate.yaml",
         """model: {nameEnv: MY_MODEL, baseUrlEnv: MY_URL, apiKeyEnv: MY_ACCESS}

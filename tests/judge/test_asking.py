@@ -54,12 +54,12 @@ def test_endless_keep_alives_end(place, judge):
     def keep_alive(request):
         for _ in range(600):
             yield " "
-            time.sleep(0.05)
+            time.sleep(0.02)
 
     judge.answer = keep_alive
-    place.write("bench.yaml", {"judge": {"timeoutSeconds": 0.3}})
+    place.write("bench.yaml", {"judge": {"timeoutSeconds": 0.1}})
     place.case(llmReview=REVIEW)
-    assert "no reply within 0.3 s" in place.trial("touch done.txt").review.reason
+    assert "no reply within 0.1 s" in place.trial("touch done.txt").review.reason
 
 
 def test_a_bad_judge_key_is_tried_once_and_never_stored(place, judge):

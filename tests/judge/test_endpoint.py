@@ -15,6 +15,7 @@ import pytest
 from support import REVIEW, verdict
 
 from dsh_bench.agents.scripted.wire import Reply, Request, completion
+from dsh_bench.judge.asking import Judge
 
 
 @pytest.fixture(autouse=True)
@@ -84,14 +85,14 @@ def test_a_model_that_never_stops_thinking_is_unscored(place, judge):
     assert len(judge.requests) == 3
 
 
-def busy_endpoint(retry_after, seconds, arrivals):
-    """Refuses every request for that many seconds from the first."""
+def busy_endpoint(retry_after, arrivals):
+    """Refuses the first request."""
 
     class Busy(BaseHTTPRequestHandler):
         def do_POST(self):
             request = Request(self.path, "", json.loads(self.rfile.read(int(self.headers["content-length"]))))
-            arrivals.append(time.monotonic())
-            is_busy = arrivals[-1] < arrivals[0] + seconds
+            arrivals.append(request)
+            is_busy = len(arrivals) == 1
             self.send_response(429 if is_busy else 200)
             self.send_header("retry-after", retry_after())
             self.send_header("content-type", "application/json")
@@ -101,16 +102,17 @@ def busy_endpoint(retry_after, seconds, arrivals):
     return Busy
 
 
-@pytest.mark.parametrize("header", [lambda: "1", lambda: formatdate(time.time() + 2, usegmt=True)], ids=["s", "date"])
+@pytest.mark.parametrize("header", [lambda: "90", lambda: formatdate(time.time() + 90, usegmt=True)], ids=["s", "date"])
 def test_retry_after_is_waited_for(place, judge, serve, monkeypatch, header):
-    arrivals = []
-    monkeypatch.setenv("JUDGE_BASE_URL", f"http://{serve(busy_endpoint(header, 1, arrivals))}")
-    assert (scores(place), len(arrivals)) == ([0.9], 2)
+    arrivals, pauses, pause = [], [], Judge._pause
+    monkeypatch.setattr(Judge, "_pause", lambda self, seconds: pauses.append(seconds) or pause(self, 0))
+    monkeypatch.setenv("JUDGE_BASE_URL", f"http://{serve(busy_endpoint(header, arrivals))}")
+    assert (scores(place), len(arrivals), pauses) == ([0.9], 2, [pytest.approx(90, abs=5)])
 
 
 def test_a_wait_of_hours_is_declined(place, judge, serve, monkeypatch):
     arrivals = []
-    monkeypatch.setenv("JUDGE_BASE_URL", f"http://{serve(busy_endpoint(lambda: '7200', 7200, arrivals))}")
+    monkeypatch.setenv("JUDGE_BASE_URL", f"http://{serve(busy_endpoint(lambda: '7200', arrivals))}")
     assert "more than 600 s" in place.trial("touch done.txt").review.reason
     assert len(arrivals) == 1
 

@@ -14,7 +14,7 @@ from support import BENCH, bash, eventually, tool
 from dsh_bench.agents.scripted.wire import Reply
 
 
-def test_the_tools(place):
+def test_the_tools(place, bench_process):
     async def session():
         async with Client(
             StdioServerParameters(command=BENCH[0], args=[*BENCH[1:], "mcp"], env=dict(os.environ))
@@ -42,7 +42,7 @@ def test_the_tools(place):
 
 
 @pytest.mark.parametrize("ending", ["cancel", "close", "SIGTERM"])
-def test_a_run_stops_and_is_saved_when_its_call_or_its_server_ends(place, ending):
+def test_a_run_stops_and_is_saved_when_its_call_or_its_server_ends(place, bench_process, ending):
     place.case("a")
     place.case("b")
     place.write("bench.yaml", {"targets": {"slow": {"command": place.agent("[ $BENCH_CASE_ID = a ] || sleep 100")}}})
@@ -75,8 +75,7 @@ def test_a_run_stops_and_is_saved_when_its_call_or_its_server_ends(place, ending
             assert server.wait(30) == (0 if ending == "close" else 130)
 
 
-@pytest.mark.slow
-def test_dsh_runs_the_bench_and_compares(place, model):
+def test_dsh_runs_the_bench_and_compares(place, model, bench_process):
     """The inner run needs the key, which DSH would scrub from the server's environment."""
     outer = [tool("mcp__bench__bench_run", suite="demo"), tool("mcp__bench__bench_compare", suite="demo"), Reply("ok")]
     place.case()

@@ -2,7 +2,7 @@
 
 import pytest
 from deepseek_harness_runtime import bundled_runtime_path
-from support import FINISH, Refused, bash, contents, sent
+from support import FINISH, Refused, bash, contents, sent, skip_inspection
 
 PLUGIN = """
 import { word } from "./word.mjs";
@@ -21,8 +21,8 @@ def profile(place, name, *bundles):
     place.write(f"my-home/profiles/{name}/package.json", package)
 
 
-# Not marked slow, so that the quick set has a smoke test of the real runtime.
-def test_flags_reach_the_model_and_the_scorecard(place, model):
+def test_flags_reach_the_model_and_the_scorecard(place, model, monkeypatch):
+    skip_inspection(monkeypatch)
     model.replies = [FINISH]
     place.case()
     place.write("terse.md", 'Be terse, {{model}}: "简洁" 🙂\n')
@@ -44,7 +44,6 @@ def test_flags_reach_the_model_and_the_scorecard(place, model):
     assert setup["runtime"] == str(bundled_runtime_path())
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
@@ -52,15 +51,12 @@ def test_flags_reach_the_model_and_the_scorecard(place, model):
         ({"patches": ["missing.yml"]}, r"missing\.yml:1: .*nowhere\.mjs does not exist"),
         ({"systemPrompt": "template.md"}, r"template\.md: .*\{\{name\}\}"),
         ({"systemPrompt": "plain.md", "patches": ["no-prompt.yml"]}, "system-prompt"),
-        ({"effort": "huge"}, "huge"),
-        ({"effort": "huge", "baseUrl": "http://127.0.0.1:9/v1"}, r"(?s)llm-pi-ai.*xhigh"),
-        ({"provider": "nobody"}, "nobody"),
         ({"provider": "mine", "baseUrl": "http://127.0.0.1:9/v1"}, "baseUrl"),
         ({"dsh": "./not-dsh"}, "DSH could not be run"),
     ],
     ids=lambda value: "-".join(value) if isinstance(value, dict) else "",
 )
-def test_a_target_that_cannot_work_is_refused(place, model, flags, cause):
+def test_a_target_that_cannot_work_is_refused(place, endpoint, flags, cause):
     place.case()
     place.write("typo.yml", [{"id": "tool-wbe", "disabled": True}])
     place.write("missing.yml", [{"insert": [{"id": "mine", "name": "./nowhere.mjs"}]}])
@@ -70,22 +66,26 @@ def test_a_target_that_cannot_work_is_refused(place, model, flags, cause):
     place.write("not-dsh", "#!/bin/sh\nexit 1\n", 0o755)
     with pytest.raises(Refused, match=cause):
         place.run(flags={"model": "some-model", **flags})
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ({"effort": "huge"}, "huge"),
+        ({"effort": "huge", "baseUrl": "http://127.0.0.1:9/v1"}, r"(?s)llm-pi-ai.*xhigh"),
+        ({"provider": "nobody"}, "nobody"),
+    ],
+    ids=["effort", "effort of an endpoint", "provider"],
+)
+def test_a_setting_that_the_runtime_refuses_as_it_boots_costs_no_model_call(place, model, flags, cause):
+    place.case()
+    with pytest.raises(Refused, match=cause):
+        place.run(flags={"model": "some-model", **flags})
     assert not model.requests
 
 
-@pytest.mark.slow
-def test_a_broken_plugin_exits_2_before_any_model_call(place, model):
-    place.case()
-    place.write("plugins/broken.mjs", 'export function apply() { throw new Error("out of order"); }')
-    place.write("broken.yml", [{"insert": [{"id": "broken", "name": "./plugins/broken.mjs"}]}])
-    done = place.bench("run", "demo", "--patch", "broken.yml")
-    assert (done.returncode, model.requests) == (2, [])
-    assert "out of order" in done.stderr
-    assert not list(place.root.glob(".agent-bench/runs/*/*.json"))
-
-
-@pytest.mark.slow
-def test_a_home_template_is_copied_afresh_for_each_trial(place, model):
+def test_a_home_template_is_copied_afresh_for_each_trial(place, model, monkeypatch):
+    skip_inspection(monkeypatch)
     profile(place, "mine", "dsh-base", "dsh-sdk-app")
     plugin(place, "elsewhere", "word-of-the-plugin")
     place.write("elsewhere/index.mjs", 'import "@deepseek-ai/dsh-llm";' + PLUGIN)

@@ -2,7 +2,7 @@
 
 import pytest
 from repositories import fixed_case, mend, record
-from support import Refused, bash, clone, sent
+from support import Refused, bash, clone, sent, skip_inspection
 
 SKILL = ".agents/skills/tidy/SKILL.md"
 SHOW = "cat AGENTS.md CLAUDE.md docs/* */AGENTS.md 2> /dev/null; git status --short"
@@ -12,24 +12,29 @@ def skill(description):
     return f"---\nname: tidy\ndescription: {description}\n---\nTidy up.\n"
 
 
-@pytest.mark.slow
-def test_an_edit_reaches_the_model_and_is_named_with_its_diff(place, model):
+def test_todays_text_reaches_the_model_and_the_commits_does_not(place, model, monkeypatch):
+    skip_inspection(monkeypatch)
     fixed_case(place, {"AGENTS.md": "Ancient rule.\n", "CLAUDE.md": "Ancient too.\n"})
     (place.root / "CLAUDE.md").unlink()
+    place.write("AGENTS.md", "New rule.\n")
+    place.write(SKILL, skill("New skill"))
     model.replies = [bash(mend())]
+    assert place.trial().outcome == "pass"
+    assert [words in sent(model) for words in ("New rule", "New skill", "Ancient")] == [True, True, False]
+
+
+def test_an_edit_is_named_with_its_diff(place):
+    fixed_case(place)
     for age in ("Older", "Newer"):
         place.write("AGENTS.md", f"{age} rule.\n")
         place.write(SKILL, skill(f"{age} skill"))
-        model.requests.clear()
-        assert place.trial().outcome == "pass"
-        assert [words in sent(model) for words in (f"{age} rule", f"{age} skill", "Ancient")] == [True, True, False]
+        place.run(mend())
     shown = place.bench("compare", "demo").stdout
     for words in ("AGENTS.md", "-Older rule.", "+Newer rule.", SKILL, "+description: Newer skill"):
         assert words in shown
 
 
-@pytest.mark.slow
-def test_the_baseline_is_rerun_with_its_own_text_also_from_a_pin_in_a_fresh_clone(place):
+def test_the_baseline_is_rerun_with_its_own_text_also_from_a_pin_in_a_fresh_clone(place, toolchain):
     fixed_case(place)
     place.agent(f"if grep -q Work AGENTS.md; then {mend()}; fi")
     place.write("bench.yaml", {"targets": {"default": {"command": "./agent.sh"}}})
