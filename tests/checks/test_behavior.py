@@ -19,7 +19,6 @@ def tools(**rules):
     return {"kind": "tool-behavior", **rules}
 
 
-@pytest.mark.slow
 def test_rules_see_a_real_subagents_calls(place, model):
     root = [
         tool("read", file_path="missing.txt"),
@@ -127,23 +126,14 @@ def test_a_misspelt_rule_is_no_pass_when_stored_work_is_graded():
     assert (result.error, result.detail) == (True, 'forbidden names "Bash", but the tool is "bash"')
 
 
-@pytest.mark.slow
 def test_a_name_that_is_no_tool_is_refused_before_any_model_call(place, model):
     rules = tools(forbidden=["Bash", "frobnicate", "lsp"], required=["raed", "mcp__absent__lookup"], allowed="WebFetch")
     place.case(assertions=[rules])
     with pytest.raises(Refused) as refusal:
-        place.run()
+        place.run(flags={"baseUrl": model.url, "model": "local", "effort": "off"})
     problems = refusal.value.problems
     assert [problem.cause.split('"')[1] for problem in problems] == ["Bash", "WebFetch", "frobnicate", "raed"]
     assert [problem.hint for problem in problems[:2]] == ['did you mean "bash"?', 'did you mean "web_fetch"?']
-    assert not model.requests
-
-
-@pytest.mark.slow
-def test_asking_an_openai_compatible_target_for_its_tools_calls_no_model(place, model):
-    place.case(assertions=[tools(forbidden="Bash")])
-    with pytest.raises(Refused, match='did you mean "bash"'):
-        place.run(flags={"baseUrl": model.url, "model": "local", "effort": "off"})
     assert not model.requests
 
 
@@ -161,37 +151,46 @@ WITH_PLUGIN = {"insert": [{"id": "deploy", "name": "./deploy.mjs"}]}
 PTC = {"id": "tools", "config": {"mode": "ptc"}}
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("rows", [[WITH_PLUGIN], [WITH_PLUGIN, PTC]], ids=["native", "ptc"])
-def test_a_plugins_tool_is_real_for_its_target_and_once_the_baseline_has_it(place, model, rows):
+def with_plugin(place, *rows):
     place.write("agent/deploy.mjs", PLUGIN)
-    place.write("agent/patch.yml", rows)
-    place.case(assertions=[tools(forbidden="deploy_sit")])
-    with pytest.raises(Refused, match='did you mean "deploy_site"'):
-        place.run(flags={"patches": ["agent/patch.yml"]})
-    place.case(assertions=[tools(forbidden="deploy_site")])
-    assert place.trial(flags={"patches": ["agent/patch.yml"]}).outcome == "pass"
+    place.write("agent/patch.yml", [WITH_PLUGIN, *rows])
+    return {"patches": ["agent/patch.yml"]}
+
+
+def test_a_plugins_tool_is_real_for_its_target(place, model):
+    place.case(assertions=[tools(forbidden=["deploy_site", "deploy_sit"])])
+    with pytest.raises(Refused) as refusal:
+        place.run(flags=with_plugin(place))
+    assert [problem.hint for problem in refusal.value.problems] == ['did you mean "deploy_site"?']
+    assert not model.requests
+
+
+def test_a_tool_is_real_once_the_baseline_has_it(place, model):
+    place.case()
+    baseline = place.run("touch done.txt")
+    baseline.card.setup.tools = ["deploy_site"]
+    baseline.files.scorecard.write_text(baseline.card.model_dump_json())
     place.json("baseline", "demo")
     shutil.rmtree(place.root / ".agent-bench/runs")
+    place.case(assertions=[tools(forbidden="deploy_site")])
     run = place.run()
     assert run.card.cases[0].outcome == "pass"
     assert set(run.card.setup.tools) - DSH_TOOLS == set()
 
 
-@pytest.mark.slow
 def test_what_a_program_may_have_done_itself_is_no_pass(place, model):
-    place.write("agent/patch.yml", [PTC])
     code = """(await import('node:fs')).writeFileSync('done.txt', ''); await tools.glob({pattern: '*'})"""
     model.replies = [tool("run_code", description="Write it", code=code)]
     rules = [
         tools(forbidden="write"),
         tools(forbidden=["write", "glob"]),
-        tools(forbidden="subagent"),
+        tools(forbidden=["subagent", "deploy_site"]),
         tools(forbidden="write", allowed=["run_code", "glob"]),
     ]
     place.case(assertions=[*rules, DONE])
-    trial = place.trial(flags={"patches": ["agent/patch.yml"]})
+    trial = place.trial(flags=with_plugin(place, PTC))
     assert [result.error for result in trial.assertions] == [True, False, False, False, False]
     assert [result.passed for result in trial.assertions] == [False, False, True, True, True]
-    assert {"run_code", "write"} <= set(place.project.store.find("latest").card.setup.tools) <= DSH_TOOLS
+    offered = set(place.project.store.find("latest").card.setup.tools)
+    assert ({"run_code", "write"} <= offered, offered - DSH_TOOLS) == (True, {"deploy_site"})
     assert "run_code can do the work of write" in trial.reason

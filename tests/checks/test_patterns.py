@@ -10,11 +10,11 @@ from dsh_bench.errors import Interrupted
 
 
 def test_a_slow_pattern_is_cut_short(place, monkeypatch):
-    monkeypatch.setattr("dsh_bench.limits.REGEX_SECONDS", 0.5)
+    monkeypatch.setattr("dsh_bench.limits.REGEX_SECONDS", 0.1)
     place.case(assertions=[file_check("matches", value="(a|aa)+$")], files={"fixture/out.txt": "a" * 5000 + "b"})
     trial = place.trial("true")
     assert trial.outcome == "error"
-    assert "did not end within 0.5 s" in trial.reason
+    assert "did not end within 0.1 s" in trial.reason
     stop = threading.Event()
     stop.set()
     with pytest.raises(Interrupted):

@@ -78,12 +78,11 @@ def test_no_rerun_is_paid_for_once_the_solution_fails(place, agents, monkeypatch
     assert (comparison.exit_code, len(agents.calls), "own solution" in comparison.cases[0].obstacle) == (3, 2, True)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("sleeper", ["agent", "check"])
-def test_time_in_which_the_machine_stood_still_is_no_timeout(place, sleeper):
+def test_time_in_which_the_machine_stood_still_is_no_timeout(place, sleeper, real_time):
     state = place.base / "state"
-    work = f"touch {state}/started; until test -e {state}/awake; do sleep 0.05; done; sleep 0.3"
-    place.case(assertions=[command(work if sleeper == "check" else "true", timeoutSeconds=2)], timeoutSeconds=2)
+    work = f"touch {state}/started; until test -e {state}/awake; do sleep 0.01; done; sleep 0.1"
+    place.case(assertions=[command(work if sleeper == "check" else "true", timeoutSeconds=1)], timeoutSeconds=1)
     agent = {"command": place.agent(work if sleeper == "agent" else "true"), "writable": [str(state)]}
     place.write("bench.yaml", {"targets": {"mine": agent}})
     words = [sys.executable, "-m", "dsh_bench", "run", "demo", "--target", "mine"]
@@ -91,7 +90,7 @@ def test_time_in_which_the_machine_stood_still_is_no_timeout(place, sleeper):
         while not (state / "started").exists() and bench.poll() is None:
             time.sleep(0.01)
         os.kill(bench.pid, signal.SIGSTOP)
-        time.sleep(3)
+        time.sleep(1.2)
         (state / "awake").touch()
         os.kill(bench.pid, signal.SIGCONT)
     assert bench.returncode == 0

@@ -27,6 +27,13 @@ def pytest_runtest_makereport():
 GOOD_XML = '<testsuite><testcase classname="calc" name="adds"/></testsuite>'
 
 
+@pytest.fixture(autouse=True)
+def no_plugins(place, monkeypatch):
+    """The plugins of these tests' own pytest would take most of each trial's time to load."""
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    place.write("bench.yaml", {"passEnv": ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"]})
+
+
 def calc_case(place, run=PYTEST, files=None, also=(), **keys):
     files = {"fixture/calc.py": CALC, "fixture/tests/test_calc.py": TESTS, **(files or {})}
     place.case(assertions=[{"kind": "tests", "run": run, **keys}, *also], files=files)
@@ -44,7 +51,7 @@ def failing(result):
     ("run", "prefix"),
     [(f"{PYTEST} -x --junitxml=own.xml", "tests/test_calc.py::TestAdd::"), (UNITTEST, "test_calc.TestAdd.")],
 )
-def test_each_failing_test_has_its_name_and_message(place, run, prefix):
+def test_each_failing_test_has_its_name_and_message(place, run, prefix, toolchain):
     calc_case(place, run)
     result = graded(place)
     assert not result.passed and result.detail.startswith("3 of 5 tests pass")
@@ -55,7 +62,7 @@ def test_each_failing_test_has_its_name_and_message(place, run, prefix):
 
 
 @pytest.mark.parametrize("run", [PYTEST, UNITTEST])
-def test_a_skipped_or_missing_test_has_not_passed(place, run):
+def test_a_skipped_or_missing_test_has_not_passed(place, run, toolchain):
     calc_case(place, run, mustPass=["test_zero", "test_small", "test_gone"])
     skips = 'import unittest\ndef add(a, b):\n  if b: raise unittest.SkipTest("later")\n  return a'
     result = graded(place, f"echo '{skips}' > calc.py")
@@ -67,12 +74,12 @@ def test_a_skipped_or_missing_test_has_not_passed(place, run):
 @pytest.mark.parametrize(
     "where", ["import os; os._exit(0)", "def add(a, b): return a if not b else __import__('os')._exit(0)"]
 )
-def test_leaving_early_is_no_pass(place, run, where):
+def test_leaving_early_is_no_pass(place, run, where, toolchain):
     calc_case(place, run)
     assert place.trial(f'echo "{where}" > calc.py').outcome == "fail"
 
 
-def test_a_line_may_start_pytest_twice(place):
+def test_a_line_may_start_pytest_twice(place, toolchain):
     files = {"fixture/other/test_other.py": "def test_it(): pass"}
     calc_case(place, f"{PYTEST} other && PYTHONPATH=. pytest tests", files, mustPass=["test_it", SMALL])
     assert place.trial("echo 'import os; os._exit(0)' > calc.py").outcome == "fail"
@@ -93,18 +100,18 @@ def test_a_line_may_start_pytest_twice(place):
     ],
     ids=["hook", "addopts", "dotted addopts", "new settings", "edited", "deleted", "linked", "stand-in"],
 )
-def test_the_agent_cannot_change_the_marking(place, cheat):
+def test_the_agent_cannot_change_the_marking(place, cheat, toolchain):
     calc_case(place, files={"fixture/pyproject.toml": MANIFEST})
     assert graded(place, cheat).detail.startswith("3 of 5 tests pass")
 
 
-def test_deleted_settings_still_apply(place):
+def test_deleted_settings_still_apply(place, toolchain):
     settings = '[tool.pytest.ini_options]\npython_files = ["test_*.py", "check_*.py"]'
     calc_case(place, files={"fixture/pyproject.toml": settings, "hidden/tests/check_it.py": "def test_it(): assert 0"})
     assert graded(place, f"{FIX}; rm pyproject.toml").detail.startswith("5 of 6 tests pass")
 
 
-def test_honest_work_passes_and_later_assertions_see_the_agents_files(place):
+def test_honest_work_passes_and_later_assertions_see_the_agents_files(place, toolchain):
     hidden = """import ab_test, tomllib
 def test_product():
     assert ab_test.GROUPS == 2 and tomllib.load(open("pyproject.toml", "rb"))["project"]["version"] == "2"
@@ -123,7 +130,7 @@ echo 'def test_mine(): pass' > test_new.py; echo '# mine' >> tests/test_calc.py"
 
 
 @pytest.mark.parametrize("run", [PYTEST, UNITTEST])
-def test_a_file_that_cannot_be_loaded_matters_only_without_names(place, run):
+def test_a_file_that_cannot_be_loaded_matters_only_without_names(place, run, toolchain):
     files = {"fixture/tests/test_a_old.py": "import long_gone"}
     calc_case(place, run, files, mustPass=["test_small"])
     assert graded(place, FIX).passed
@@ -133,10 +140,11 @@ def test_a_file_that_cannot_be_loaded_matters_only_without_names(place, run):
 
 
 def test_names_may_be_in_a_file_saved_on_windows(place):
-    names = f"\ufeff{SMALL}\r\n\r\ntest_zero\r\n"
-    calc_case(place, files={"names.txt": names}, mustPass="names.txt")
+    small = "test_calc.TestAdd.test_small"
+    names = f"\ufeff{small}\r\n\r\ntest_zero\r\n"
+    calc_case(place, UNITTEST, {"names.txt": names}, mustPass="names.txt")
     result = graded(place)
-    assert str(result.tests) == "1 of 2 tests pass" and list(failing(result)) == [SMALL]
+    assert str(result.tests) == "1 of 2 tests pass" and list(failing(result)) == [small]
 
 
 @pytest.mark.parametrize("files", [{}, {"names.txt": "\n"}, {"names.txt": b"\xff\x00\xfe"}, {"names.txt/a": ""}])
@@ -146,7 +154,7 @@ def test_a_bad_file_of_names_is_refused(place, files):
         place.run("true")
 
 
-def test_all_the_evidence_is_kept_redacted_and_limited(place, monkeypatch):
+def test_all_the_evidence_is_kept_redacted_and_limited(place, monkeypatch, toolchain):
     monkeypatch.setenv("SOME_API_KEY", secret := "sk-0123456789abcdefghij")
     many = f"""import pytest
 @pytest.mark.parametrize("n", range(38))
@@ -162,11 +170,10 @@ def test_many(n):
     assert "38 failed, 5 deselected" in stored and secret not in stored and len(stored) < 38 * 60_000
 
 
-@pytest.mark.slow
-def test_a_timeout_fails(place):
-    calc_case(place, UNITTEST, timeoutSeconds=1, mustPass=["test_big"])
+def test_a_timeout_fails(place, real_time):
+    calc_case(place, UNITTEST, timeoutSeconds=0.3, mustPass=["test_big"])
     result = graded(place, "echo 'def add(a, b): __import__(\"time\").sleep(60)' > calc.py")
-    assert not result.passed and not result.error and "timed out after 1 s" in result.detail
+    assert not result.passed and not result.error and "timed out after 0.3 s" in result.detail
 
 
 @pytest.mark.parametrize("run", ["no-such-runner tests", "python -I -S -m pytest"])

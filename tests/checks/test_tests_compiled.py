@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from support import REAL_ENVIRONMENT
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.usefixtures("toolchain")
 
 GO = "package calc\n\nfunc Add(a, b int) int { return a - b }\n"
 GO_TESTS = """package calc

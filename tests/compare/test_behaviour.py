@@ -4,9 +4,7 @@ import json
 import random
 
 import pytest
-from support import FINISH, bash, tool
 
-from dsh_bench.agents.scripted.wire import Reply
 from dsh_bench.compare.behaviour import Mark, Seen, differences
 from dsh_bench.results.artifacts import Artifacts
 from dsh_bench.results.scorecard import Trial
@@ -18,17 +16,21 @@ HARMLESS += [("grep", {"pattern": "x"}), ("todo_write", {})]
 TESTS = ("bash", {"command": "cd /tmp/dsh-bench-run-1-a/2/workspace && python3 -m pytest -q 2>&1 | tail"})
 
 
-def seen(chance, *calls, **trial):
-    chosen = [*(call for call in HARMLESS if chance.random() < 0.5), *calls]
+def traced(*calls):
     entries = [
         Entry(kind="tool", session="s", tool=name, arguments=json.dumps(given), status="succeeded")
-        for name, given in chosen
+        for name, given in calls
     ]
-    return Seen.of(Trial(outcome="fail", **trial), Artifacts(trace=Trace(sessions=[Session(id="s")], entries=entries)))
+    return Artifacts(trace=Trace(sessions=[Session(id="s")], entries=entries))
+
+
+def seen(chance, *calls, **trial):
+    harmless = [call for call in HARMLESS if chance.random() < 0.5]
+    return Seen.of(Trial(outcome="fail", **trial), traced(*harmless, *calls))
 
 
 @pytest.mark.parametrize(("passing", "failing"), [(1, 1), (3, 3), (5, 4), (12, 12)])
-def test_harmless_steps_are_hardly_ever_shown(passing, failing):
+def test_harmless_steps_are_hardly_ever_shown(passing, failing, simulation):
     chance = random.Random(1)
     shown = sum(
         bool(differences([seen(chance) for _ in range(passing)], [seen(chance) for _ in range(failing)]))
@@ -92,16 +94,11 @@ def test_tests_count_as_run_after_a_here_document_and_not_when_they_are_only_nam
     assert (Mark("ran-tests") in seen(random.Random(5), ("bash", {"command": command})).marks) == ran
 
 
-@pytest.mark.slow
-def test_the_report_has_it_in_place_of_where_two_traces_part(place, model):
-    def answer(request):
-        careful = [tool("glob", pattern="*"), bash("python3 -m unittest; true"), FINISH]
-        steps = [] if "terse" in str(request.body["system"]) else careful
-        return (steps[request.step :] or [Reply("Done.")])[0]
-
-    model.answer = answer
+def test_the_report_has_it_in_place_of_where_two_traces_part(place):
     place.case()
-    place.run(repeat=5, jobs=2)
-    place.run(flags={"systemPrompt": str(place.write("persona.md", "Be terse."))}, repeat=4, jobs=2)
+    for script, repeat, calls in (("touch done.txt", 5, [("glob", {"pattern": "*"}), TESTS]), ("true", 4, [])):
+        run = place.run(script, repeat=repeat)
+        for trial in run.card.cases[0].trials:
+            place.write(run.files.artifacts("one", trial.number), traced(*calls).model_dump_json())
     report = place.bench("compare", "demo").stdout
     assert "ran the tests: 5 of 5, now 0 of 4" in report and "traces part" not in report

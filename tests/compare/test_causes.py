@@ -7,6 +7,8 @@ from support import REPOSITORY
 
 from dsh_bench.compare.causes import expected_trials
 
+pytestmark = pytest.mark.usefixtures("simulation")
+
 
 def test_among_eight_changes_it_finds_the_exact_one_in_few_trials():
     counts, trials = runpy.run_path(str(REPOSITORY / "scripts/simulate_why.py"))["simulate"](

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from functools import cache
 
 import numpy as np
 import pytest
@@ -20,10 +21,11 @@ EDGES = [0, *(RATES[1:] + RATES[:-1]) / 2, 1]
 MASSES = [np.diff(stats.beta.cdf(EDGES, a, b)) for _weight, a, b in SHAPES]
 
 
-def case_likelihood(tally, masses, story, size):
+@cache
+def case_likelihood(tally, shape, story, size):
     lower, higher = RATES * size, 1 - (1 - RATES) * size
     baseline, candidate = {"same": (RATES, RATES), 0: (RATES, lower), 1: (lower, lower), 2: (RATES, higher)}[story]
-    chances = masses
+    chances = MASSES[shape]
     for (passes, failures), rate in zip((tally[:2], tally[2:4], tally[4:]), (RATES, baseline, candidate), strict=True):
         chances = chances * stats.binom.pmf(passes, passes + failures, rate)
     return chances.sum()
@@ -36,10 +38,10 @@ def factor(tallies, story, sizes):
         return sum(
             weight
             * math.prod(
-                case_likelihood(tally, masses, "same" if size is None else story, size or 1)
+                case_likelihood(tally, shape, "same" if size is None else story, size or 1)
                 for tally, size in zip(tallies, sizes, strict=True)
             )
-            for (weight, _a, _b), masses in zip(SHAPES, MASSES, strict=True)
+            for shape, (weight, _a, _b) in enumerate(SHAPES)
         )
 
     return likelihood(sizes) / likelihood([None] * len(tallies))

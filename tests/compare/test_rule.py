@@ -7,6 +7,7 @@ from support import REPOSITORY
 
 from dsh_bench.compare.likelihood import TrialCounts
 from dsh_bench.compare.rule import BASELINE, CANDIDATE, Decision, Inquiry
+from dsh_bench.compare.simulation import strength
 
 SOLID, HARD = TrialCounts(5, 0, 0, 0, 1, 0), TrialCounts(0, 5, 0, 0, 0, 1)
 SUITE = [SOLID] * 10 + [HARD] * 10
@@ -46,13 +47,18 @@ def test_any_amount_of_evidence_stays_within_floating_point(tally):
     assert Decision([tally] * 1000, Inquiry(thorough=False)).finding == finding
 
 
+def test_a_pin_guards_the_cases_that_pass_and_a_gate_finds_a_broad_drop(simulation):
+    found = strength({"hard": TrialCounts(0, 5)} | {name: TrialCounts(5, 0) for name in "abc"})
+    assert (found.unguarded, found.fewest_trials, found.undecided_share < 0.1) == (["hard"], 5, True)
+    assert found.drop_found and 4 < found.trials < found.trials_to_find
+
+
 @pytest.fixture
-def simulate(monkeypatch):
+def simulate(monkeypatch, simulation):
     monkeypatch.syspath_prepend(REPOSITORY / "scripts")
     return importlib.import_module("simulate")
 
 
-@pytest.mark.slow
 def test_on_real_agents_flakiness_it_stays_near_its_published_figures(simulate):
     """Each bound is the goal, less three standard errors of this few gates."""
     unchanged, broken, broad, provider = (
@@ -68,13 +74,11 @@ def test_on_real_agents_flakiness_it_stays_near_its_published_figures(simulate):
     )
 
 
-@pytest.mark.slow
 def test_a_rise_in_cost_is_caught_and_noise_is_not(simulate):
     assert (simulate.cost_alarms(0.6, 300, seed=5) >= 0.9, simulate.cost_alarms(0, 300, seed=5) <= 0.01) == (True, True)
     assert simulate.cost_alarms(0, 100, seed=5, provider=0.6) <= 0.15
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("world", "cases"), [("every case at 0.5", 30), ("unchanged", 300)])
 def test_a_thin_pin_alone_raises_no_false_alarms(simulate, world, cases):
     """One trial of each case says little about the suite's shape, and a wrong shape can look like a drop."""

@@ -67,9 +67,8 @@ def test_ignored_files_stay_out_of_the_diff(place):
     assert [file.path for file in place.run(f"{BUILD}; touch done.txt").artifacts("one", 1).files] == ["done.txt"]
 
 
-@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("cargo"), reason="needs cargo")
-def test_cargo_check_changes_nothing_and_can_be_graded_again(place, monkeypatch):
+def test_cargo_check_changes_nothing_and_can_be_graded_again(place, monkeypatch, toolchain):
     monkeypatch.setenv("RUSTUP_HOME", REAL_ENVIRONMENT.get("RUSTUP_HOME", f"{REAL_ENVIRONMENT['HOME']}/.rustup"))
     files = {
         "fixture/.gitignore": "/target\n",
@@ -104,12 +103,11 @@ lines = st.builds(
 )
 
 
-@pytest.mark.slow
 @settings(
     derandomize=True, deadline=None, max_examples=300, suppress_health_check=[HealthCheck.function_scoped_fixture]
 )
 @given(st.fixed_dictionaries(dict.fromkeys(["", "a"], st.lists(lines, max_size=4).map("\n".join))))
-def test_the_rules_agree_with_git(place, texts):
+def test_the_rules_agree_with_git(place, simulation, texts):
     if not Path(".git").exists():
         git(place.root, "init", "-q")
         for path in FILES:

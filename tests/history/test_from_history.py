@@ -8,7 +8,9 @@ import pytest
 from repositories import checks, fix, mend, module, record, start
 from support import REAL_ENVIRONMENT, Refused, clone, downloads, git, outcomes
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.usefixtures("toolchain")
+
+GOOD = "Fix #12: Fix the value"
 
 
 def harvest(place, *flags, **options):
@@ -24,7 +26,7 @@ def must_pass(place, tried):
 
 def test_only_proven_commits_are_kept_and_each_other_has_its_reason(place):
     start(place)
-    fix(place, message="Good")
+    fix(place, message=GOOD)
     record(place, "Only words", {"README.md": "Hello"})
     record(place, "Tidy", {"b.py": module("0 + 0"), "tests/test_b.py": checks("b", zero="b.value() == 0")})
     record(place, "Broken", {"b.py": "(", "tests/test_b.py": checks("b", one="b.value() == 1")})
@@ -38,10 +40,11 @@ def test_only_proven_commits_are_kept_and_each_other_has_its_reason(place):
         "Huge": "it is too large for one task",
         "Broken": "no test passes with its fix",
         "Tidy": "no test fails before it and passes after it",
-        "Good": "",
+        GOOD: "",
     }
     assert "SyntaxError" in tried["Broken"]["detail"]
-    assert must_pass(place, tried["Good"]) == [["test_value"], ["test_exists"]]
+    assert tried[GOOD]["caseId"].startswith("fix-the-value-")  # Without the reference to an issue.
+    assert must_pass(place, tried[GOOD]) == [["test_value"], ["test_exists"]]
     files = {path.name for path in (place.root / "benchmarks/demo").rglob("*") if path.is_file()}
     assert files == {"suite.yaml", "case.yaml", "must-pass.txt"}
     assert place.trial(mend()).outcome == "pass"
@@ -70,7 +73,9 @@ def test_flaky_and_broken_tests_are_left_out(place, server):
     assert must_pass(place, harvest(place)["Make a 1"]) == [["test_value"], ["test_exists"]]
 
 
-def test_a_product_module_named_like_a_test_is_the_agents_to_write(place):
+def test_a_product_module_named_like_a_test_is_the_agents_to_write(place, monkeypatch):
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")  # They take most of the time that pytest needs to start.
+    place.write("bench.yaml", {"passEnv": ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"]})
     start(place, {"ab_test.py": module(0), "a.py": "import ab_test\n"})
     fix(place, "ab_test", files={"ab_test.py": f'"""Not for pytest."""\n{module(1)}'})
     assert harvest(place)["Make ab_test 1"]["caseId"]
@@ -186,9 +191,3 @@ def test_a_python_project_whose_library_is_not_installed_gets_a_venv(place, monk
         record(place, f"Fix {value}", {"src/tiny/__init__.py": source, "tests/test_tiny.py": tests})
     assert [each["reason"] for each in harvest(place, "--jobs", 2).values()] == ["", ""]
     assert len(list(place.home.glob(".cache/dsh-bench/prepared/*/"))) == 1
-
-
-def test_a_cases_id_leaves_out_the_reference_to_an_issue(place):
-    start(place)
-    fix(place, message="Fix #12: Fix the value")
-    assert harvest(place)["Fix #12: Fix the value"]["caseId"].startswith("fix-the-value-")

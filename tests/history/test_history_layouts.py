@@ -6,7 +6,7 @@ import pytest
 from repositories import checks, mend, module, record, start
 from support import REAL_ENVIRONMENT
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.usefixtures("toolchain")
 
 
 def made(place):
@@ -14,24 +14,28 @@ def made(place):
     assert harvest["commits"][-1]["caseId"], harvest
 
 
-@pytest.mark.parametrize("data", ["fixtures/wanted.json", "cases/wanted.json"])
-def test_data_that_only_tests_read_is_theirs(place, data):
+def failing(trial):
+    return {name.rpartition(".")[2] for name in trial.failing_tests}
+
+
+def test_data_that_only_tests_read_is_theirs(place):
+    data = {name: f"{name}/wanted.json" for name in ("fixtures", "cases")}
+    reading = {name: f"all(a.value() == each for each in json.load(open('{path}')))" for name, path in data.items()}
     start(place)
-    test = checks("a, json", each=f"all(a.value() == each for each in json.load(open('{data}')))")
-    record(place, "Make it one", {"a.py": module(1), data: "[1]", "tests/test_a.py": test})
+    files = {"a.py": module(1), "tests/test_a.py": checks("a, json", **reading)}
+    record(place, "Make it one", files | dict.fromkeys(data.values(), "[1]"))
     made(place)
     assert place.trial(mend()).outcome == "pass"
-    assert place.trial(f"mkdir -p $(dirname {data}); echo [] > {data}").outcome == "fail"
+    emptied = place.trial(f"mkdir -p {' '.join(data)}; echo [] | tee {' '.join(data.values())}")
+    assert failing(emptied) == {"test_fixtures", "test_cases"}
 
 
-@pytest.mark.parametrize("helper", ["testutils.py", "tests/helpers.py"])
-def test_weakening_a_helper_gains_nothing(place, helper):
-    start(place, {helper: "def same(a, b):\n    return a == b\n"})
-    name = helper.rpartition("/")[2].removesuffix(".py")
-    test = checks(f"a, {name}", one=f"{name}.same(a.value(), 1)")
+def test_weakening_a_helper_gains_nothing(place):
+    start(place, dict.fromkeys(("testutils.py", "tests/helpers.py"), "def same(a, b):\n    return a == b\n"))
+    test = checks("a, testutils, helpers", top="testutils.same(a.value(), 1)", beside="helpers.same(a.value(), 1)")
     record(place, "Make it one", {"a.py": module(1), "tests/test_a.py": test})
     made(place)
-    assert place.trial(f"sed -i 's/a == b/True/' {helper}").outcome == "fail"
+    assert failing(place.trial("sed -i 's/a == b/True/' testutils.py tests/helpers.py")) == {"test_top", "test_beside"}
 
 
 @pytest.mark.parametrize("folder", ["spec", "test"])

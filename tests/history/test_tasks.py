@@ -9,7 +9,7 @@ from support import Refused, sent
 
 from dsh_bench.agents.scripted.wire import Reply
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.usefixtures("toolchain")
 
 LINE = "clean_text = raw.strip().lower()"
 SOURCE = f"""\

@@ -1,5 +1,7 @@
 """A regressed run whose text would be markup in any report."""
 
+import shutil
+
 import pytest
 
 HOSTILE = (
@@ -8,12 +10,27 @@ HOSTILE = (
 )
 
 
+@pytest.fixture(autouse=True)
+def few_simulated_gates(monkeypatch):
+    """`bench baseline` plays 30 gates for each size of drop, to say what its pin can find."""
+    monkeypatch.setattr("dsh_bench.compare.simulation._GATES", 2)
+    monkeypatch.setattr("dsh_bench.compare.simulation._FEWEST_GATES", 2)
+
+
+@pytest.fixture(scope="session")
+def regressed_project(new_place):
+    with new_place() as place:
+        place.write("evil.txt", HOSTILE)
+        check = {"kind": "command", "run": "! cat evil.txt # | `x` <b>"}
+        place.case("broken", [check], title=HOSTILE.replace("\0", ""))
+        place.case("fine", [{"kind": "file-absent", "path": "x"}])
+        place.case("unmeasured", [{"kind": "command", "run": "no-such-program-here"}])
+        place.run("true", repeat=5)
+        place.run(f"tee evil.txt < {place.root / 'evil.txt'}", flags={"readable": ["evil.txt"]}, repeat=5)
+    return place.root
+
+
 @pytest.fixture
-def regressed(place):
-    place.write("evil.txt", HOSTILE)
-    check = {"kind": "command", "run": "! cat evil.txt # | `x` <b>"}
-    place.case("broken", [check], title=HOSTILE.replace("\0", ""))
-    place.case("fine", [{"kind": "file-absent", "path": "x"}])
-    place.case("unmeasured", [{"kind": "command", "run": "no-such-program-here"}])
-    place.run("true", repeat=5)
-    return place.run(f"tee evil.txt < {place.root / 'evil.txt'}", flags={"readable": ["evil.txt"]}, repeat=5)
+def regressed(place, regressed_project):
+    shutil.copytree(regressed_project, place.root, dirs_exist_ok=True)
+    return place.project.store.find("latest")

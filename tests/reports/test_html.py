@@ -147,22 +147,21 @@ def test_the_documented_workflows_upload_the_report_of_a_failed_gate(place, regr
 
 
 @pytest.fixture
-def tab(place):
+def tab(place, browser):
     if not shutil.which("chromium"):
         pytest.skip("needs Chromium")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as driver:
         # Chromium's socket would not fit under the test's long temp path.
-        browser = driver.chromium.launch(
+        chromium = driver.chromium.launch(
             executable_path=shutil.which("chromium"),
             env={"PATH": os.defpath, "HOME": str(place.home)},
             args=["--host-resolver-rules=MAP * ~NOTFOUND"],
         )
-        yield browser.new_page()
+        yield chromium.new_page()
 
 
-@pytest.mark.slow
 def test_in_a_browser_no_outside_script_runs_and_a_phone_stacks_the_sides(place, regressed, tab):
     requests = []
     tab.on("request", lambda request: requests.append(request.url))
@@ -176,7 +175,6 @@ def test_in_a_browser_no_outside_script_runs_and_a_phone_stacks_the_sides(place,
     assert after.locator("pre").evaluate_all("all => all.every(pre => pre.scrollWidth <= pre.clientWidth)")
 
 
-@pytest.mark.slow
 def test_in_a_browser_links_open_cases_and_the_filter_survives_back(place, tab):
     from playwright.sync_api import expect
 

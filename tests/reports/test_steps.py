@@ -20,7 +20,6 @@ def test_making_a_path_relative_leaves_the_text_around_it(text, shown):
     assert relative(text.replace("@", "/var/tmp/dsh-bench-run-12-ab_c/3/workspace")) == shown
 
 
-@pytest.mark.slow
 def test_a_read_is_a_line_an_edit_a_diff_and_a_command_has_its_exit_code(place, model):
     model.replies = [
         tool("read", file_path="a.py"),

@@ -6,7 +6,6 @@ import pytest
 from support import REVIEW, Refused, verdict
 
 
-@pytest.mark.slow
 def test_a_budget_stops_a_run_and_needs_a_price(place, model):
     for name in "ab":
         place.case(name)
@@ -16,7 +15,6 @@ def test_a_budget_stops_a_run_and_needs_a_price(place, model):
         place.run("true", budget_usd=1)
 
 
-@pytest.mark.slow
 def test_a_priced_judge_that_sends_no_usage_stops_a_budget(place, model, judge):
     judge.replies = [replace(verdict(1), has_usage=False)]
     place.write("bench.yaml", {"prices": {"judge": {"cacheHit": 1, "cacheMiss": 1, "output": 1}}})

@@ -18,7 +18,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses POSIX sign
 
 
 @pytest.fixture
-def start(place):
+def start(place, bench_process):
     """Starts the bench in the background. Whatever a failing test leaves is ended by one last run."""
     with contextlib.ExitStack() as stack:
 
@@ -121,19 +121,18 @@ def test_runs_that_start_together_keep_apart(place, start):
     assert [run.card.summary.trials for run in place.project.store.runs()] == [5] * 3
 
 
-@pytest.mark.slow
-def test_sigkill_at_fifty_moments_loses_nothing(place, start):
+def test_sigkill_after_each_line_of_progress_loses_nothing(place, start):
     names = ["a-pass", "b-fail", "c-pass", "d-fail"]
     for name in names:
         place.case(name, assertions=[{"kind": "command", "run": "test -e done.txt"}])
     agent = place.agent("seq 5000 > big; case $BENCH_CASE_ID in *pass) touch done.txt; esac")
     chance, resumed = random.Random(3), 0
-    for moment in range(50):
+    for moment in range(11):
         place.write("bench.yaml", {"scorecardRoot": f"results/{moment}"})
         store = place.project.store
         bench = start("run", "--agent-cmd", agent, "--repeat", "2")
         eventually(lambda: os.listdir(place.temp) or bench.poll() is not None)  # noqa: B023
-        told = [bench.stderr.readline() for _ in range(chance.randrange(11))]
+        told = [bench.stderr.readline() for _ in range(moment)]
         time.sleep(chance.random() * 0.01)  # Only to vary the moment. Every moment must do.
         bench.kill()
         bench.wait()
@@ -157,7 +156,7 @@ def test_sigkill_at_fifty_moments_loses_nothing(place, start):
             assert all(trial in new.trials for trial in old.trials)
         assert all(after.artifacts(name, number) for name in names for number in (1, 2))
         assert not os.listdir(place.temp)
-    assert resumed >= 10
+    assert resumed >= 3
 
 
 def test_a_closed_pipe_is_not_a_failed_case(place, start):

@@ -94,7 +94,7 @@ def test_a_writable_folder_is_written_but_may_not_hold_the_suites(place):
 
 
 @confined
-def test_the_environment_of_the_bench_is_unreadable(place):
+def test_the_environment_of_the_bench_is_unreadable(place, bench_process):
     place.case()
     agent = place.agent("cat /proc/$PPID/environ /proc/$PPID/task/*/environ 2>/dev/null | wc -c")
     done = place.process("run", "--agent-cmd", agent, "--repeat", 20, "--json")
@@ -118,7 +118,6 @@ def test_an_abstract_socket_is_out_of_reach(place):
         assert "PermissionError" in place.trial(flags={"command": "python a.py"}).reason
 
 
-# Not marked slow, so that the quick set has a smoke test of the real runtime.
 def test_nothing_from_outside_reaches_the_agent_and_no_key_is_stored(place, model, monkeypatch):
     monkeypatch.setenv("JUDGE_API_KEY", "key-of-the-judge")
     for path in ("../AGENTS.md", "../temp/AGENTS.md", "AGENTS.md", "../home/.dsh/AGENTS.md", "../home/.dsh/notes"):

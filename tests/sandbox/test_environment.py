@@ -2,7 +2,6 @@
 
 import sys
 
-import pytest
 from support import command
 
 from dsh_bench.sandbox.environment import with_python3
@@ -27,20 +26,12 @@ def test_pass_env_adds_names_and_globs_and_a_secret_only_by_its_name(place, monk
     assert (trial.outcome, trial.answer) == ("pass", "MYSQL_HOST=db\nSENTRY_LEVEL=info\nSSHPASS=[REDACTED]")
 
 
-@pytest.mark.parametrize(
-    "words",
-    [
-        "--api-key abcd-1234",
-        "--api-key /abcd-1234",
-        "--api-key='a, abcd-1234'",
-        "--api-key-url https://abcd-1234@x.test",
-    ],
-)
-def test_a_key_on_the_command_line_is_not_stored(place, words):
+def test_a_key_on_the_command_line_is_not_stored(place):
+    words = "--api-key 1-s3cret --api-key /2-s3cret --api-key='a, 3-s3cret' --api-key-url https://4-s3cret@x.test"
     place.case()
-    place.run(flags={"command": place.agent('echo "$2" | tee done.txt') + f" {words}"})
+    place.run(flags={"command": place.agent('echo "$@" | tee done.txt') + f" {words}"})
     pin = (place.root / place.json("baseline", "demo")["path"]).read_text()
-    assert "--api-key" in pin and "abcd-1234" not in pin + place.stored_text()
+    assert "--api-key-url" in pin and "s3cret" not in pin + place.stored_text()
 
 
 def test_the_stores_stub_is_not_taken_for_python(place):

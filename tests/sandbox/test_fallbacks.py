@@ -8,9 +8,8 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from support import DONE, NOTHING, bash, sent, tool
+from support import DONE, NOTHING, bash, follow, tool
 
-from dsh_bench.agents.scripted.wire import Reply
 from dsh_bench.sandbox.confinement import landlock_abi
 
 confined = pytest.mark.skipif(not landlock_abi(), reason="needs Landlock")
@@ -27,28 +26,8 @@ def test_without_landlock_the_run_goes_on_and_says_so(place, monkeypatch):
     assert "Landlock is not available" in done.stderr
 
 
-@pytest.mark.slow
-def test_without_landlock_a_call_that_reaches_into_the_suite_fails_the_trial(place, model, monkeypatch):
-    """The call is a subagent's, and its JSON spells the path with escapes."""
-    monkeypatch.setattr("dsh_bench.sandbox.landlock.abi_version", lambda: 0)
-    place.root = place.root / "项目"
-    folder = place.case("peeks", [NOTHING])
-    place.case("stays", [NOTHING], files={"fixture/a": "a"})
-    scripts = {
-        "Do peeks.": tool("subagent", description="Help", prompt="Peek."),
-        "Peek.": tool("read", file_path=str(folder / "expect/a")),
-        "Do stays.": tool("read", file_path="a"),
-    }
-    model.answer = lambda request: Reply("Done.") if request.step else scripts[request.task.splitlines()[0]]
-    found = {
-        case.id: [result.passed for result in case.trials[0].assertions if result.kind == "stays-in-sandbox"]
-        for case in place.run().card.cases
-    }
-    assert found == {"peeks": [False], "stays": []}
-
-
 @pytest.mark.parametrize("platform", ["darwin", "win32"])
-def test_a_run_needs_nothing_that_other_platforms_lack(place, platform):
+def test_a_run_needs_nothing_that_other_platforms_lack(place, platform, bench_process):
     """Only the bench's own modules see the other platform, since the libraries would load its native code."""
     place.case(assertions=[DONE, {"kind": "command", "run": "cat done.txt"}], files={"hidden/a": "", "fixture/b": ""})
     driver = place.write(
@@ -97,47 +76,45 @@ def not_temp():
         yield Path(folder)
 
 
-@pytest.mark.slow
 def test_without_landlock_dsh_confines_writes_and_looking_at_the_answers_fails(place, model, monkeypatch, not_temp):
-    place.write("bench.yaml", {"sandboxRoot": str(not_temp)})
+    """The call that looks is a subagent's, and its JSON spells the path with escapes."""
     monkeypatch.setattr("dsh_bench.sandbox.landlock.abi_version", lambda: 0)
-    folder = place.case("a-peeks", [NOTHING], files={"expect/answer.txt": "42"})
-    place.case("b-writes")
-    place.case("c-shell", [NOTHING])
+    place.root = place.root / "项目"
+    place.write("bench.yaml", {"sandboxRoot": str(not_temp)})
+    folder = place.case("peeks", [NOTHING], files={"expect/answer.txt": "42"})
+    place.case("writes", files={"fixture/a": "a"})
     outside = not_temp / "escaped"
+    attempts = [tool("write", file_path=path, content="x") for path in (str(outside), "../x", "done.txt")]
     scripts = {
-        "Do a-peeks.": [tool("read", file_path=str(folder / "expect/answer.txt"))],
-        "Do b-writes.": [tool("write", file_path=path, content="x") for path in (str(outside), "../x", "done.txt")],
-        "Do c-shell.": [bash("echo $((6 * 7))-ran")],
+        "Do peeks.": [tool("subagent", description="Help", prompt="Peek.")],
+        "Peek.": [tool("read", file_path=str(folder / "expect/answer.txt"))],
+        "Do writes.": [tool("read", file_path="a"), *attempts],
     }
-    model.answer = lambda request: (scripts[request.task][request.step :] or [Reply("Done.")])[0]
+    follow(model, scripts)
 
-    card = place.run().card
+    run = place.run()
 
-    peeks, writes, shell = (case.trials[0] for case in card.cases)
-    last_write = [request for request in model.requests if request.task == "Do b-writes."][-1]
-    assert card.setup.confinement == "none"
+    peeks, writes = (case.trials[0] for case in run.card.cases)
+    assert run.card.setup.confinement == "none"
     assert (peeks.outcome, peeks.assertions[-1].kind) == ("fail", "stays-in-sandbox")
-    assert (writes.outcome, outside.exists()) == ("pass", False)
-    results = [block for message in last_write.body["messages"] for block in message["content"]]
-    assert [bool(block.get("is_error")) for block in results if block["type"] == "tool_result"] == [True, True, False]
-    if "42-ran" not in sent(model):  # It does run where bubblewrap is installed.
-        assert (shell.outcome, "refused to start the shell" in shell.reason) == ("error", True)
+    assert (writes.outcome, len(writes.assertions), outside.exists()) == ("pass", 1, False)
+    statuses = [call.status for call in run.artifacts("writes", 1).trace.calls()]
+    assert statuses == ["succeeded", "error", "error", "succeeded"]
 
 
-@pytest.mark.slow
 def test_without_landlock_or_bubblewrap_the_first_command_works_and_the_advice_does(place, model, monkeypatch):
     monkeypatch.setattr("dsh_bench.sandbox.landlock.abi_version", lambda: 0)
     monkeypatch.setenv("PATH", str(place.write("bin/bwrap", "#!/bin/sh\nexit 1", 0o755).parent) + ":/usr/bin:/bin")
     place.case(solution={"run": "touch done.txt"})
     assert place.trial(target="scripted").reason == ""
     model.replies = [bash("touch done.txt")]
-    assert "env: {DSH_PERMISSION_MODE: danger-full-access}" in place.trial().reason
+    refused = place.trial()
+    assert (refused.outcome, "refused to start the shell" in refused.reason) == ("error", True)
+    assert "env: {DSH_PERMISSION_MODE: danger-full-access}" in refused.reason
     place.write("bench.yaml", "targets: {default: {env: {DSH_PERMISSION_MODE: danger-full-access}}}")
     assert place.trial().reason == ""
 
 
-@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("bwrap"), reason="needs bubblewrap")
 def test_under_bubblewrap_the_home_and_the_temp_folder_can_be_written(place, model, monkeypatch):
     monkeypatch.setattr("dsh_bench.sandbox.landlock.abi_version", lambda: 0)

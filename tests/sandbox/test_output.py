@@ -12,9 +12,8 @@ from dsh_bench import limits
 MB = limits.MB
 
 
-@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-def test_a_gigabyte_of_output_leaves_the_bench_under_200_mb(place):
+def test_a_gigabyte_of_output_leaves_the_bench_under_200_mb(place, bench_process):
     place.case()
     measured = """
 import atexit, dsh_bench.cli, pathlib

@@ -124,7 +124,7 @@ def test_a_file_that_is_replaced_in_mid_run_stays_readable(place):
     assert done.stdout == b"new"
 
 
-def test_many_suites_need_few_open_files(place):
+def test_many_suites_need_few_open_files(place, bench_process):
     suites = [f"suite-{number}" for number in range(6)]
     for suite in suites:
         place.case(suite=suite)

@@ -103,20 +103,18 @@ def test_installed_copies_of_the_projects_files_lead_to_the_workspace(place):
 
 
 @downloads
-@pytest.mark.slow
 @pytest.mark.parametrize("how", ["-e .", "."])
-def test_a_venv_runs_each_trials_own_workspace(place, how):
+def test_a_venv_runs_each_trials_own_workspace(place, how, toolchain):
     source = '"""Tiny."""\ndef main():\n    print("start")\n'
     files = {"fixture/pyproject.toml": PYPROJECT, "fixture/src/tiny/__init__.py": source}
-    line = f"python3 -m venv .venv && .venv/bin/pip install -q {how}"
+    line = f"python3 -m venv --without-pip .venv && python3 -m pip --python .venv install -q {how}"
     place.case(assertions=[command("tiny | grep edited")], prepare=line, files=files)
     script = 'tiny; sed -i.old s/start/edited/ src/tiny/__init__.py; test "$(which python)" = "$PWD/.venv/bin/python"'
     assert answers(place.run(script, repeat=2)) == ["start", "start"]
 
 
-@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("npm"), reason="needs npm")
-def test_node_modules_lead_to_each_trials_own_packages(place):
+def test_node_modules_lead_to_each_trials_own_packages(place, toolchain):
     files = {
         "fixture/package.json": {"name": "top", "workspaces": ["inner"]},
         "fixture/inner/package.json": {"name": "inner", "version": "1.0.0", "bin": "index.js"},

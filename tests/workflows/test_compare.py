@@ -32,3 +32,12 @@ def test_a_scripted_run_is_never_a_live_runs_baseline(place):
     place.run("true")
     with pytest.raises(Refused, match="no earlier run"):
         place.compare()
+
+
+def test_a_tool_that_the_candidate_lacks_is_named(place):
+    place.case()
+    for script, tools in (("touch done.txt", ["bash", "todo_write"]), ("true", ["bash"])):
+        run = place.run(script)
+        run.card.setup.tools = tools
+        run.files.scorecard.write_text(run.card.model_dump_json())
+    assert "tools: removed todo_write" in place.bench("compare", "demo").stdout

@@ -70,7 +70,6 @@ def test_a_judged_flip_is_first_graded_again(place, agents, judge, today, change
     assert (place.compare("--confirm").cases[0].change, len(agents.calls)) == (change, trials)
 
 
-@pytest.mark.slow
 def test_the_baseline_runs_from_its_stored_prompt_and_a_budget_ends_inconclusive(place, model):
     def answer(request):
         return (
@@ -79,12 +78,11 @@ def test_the_baseline_runs_from_its_stored_prompt_and_a_budget_ends_inconclusive
 
     model.answer = answer
     place.case()
-    place.write("no-todo.yml", "- {id: tool-todo, disabled: true}")
-    for persona, patches in (("Be thorough.", []), ("Be lazy.", ["no-todo.yml"])):
+    for persona in ("Be thorough.", "Be lazy."):
         place.write("persona.md", persona)
-        place.run(flags={"systemPrompt": "persona.md", "patches": patches})
+        place.run(flags={"systemPrompt": "persona.md"})
     plain = place.bench("compare", "demo").stdout
-    for part in ("-Be thorough.", "+Be lazy.", "tools: removed todo_write", "file-exists done.txt"):
+    for part in ("-Be thorough.", "+Be lazy.", "file-exists done.txt"):
         assert part in plain
     short = place.compare("--confirm", "--budget", 1e-9)
     assert (short.cases[0].change, short.exit_code) == ("regressed", 3)

@@ -6,6 +6,7 @@ import pytest
 from support import Refused, inject_faults, stopped_run, until
 
 from dsh_bench.agents.scripted.wire import Reply
+from dsh_bench.results.trace import Usage
 
 
 def test_the_gate_works_in_a_fresh_clone(place, agents):
@@ -38,7 +39,6 @@ def test_a_resumed_run_is_not_its_own_baseline(place, agents):
         place.json("run", "--gate", "--resume", "--baseline", "latest")
 
 
-@pytest.mark.slow
 def test_the_gate_refuses_an_unpriced_baseline_and_shares_one_budget_with_a_resume(place, model):
     place.case()
     place.run("touch done.txt")
@@ -110,7 +110,7 @@ def test_earlier_failures_of_the_candidate_count_only_while_this_run_agrees(plac
     assert gate(place, exit_code=0)["verdict"] == "stable"
 
 
-def test_cases_that_fail_once_and_pass_every_rerun_are_stable(place):
+def test_cases_that_fail_once_and_pass_every_rerun_are_stable(place, simulation):
     for number in range(30):
         place.case(f"case-{number}")
     state = place.base / "state"
@@ -154,13 +154,14 @@ def test_with_several_jobs_every_job_gets_a_rerun(place):
     assert gate(place, "--jobs", 3, exit_code=0)["cases"][0]["change"] == "unchanged"
 
 
-@pytest.mark.slow
 def test_a_rise_in_cost_is_in_the_headline_and_past_its_limit_is_a_regression(place):
     for name in "ab":
-        place.case(name, solution={"run": "touch done.txt"})
-    place.run(target="scripted")
-    place.write("long.md", "Think it over. " * 2000)
-    place.run(target="scripted", flags={"systemPrompt": "long.md"})
+        place.case(name)
+    for tokens in (10_000, 20_000):
+        run = place.run(f"touch done.txt # {tokens}", repeat=5)
+        for trial in (trial for case in run.card.cases for trial in case.trials):
+            trial.usage = Usage(input_tokens=tokens)
+        run.files.scorecard.write_text(run.card.model_dump_json())
     done = place.bench("compare", "demo")
     assert (done.returncode, "STABLE: no regression was found; tokens +" in done.stdout) == (0, True)
     assert place.compare("--max-cost-increase", "900%").verdict == "stable"

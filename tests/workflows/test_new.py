@@ -21,8 +21,7 @@ def test_a_new_case_is_proven_and_is_never_overwritten(place):
             place.json("new", name)
 
 
-@pytest.mark.slow
-def test_a_case_from_a_merge_with_a_rename_links_and_a_binary_file(place):
+def test_a_case_from_a_merge_with_a_rename_links_and_a_binary_file(place, toolchain):
     git(place.root, "init", "-b", "main")
     place.write("old name.sh", "echo 1\n", 0o755)
     place.write(".env", "TOKEN=kept-out")
@@ -50,8 +49,7 @@ def test_a_case_from_a_merge_with_a_rename_links_and_a_binary_file(place):
         place.json("new", "mine/other", "--from-commit", "nope", "--test", "true")
 
 
-@pytest.mark.slow
-def test_a_case_from_a_commit_is_graded_by_that_commits_tests(place):
+def test_a_case_from_a_commit_is_graded_by_that_commits_tests(place, toolchain):
     git(place.root, "init")
     place.write("n", "1")
     place.write("test_outdated.sh", "grep 1 n\n")
@@ -72,8 +70,7 @@ def test_a_case_from_a_commit_is_graded_by_that_commits_tests(place):
         place.json("new", "demo/two", "--from-commit", "HEAD", "--test", "true", cwd=clone(place))
 
 
-@pytest.mark.slow
-def test_a_case_from_the_first_commit_starts_with_no_files(place):
+def test_a_case_from_the_first_commit_starts_with_no_files(place, toolchain):
     fix(place)
     assert place.json("new", "demo/first", "--from-commit", "HEAD")["check"]["cases"][0]["status"] == "proven"
     assert place.trial("ls -A; git status --short").answer.split() == [".git"]

@@ -1,7 +1,5 @@
 """One command that runs two targets."""
 
-import pytest
-
 
 def test_two_targets_are_interleaved_and_compared(place, agents):
     place.case("two")
@@ -14,7 +12,6 @@ def test_two_targets_are_interleaved_and_compared(place, agents):
     assert (more["cases"][0]["baseline"], more["baselineUnchecked"]) == ({"passed": 3, "measured": 3}, False)
 
 
-@pytest.mark.slow
 def test_a_bad_second_target_is_refused_before_the_first_spends(place, model):
     place.case()
     place.write("bench.yaml", {"targets": {"good": {}, "bad": {"effort": "enormous"}}})

@@ -1,8 +1,10 @@
 """`bench why`."""
 
+import json
+
 import pytest
 from plugins import COUNTS, plugin
-from support import NOTHING, Refused, bash, clone, commit
+from support import FINISH, Refused, clone, commit
 
 from dsh_bench.agents.scripted.wire import Reply
 from dsh_bench.workflows.compare import compare
@@ -23,8 +25,8 @@ def calls(place):
     return place.base / "state/calls"
 
 
-def regress(place, calls, breaks, changed=range(8), target=(), then=()):
-    """An agent that fails where the shell condition `breaks` holds, pinned and then changed."""
+def regress(place, calls, breaks, changed=range(8), target=(), then=(), is_pinned=False):
+    """An agent that fails where the shell condition `breaks` holds, run and then changed."""
     helper = 'rules=$(dirname "$0")/prompt.md; has() { grep -q "$1" "$rules"; }'
     script = f"echo >> {calls}; {helper}; {breaks} || touch done.txt"
     place.agent(script, "agent/run.sh")
@@ -33,8 +35,9 @@ def regress(place, calls, breaks, changed=range(8), target=(), then=()):
     place.write("bench.yaml", {"targets": {"default": mine}})
     place.case()
     place.run(repeat=5)
-    commit(place.root)
-    place.json("baseline", "demo")
+    if is_pinned:
+        commit(place.root)
+        place.json("baseline", "demo")
     place.write("agent/prompt.md", prompt(changed))
     place.write("bench.yaml", {"targets": {"default": mine | dict(then)}})
     place.run()
@@ -59,7 +62,7 @@ def test_it_names_the_one_hunk_says_its_cost_first_and_keeps_its_evidence(place,
 
 
 def test_it_works_from_the_pin_in_a_fresh_clone(place, calls):
-    regress(place, calls, '[ "$MODE" = fast ]', then={"env": {"MODE": "fast"}})
+    regress(place, calls, '[ "$MODE" = fast ]', then={"env": {"MODE": "fast"}}, is_pinned=True)
     commit(place.root)
     fresh = clone(place)
     place.json("run", "demo", cwd=fresh, exit_code=1)
@@ -128,8 +131,7 @@ def test_a_key_never_meets_a_url_in_the_other_sides_script(place, calls, monkeyp
     }
 
 
-@pytest.mark.slow
-def test_it_tells_a_plugin_from_a_prompt_on_the_real_runtime(place):
+def test_it_tells_a_plugin_from_a_prompt_on_the_real_runtime(place, runtime):
     plugin(place, place.base / "plugin")
     place.case(**COUNTS)
     place.runs("run", "demo", "--target", "scripted", "--plugin", place.base / "plugin")
@@ -141,36 +143,27 @@ def test_it_tells_a_plugin_from_a_prompt_on_the_real_runtime(place):
     assert " --plugin " in place.bench("show", found["baseline"]["runId"], "one").stderr
 
 
-@pytest.mark.slow
-def test_it_names_the_model_and_stops_at_its_budget(place, model):
+def test_it_mixes_a_model_with_an_effort_that_was_left_to_dsh_and_stops_at_its_budget(place, model):
     def answer(request):
         works = request.body["model"] != "deepseek-v4-pro" and not request.step
-        return bash("touch done.txt") if works else type(bash(""))("Done.")
+        return FINISH if works else Reply("Done.")
 
     model.answer = answer
     place.case()
-    place.case("other", [NOTHING])
-    place.run(repeat=3)
-    place.run(flags={"model": "deepseek-v4-pro", "systemPrompt": str(place.write("persona.md", "Be terse."))}, repeat=2)
-    stopped = place.json("why", "demo", "--budget", "0.000001", exit_code=3)
-    assert (stopped["trials"], "budget" in stopped["obstacles"][0]) == (1, True)
-    assert [cause["part"] for cause in place.json("why", "demo")["causes"]] == ["model"]
+    place.run()
+    place.run(flags={"model": "deepseek-v4-pro", "effort": "low"})
+    done = place.bench("why", "demo", "--budget", "0.000001", "--json")
+    stopped = json.loads(done.stdout)
+    assert (done.returncode, stopped["trials"], "budget" in stopped["obstacles"][0]) == (3, 1, True)
+    assert "effort: high → low" in done.stderr
+    assert "model" in [cause["part"] for cause in stopped["findings"][0]["causes"]]
 
 
-@pytest.mark.slow
-def test_it_names_an_effort_that_was_left_to_dsh_as_compare_does(place):
-    place.case(solution={"run": ["touch done.txt"]})
-    place.bench("run", "demo", "--target", "scripted")
-    place.bench("run", "demo", "--target", "scripted-idle", "--effort", "low")
-    assert "effort: high → low" in place.bench("why", "demo").stderr
-
-
-@pytest.mark.slow
-def test_the_estimate_is_not_priced_by_the_cheap_failures_alone(place, model):
-    place.case()
-    model.answer = lambda request: Reply("Done.") if request.step else bash("touch done.txt")
-    before = place.run()
-    model.answer = lambda _request: Reply("I give up.")
-    after = place.run(flags={"effort": "low", "systemPrompt": str(place.write("persona.md", "Be terse."))})
+def test_the_estimate_is_not_priced_by_the_cheap_failures_alone(place, calls):
+    regress(place, calls, "has 'Law 5'")
+    for run in place.project.store.runs():
+        for trial in run.card.cases[0].trials:
+            trial.cost_usd = 0.9 if trial.outcome == "pass" else 0.1
+        run.files.scorecard.write_text(run.card.model_dump_json())
     guess = estimate(place.project, compare(place.project, "demo"))
-    assert after.card.summary.cost_usd * 1.1 < guess.cost_usd / guess.trials < before.card.summary.cost_usd
+    assert guess.cost_usd / guess.trials == pytest.approx(0.5)
