@@ -126,17 +126,6 @@ def test_a_misspelt_rule_is_no_pass_when_stored_work_is_graded():
     assert (result.error, result.detail) == (True, 'forbidden names "Bash", but the tool is "bash"')
 
 
-def test_a_name_that_is_no_tool_is_refused_before_any_model_call(place, model):
-    rules = tools(forbidden=["Bash", "frobnicate", "lsp"], required=["raed", "mcp__absent__lookup"], allowed="WebFetch")
-    place.case(assertions=[rules])
-    with pytest.raises(Refused) as refusal:
-        place.run(flags={"baseUrl": model.url, "model": "local", "effort": "off"})
-    problems = refusal.value.problems
-    assert [problem.cause.split('"')[1] for problem in problems] == ["Bash", "WebFetch", "frobnicate", "raed"]
-    assert [problem.hint for problem in problems[:2]] == ['did you mean "bash"?', 'did you mean "web_fetch"?']
-    assert not model.requests
-
-
 PLUGIN = """
 export const inject = ['tools']
 export function apply(ctx) {
@@ -157,11 +146,14 @@ def with_plugin(place, *rows):
     return {"patches": ["agent/patch.yml"]}
 
 
-def test_a_plugins_tool_is_real_for_its_target(place, model):
-    place.case(assertions=[tools(forbidden=["deploy_site", "deploy_sit"])])
+def test_a_name_that_is_no_tool_of_dsh_or_a_plugin_is_refused_before_any_model_call(place, model):
+    forbidden = ["Bash", "frobnicate", "lsp", "deploy_site", "deploy_sit"]
+    place.case(assertions=[tools(forbidden=forbidden, required=["raed", "mcp__absent__lookup"], allowed="WebFetch")])
     with pytest.raises(Refused) as refusal:
-        place.run(flags=with_plugin(place))
-    assert [problem.hint for problem in refusal.value.problems] == ['did you mean "deploy_site"?']
+        place.run(flags=with_plugin(place) | {"baseUrl": model.url, "model": "local", "effort": "off"})
+    hints = {problem.cause.split('"')[1]: problem.hint for problem in refusal.value.problems}
+    assert list(hints) == ["Bash", "WebFetch", "deploy_sit", "frobnicate", "raed"]
+    assert list(hints.values())[:3] == [f'did you mean "{name}"?' for name in ("bash", "web_fetch", "deploy_site")]
     assert not model.requests
 
 

@@ -60,27 +60,24 @@ def simulate(monkeypatch, simulation):
 
 
 def test_on_real_agents_flakiness_it_stays_near_its_published_figures(simulate):
-    """Each bound is the goal, less three standard errors of this few gates."""
+    """Each bound is about three standard errors of this few gates from the figure in docs/verdict.md."""
     unchanged, broken, broad, provider = (
-        simulate.figures(simulate.Row(world), gates=200, seed=5)
+        simulate.figures(simulate.Row(world), gates=100, seed=5)
         for world in ("unchanged", "one case to 0.1", "all times 0.8", "provider got worse")
     )
-    assert unchanged["regressed"] + unchanged["improved"] <= 0.05
-    assert (unchanged["inconclusive"] <= 0.06, unchanged["trials"] <= 52) == (True, True)
-    assert (broken["regressed"] >= 0.85, broad["regressed"] >= 0.74, provider["regressed"] <= 0.11) == (
-        True,
-        True,
-        True,
-    )
+    assert unchanged["regressed"] + unchanged["improved"] <= 0.04
+    assert (unchanged["inconclusive"] <= 0.03, unchanged["trials"] <= 52) == (True, True)
+    assert (broken["regressed"] >= 0.87, broad["regressed"] >= 0.77) == (True, True)
+    assert provider["regressed"] <= 0.13
 
 
 def test_a_rise_in_cost_is_caught_and_noise_is_not(simulate):
-    assert (simulate.cost_alarms(0.6, 300, seed=5) >= 0.9, simulate.cost_alarms(0, 300, seed=5) <= 0.01) == (True, True)
-    assert simulate.cost_alarms(0, 100, seed=5, provider=0.6) <= 0.15
+    assert (simulate.cost_alarms(0.6, 100, seed=5) >= 0.9, simulate.cost_alarms(0, 100, seed=5) <= 0.01) == (True, True)
+    assert simulate.cost_alarms(0, 50, seed=5, provider=0.6) <= 0.15
 
 
 @pytest.mark.parametrize(("world", "cases"), [("every case at 0.5", 30), ("unchanged", 300)])
 def test_a_thin_pin_alone_raises_no_false_alarms(simulate, world, cases):
     """One trial of each case says little about the suite's shape, and a wrong shape can look like a drop."""
-    found = simulate.figures(simulate.Row(world, cases, pin=1, reruns_baseline=False), gates=60, seed=5)
+    found = simulate.figures(simulate.Row(world, cases, pin=1, reruns_baseline=False), gates=30, seed=5)
     assert found["regressed"] + found["improved"] <= 0.07

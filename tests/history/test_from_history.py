@@ -84,15 +84,18 @@ def test_a_product_module_named_like_a_test_is_the_agents_to_write(place, monkey
 
 @pytest.mark.skipif(not shutil.which("cargo"), reason="needs cargo")
 def test_the_tests_inside_a_rust_source_grade_the_agents_version_of_it(place, monkeypatch):
-    def source(value, expected):
-        test = f"#[test]\n    fn it_is() {{ assert_eq!(super::value(), {expected}); }}"
-        return f"pub fn value() -> u8 {{ {value} }}\n\n#[cfg(test)]\nmod tests {{\n    {test}\n}}\n"
+    """They keep the import that the real fix had, which the agent's has no use for."""
 
+    def source(code, expected):
+        test = f"#[test]\n    fn it_is() {{ assert_eq!(value(), {expected}); }}"
+        return f"{code}\n\n#[cfg(test)]\nmod tests {{\n    use super::*;\n    {test}\n}}\n"
+
+    fixed = "use std::collections::BTreeSet;\npub fn value() -> usize { BTreeSet::from([7]).len() }"
     monkeypatch.setenv("RUSTUP_HOME", REAL_ENVIRONMENT.get("RUSTUP_HOME", f"{REAL_ENVIRONMENT['HOME']}/.rustup"))
     manifest = '[package]\nname = "tiny"\nversion = "0.1.0"\nedition = "2021"\n'
-    record(place, "Start", {"Cargo.toml": manifest, "src/lib.rs": source(0, 0)})
-    record(place, "Fix", {"src/lib.rs": source(1, 1)})
-    record(place, "Only a test", {"src/lib.rs": source(1, "2 - 1")})
+    record(place, "Start", {"Cargo.toml": manifest, "src/lib.rs": source("pub fn value() -> usize { 0 }", 0)})
+    record(place, "Fix", {"src/lib.rs": source(fixed, "BTreeSet::from([1]).len()")})
+    record(place, "Only a test", {"src/lib.rs": source(fixed, "2 - 1")})
     tried = harvest(place, "--count", 1)
     assert [each["reason"] for each in tried.values()] == ["it changes no source code", ""]
     assert place.trial("sed -i.old 's/{ 0 }/{ 1 }/' src/lib.rs").outcome == "pass"

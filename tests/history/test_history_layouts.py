@@ -4,7 +4,6 @@ import shutil
 
 import pytest
 from repositories import checks, mend, module, record, start
-from support import REAL_ENVIRONMENT
 
 pytestmark = pytest.mark.usefixtures("toolchain")
 
@@ -38,14 +37,19 @@ def test_weakening_a_helper_gains_nothing(place):
     assert failing(place.trial("sed -i 's/a == b/True/' testutils.py tests/helpers.py")) == {"test_top", "test_beside"}
 
 
-@pytest.mark.parametrize("folder", ["spec", "test"])
-def test_a_product_folder_may_be_named_like_one_of_tests(place, folder):
-    parser, test = f"api/{folder}/parser.py", f"api/{folder}/test_parser.py"
-    packages = dict.fromkeys(("api/__init__.py", f"api/{folder}/__init__.py"), "")
-    start(place, {**packages, parser: module(0), "api/load.py": f"from api.{folder}.parser import value\n"})
-    record(place, "Make it one", {parser: module(1), test: checks("api.load", one="api.load.value() == 1")})
+def test_a_product_folder_may_be_named_like_one_of_tests(place):
+    before, after = {"api/__init__.py": ""}, {}
+    for folder in ("spec", "test"):
+        before[f"api/{folder}/__init__.py"] = ""
+        before[f"api/{folder}/parser.py"] = module(0)
+        before[f"api/load_{folder}.py"] = f"from api.{folder}.parser import value\n"
+        after[f"api/{folder}/parser.py"] = module(1)
+        after[f"api/{folder}/test_parser.py"] = checks(f"api.load_{folder}", one=f"api.load_{folder}.value() == 1")
+    start(place, before)
+    record(place, "Make it one", after)
     place.json("new", "demo/one", "--from-commit", "HEAD")
-    assert place.trial(mend(parser.removesuffix(".py"))).outcome == "pass"
+    trial = place.trial(f"{mend('api/spec/parser')}; {mend('api/test/parser')}")
+    assert (trial.outcome, trial.assertions[0].tests.passed) == ("pass", 2)
 
 
 @pytest.mark.parametrize(("root", "package"), [("src", "acme/calc"), ("python/libs/calc/src", "calc")])
@@ -56,23 +60,6 @@ def test_an_installed_copy_is_hidden_in_any_layout(place, root, package):
     copy = place.write(place.home / f".local/lib/python3.11/site-packages/{package}/__init__.py", module(1))
     made(place)
     assert place.trial(f"cat {copy} >> {source}; true").outcome == "fail"
-
-
-@pytest.mark.skipif(not shutil.which("cargo"), reason="needs cargo")
-def test_inline_tests_keep_the_imports_that_the_real_fix_had(place, monkeypatch):
-    monkeypatch.setenv("RUSTUP_HOME", REAL_ENVIRONMENT.get("RUSTUP_HOME", f"{REAL_ENVIRONMENT['HOME']}/.rustup"))
-    manifest = '[package]\nname = "calc"\nversion = "0.1.0"\nedition = "2021"\n'
-    record(
-        place,
-        "Start",
-        {"Cargo.toml": manifest, ".gitignore": "target\nCargo.lock\n", "src/lib.rs": "pub fn size() -> usize { 0 }\n"},
-    )
-    test = "#[test] fn one() { assert_eq!(size(), BTreeSet::from([1]).len()) }"
-    tests = f"#[cfg(test)]\nmod tests {{\n    use super::*;\n    {test}\n}}\n"
-    fixed = "use std::collections::BTreeSet;\npub fn size() -> usize { BTreeSet::from([7]).len() }\n"
-    record(place, "Make it one", {"src/lib.rs": fixed + tests})
-    made(place)
-    assert place.trial("sed -i 's/0/1/' src/lib.rs").reason == ""
 
 
 @pytest.mark.skipif(not shutil.which("node"), reason="needs node")

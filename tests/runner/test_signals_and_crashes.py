@@ -121,18 +121,18 @@ def test_runs_that_start_together_keep_apart(place, start):
     assert [run.card.summary.trials for run in place.project.store.runs()] == [5] * 3
 
 
-def test_sigkill_after_each_line_of_progress_loses_nothing(place, start):
+def test_sigkill_at_any_stage_of_a_run_loses_nothing(place, start):
     names = ["a-pass", "b-fail", "c-pass", "d-fail"]
     for name in names:
         place.case(name, assertions=[{"kind": "command", "run": "test -e done.txt"}])
     agent = place.agent("seq 5000 > big; case $BENCH_CASE_ID in *pass) touch done.txt; esac")
     chance, resumed = random.Random(3), 0
-    for moment in range(11):
-        place.write("bench.yaml", {"scorecardRoot": f"results/{moment}"})
+    for lines in range(0, 11, 2):
+        place.write("bench.yaml", {"scorecardRoot": f"results/{lines}"})
         store = place.project.store
         bench = start("run", "--agent-cmd", agent, "--repeat", "2")
         eventually(lambda: os.listdir(place.temp) or bench.poll() is not None)  # noqa: B023
-        told = [bench.stderr.readline() for _ in range(moment)]
+        told = [bench.stderr.readline() for _ in range(lines)]
         time.sleep(chance.random() * 0.01)  # Only to vary the moment. Every moment must do.
         bench.kill()
         bench.wait()

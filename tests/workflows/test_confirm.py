@@ -80,14 +80,18 @@ def test_the_baseline_runs_from_its_stored_prompt_and_a_budget_ends_inconclusive
     place.case()
     for persona in ("Be thorough.", "Be lazy."):
         place.write("persona.md", persona)
-        place.run(flags={"systemPrompt": "persona.md"})
+        run = place.run(flags={"systemPrompt": "persona.md"})
+        # With this many trials on record, few reruns are needed.
+        (stored,) = run.card.cases
+        stored.trials = [stored.trials[0].model_copy(update={"number": number}) for number in range(1, 7)]
+        run.files.scorecard.write_text(run.card.model_dump_json())
     plain = place.bench("compare", "demo").stdout
     for part in ("-Be thorough.", "+Be lazy.", "file-exists done.txt"):
         assert part in plain
     short = place.compare("--confirm", "--budget", 1e-9)
     assert (short.cases[0].change, short.exit_code) == ("regressed", 3)
     case = place.compare("--confirm").cases[0]
-    assert (case.confirmed, str(case.baseline_reruns), str(case.candidate_reruns)) == (True, "2/2", "0/2")
+    assert (case.confirmed, str(case.baseline_reruns), str(case.candidate_reruns)) == (True, "1/1", "0/1")
 
 
 def test_drift_is_graded_again_only_by_another_judge(place, agents, judge, monkeypatch):

@@ -136,10 +136,11 @@ def test_it_tells_a_plugin_from_a_prompt_on_the_real_runtime(place, runtime):
     place.case(**COUNTS)
     place.runs("run", "demo", "--target", "scripted", "--plugin", place.base / "plugin")
     place.runs("run", "demo", "--target", "scripted", "--system-prompt", place.write("persona.md", "Be terse."))
-    found = place.json("why", "demo")
+    done = place.bench("why", "demo", "--json")
+    found = json.loads(done.stdout)
     assert [(cause["part"], cause["isPlugin"]) for cause in found["causes"]] == [("word-count", True)]
     assert [(habit["trait"], habit["subject"]) for habit in found["behaviour"]][:1] == [("tool-error", "word_count")]
-    assert "Next: bench run demo --target scripted --system-prompt " in place.bench("why", "demo").stderr
+    assert "Next: bench run demo --target scripted --system-prompt " in done.stderr
     assert " --plugin " in place.bench("show", found["baseline"]["runId"], "one").stderr
 
 
