@@ -11,8 +11,8 @@ from dsh_bench.checks.base import Submission
 from dsh_bench.checks.mixed_files import PYTEST_SECTIONS, is_mixed, with_tests_of
 from dsh_bench.checks.test_files import TestFiles, steers_a_runner
 from dsh_bench.files.overlay import Swap
-from dsh_bench.files.tree import is_inside
 from dsh_bench.files.workspace import FileChange, Workspace
+from dsh_bench.files.writer import is_inside
 
 _THIRD_PARTY_FOLDERS = {".git", "node_modules", "site-packages"}
 

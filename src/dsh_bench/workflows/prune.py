@@ -9,7 +9,7 @@ from pathlib import Path
 
 from dsh_bench.errors import BenchError
 from dsh_bench.files.contents import Contents
-from dsh_bench.files.tree import remove
+from dsh_bench.files.writer import remove
 from dsh_bench.results.history import read_outline
 from dsh_bench.results.recorder import is_running
 from dsh_bench.results.snapshot import Snapshot

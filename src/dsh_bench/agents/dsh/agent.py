@@ -24,7 +24,6 @@ from dsh_bench.agents.scripted.player import Player
 from dsh_bench.agents.scripted.server import ScriptedServer
 from dsh_bench.agents.scripted.wire import Reply, Request
 from dsh_bench.errors import Interrupted
-from dsh_bench.files.overlay import Overlay
 from dsh_bench.files.tree import Tree
 from dsh_bench.redaction import Redactor
 from dsh_bench.results.snapshot import AGENTS_HOME, HOME, PLUGINS
@@ -106,8 +105,7 @@ class DshAgent:
         if self._home:
             self._home.copy_to(sandbox.dsh_home)
         if self._agents_home:
-            Path(sandbox.home, ".agents").mkdir(exist_ok=True)
-            Overlay(os.path.join(sandbox.home, ".agents"), sandbox.new_private_folder()).lay(self._agents_home)
+            self._agents_home.copy_to(Path(sandbox.home, ".agents"))
         if self._credentials:  # DSH refuses a store that others can read.
             path = Path(sandbox.dsh_home, CREDENTIALS_FILE)
             path.touch(0o600)

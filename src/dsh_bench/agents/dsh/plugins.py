@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from dsh_bench.errors import refuse
+from dsh_bench.files.ignore_rules import Patterns
 from dsh_bench.i18n import _
 from dsh_bench.results.snapshot import PLUGINS
 from dsh_bench.targets.installed import node_manifest
@@ -38,15 +39,13 @@ def add_plugins(parts: Parts, folders: Sequence[str]) -> None:
 
 def _unpublished_filter(prefix: str, folder: Path, manifest: dict[str, Any]) -> Callable[[str], bool]:
     """Return a test for the parts to skip: `node_modules`, and files that the manifest's `files` leaves out."""
-    from pathspec import GitIgnoreSpec  # It is slow to load, and only a target with plugins needs it.
-
     listed = [each for each in manifest.get("files") or () if isinstance(each, str)]
     always = ["package.json", str(manifest.get("main", "index.js"))]
-    published = GitIgnoreSpec.from_lines(re.sub(r"^(!?)(\./|/)?", r"\1/", each) for each in listed + always)
+    published = Patterns(re.sub(r"^(!?)(\./|/)?", r"\1/", each) for each in listed + always)
 
     def skip(name: str) -> bool:
         path = name.removeprefix(prefix)
-        is_left_out = bool(listed) and not (folder / path).is_dir() and not published.match_file(path)
+        is_left_out = bool(listed) and not (folder / path).is_dir() and not published.match(path)
         return is_left_out or path.rpartition("/")[2] == "node_modules"
 
     return skip
