@@ -76,9 +76,9 @@ def test_workers_get_each_file_once_hide_it_from_the_agent_and_keep_nothing(plac
 def test_the_runtime_gets_the_clients_home_and_the_workers_key_and_the_scheduler_keeps_nothing(
     place, cluster, model, monkeypatch
 ):
-    home = everyday_home(place)
+    home = everyday_home(place, "sdk", "sdk-app")
     place.write(home / ".env", "SEARCH_API_KEY=clients-search-key\n")
-    place.write("bench.yaml", {"targets": {"default": {"home": str(home), "profile": "web"}}})
+    place.write("bench.yaml", {"targets": {"default": {"home": str(home), "profile": "sdk"}}})
     for name in "ab":
         place.case(name, **COUNTS)
     model.replies = [tool("word_count", text="a b"), Reply(f"A private answer: {WORKERS_KEY}.")]
