@@ -35,7 +35,7 @@ def names_this_machine(svg: str) -> bool:
 def without_sandbox(event: Event) -> Event:
     """Remove the trial's temporary folder, which tracebacks name, from an event."""
     for result in event.trial.assertions if isinstance(event, TrialFinished) else ():
-        result.detail = _SANDBOX.sub("", result.detail)
+        result.detail = result.detail.rewritten(lambda text: _SANDBOX.sub("", text))
     return event
 
 
