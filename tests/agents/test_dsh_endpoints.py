@@ -85,15 +85,12 @@ def test_an_outage_outlasts_the_retries_of_other_faults(place, monkeypatch):
     assert (trial.outcome, len(trial.retries)) == ("pass", 3)
 
 
-def test_a_retry_after_of_tomorrows_date_stops_the_run_at_the_first_request(place, model):
+def test_a_retry_after_of_tomorrows_date_is_given_up_on_at_the_first_request(place, model):
     model.replies = [busy(formatdate(time.time() + 86_400, usegmt=True))]
-    place.case("a")
-    place.case("b")
-
-    card = place.run(flags=local(model)).card
-
-    assert (outcomes(card), len(model.requests)) == (["error", "not-run"], 1)
-    assert "gave up on the model endpoint" in card.stop_reason
+    place.case()
+    trial = place.trial(flags=local(model))
+    assert (trial.outcome, len(model.requests)) == ("error", 1)
+    assert "gave up on the model endpoint" in trial.reason
 
 
 def test_a_short_retry_after_is_kept_within_the_trial_by_a_provider_with_nothing_but_compat(place, model, monkeypatch):

@@ -7,7 +7,8 @@ from plugins import COUNTS, everyday_home, skill
 from support import FINISH, NOTHING, Refused, contents, downloads, follow, sent, tool
 from unbooted import composed, diffs_between, snapshot_of
 
-from dsh_bench.agents.dsh.conversation import DECIDE_YOURSELF
+from dsh_bench.agents.base import Task
+from dsh_bench.agents.dsh.conversation import DECIDE_YOURSELF, Responder
 
 SERVER = """import json, sys
 for request in map(json.loads, sys.stdin):
@@ -57,6 +58,14 @@ def test_the_web_profile_brings_its_plugins_its_preset_and_the_users_files(place
     answers = [call.text for call in stored.artifacts("one", 1).trace.calls()]
     assert '"selected":["Second"]' in answers[0] and "ask-free-7" in answers[1] and DECIDE_YOURSELF in answers[2]
     assert "ask-free-7" not in str(model.requests[1].body) and "ask-free-7" in sent(model)
+
+
+@pytest.mark.parametrize(("approves", "selected"), [(True, ["Go ahead"]), (False, [])])
+def test_a_plan_is_approved_only_where_the_case_says_so(approves, selected):
+    responder = Responder(Task("one", ("Do it.",), 60, approves=approves))
+    review = {"id": "plan", "intent": {"approve": "Go ahead"}, "options": [{"label": "Go ahead"}]}
+    (answer,) = responder.respond("bench.questions", {"questions": [review]})["answers"]
+    assert (answer["selected"], responder.respond("other.request", {})) == (selected, None)
 
 
 def test_the_headless_profile_has_no_preset_and_a_broken_skill_in_a_fixture_is_the_cases_own_affair(place, runtime):

@@ -29,18 +29,23 @@ def test_only_an_edit_of_a_published_file_is_a_change(place):
     assert list(diffs_between(place, before, snapshot_of(place, model="scripted", plugins=["."]))) == ["index.js"]
 
 
-def test_a_plugin_gets_its_dependencies_needs_no_bundle_and_may_print(place, runtime):
-    folder = plugin(place, place.base / "plugin", extra=PRINTS, name="@me/tools", dsh={}, dependencies={"unit": "1"})
+def test_a_plugin_gets_its_dependencies_needs_no_bundle_may_print_and_is_approved_where_a_case_says_so(place, runtime):
+    manifest = {"name": "@me/tools", "dsh": {}, "dependencies": {"unit": "1"}}
+    folder = plugin(place, place.base / "plugin", f"{PRINTS}; {ASKS_APPROVAL}", **manifest)
     source = (folder / "index.js").read_text().replace("words`", "${unit}`")
     place.write(folder / "index.js", f'import unit from "unit";{source}')
-    place.case(**COUNTS)
+    place.case("granted", approve=True, **COUNTS)
+    refusal = {"kind": "tool-behavior", "results": [{"name": "word_count", "contains": "rejected", "isError": True}]}
+    place.case("declined", [refusal, {"kind": "execution-health"}], solution=COUNTS["solution"])
     with pytest.raises(Refused, match=r"unit is not installed.*npm install"):
         place.runs("run", "demo", "--target", "scripted", "--plugin", folder)
+
     place.write(folder / "node_modules/unit/package.json", {"name": "unit", "dependencies": {"inner": "1"}})
     place.write(folder / "node_modules/unit/index.js", 'module.exports = require("inner")')
     place.write(folder / "node_modules/inner/package.json", {"name": "inner"})
     place.write(folder / "node_modules/inner/index.js", 'module.exports = "words"')
-    assert place.runs("run", "demo", "--target", "scripted", "--plugin", folder)[0].card.summary.passed == 1
+    card = place.runs("run", "demo", "--target", "scripted", "--plugin", folder)[0].card
+    assert [(case.outcome, case.trials[0].reason) for case in card.cases] == [("pass", "")] * 2
 
 
 @pytest.mark.parametrize(
@@ -75,15 +80,6 @@ def test_a_plugin_that_does_not_load_is_refused(place, model, change, words):
     assert model.requests == []
 
 
-def test_a_request_for_approval_is_granted_only_where_the_case_says_so(place, runtime):
-    plugin(place, place.root, ASKS_APPROVAL)
-    place.case("granted", approve=True, **COUNTS)
-    refusal = {"kind": "tool-behavior", "results": [{"name": "word_count", "contains": "rejected", "isError": True}]}
-    place.case("declined", [refusal, {"kind": "execution-health"}], solution=COUNTS["solution"])
-    card = place.runs("run", "demo", "--target", "scripted", "--plugin", ".")[0].card
-    assert [case.trials[0].reason for case in card.cases] == ["", ""]
-
-
 def test_forbidden_arguments_fail_even_a_call_that_failed(place, runtime):
     rules = [
         {"kind": "tool-behavior", "forbiddenArguments": [{"name": "skill", "contains": {"name": name}}]}
@@ -94,7 +90,7 @@ def test_forbidden_arguments_fail_even_a_call_that_failed(place, runtime):
     assert {case["status"] for case in place.json("check", "demo")["cases"]} == {"unproven"}
 
 
-def test_the_manuals_example_works_and_compares_with_and_without_the_plugin(place, replayed_repeats):
+def test_the_manuals_example_compares_with_and_without_the_plugin(place, replayed_repeats):
     page = (REPOSITORY / "docs/plugins.md").read_text()
     for path, text in re.findall(r"^`([\w./-]+)`:\n\n```\w+\n(.*?)```", page, re.DOTALL | re.MULTILINE):
         place.write(path, text)

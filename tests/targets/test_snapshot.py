@@ -9,6 +9,7 @@ import venv
 
 import pytest
 from support import clone, commit, git, until
+from unbooted import snapshot_of
 
 from dsh_bench import limits
 from dsh_bench.files.watch import CLOCK_TICK_NS
@@ -152,6 +153,15 @@ def test_files_that_come_and_go_and_run_bits_are_changes(place):
     shown = place.bench("compare", "demo").stdout
     for line in ("agent/gone.md was removed", "agent/new.md was added", "agent/tool.sh had its run bit changed"):
         assert line in shown
+
+
+def test_a_link_between_packages_stays_a_link_and_a_virtual_environment_is_not_copied(place):
+    place.write("agent/node_modules/.pnpm/dep/node_modules/dep/package.json", {"name": "dep", "version": "1.0.0"})
+    (place.root / "agent/node_modules/dep").symlink_to(".pnpm/dep/node_modules/dep")
+    place.write("agent/tools/pyvenv.cfg", "")
+    snapshot = snapshot_of(place, command="true", readable=["agent"])
+    assert [part.label for part in snapshot.parts if part.kind == "link"] == ["agent/node_modules/dep"]
+    assert "./agent/tools" in dict(snapshot.linked).values()
 
 
 def test_a_variable_is_a_part_and_a_secret_passed_by_name_is_not(place, monkeypatch):
