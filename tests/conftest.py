@@ -6,11 +6,13 @@ No test is marked slow by hand. It asks for a fixture that names what takes the 
 import gc
 import os
 from contextlib import contextmanager
+from unittest import mock
 
 import pytest
 from recordings import replay_repeats
 from support import Agents, LoopbackModel, Place
 
+from dsh_bench.agents.dsh.client import SandboxedClient
 from dsh_bench.agents.scripted.server import ScriptedServer
 
 SLOW_FIXTURES = {"runtime", "cluster", "browser", "toolchain", "real_time", "bench_process", "tui", "simulation"}
@@ -60,6 +62,28 @@ def tui():
 @pytest.fixture(scope="session")
 def simulation():
     """The test measures a statistical property, or a cost, over many rounds or a large input."""
+
+
+@pytest.fixture(scope="session", autouse=True)
+def boots():
+    """The command of each runtime that this process has booted since the last test ended."""
+    commands, launch = [], SandboxedClient.launch
+
+    def note(client, words, env):
+        commands.append(words)
+        launch(client, words, env)
+
+    with mock.patch.object(SandboxedClient, "launch", note):
+        yield commands
+
+
+@pytest.fixture(autouse=True)
+def boots_only_if_it_says_so(request, boots):
+    yield
+    has_booted = bool(boots)
+    boots.clear()
+    if has_booted and "runtime" not in request.fixturenames:
+        pytest.fail("This test boots DSH. Give it the fixture `runtime` or `model`, which mark it slow.", pytrace=False)
 
 
 @pytest.fixture(scope="session")
