@@ -3,9 +3,11 @@
 No test is marked slow by hand. It asks for a fixture that names what takes the time, and is marked for that.
 """
 
+import functools
 import gc
 import os
 from contextlib import contextmanager
+from copy import deepcopy
 from unittest import mock
 
 import pytest
@@ -14,6 +16,7 @@ from support import Agents, LoopbackModel, Place
 
 from dsh_bench.agents.dsh.client import SandboxedClient
 from dsh_bench.agents.scripted.server import ScriptedServer
+from dsh_bench.compare import simulation as gate_simulation
 
 SLOW_FIXTURES = {"runtime", "cluster", "browser", "toolchain", "real_time", "bench_process", "tui", "simulation"}
 
@@ -84,6 +87,15 @@ def boots_only_if_it_says_so(request, boots):
     boots.clear()
     if has_booted and "runtime" not in request.fixturenames:
         pytest.fail("This test boots DSH. Give it the fixture `runtime` or `model`, which mark it slow.", pytrace=False)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def remembered_pin_strength():
+    """Each pin simulates gates for half a second. That has a fixed seed, and most tests pin the same counts."""
+    strength = gate_simulation.strength
+    remembered = functools.cache(lambda counts: strength(dict(counts)))
+    with mock.patch.object(gate_simulation, "strength", lambda counts: deepcopy(remembered(tuple(counts.items())))):
+        yield
 
 
 @pytest.fixture(scope="session")
