@@ -7,9 +7,8 @@ import signal
 import subprocess
 import time
 
-import psutil
 import pytest
-from support import BENCH
+from support import BENCH, alive, eventually
 
 from dsh_bench.errors import Exit
 from dsh_bench.tui.app import BenchApp
@@ -72,7 +71,7 @@ def test_leaving_in_mid_run_stops_saves_and_restores(place, bench_process, endin
     try:
         os.set_blocking(ours, False)
         read_until(lambda: b"Live: two" in output and any(place.temp.rglob("agent.pids")))
-        agents = [psutil.Process(int(pid)) for pid in next(place.temp.rglob("agent.pids")).read_text().split()]
+        agents = next(place.temp.rglob("agent.pids")).read_text().split()
         if ending == "quit":
             os.write(ours, b"q")
             read_until(lambda: b"Stop and quit?" in output)
@@ -91,6 +90,7 @@ def test_leaving_in_mid_run_stops_saves_and_restores(place, bench_process, endin
         finally:
             process.kill()
     assert process.returncode == Exit.INTERRUPTED
-    assert not psutil.wait_procs(agents, timeout=5)[1]
+    assert len(agents) == 2
+    eventually(lambda: not any(map(alive, agents)))
     card = place.project.store.find("latest").card
     assert (card.summary.passed, card.complete, card.stop_reason) == (1, False, "interrupted")
