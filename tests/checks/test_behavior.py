@@ -157,7 +157,7 @@ def test_a_name_that_is_no_tool_of_dsh_or_a_plugin_is_refused_before_any_model_c
     assert not model.requests
 
 
-def test_a_tool_is_real_once_the_baseline_has_it(place, model):
+def test_a_tool_is_real_once_the_baseline_has_it(place, runtime):
     place.case()
     baseline = place.run("touch done.txt")
     baseline.card.setup.tools = ["deploy_site"]
@@ -165,7 +165,7 @@ def test_a_tool_is_real_once_the_baseline_has_it(place, model):
     place.json("baseline", "demo")
     shutil.rmtree(place.root / ".agent-bench/runs")
     place.case(assertions=[tools(forbidden="deploy_site")])
-    run = place.run()
+    run = place.run(target="scripted-idle")
     assert run.card.cases[0].outcome == "pass"
     assert set(run.card.setup.tools) - DSH_TOOLS == set()
 

@@ -111,7 +111,7 @@ def test_a_missing_program_is_the_agents_failure_where_the_solution_needs_none(p
     assert (place.trial("true").outcome, place.bench("check", "demo").returncode) == ("fail", 0)
 
 
-def test_checks_that_collide_do_not_condemn_the_solution(place):
+def test_checks_that_collide_do_not_condemn_the_solution(place, real_time):
     state = place.base / "state"
     line = f"mkdir {state}/port || exit 9; sleep 0.2; rmdir {state}/port; test -e done.txt"
     place.case(assertions=[command(line)], files=SOLVED)

@@ -25,7 +25,7 @@ AWKWARD = {
 
 
 @pytest.mark.parametrize("script", AWKWARD.values(), ids=AWKWARD)
-def test_an_awkward_workspace_is_graded_and_cleared(place, script):
+def test_an_awkward_workspace_is_graded_and_cleared(place, script, simulation):
     place.case(assertions=[file_check("exists"), command("true")], allowedPaths=["x"], files={"hidden/a/b/c": ""})
     assert passed(place.trial(f"{script}\ncd $HOME; {script}")) == [False, True, False]
     assert not list(place.temp.iterdir())

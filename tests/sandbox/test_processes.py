@@ -65,20 +65,20 @@ def test_other_processes_are_left_alone(place, either_way):
     assert run.card.summary.passed == 2
 
 
-def test_a_timeout_fails_whatever_the_agent_does_then(place, either_way):
+def test_a_timeout_fails_whatever_the_agent_does_then(place, either_way, real_time):
     place.case(timeoutSeconds=0.3)
     trial = place.trial("trap 'touch done.txt; exit 0' TERM; sleep 20 & wait; touch done.txt")
     assert (trial.outcome, trial.reason) == ("fail", "the agent timed out after 0.3 s")
     assert not trial.assertions[0].passed
 
 
-def test_a_timeout_fails_even_with_the_work_done(place):
+def test_a_timeout_fails_even_with_the_work_done(place, real_time):
     place.case(assertions=[{"kind": "file-absent", "path": "x"}])
     assert place.trial("exec >&- 2>&-; sleep 20", timeout_s=0.2).outcome == "fail"
 
 
 @pytest.mark.parametrize(("run", "detail"), [("sleep 20; exit 1", "timed out"), ("kill -9 $$", "killed by signal 9")])
-def test_a_timeout_or_a_signal_is_not_an_exit_code(place, run, detail):
+def test_a_timeout_or_a_signal_is_not_an_exit_code(place, run, detail, real_time):
     timeout_s = 0.2 if "sleep" in run else 60
     place.case(assertions=[{"kind": "command", "run": run, "expectExitCode": 1, "timeoutSeconds": timeout_s}])
     trial = place.trial("true")

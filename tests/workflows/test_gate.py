@@ -6,6 +6,7 @@ import pytest
 from support import Refused, inject_faults, stopped_run, until
 
 from dsh_bench.agents.scripted.wire import Reply
+from dsh_bench.results.snapshot import Part
 from dsh_bench.results.trace import Usage
 
 
@@ -158,12 +159,16 @@ def test_a_rise_in_cost_is_in_the_headline_and_past_its_limit_is_a_regression(pl
     for name in "ab":
         place.case(name)
     for tokens in (10_000, 20_000):
-        run = place.run(f"touch done.txt # {tokens}", repeat=5)
-        for trial in (trial for case in run.card.cases for trial in case.trials):
-            trial.usage = Usage(input_tokens=tokens)
+        run = place.run(f"touch done.txt # {tokens}")
+        setup = run.card.setup  # As a scripted model's run, of which one trial is proof.
+        setup.snapshot = setup.snapshot.with_parts([Part.setting("script", "scripted")])
+        setup.system_prompt = f"Think for {tokens} tokens."
+        for case in run.card.cases:
+            case.trials[0].usage, case.trials[0].cost_usd = Usage(input_tokens=tokens), tokens / 1e6
         run.files.scorecard.write_text(run.card.model_dump_json())
     done = place.bench("compare", "demo")
-    assert (done.returncode, "STABLE: no regression was found; tokens +" in done.stdout) == (0, True)
+    assert (done.returncode, "STABLE: no regression was found; tokens +100%" in done.stdout) == (0, True)
+    assert "the system prompt, as sent, changed" in done.stdout
     assert place.compare("--max-cost-increase", "900%").verdict == "stable"
     place.write("bench.yaml", "maxCostIncrease: 25%")
     assert (place.compare().verdict, place.compare().too_costly) == ("regressed", True)

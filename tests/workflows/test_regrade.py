@@ -50,7 +50,7 @@ def test_a_refused_case_is_an_error_beside_the_others(place):
 
 
 @pytest.mark.parametrize(("then", "today", "lasts"), [(0.1, 30, 600), (30, 0.1, 0.2)])
-def test_a_timeout_that_would_have_ended_the_trial_differently_is_refused(place, then, today, lasts):
+def test_a_timeout_that_would_have_ended_the_trial_differently_is_refused(place, then, today, lasts, real_time):
     place.case(timeoutSeconds=then)
     place.run(f"sleep {lasts}; touch done.txt")
     place.case(timeoutSeconds=today)

@@ -72,7 +72,7 @@ def test_it_works_from_the_pin_in_a_fresh_clone(place, calls):
 
 
 @pytest.mark.parametrize(("joint", "result"), [("&&", "both"), ("||", "either")])
-def test_it_says_when_two_changes_act_together_or_each_alone(place, calls, joint, result):
+def test_it_says_when_two_changes_act_together_or_each_alone(place, calls, joint, result, simulation):
     regress(place, calls, f"{{ has 'Law 1' {joint} has 'Law 3'; }}", range(4))
     (finding,) = place.json("why", "demo")["findings"]
     assert (finding["result"], [cause["diff"][-6:] for cause in finding["causes"]]) == (result, ["Law 1.", "Law 3."])
@@ -92,7 +92,7 @@ def test_the_only_change_is_not_blamed_for_a_case_that_still_passes(place, calls
     assert (done.returncode, "got worse" in done.stdout, "Law 2" in done.stdout) == (3, False, False)
 
 
-def test_it_says_when_a_mix_cannot_start_and_names_what_is_left(place, calls):
+def test_it_says_when_a_mix_cannot_start_and_names_what_is_left(place, calls, simulation):
     regress(place, calls, "[ $(grep -c 'Law [01]' $rules) = 1 ] && exit 9; has 'Law 1'", range(3))
     found = place.json("why", "demo", exit_code=3)
     assert ("9" in found["unstartable"][0], found["causes"]) == (True, [])
@@ -150,7 +150,7 @@ def test_it_mixes_a_model_with_an_effort_that_was_left_to_dsh_and_stops_at_its_b
         return FINISH if works else Reply("Done.")
 
     model.answer = answer
-    place.case()
+    place.case(solution={"run": ["touch done.txt"]})
     place.run()
     place.run(flags={"model": "deepseek-v4-pro", "effort": "low"})
     done = place.bench("why", "demo", "--budget", "0.000001", "--json")
