@@ -15,6 +15,7 @@ from recordings import replay_repeats
 from support import Agents, LoopbackModel, Place
 
 from dsh_bench.agents.dsh.client import SandboxedClient
+from dsh_bench.agents.dsh.runtime import Runtime
 from dsh_bench.agents.scripted.server import ScriptedServer
 from dsh_bench.compare import simulation as gate_simulation
 
@@ -95,6 +96,22 @@ def remembered_pin_strength():
     strength = gate_simulation.strength
     remembered = functools.cache(lambda counts: strength(dict(counts)))
     with mock.patch.object(gate_simulation, "strength", lambda counts: deepcopy(remembered(tuple(counts.items())))):
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def remembered_stock_rows():
+    """Each run asks DSH for its rows. With no patch and an empty home, the bundled one always gives the same."""
+    ask, answers = Runtime.ask, []
+
+    def ask_once(runtime, arguments, home, redact):
+        if runtime.label != "bundled" or arguments != ["--profile", "sdk", "--dump-config"] or any(home.iterdir()):
+            return ask(runtime, arguments, home, redact)
+        if not answers:
+            answers.append(ask(runtime, arguments, home, redact))
+        return deepcopy(answers[0])
+
+    with mock.patch.object(Runtime, "ask", ask_once):
         yield
 
 
