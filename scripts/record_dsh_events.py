@@ -144,13 +144,13 @@ def record(scenario, place, server, monkeypatch):
         return reply(request) if callable(reply) else reply
 
     model.answer = answer
-    heard, see = [], DshConversation._see
+    heard, see = [], DshConversation._on_notification
 
     def listen(conversation, method, payload):
         heard.append((conversation._root, method, payload))
         see(conversation, method, payload)
 
-    monkeypatch.setattr(DshConversation, "_see", listen)
+    monkeypatch.setattr(DshConversation, "_on_notification", listen)
     set_retry_pauses(monkeypatch)
     place.write("bench.yaml", {"outageWaitSeconds": 0})
     place.case(assertions=[NOTHING])

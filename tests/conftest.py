@@ -91,10 +91,15 @@ def boots_only_if_it_says_so(request, boots):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def remembered_pin_strength():
-    """Each pin simulates gates for half a second. That has a fixed seed, and most tests pin the same counts."""
+def quick_pin_strength():
+    """Each pin simulates 30 gates for each size of drop. Here it plays two, once for each set of counts."""
     strength = gate_simulation.strength
-    remembered = functools.cache(lambda counts: strength(dict(counts)))
+
+    @functools.cache
+    def remembered(counts):
+        with mock.patch.multiple(gate_simulation, _GATES=2, _FEWEST_GATES=2):
+            return strength(dict(counts))
+
     with mock.patch.object(gate_simulation, "strength", lambda counts: deepcopy(remembered(tuple(counts.items())))):
         yield
 

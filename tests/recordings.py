@@ -36,7 +36,7 @@ def attempt_of(name):
     """What the bench makes of a whole recording."""
     builder = TraceBuilder(ROOT, Redactor([]))
     for method, payload in notifications(name):
-        builder.see(method, payload)
+        builder.handle(method, payload)
     return builder.attempt
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from enum import IntEnum
 
-from dsh_bench.i18n import _, rewrite, worded
+from dsh_bench.i18n import _, rewrite
 from dsh_bench.reasons import Reason, joined
 
 
@@ -40,10 +40,6 @@ class Problem:
     def redacted(self, redact: Callable[[str], str]) -> "Problem":
         """Apply a redaction, or any other rewriting, to each of its texts."""
         return Problem(*(rewrite(text, redact) for text in (self.place, self.cause, self.hint)))
-
-    def worded(self) -> "Problem":
-        """Return the problem in the user's language, for one that was found on another machine."""
-        return Problem(worded(self.place), worded(self.cause), worded(self.hint))
 
     @property
     def summary(self) -> str:

@@ -52,7 +52,7 @@ def leave():
             if kind_of(method, payload) == "job/registered":
                 job = payload["event"]["data"]
                 job["label"], call = command, f"{session} {job['toolCall']['callId']}"
-            jobs.see(method, payload | {"sessionId": session}, 0)
+            jobs.handle(method, payload | {"sessionId": session}, 0)
         processes.append(subprocess.Popen(["sh", "-c", command], env=os.environ | {CALL: call}, start_new_session=True))
         return jobs, call
 
@@ -118,7 +118,7 @@ def test_a_build_that_ends_while_the_agent_says_it_will_wait_still_reaches_it():
     """DSH tells the agent within the same turn, so nothing is left to wait for when that ends."""
     jobs, said = BackgroundJobs(), []
     for method, payload in until_idle("job-ends-in-mid-reply"):
-        jobs.see(method, payload, 0)
+        jobs.handle(method, payload, 0)
         if kind_of(method, payload) == "assistant/message":
             said = payload["event"]["data"]["message"]["content"]
     assert (said[0]["text"], jobs.awaited) == ("It is built.", False)
@@ -127,7 +127,7 @@ def test_a_build_that_ends_while_the_agent_says_it_will_wait_still_reaches_it():
 def test_a_runtime_that_wakes_nobody_does_not_hold_the_trial():
     jobs = BackgroundJobs()
     for method, payload in notifications("job-wakes-nobody"):
-        jobs.see(method, payload, 0)
+        jobs.handle(method, payload, 0)
     jobs.review(1, TIMEOUT_SECONDS)
     assert jobs.awaited
     jobs.review(3, TIMEOUT_SECONDS)

@@ -16,7 +16,7 @@ def test_the_recordings_are_of_the_bundled_release():
 
 def test_an_unknown_tool_event_flaws_the_trace():
     builder = TraceBuilder("root", Redactor([]))
-    builder.see("session.event", {"sessionId": "root", "event": {"type": "tool/invoke", "data": {}}})
+    builder.handle("session.event", {"sessionId": "root", "event": {"type": "tool/invoke", "data": {}}})
     assert "tool/invoke" in builder.trace.flaw
 
 
@@ -25,8 +25,8 @@ def test_an_agent_has_finished_only_when_all_of_its_work_has(recording):
     builder, rule = TraceBuilder(ROOT, Redactor([])), FinishRule(ROOT)
     answers_when_finished = set()
     for method, payload in notifications(recording):
-        builder.see(method, payload)
-        rule.see(method, payload)
+        builder.handle(method, payload)
+        rule.handle(method, payload)
         if rule.finished:
             answers_when_finished.add(builder.attempt.answer)
     assert answers_when_finished == {"It is back."}

@@ -44,7 +44,7 @@ def waits_at(recording, *kinds):
     """The waits of a trial that has come as far as these kinds of notification, one after the other."""
     waits, coming = waiting.ModelWaits(), list(kinds)
     for method, payload in notifications(recording):
-        waits.see(method, payload)
+        waits.handle(method, payload)
         if kind_of(method, payload) == coming[0]:
             coming.pop(0)
         if not coming:
@@ -124,10 +124,10 @@ def test_time_spent_on_retries_is_an_outage(clock):
 
 def test_a_compaction_between_steps_is_a_model_call_until_it_ends(clock):
     waits = waiting.ModelWaits()
-    waits.see("session.event", {"sessionId": "a", "event": {"type": "compaction/start"}})
+    waits.handle("session.event", {"sessionId": "a", "event": {"type": "compaction/start"}})
     clock.now = 300
     assert "sent nothing" in waits.outage(300)
-    waits.see("session.event", {"sessionId": "a", "event": {"type": "compaction/end"}})
+    waits.handle("session.event", {"sessionId": "a", "event": {"type": "compaction/end"}})
     clock.now = 600
     assert waits.outage(300) is None
 
@@ -139,6 +139,6 @@ def test_time_that_sessions_lose_together_counts_once(clock):
         clock.now = now
         for session in "abcdefgh":
             event = {"type": kind, "data": {"failure": {"code": "RATE_LIMIT"}}}
-            waits.see("session.event", {"sessionId": session, "event": event})
+            waits.handle("session.event", {"sessionId": session, "event": event})
     assert waits.outage(300) is None
     assert waits.outage(60)

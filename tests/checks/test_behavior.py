@@ -62,7 +62,7 @@ def test_a_command_target_cannot_prove_that_it_used_no_tool(place):
 
 def test_a_call_in_an_unknown_shape_makes_the_check_an_error():
     builder = TraceBuilder("root", Redactor())
-    builder.see("session.event", {"sessionId": "root", "event": {"type": "tool/invoke", "data": {"name": "bash"}}})
+    builder.handle("session.event", {"sessionId": "root", "event": {"type": "tool/invoke", "data": {"name": "bash"}}})
     assert check(ToolBehavior.model_validate(tools(forbidden=["bash"])), builder.trace).error
 
 

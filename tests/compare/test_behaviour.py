@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from dsh_bench.compare.behaviour import Mark, Seen, differences
+from dsh_bench.compare.behaviour import Feature, TrialFeatures, differences
 from dsh_bench.results.artifacts import Artifacts
 from dsh_bench.results.scorecard import Trial
 from dsh_bench.results.trace import Entry, Session, Trace
@@ -26,7 +26,7 @@ def traced(*calls):
 
 def seen(chance, *calls, **trial):
     harmless = [call for call in HARMLESS if chance.random() < 0.5]
-    return Seen.of(Trial(outcome="fail", **trial), traced(*harmless, *calls))
+    return TrialFeatures.of(Trial(outcome="fail", **trial), traced(*harmless, *calls))
 
 
 @pytest.mark.parametrize(("passing", "failing"), [(1, 1), (3, 3), (5, 4), (12, 12)])
@@ -74,7 +74,9 @@ def test_a_limit_is_named_only_if_nearly_every_failing_trial_hits_it():
 
 
 def test_one_trial_that_fails_for_another_reason_does_not_hide_the_test_that_the_rest_fail():
-    failing = [Seen(frozenset({Mark("test-fails", name)}), None) for name in ["test_bytes"] * 10 + ["test_flaky"]]
+    failing = [
+        TrialFeatures(frozenset({Feature("test-fails", name)}), None) for name in ["test_bytes"] * 10 + ["test_flaky"]
+    ]
     assert [(each.subject, each.failing, each.of_failing) for each in differences([], failing)] == [
         ("test_bytes", 10, 11)
     ]
@@ -91,7 +93,7 @@ def test_one_trial_that_fails_for_another_reason_does_not_hide_the_test_that_the
     ],
 )
 def test_tests_count_as_run_after_a_here_document_and_not_when_they_are_only_named(command, ran):
-    assert (Mark("ran-tests") in seen(random.Random(5), ("bash", {"command": command})).marks) == ran
+    assert (Feature("ran-tests") in seen(random.Random(5), ("bash", {"command": command})).features) == ran
 
 
 def test_the_report_has_it_in_place_of_where_two_traces_part(place):

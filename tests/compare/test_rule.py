@@ -6,7 +6,7 @@ import pytest
 from support import REPOSITORY
 
 from dsh_bench.compare.likelihood import TrialCounts
-from dsh_bench.compare.rule import BASELINE, CANDIDATE, Decision, Inquiry
+from dsh_bench.compare.rule import BASELINE, CANDIDATE, Decision, DecisionContext
 from dsh_bench.compare.simulation import strength
 
 SOLID, HARD = TrialCounts(5, 0, 0, 0, 1, 0), TrialCounts(0, 5, 0, 0, 0, 1)
@@ -23,7 +23,7 @@ def test_a_case_that_failed_is_rerun_first_and_the_baseline_before_any_blame():
 
 @pytest.mark.parametrize(("recorded", "finding"), [((5, 0), "worse"), ((1, 0), "open")])
 def test_without_the_baseline_its_record_decides_if_it_is_long_enough(recorded, finding):
-    question = Inquiry(unavailable=[(case, BASELINE) for case in range(21)])
+    question = DecisionContext(unavailable=[(case, BASELINE) for case in range(21)])
     decision = Decision([*SUITE, TrialCounts(*recorded, 0, 0, 0, 12)], question)
     assert (decision.finding, decision.baseline_checked) == (finding, False)
     assert decision.next_trial() is None or decision.next_trial()[0] != 20
@@ -44,7 +44,7 @@ def test_second_looks_are_spread_over_the_cases_that_pass_and_over_the_jobs():
 @pytest.mark.filterwarnings("error")
 def test_any_amount_of_evidence_stays_within_floating_point(tally):
     finding = {0: "worse", 4000: "better", 900: "same"}[tally.candidate_passes]
-    assert Decision([tally] * 1000, Inquiry(thorough=False)).finding == finding
+    assert Decision([tally] * 1000, DecisionContext(thorough=False)).finding == finding
 
 
 def test_a_pin_guards_the_cases_that_pass_and_a_gate_finds_a_broad_drop(simulation):

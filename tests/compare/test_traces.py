@@ -2,7 +2,7 @@
 
 import json
 
-from dsh_bench.compare.behaviour import first_parting
+from dsh_bench.compare.behaviour import first_divergence
 from dsh_bench.results.trace import Entry, Session, Trace
 
 
@@ -13,5 +13,5 @@ def test_two_writes_to_one_file_part_at_their_first_differing_line():
             sessions=[Session(id="r")], entries=[Entry(kind="tool", session="r", tool="write", arguments=arguments)]
         )
 
-    parting = first_parting(trace("x = 1"), trace("x = 2"))
+    parting = first_divergence(trace("x = 1"), trace("x = 2"))
     assert (parting.before, parting.after) == ("write a.py: x = 1", "write a.py: x = 2")

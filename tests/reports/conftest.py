@@ -10,13 +10,6 @@ HOSTILE = (
 )
 
 
-@pytest.fixture(autouse=True)
-def few_simulated_gates(monkeypatch):
-    """`bench baseline` plays 30 gates for each size of drop, to say what its pin can find."""
-    monkeypatch.setattr("dsh_bench.compare.simulation._GATES", 2)
-    monkeypatch.setattr("dsh_bench.compare.simulation._FEWEST_GATES", 2)
-
-
 @pytest.fixture(scope="session")
 def regressed_project(new_place):
     with new_place() as place:

@@ -1,13 +1,10 @@
 """The agent's changes, as they are stored and shown."""
 
-import pytest
-
 from dsh_bench import limits
 from dsh_bench.results.artifacts import hunks
 
 
-@pytest.mark.slow
-def test_fifty_thousand_new_files(place):
+def test_fifty_thousand_new_files(place, simulation):
     place.case(allowedPaths=["[0-9]*"])
     run = place.run("seq 50000 | xargs touch; touch done.txt")
     assert "done.txt was added" in run.card.cases[0].trials[0].reason

@@ -27,12 +27,12 @@ def own_mounts(request, monkeypatch):
         way(lambda: private_tmp._mount_all("/tmp", [], [])).close()
     except (OSError, subprocess.SubprocessError):
         pytest.skip("this machine does not allow it")
-    monkeypatch.setattr(private_tmp, "_way", lambda: way)
+    monkeypatch.setattr(private_tmp, "_namespace_maker", lambda: way)
 
 
 @pytest.fixture
 def no_mounts(monkeypatch):
-    monkeypatch.setattr("dsh_bench.sandbox.private_tmp._way", lambda: None)
+    monkeypatch.setattr("dsh_bench.sandbox.private_tmp._namespace_maker", lambda: None)
 
 
 @pytest.fixture

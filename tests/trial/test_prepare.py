@@ -44,7 +44,7 @@ def test_a_script_that_it_names_counts_as_a_lock_file(place):
 @pytest.mark.parametrize("machine", ["as it is", "shared /tmp", "no Landlock"])
 def test_no_trial_can_change_the_result_for_another(place, monkeypatch, machine, line):
     if machine != "as it is" and landlock_abi():
-        monkeypatch.setattr("dsh_bench.sandbox.private_tmp._way", lambda: None)
+        monkeypatch.setattr("dsh_bench.sandbox.private_tmp._namespace_maker", lambda: None)
         if machine == "no Landlock":
             monkeypatch.setattr("dsh_bench.sandbox.landlock.abi_version", lambda: 0)
     place.case(assertions=[command("test -e deps/mine")], prepare=line, allowedPaths=["nothing"])

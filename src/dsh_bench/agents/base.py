@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Protocol
 
 from pydantic import BeforeValidator, Field
 
-from dsh_bench.documents.schema import Document, Names, RelativePath, Text, Words
+from dsh_bench.documents.schema import Document, Names, NonBlankText, RelativePath, Text
 from dsh_bench.documents.yaml_values import typed
 from dsh_bench.files.tree import Tree
 from dsh_bench.reasons import Reason
@@ -20,7 +20,7 @@ OnActivity = Callable[[Entry, Usage], None]
 
 
 class ToolCall(Document):
-    tool: Words
+    tool: NonBlankText
     arguments: Annotated[dict[str, Any], BeforeValidator(typed)] = Field(default_factory=dict)
 
 

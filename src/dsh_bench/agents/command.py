@@ -42,12 +42,12 @@ class CommandAgent:
     def __init__(self, stage: Stage) -> None:
         project = stage.project
         program, *arguments = (local(project, word) for word in shlex.split(stage.spec.command or ""))
-        copy = stage.place_of(project.path(program)) if os.path.dirname(program) else None
+        copy = stage.staged_path(project.path(program)) if os.path.dirname(program) else None
         found = copy or Path(find_program(program, [project.root]))
         script = script_index(found, arguments)
-        if script is not None and (copy := stage.place_of(project.path(arguments[script]))):
+        if script is not None and (copy := stage.staged_path(project.path(arguments[script]))):
             arguments[script] = str(copy)
-        self._words = [str(found), *map(stage.moved, arguments)]
+        self._words = [str(found), *map(stage.with_staged_paths, arguments)]
         self._env = stage.python_path(found) | stage.env
         if name := stage.spec.api_key_env:
             self._env[name] = required_key(project, name) or ""

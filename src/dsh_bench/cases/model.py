@@ -91,7 +91,7 @@ class Case:
         return digest(json.dumps(parts, sort_keys=True))
 
 
-def workdir_hash(cases: Iterable[Case]) -> str | None:
+def shared_fixture_hash(cases: Iterable[Case]) -> str | None:
     """Hash the fixture that a dataset's cases share."""
     return _digest(next((case.fixture for case in cases if case.shares_fixture), None))
 

@@ -6,7 +6,7 @@ from typing import ClassVar, Literal, NamedTuple
 
 from dsh_bench import limits
 from dsh_bench.agents.base import Play
-from dsh_bench.documents.schema import Document, Words
+from dsh_bench.documents.schema import Document, NonBlankText
 from dsh_bench.files.tree import Tree
 from dsh_bench.i18n import AnyText, rewrite
 from dsh_bench.judge.asking import Judge
@@ -73,7 +73,7 @@ class Assertion(Document):
     """The stored part that must be whole for it to be graded again."""
 
     kind: str
-    metric: Words | None = None
+    metric: NonBlankText | None = None
     """A name under which the result is published, as 1 or 0."""
 
     @property

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, NonNegativeInt, model_validator
 from dsh_bench.checks import json_values
 from dsh_bench.checks.base import Assertion, RuleResult, Submission, Unmeasured, all_hold, quoted
 from dsh_bench.checks.tool_names import DONE_BY_CODE, DSH_TOOLS, RUN_CODE, canonical_name, folded_name
-from dsh_bench.documents.schema import Document, Names, NonEmptyText, Words, invalid
+from dsh_bench.documents.schema import Document, Names, NonBlankText, NonEmptyText, invalid
 from dsh_bench.documents.yaml_values import typed
 from dsh_bench.i18n import _
 from dsh_bench.reasons import Reason, joined
@@ -17,12 +17,12 @@ from dsh_bench.results.trace import Entry
 
 
 class ArgumentRule(Document):
-    name: Words
+    name: NonBlankText
     contains: Annotated[dict[str, Any], BeforeValidator(typed)]
 
 
 class ResultRule(Document):
-    name: Words
+    name: NonBlankText
     contains: NonEmptyText
     is_error: bool = False
     """The call must have failed with this text, not succeeded."""
@@ -39,7 +39,7 @@ class ToolBehavior(Assertion):
     allowed: Names | None = None
     required: Names = ()
     forbidden: Names = ()
-    maximum_calls: dict[Words, NonNegativeInt] = Field(default_factory=dict)
+    maximum_calls: dict[NonBlankText, NonNegativeInt] = Field(default_factory=dict)
     arguments: tuple[ArgumentRule, ...] = ()
     forbidden_arguments: tuple[ArgumentRule, ...] = ()
     results: tuple[ResultRule, ...] = ()

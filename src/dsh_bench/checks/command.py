@@ -11,8 +11,8 @@ from pydantic import AfterValidator
 from dsh_bench.checks.base import Assertion, Failed, Submission, Unmeasured, quoted
 from dsh_bench.checks.case_tests import tests_of_the_case
 from dsh_bench.checks.patterns import Pattern, matches
-from dsh_bench.checks.programs import lacking_program
-from dsh_bench.documents.schema import NonEmptyText, Seconds, Words, invalid
+from dsh_bench.checks.programs import missing_program
+from dsh_bench.documents.schema import NonBlankText, NonEmptyText, Seconds, invalid
 from dsh_bench.i18n import _
 from dsh_bench.reasons import Reason
 from dsh_bench.sandbox.output import Finished
@@ -26,10 +26,10 @@ def _runnable(run: str) -> str:
     return run
 
 
-ShellLine = Annotated[Words, AfterValidator(_runnable)]
+ShellLine = Annotated[NonBlankText, AfterValidator(_runnable)]
 
 
-class Runs(Assertion):
+class ShellAssertion(Assertion):
     """An assertion that runs a shell line in the workspace."""
 
     restores_tests: ClassVar[bool] = False
@@ -69,14 +69,14 @@ class Runs(Assertion):
         Otherwise nothing was measured.
         """
         errors = finished.stdout if self.restores_tests else finished.stderr
-        lack = lacking_program(self.run, errors.text[-8192:], submission.sandbox.environment["PATH"])
+        lack = missing_program(self.run, errors.text[-8192:], submission.sandbox.environment["PATH"])
         if lack and lack.name in re.findall(r"[\w.+/-]+", self.run):
             if submission.solution and not submission.is_control_run:
                 raise Failed(with_output(Reason("program-not-started", program=lack.name), finished))
             raise Unmeasured(lack.reason)
 
 
-class Command(Runs):
+class Command(ShellAssertion):
     """A shell line ends with the expected exit code and, if asked, prints the expected text."""
 
     kind: Literal["command"]

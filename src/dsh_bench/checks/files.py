@@ -10,7 +10,7 @@ from pydantic import AfterValidator
 from dsh_bench.checks.base import Assertion, Failed, Submission, Unmeasured, quoted
 from dsh_bench.checks.contents import first_differing_line, line_holding, locate, regular_file, whole_text
 from dsh_bench.checks.patterns import Pattern, matches
-from dsh_bench.documents.schema import NonEmptyText, OneOrMore, RelativePath, Words, confined_path, invalid
+from dsh_bench.documents.schema import NonBlankText, NonEmptyText, OneOrMore, RelativePath, confined_path, invalid
 from dsh_bench.files.ignore_rules import Patterns
 from dsh_bench.files.workspace import FileChange, Workspace
 from dsh_bench.i18n import _
@@ -140,7 +140,7 @@ def _glob(pattern: str) -> str:
     return pattern
 
 
-Globs = Annotated[tuple[Annotated[Words, AfterValidator(_glob)], ...], OneOrMore]
+Globs = Annotated[tuple[Annotated[NonBlankText, AfterValidator(_glob)], ...], OneOrMore]
 
 
 class AllowedPaths(Assertion):

@@ -6,7 +6,7 @@ from pydantic import NonNegativeFloat, NonNegativeInt, model_validator
 
 from dsh_bench.checks.base import Assertion, Failed, RuleResult, Submission, Unmeasured, all_hold
 from dsh_bench.checks.tool_names import canonical_name
-from dsh_bench.documents.schema import Document, Names, Words, invalid
+from dsh_bench.documents.schema import Document, Names, NonBlankText, invalid
 from dsh_bench.i18n import _
 from dsh_bench.reasons import Reason, joined
 from dsh_bench.results.prices import Dollars
@@ -18,8 +18,8 @@ _PREFIX = "dsh.health."
 class SubagentAllowance(Document):
     """It fits when each field that it gives is equal, so an empty one allows every failure."""
 
-    session_id: Words | None = None
-    stop_reason: Words | None = None
+    session_id: NonBlankText | None = None
+    stop_reason: NonBlankText | None = None
 
     def fits(self, session: Session) -> bool:
         return self.session_id in (None, session.id) and self.stop_reason in (None, session.stop_reason)

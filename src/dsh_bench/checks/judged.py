@@ -5,7 +5,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from dsh_bench.checks.base import Assertion, Submission
-from dsh_bench.documents.schema import Document, Words
+from dsh_bench.documents.schema import Document, NonBlankText
 from dsh_bench.files.digest import digest
 from dsh_bench.judge.asking import Judge, Question, score_in
 from dsh_bench.results.artifacts import Artifacts
@@ -25,7 +25,7 @@ class JudgedAssertion(Assertion):
     judged = True
     reads = "answer"
 
-    value: Words
+    value: NonBlankText
 
     def question(self, task: str, answer: str) -> Question:
         raise NotImplementedError
@@ -87,7 +87,7 @@ class Factuality(JudgedAssertion):
 class ReviewRequest(Document):
     """What the judge is asked about the agent's work. Its opinion never decides the case."""
 
-    criteria: Words
+    criteria: NonBlankText
     min_score: float = Field(default=_DEFAULT_MIN_SCORE, ge=0, le=1)
 
     def ask(self, judge: Judge, task: str, artifacts: Artifacts) -> tuple[Review, float]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from dsh_bench.files.manifests import parsed
+from dsh_bench.files.manifests import parse_manifest
 
 PYTEST_SECTIONS = {"pyproject.toml": r"tool\.pytest\b.*", "setup.cfg": r"tool:pytest", "tox.ini": r"pytest"}
 _SECTIONS = PYTEST_SECTIONS | {"Cargo.toml": r"(target\..*\.)?dev-dependencies\b.*|\[test\]"}
@@ -55,18 +55,22 @@ def with_tests_of(path: str, text: str, other: str) -> str:
     else:
         grafted = f"{product.rstrip()}\n\n{wanted}"
     # TOML can spell a table without its header.
-    if path.endswith("pyproject.toml") and parsed(path, text) and _pytest_table(grafted) != _pytest_table(other):
+    if (
+        path.endswith("pyproject.toml")
+        and parse_manifest(path, text)
+        and _pytest_table(grafted) != _pytest_table(other)
+    ):
         return other
     return grafted
 
 
 def _pytest_table(text: str) -> object:
-    tools = parsed("pyproject.toml", text).get("tool")
+    tools = parse_manifest("pyproject.toml", text).get("tool")
     return tools.get("pytest") if isinstance(tools, dict) else None
 
 
 def _package(text: str) -> dict[str, Any]:
-    return parsed("package.json", text.removeprefix("\ufeff"))
+    return parse_manifest("package.json", text.removeprefix("\ufeff"))
 
 
 def _split_package(text: str) -> tuple[str, str]:

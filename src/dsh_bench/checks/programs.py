@@ -23,14 +23,14 @@ _NO_LIBRARY = re.compile(
 )
 
 
-class Lack(NamedTuple):
+class MissingDependency(NamedTuple):
     """Something that a command needs and the machine does not provide."""
 
     name: str
     reason: Reason
 
 
-def lacking_program(run: str, output: str, path: str) -> Lack | None:
+def missing_program(run: str, output: str, path: str) -> MissingDependency | None:
     """Find a program from outside the workspace that could not be started."""
     not_started = [] if _FINDS_OWN_PROGRAMS.search(run) else _NOT_STARTED.findall(output)
     for by_shell, refused, by_launcher in not_started:
@@ -39,14 +39,14 @@ def lacking_program(run: str, output: str, path: str) -> Lack | None:
             continue
         if not shutil.which(name, path=path):
             if not refused:
-                return Lack(name, Reason("program-missing", name=name))
+                return MissingDependency(name, Reason("program-missing", name=name))
         elif refused or os.path.isabs(name):
-            return Lack(name, Reason("program-unreadable", name=name))
+            return MissingDependency(name, Reason("program-unreadable", name=name))
     tools = (name for name in _NO_MODULE.findall(output) if name in _PYTHON_TOOLS)
-    return next((Lack(name, Reason("python-tool-missing", name=name)) for name in tools), None)
+    return next((MissingDependency(name, Reason("python-tool-missing", name=name)) for name in tools), None)
 
 
-def lacking_library(output: str, task: str, fixture: Tree | None) -> Lack | None:
+def missing_library(output: str, task: str, fixture: Tree | None) -> MissingDependency | None:
     """Find a module that could not be imported, and that was not the agent's to write.
 
     Either the project lists it as a dependency, or nothing that the agent was given mentions it.
@@ -59,5 +59,5 @@ def lacking_library(output: str, task: str, fixture: Tree | None) -> Lack | None
         package = re.compile(rf"(py|python[-_])?{re.escape(name).replace('_', '[-_]')}([-_]?(python|py|binary))?", re.I)
         mention = re.compile(rf"(?<![\w-]){re.escape(name)}(?![\w-])", re.IGNORECASE)
         if any(map(package.fullmatch, listed)) or not any(map(mention.search, [task, *texts, *texts.values()])):
-            return Lack(name, Reason("library-missing", name=name))
+            return MissingDependency(name, Reason("library-missing", name=name))
     return None

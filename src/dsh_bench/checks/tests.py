@@ -10,9 +10,9 @@ from pydantic import Field
 
 from dsh_bench import limits
 from dsh_bench.checks.base import Failed, Submission
-from dsh_bench.checks.command import Runs
+from dsh_bench.checks.command import ShellAssertion
 from dsh_bench.checks.test_reports.base import Launch, ReportedTest
-from dsh_bench.documents.schema import Seconds, Words
+from dsh_bench.documents.schema import NonBlankText, Seconds
 from dsh_bench.errors import listed
 from dsh_bench.reasons import Reason, joined
 from dsh_bench.results.scorecard import AssertionResult, FailingTest, Tally
@@ -22,7 +22,7 @@ _SEPARATORS = ("::", ".", " > ", "/")
 _IN_DETAIL = 3
 
 
-class Tests(Runs):
+class Tests(ShellAssertion):
     """The named tests pass. Without any names, at least one test ran, and all passed."""
 
     __test__ = False
@@ -30,7 +30,7 @@ class Tests(Runs):
     lists_passes: ClassVar[bool] = False
 
     kind: Literal["tests"]
-    must_pass: Annotated[tuple[Words, ...], Field(min_length=1)] | Words | None = None
+    must_pass: Annotated[tuple[NonBlankText, ...], Field(min_length=1)] | NonBlankText | None = None
     """Test names, or a file beside the case that has one on each line."""
     timeout_seconds: Seconds = 300
 
@@ -66,7 +66,7 @@ class Tests(Runs):
         launch = Launch(self.run, dict(sandbox.environment), Path(sandbox.workspace.root), folder)
         with self.prepared_workspace(submission):
             readers.instrument(launch)
-            finished = sandbox.run(launch.line, self.timeout_seconds, launch.env, as_one_log=True)
+            finished = sandbox.run(launch.line, self.timeout_seconds, launch.env, merge_stderr=True)
             reported, log = readers.read(launch, finished.stdout.text)
         self.require_working_machine(submission, finished)
         submission.logs[self.run] = log

@@ -48,7 +48,7 @@ def folded_name(name: str) -> str:
     return re.sub(r"[\W_]", "", name.lower())
 
 
-def nearly(name: str, tools: Iterable[str]) -> str | None:
+def closest_tool(name: str, tools: Iterable[str]) -> str | None:
     """Return the tool that a misspelt name probably means, if any."""
     by_folded_name = {folded_name(tool): tool for tool in sorted(tools)}
     if close := get_close_matches(folded_name(name), by_folded_name, n=1, cutoff=0.75):

@@ -23,7 +23,7 @@ from dsh_bench.i18n import _
 from dsh_bench.redaction import MARK
 from dsh_bench.results.snapshot import Part, Snapshot
 from dsh_bench.settings.secrets import known_secrets, redactor
-from dsh_bench.targets.left_out import LeftOut
+from dsh_bench.targets.exclusions import Exclusions
 from dsh_bench.targets.parts import package_files
 from dsh_bench.targets.stage import copied_parts
 from dsh_bench.trial.spec import TrialSpec
@@ -106,7 +106,7 @@ class Packer:
     def _offer_part(self, part: Part) -> str:
         if not self._agents_files.is_stored(part.digest):  # What is stored holds no secret.
             text = self._content_of(part).decode(errors="replace").replace("\0", "")
-            is_private = LeftOut(self._project, ()).is_private(self._project.path(part.label).resolve())
+            is_private = Exclusions(self._project, ()).is_private(self._project.path(part.label).resolve())
             if (
                 is_private
                 or self._agents_files.redacted(part.digest)

@@ -8,7 +8,7 @@ from dsh_bench.compare.evidence import CaseEvidence, Evidence, Rerun
 from dsh_bench.compare.intervals import rate_change
 from dsh_bench.compare.likelihood import TrialCounts
 from dsh_bench.compare.model import RateChange
-from dsh_bench.compare.rule import Conclusion, Decision, Inquiry
+from dsh_bench.compare.rule import Conclusion, Decision, DecisionContext
 from dsh_bench.results.confirmation import ROLES
 from dsh_bench.results.pool import Pool
 
@@ -94,7 +94,7 @@ class Assessment:
         cases = [evidence.cases[case_id] for case_id in self._ids]
         unavailable = [(index, ROLES.index(role)) for index, case in enumerate(cases) for role in case.blocked]
         reproduced = any(case.reruns["candidate"].failed for case in cases)
-        context = Inquiry(evidence.confirming, not evidence.side_by_side, unavailable, reproduced)
+        context = DecisionContext(evidence.confirming, not evidence.side_by_side, unavailable, reproduced)
         return Decision(list(map(self._tally, cases)), context) if cases else None
 
     def _tally(self, case: CaseEvidence) -> TrialCounts:

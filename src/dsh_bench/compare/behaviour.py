@@ -10,7 +10,7 @@ from itertools import zip_longest
 from math import comb
 from typing import NamedTuple
 
-from dsh_bench.compare.model import Difference, Parting, Trait
+from dsh_bench.compare.model import Difference, Divergence, Trait
 from dsh_bench.results.artifacts import Artifacts
 from dsh_bench.results.scorecard import Trial
 from dsh_bench.results.steps import step_of
@@ -54,34 +54,36 @@ _VARIES = re.compile(
 )
 
 
-class Mark(NamedTuple):
+class Feature(NamedTuple):
     """One thing that happened in a trial, such as reading a certain file."""
 
     trait: Trait
     subject: str = ""
 
 
-class Seen(NamedTuple):
+class TrialFeatures(NamedTuple):
     """A trial, reduced to the features of its outcome and of what the agent did."""
 
-    outcome_features: frozenset[Mark]
-    marks: frozenset[Mark] | None
+    outcome_features: frozenset[Feature]
+    features: frozenset[Feature] | None
     """What the agent did, or None where that is not stored."""
 
     @staticmethod
-    def of(trial: Trial, artifacts: Artifacts | None) -> "Seen":
-        outcome = {Mark("test-fails", name) for name in trial.failing_tests}
+    def of(trial: Trial, artifacts: Artifacts | None) -> "TrialFeatures":
+        outcome = {Feature("test-fails", name) for name in trial.failing_tests}
         if trial.agent_failure:
-            outcome.add(Mark("limit", trial.agent_failure))
+            outcome.add(Feature("limit", trial.agent_failure))
         if not artifacts:
-            return Seen(frozenset(outcome), None)
-        features = {Mark("changed", file.path) for file in artifacts.files if file.kind != "folder"}
+            return TrialFeatures(frozenset(outcome), None)
+        features = {Feature("changed", file.path) for file in artifacts.files if file.kind != "folder"}
         for call in artifacts.trace.calls() if artifacts.trace else ():
             features.update(_call_features(call))
-        return Seen(frozenset(outcome), frozenset(features))
+        return TrialFeatures(frozenset(outcome), frozenset(features))
 
 
-def differences(passing: Sequence[Seen], failing: Sequence[Seen], *, exact: bool = False) -> list[Difference]:
+def differences(
+    passing: Sequence[TrialFeatures], failing: Sequence[TrialFeatures], *, exact: bool = False
+) -> list[Difference]:
     """List what sets the failing trials apart from the passing ones, leaving out what may be chance.
 
     With `exact`, each side does the same every time, so one trial of each is enough.
@@ -94,14 +96,14 @@ def differences(passing: Sequence[Seen], failing: Sequence[Seen], *, exact: bool
     # One trial's failing tests are in its own report.
     shared = [feature for feature in shared if feature.trait == "limit" or len(failing) > 1][:3]
     found = [_difference(feature, 0, len(passing), counts[feature], len(failing)) for feature in shared]
-    good, bad = ([trial.marks for trial in side if trial.marks is not None] for side in (passing, failing))
+    good, bad = ([trial.features for trial in side if trial.features is not None] for side in (passing, failing))
     if good and bad:
         found += [each for family in _FAMILIES for each in _separating(family, good, bad, exact)][:_MOST_SHOWN]
     return found
 
 
 def _separating(
-    family: Sequence[Trait], good: list[frozenset[Mark]], bad: list[frozenset[Mark]], exact: bool
+    family: Sequence[Trait], good: list[frozenset[Feature]], bad: list[frozenset[Feature]], exact: bool
 ) -> Iterator[Difference]:
     """Yield the features of a family that separate passing from failing trials, the widest gap first.
 
@@ -129,7 +131,7 @@ def _separating(
             yield _difference(feature, in_good[feature], len(good), in_bad[feature], len(bad))
 
 
-def _difference(feature: Mark, passing: int, of_passing: int, failing: int, of_failing: int) -> Difference:
+def _difference(feature: Feature, passing: int, of_passing: int, failing: int, of_failing: int) -> Difference:
     return Difference(
         trait=feature.trait,
         subject=feature.subject,
@@ -140,21 +142,21 @@ def _difference(feature: Mark, passing: int, of_passing: int, failing: int, of_f
     )
 
 
-def _call_features(call: Entry) -> Iterator[Mark]:
+def _call_features(call: Entry) -> Iterator[Feature]:
     step = step_of(call)
     if call.status == "error":
-        yield Mark("tool-error", call.tool)
+        yield Feature("tool-error", call.tool)
     elif step.kind == "skill":
-        yield Mark("skill", step.subject)
+        yield Feature("skill", step.subject)
     elif step.kind == "read":
-        yield Mark("read", step.subject)
+        yield Feature("read", step.subject)
     elif step.kind == "command":
         yield from _command_features(step.subject)
     elif step.kind == "other":
-        yield Mark("tool", call.tool)
+        yield Feature("tool", call.tool)
 
 
-def _command_features(line: str) -> Iterator[Mark]:
+def _command_features(line: str) -> Iterator[Feature]:
     """Yield the features of each command in a shell line. A here-document is data, and is skipped."""
     for command in re.split(r"&&|\|\||[;|\n]", _HERE_DOCUMENT.sub(r"\g<rest>", line)):
         words: list[str] = []
@@ -163,16 +165,16 @@ def _command_features(line: str) -> Iterator[Mark]:
         program = words[0].rpartition("/")[2] if words else ""
         if program in _READERS:
             yield from (
-                Mark("read", word.removeprefix("./")) for word in words[1:] if re.search(r"\.\w+$|^[A-Z]\w+$", word)
+                Feature("read", word.removeprefix("./")) for word in words[1:] if re.search(r"\.\w+$|^[A-Z]\w+$", word)
             )
         elif program not in _ROUTINE and _RUNS_TESTS.search(command) and _ONLY_NAMES_TESTS.isdisjoint(words[:3]):
-            yield Mark("ran-tests")
+            yield Feature("ran-tests")
         elif program and program not in _ROUTINE:
             has_subcommand = program in _HAVE_SUBCOMMANDS and " -c " not in command
-            yield Mark("ran", " ".join([program, *words[1:2]]) if has_subcommand else program)
+            yield Feature("ran", " ".join([program, *words[1:2]]) if has_subcommand else program)
 
 
-def first_parting(before: Trace, after: Trace) -> Parting | None:
+def first_divergence(before: Trace, after: Trace) -> Divergence | None:
     """Return the first step at which two traces differ, if any.
 
     It compares the tool calls, session by session, and then the final answers. Remarks on the way differ every time.
@@ -182,7 +184,7 @@ def first_parting(before: Trace, after: Trace) -> Parting | None:
             lines = [entry.headline if entry else None for entry in (old, new)]
             if old and new and lines[0] == lines[1]:
                 lines = [f"{old.headline}: {line}" for line in _first_differing_lines(old, new)]
-            return Parting(
+            return Divergence(
                 step=step,
                 before=lines[0],
                 after=lines[1],

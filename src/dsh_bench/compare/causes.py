@@ -93,7 +93,7 @@ class Search:
         good, bad = (pool.passed * np.log(rate) + pool.failed * np.log1p(-rate) for rate in (self._good, self._bad))
         self._log += np.where(self._is_bad(mix)[:, None], bad, good)
 
-    def bar(self, mix: Mix) -> None:
+    def exclude(self, mix: Mix) -> None:
         """Never suggest this mix again, since it cannot be run."""
         self._barred.add(mix)
 

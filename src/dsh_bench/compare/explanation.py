@@ -29,7 +29,7 @@ class Finding(Record):
     """If it is `undecided`, those that are not ruled out."""
 
 
-class Habit(Difference):
+class CaseDifference(Difference):
     case: str
 
 
@@ -41,7 +41,7 @@ class Explanation(Record):
     changes: int = 0
     """How many there were to choose from."""
     findings: list[Finding] = Field(default_factory=list)
-    behaviour: list[Habit] = Field(default_factory=list)
+    behaviour: list[CaseDifference] = Field(default_factory=list)
     other_cases: list[str] = Field(default_factory=list)
     """They got worse too, and were not looked into."""
     trials: int = 0

@@ -47,7 +47,7 @@ class Counts(Record):
         return f"{self.passed}/{self.measured}" if self.measured else "-"
 
 
-class Parting(Record):
+class Divergence(Record):
     """The first step at which two traces differ. A side is None if it had ended."""
 
     step: int
@@ -95,7 +95,7 @@ class CaseChange(Record):
     candidate_reruns: Counts = Field(default_factory=Counts)
     behaviour: list[Difference] = Field(default_factory=list)
     """What its failing trials do differently."""
-    parting: Parting | None = None
+    parting: Divergence | None = None
 
     @property
     def in_doubt(self) -> bool:

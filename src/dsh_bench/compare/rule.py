@@ -52,7 +52,7 @@ _PENDING_DISCOUNT = 0.5
 
 
 @dataclass(frozen=True)
-class Inquiry:
+class DecisionContext:
     """The circumstances of a decision, apart from the counts."""
 
     thorough: bool = True
@@ -116,7 +116,7 @@ def _distance(one: Array, other: Array) -> Array:
 class Decision:
     """What the counts show so far. The questions are taken in order, and the first that is open gets the next trial."""
 
-    def __init__(self, tallies: Sequence[TrialCounts], context: Inquiry = Inquiry()) -> None:
+    def __init__(self, tallies: Sequence[TrialCounts], context: DecisionContext = DecisionContext()) -> None:
         self._context = context
         self.factors = factors = Factors(tallies)
         passes, failures = factors.tallies[:, ::2], factors.tallies[:, 1::2]

@@ -7,7 +7,7 @@ import numpy as np
 
 from dsh_bench.compare.likelihood import RATES, Array, Factors, TrialCounts, rate_chances
 from dsh_bench.compare.model import Strength
-from dsh_bench.compare.rule import BASELINE, CANDIDATE, Decision, Inquiry, most_reruns
+from dsh_bench.compare.rule import BASELINE, CANDIDATE, Decision, DecisionContext, most_reruns
 
 _DROPS = (0.2, 0.3, 0.5, 0.9)
 _FOUND_SHARE = 0.8
@@ -42,7 +42,7 @@ def play_gate(
         for tally, passed in zip(recorded, passes, strict=True)
     ]
     unavailable = [(case, BASELINE) for case in range(len(tallies))] if baseline is None else []
-    context = Inquiry(unavailable=unavailable, reproduced=False)
+    context = DecisionContext(unavailable=unavailable, reproduced=False)
     first = list(tallies)
     reruns, decision = 0, Decision(tallies, context)
     while (trial := decision.next_trial()) and reruns < confirmations * most_reruns(len(tallies)):

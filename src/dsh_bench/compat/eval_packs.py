@@ -9,7 +9,7 @@ from dsh_bench.cases.native import collecting
 from dsh_bench.checks.answer import AnswerJsonEquals
 from dsh_bench.checks.json_values import difference
 from dsh_bench.documents.reading import read_document
-from dsh_bench.documents.schema import Document, Words, validate
+from dsh_bench.documents.schema import Document, NonBlankText, validate
 from dsh_bench.errors import BenchError, Problem, refuse
 from dsh_bench.i18n import N_, _
 
@@ -25,7 +25,7 @@ _MEANINGS = {
 
 
 class _Prompt(Document):
-    prompt: Words
+    prompt: NonBlankText
 
 
 def lint(pack: Any) -> list[str]:

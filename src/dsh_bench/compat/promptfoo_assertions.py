@@ -8,7 +8,7 @@ from pydantic import ConfigDict, RootModel
 
 from dsh_bench.checks.kinds import AnyAssertion
 from dsh_bench.compat.promptfoo_text import split_at_commas
-from dsh_bench.documents.schema import Document, Words, validate
+from dsh_bench.documents.schema import Document, NonBlankText, validate
 from dsh_bench.errors import refuse, suggest
 from dsh_bench.i18n import _
 
@@ -33,10 +33,10 @@ _FUNCTIONS = {
 
 
 class _PromptfooAssertion(Document):
-    type: Words
+    type: NonBlankText
     value: Any = None
     threshold: float | None = None
-    metric: Words | None = None
+    metric: NonBlankText | None = None
     config: dict[str, Any] | None = None
     weight: float = 1
 

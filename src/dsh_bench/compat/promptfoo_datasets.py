@@ -19,7 +19,7 @@ from dsh_bench.checks.kinds import AnyAssertion
 from dsh_bench.compat.promptfoo_assertions import convert
 from dsh_bench.compat.promptfoo_text import Variables
 from dsh_bench.documents.reading import SUFFIXES, find_document, read_document
-from dsh_bench.documents.schema import Document, Names, Text, Words, validate
+from dsh_bench.documents.schema import Document, Names, NonBlankText, Text, validate
 from dsh_bench.documents.text import read_text
 from dsh_bench.documents.yaml_values import typed
 from dsh_bench.errors import BenchError, Problem, refuse, suggest
@@ -35,13 +35,13 @@ _NEVER_COPIED = (".git", ".env", ".envrc", ".credentials.yaml", ".agent-bench", 
 
 
 class _Metadata(Document):
-    case_id: Words | None = None
+    case_id: NonBlankText | None = None
     domain: Text | None = None
     category: Names = ()
 
 
 class _Vars(Document):
-    prompt: Words
+    prompt: NonBlankText
 
 
 class _Options(Document):

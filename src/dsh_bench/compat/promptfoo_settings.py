@@ -5,7 +5,7 @@ from pathlib import Path
 from pydantic import Field, NonNegativeInt
 
 from dsh_bench.documents.reading import find_document, read_document
-from dsh_bench.documents.schema import Document, Names, Words, validate
+from dsh_bench.documents.schema import Document, Names, NonBlankText, validate
 from dsh_bench.settings.model import Profile, Variable
 
 
@@ -35,17 +35,17 @@ class EvalData(Document):
 class PromptfooSettings(Document):
     model: ModelVariables = Field(default_factory=ModelVariables.model_construct)
     profile: Profile | None = None
-    provider: Words | None = None
-    reasoning_effort: Words | None = None
-    dsh_bin: Words | None = None
-    dsh_home: Words | None = None
-    cwd: Words | None = None
+    provider: NonBlankText | None = None
+    reasoning_effort: NonBlankText | None = None
+    dsh_bin: NonBlankText | None = None
+    dsh_home: NonBlankText | None = None
+    cwd: NonBlankText | None = None
     patches: Names = ()
     max_tokens: NonNegativeInt | None = None
     inherit_env: bool = True
     eval_data: EvalData = Field(default_factory=EvalData.model_construct)
     # The bench owns the runtime's folder and its lifetime.
-    process_cwd: Words | None = None
+    process_cwd: NonBlankText | None = None
     initialize_timeout_ms: NonNegativeInt | None = None
     request_timeout_ms: NonNegativeInt | None = None
     shutdown_timeout_ms: NonNegativeInt | None = None

@@ -99,10 +99,10 @@ def confined_path(path: str) -> str:
 
 Text = Annotated[str, AfterValidator(_well_formed)]
 NonEmptyText = Annotated[Text, AfterValidator(_not_empty)]
-Words = Annotated[Text, AfterValidator(_not_blank)]
+NonBlankText = Annotated[Text, AfterValidator(_not_blank)]
 OneOrMore = BeforeValidator(_as_list)
-Names = Annotated[tuple[Words, ...], OneOrMore]
-RelativePath = Annotated[Words, AfterValidator(confined_path)]
+Names = Annotated[tuple[NonBlankText, ...], OneOrMore]
+RelativePath = Annotated[NonBlankText, AfterValidator(confined_path)]
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 AnyJson = Annotated[Any, BeforeValidator(typed)]
 

@@ -55,9 +55,9 @@ class Contents:
             return name
         if text is not None:
             self._write(name + _REDACTED, clean.encode())
-        return self.hold(data)
+        return self.keep_in_memory(data)
 
-    def hold(self, data: bytes) -> str:
+    def keep_in_memory(self, data: bytes) -> str:
         """Keep a content in memory alone, and return its digest."""
         self._in_memory[name := digest(data)] = data
         return name

@@ -18,7 +18,7 @@ def is_requirements(path: str) -> bool:
     return _REQUIREMENTS.search(path) is not None
 
 
-def parsed(path: str, text: str) -> dict[str, Any]:
+def parse_manifest(path: str, text: str) -> dict[str, Any]:
     """Parse a manifest in JSON or TOML. One that cannot be parsed counts as empty."""
     try:
         document = json.loads(text) if path.endswith(".json") else tomllib.loads(text)
@@ -29,7 +29,7 @@ def parsed(path: str, text: str) -> dict[str, Any]:
 
 def dependencies(path: str, text: str) -> list[str]:
     """List the names of a manifest's dependencies, for running and for development alike."""
-    entries = text.splitlines() if is_requirements(path) else _entries(parsed(path, text), is_listing=False)
+    entries = text.splitlines() if is_requirements(path) else _entries(parse_manifest(path, text), is_listing=False)
     return [name[0] for entry in entries if (name := _NAME.match(entry.strip()))]
 
 

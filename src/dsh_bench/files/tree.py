@@ -10,9 +10,7 @@ from typing import NamedTuple
 from dsh_bench import limits
 from dsh_bench.errors import BenchError, Problem, refuse
 from dsh_bench.files.digest import digest, file_hash, whole_hash
-from dsh_bench.files.writer import FolderWriter
-from dsh_bench.files.writer import is_inside as is_inside
-from dsh_bench.files.writer import remove as remove
+from dsh_bench.files.writer import FolderWriter, is_inside
 from dsh_bench.i18n import _
 
 BYTECODE = "__pycache__"

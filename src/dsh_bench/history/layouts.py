@@ -13,7 +13,7 @@ from typing import Any
 
 from packaging.utils import canonicalize_name
 
-from dsh_bench.files.manifests import dependencies, is_requirements, parsed
+from dsh_bench.files.manifests import dependencies, is_requirements, parse_manifest
 
 _SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
 _FOR_TESTING = ("test", "tests", "testing")
@@ -47,7 +47,7 @@ class Files:
     text: Callable[[str], str]
 
     def document(self, path: str) -> dict[str, Any]:
-        return parsed(path, self.text(path)) if path in self.paths else {}
+        return parse_manifest(path, self.text(path)) if path in self.paths else {}
 
     def nearest(self, name: str, path: str) -> str | None:
         """Find the folder at or above this path's that holds such a file. The top is ""."""

@@ -64,7 +64,7 @@ class Proven:
     draft_failure: str | None = None
 
 
-class TurnedDown(Exception):
+class CommitRejected(Exception):
     """A commit makes no sound case."""
 
     def __init__(self, reason: str, detail: str = "", *, by_machine: bool = False) -> None:
@@ -85,7 +85,7 @@ class Prover:
     options: ProofOptions
 
     def prove(self, candidate: Candidate) -> Proven:
-        """Prove a commit as a case, or raise `TurnedDown`. Several threads may call it."""
+        """Prove a commit as a case, or raise `CommitRejected`. Several threads may call it."""
         try:
             commit = find_commits(self.repository, [candidate.id], candidate.id[:12])[candidate.id]
             source = Path(self.conditions.suite_folder, commit.id)
@@ -97,7 +97,7 @@ class Prover:
                 raise Interrupted from None
             if self.options.is_chosen:
                 raise
-            raise TurnedDown(N_("its files cannot be had"), str(error), by_machine=True) from None
+            raise CommitRejected(N_("its files cannot be had"), str(error), by_machine=True) from None
 
     def _prove(self, candidate: Candidate, case: Case, changes: Changes) -> Proven:
         fix = Fix(case)
@@ -110,7 +110,7 @@ class Prover:
         if _tally(after).silent and self.options.is_chosen:
             return self._prove_by_exit_code(candidate, case, layout, fix)
         if not _tally(after).passed:
-            raise TurnedDown(N_("no test passes with its fix"), after.reason, by_machine=True)
+            raise CommitRejected(N_("no test passes with its fix"), after.reason, by_machine=True)
         self._require_no_fixed_release(case, fix)
         # The fault may be a hang.
         timeout_s = min(max(_MIN_TIMEOUT_SECONDS, 5 * (time.monotonic() - started)), TEST_SECONDS)
@@ -120,12 +120,12 @@ class Prover:
         before = self._trial(case, time_limited, solved=False)
         if set(_tally(after).passing) <= set(_tally(before).passing):
             still_failing = [test for test in _tally(after).failing if test.message.code not in _SKIPPED]
-            raise TurnedDown(N_("no test fails before it and passes after it"), symptoms(still_failing[:1]))
+            raise CommitRejected(N_("no test fails before it and passes after it"), symptoms(still_failing[:1]))
         afters = [_tally(after), _tally(self._trial(case, tests, solved=True))]
         befores = [_tally(before), _tally(self._trial(case, time_limited, solved=False))]
         fixed, kept = _stable_tests(befores, afters)
         if not fixed:
-            raise TurnedDown(N_("its tests give other results each time"))
+            raise CommitRejected(N_("its tests give other results each time"))
         failing = befores[0].failing
         task = plain_task(candidate, fix, failing)
         if not self.options.judge:
@@ -139,16 +139,16 @@ class Prover:
         """Reject a commit whose diff alone shows that it would make no good case."""
         only_rust_tests = not fix.sources and all(path.endswith(".rs") for path in changes.solution)
         if not changes.deleted and (only_rust_tests if self.options.is_chosen else not fix.sources):
-            raise TurnedDown(N_("it changes no source code"))
+            raise CommitRejected(N_("it changes no source code"))
         if self.options.is_chosen:
             return
         if not (fix.tests or changes.hidden) or (fix.tests and all(test.path.endswith("-d.ts") for test in fix.tests)):
-            raise TurnedDown(N_("it changes no test that can be run"))
+            raise CommitRejected(N_("it changes no test that can be run"))
         size = sum(edit.size for edit in fix.sources)
         if size > MOST_CHANGED_LINES or len(fix.sources) > MOST_CHANGED_FILES:
-            raise TurnedDown(N_("it is too large for one task"), f"{size} lines in {len(fix.sources)} files")
+            raise CommitRejected(N_("it is too large for one task"), f"{size} lines in {len(fix.sources)} files")
         if private := [need.words for need in needs(fix) if need.is_private]:
-            raise TurnedDown(N_("its tests rely on private names that only this fix would have"), listed(private))
+            raise CommitRejected(N_("its tests rely on private names that only this fix would have"), listed(private))
 
     def _require_no_fixed_release(self, case: Case, fix: Fix) -> None:
         """Reject a Node project whose own tools depend on a release of it with the fix, which cannot be hidden."""
@@ -162,7 +162,7 @@ class Prover:
             for copy in (folder / name / edit.path for folder in (packages, *packages.glob("*/node_modules"))):
                 text = copy.read_text(encoding="utf-8", errors="replace") if copy.is_file() else ""
                 if sum(line in text for line in new) > len(new) / 2:
-                    raise TurnedDown(N_("a release among its dependencies already holds the fix"), name)
+                    raise CommitRejected(N_("a release among its dependencies already holds the fix"), name)
 
     def _layout(self, fix: Fix, changes: Changes) -> Layout:
         text = cache(lambda path: changes.texts({path: changes.after[path]})[path])
@@ -173,7 +173,7 @@ class Prover:
         elif usual:
             test = usual.test
         else:
-            raise TurnedDown(N_("its test command cannot be worked out, so give --test"))
+            raise CommitRejected(N_("its test command cannot be worked out, so give --test"))
         prepare = self.options.prepare if self.options.prepare is not None else usual and usual.prepare
         return Layout(test, prepare or None)
 
@@ -181,15 +181,15 @@ class Prover:
         work = PlaySolution(case.solution if solved else None)
         trial = self.coordinator.trial(TrialSpec(replace(case, assertions=(assertion,)), self.conditions, work))
         if trial.outcome == "error":
-            raise TurnedDown(N_("it cannot be graded on this machine"), trial.reason, by_machine=True)
+            raise CommitRejected(N_("it cannot be graded on this machine"), trial.reason, by_machine=True)
         return trial
 
     def _prove_by_exit_code(self, candidate: Candidate, case: Case, layout: Layout, fix: Fix) -> Proven:
         command = Command.model_construct(kind="command", run=layout.test, timeout_seconds=TEST_SECONDS)
         if any(self._trial(case, command, solved=False).outcome == "pass" for _twice in range(2)):
-            raise TurnedDown(N_("no test fails before it and passes after it"))
+            raise CommitRejected(N_("no test fails before it and passes after it"))
         if self._trial(case, command, solved=True).outcome != "pass":
-            raise TurnedDown(N_("its tests give other results each time"))
+            raise CommitRejected(N_("its tests give other results each time"))
         return Proven(candidate, layout, plain_task(candidate, fix, []), [], [])
 
 

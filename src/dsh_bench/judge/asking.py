@@ -79,8 +79,8 @@ class Judge:
     price: Price | None
     redact: Redactor
     stop: threading.Event
-    lasting_failure: Reason | None = None
-    lost_count: bool = False
+    permanent_failure: Reason | None = None
+    usage_missing: bool = False
     """Whether a reply of a model with a price came without token counts, so that its cost is unknown."""
     _least_budget: int = 0
     """The token budget that the model has needed. Later questions start there, and pay for no cut reply."""
@@ -89,8 +89,8 @@ class Judge:
         """Ask until a valid verdict comes, with one try for each of `TOKEN_BUDGETS`."""
         texts = {name: self.redact.clip(text, _TEXT_CHARS) for name, text in question.texts.items()}
         prompt = _prompt(self.redact(question.instructions), texts, question.reply_format)
-        if self.lasting_failure:
-            return Ruling(reason=self.lasting_failure)
+        if self.permanent_failure:
+            return Ruling(reason=self.permanent_failure)
         ruling = Ruling()
         for planned in TOKEN_BUDGETS:
             try:
@@ -98,7 +98,7 @@ class Judge:
             except JudgeFailure as failure:
                 ruling.reason = self.redact.clip(Reason("judge-unreachable", reason=failure.reason), 400)
                 if failure.permanent:
-                    self.lasting_failure = ruling.reason
+                    self.permanent_failure = ruling.reason
                     break
                 if planned != TOKEN_BUDGETS[-1]:
                     self._pause(RETRY_PAUSE_SECONDS)
@@ -119,7 +119,7 @@ class Judge:
         while True:
             reply = self._call_with_backoff(prompt, budget)
             ruling.cost_usd += self.price.of(reply.usage) if self.price and reply.usage else 0
-            self.lost_count |= self.price is not None and reply.usage is None
+            self.usage_missing |= self.price is not None and reply.usage is None
             if not reply.out_of_tokens or budget >= THINKING_BUDGETS[-1]:
                 return reply
             budget = next(larger for larger in THINKING_BUDGETS if larger > budget)

@@ -22,7 +22,7 @@ from dsh_bench.targets.routes import (
     deepseek_routes,
     pair_in,
     required_key,
-    route_again,
+    restore_route,
 )
 from dsh_bench.targets.stage import spec_of
 from dsh_bench.targets.target import DEFAULT_MODEL
@@ -77,7 +77,7 @@ def make_judge(
         from dsh_bench.judge.session import SessionJudge  # It loads the DSH SDK, which is slow.
 
         spec = spec_of(project, target, choice.lender, contents)
-        route = _borrowed(project, route_again(project, spec, keyless=bool(choice.lender.value("keyless"))))
+        route = _borrowed(project, restore_route(project, spec, keyless=bool(choice.lender.value("keyless"))))
         model, where = SessionJudge(project, route, choice.lender, contents, scratch, redact, confine), route.provider
     else:
         from dsh_bench.judge.endpoint import EndpointJudge  # It loads `openai`, which takes 0.3 s.

@@ -67,7 +67,8 @@ class SessionJudge:
         texts = {PERSONA: ROLE} | {f"{PATCH}{index}]": text for index, text in enumerate(self._connection_patches())}
         parts = [Part.setting(name, value) for name, value in settings.items()]
         parts += [
-            Part(name=name, kind="file", digest=self.contents.hold(text.encode())) for name, text in texts.items()
+            Part(name=name, kind="file", digest=self.contents.keep_in_memory(text.encode()))
+            for name, text in texts.items()
         ]
         release = release_part(self.project, BUNDLED, self.scratch, prefer_own=False)
         return Snapshot(parts=(*parts, release, Part.setting("maxTokens", max_tokens)))

@@ -32,7 +32,7 @@ INTERRUPTED = Halt("interrupted", Reason("interrupted"))
 class Budget:
     limit_usd: float | None = None
     spent_usd: float = 0.0
-    lost_count: bool = False
+    usage_missing: bool = False
     """Something was spent that has no known cost."""
 
     @property
@@ -41,7 +41,7 @@ class Budget:
             return None
         if self.spent_usd >= self.limit_usd:
             return Halt("budget", Reason("budget-spent", limit=f"{self.limit_usd:g}"))
-        if self.lost_count:
+        if self.usage_missing:
             cause = "budget-uncounted"
             return Halt("budget", Reason(cause, limit=f"{self.limit_usd:g}"))
         return None
@@ -125,7 +125,7 @@ class Dispatch:
     def _count(self, result: TrialResult) -> None:
         self._working, self._has_news = self._working - 1, True
         self._budget.spent_usd += result.trial.spent_usd
-        self._budget.lost_count |= result.trial.usage_missing or result.judge_lost_count
+        self._budget.usage_missing |= result.trial.usage_missing or result.judge_usage_missing
         scope = result.fault.scope if result.fault else None
         self._faults_in_a_row = self._faults_in_a_row + 1 if scope == "transient" else 0
         if scope == "run" or self._faults_in_a_row >= _TRANSIENT_FAULTS_IN_A_ROW:

@@ -10,10 +10,10 @@ from itertools import islice
 
 from dsh_bench import __version__
 from dsh_bench.agents.scripted.player import scripted_play
-from dsh_bench.cases.model import Case, Suite, workdir_hash
+from dsh_bench.cases.model import Case, Suite, shared_fixture_hash
 from dsh_bench.cases.selection import shard_of
 from dsh_bench.checks.behavior import ToolBehavior
-from dsh_bench.checks.tool_names import DSH_TOOLS, nearly
+from dsh_bench.checks.tool_names import DSH_TOOLS, closest_tool
 from dsh_bench.errors import BenchError, Problem, refuse
 from dsh_bench.i18n import _
 from dsh_bench.judge.choice import JudgeChoice, choose_judge, named_judge
@@ -81,7 +81,7 @@ def _run_parts(project: Project, cases: list[Case], timeout_s: float | None) -> 
     parts = [Part.setting("defaultTimeoutSeconds", project.settings.case_timeout_ms / 1000)]
     if timeout_s:
         parts.append(Part.setting("timeoutSeconds", float(timeout_s)))
-    if shared := workdir_hash(cases):
+    if shared := shared_fixture_hash(cases):
         parts.append(Part(name=WORKING_FOLDER, kind="summary", digest=shared))
     return parts
 
@@ -197,7 +197,7 @@ def _problems(cases: Iterable[Case], real: set[str]) -> Iterator[Problem]:
     for place, rules in _rules(cases):
         for name in sorted(rules.named_tools - real):
             cause = _('neither DSH, the target nor its baseline has a tool "{name}"', name=name)
-            if meant := nearly(name, real):
+            if meant := closest_tool(name, real):
                 yield Problem(place, cause, _('did you mean "{name}"?', name=meant))
             elif name in rules.limited_tools:
                 hint = _("its rule would check nothing: correct it, or also give a --target that has the tool")

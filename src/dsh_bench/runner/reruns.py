@@ -6,7 +6,7 @@ from contextlib import ExitStack, suppress
 from functools import partial
 from typing import Generic, TypeVar
 
-from dsh_bench.cases.model import Case, Suite, workdir_hash
+from dsh_bench.cases.model import Case, Suite, shared_fixture_hash
 from dsh_bench.documents.schema import validate
 from dsh_bench.errors import BenchError, refuse
 from dsh_bench.i18n import _
@@ -109,7 +109,7 @@ def stored_conditions(
         raise refuse(run.card.run_id, _("its scorecard does not record its target"))
     require_trust(project, run, _trusted(coordinator, suite, other), consent)
     require_whole_snapshot(run.card, _("run the baseline again, and pin that run"))
-    if (shared := setup.snapshot.by_name.get(WORKING_FOLDER)) and shared.digest != workdir_hash(cases):
+    if (shared := setup.snapshot.by_name.get(WORKING_FOLDER)) and shared.digest != shared_fixture_hash(cases):
         raise refuse(run.card.run_id, _("the files in the working folder changed"))
     _borrow_secrets(coordinator, setup)
     Recovery(project, coordinator.contents, redactor(project), setup).gather(setup)

@@ -81,10 +81,10 @@ class Confinement:
     def kind(self) -> Literal["landlock", "none"]:
         return "landlock" if self.policy else "none"
 
-    def fence_thread(self) -> None:
+    def restrict_signals(self) -> None:
         """Let the calling thread signal only what it starts from now on.
 
         It cannot be undone: give a trial its own thread.
         """
         if self.policy and not signal_scope.is_restricted:
-            signal_scope.is_restricted = self.policy.fence_thread()
+            signal_scope.is_restricted = self.policy.restrict_signals()

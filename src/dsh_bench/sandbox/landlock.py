@@ -75,7 +75,7 @@ class Policy:
         own = [_rule(path, _READ) for path in readable] + [_rule(path, self._all) for path in writable]
         return _ruleset(self._all, self._scopes, self._rules + own)
 
-    def fence_thread(self) -> bool:
+    def restrict_signals(self) -> bool:
         """Let the calling thread signal only the processes that it starts from now on, and their descendants.
 
         False on kernels before 6.12, which cannot do that.

@@ -82,7 +82,7 @@ class Finished:
     paused_s: float = 0.0
 
 
-class Pauses:
+class PauseDetector:
     """A detector of long gaps between ticks. They are the machine's doing, and count against no time limit."""
 
     def __init__(self) -> None:
@@ -99,7 +99,7 @@ def collect(process: subprocess.Popen[bytes], timeout_s: float, stop: threading.
     assert process.stdout
     finished = Finished() if process.stderr else Finished(stdout=Capture(limits.TEST_OUTPUT_BYTES // 2))
     streams = {process.stdout: finished.stdout} | ({process.stderr: finished.stderr} if process.stderr else {})
-    deadline, pauses = time.monotonic() + timeout_s, Pauses()
+    deadline, pauses = time.monotonic() + timeout_s, PauseDetector()
     with contextlib.closing(
         _ThreadedReader(process, streams) if sys.platform == "win32" else _PollingReader(process, streams)
     ) as pump:

@@ -89,13 +89,13 @@ class PrivateTmp:
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 copy.symlink_to(target)
         mount = partial(_mount_all, folder, binds, self._masked)
-        way = _way()
+        way = _namespace_maker()
         assert way
         return way(mount)
 
 
 def is_possible() -> bool:
-    return _way() is not None
+    return _namespace_maker() is not None
 
 
 def enter_user_namespace() -> bool:
@@ -104,7 +104,7 @@ def enter_user_namespace() -> bool:
     It keeps its ids and groups, and what it starts has no capabilities. False if there is no need or no way, as in a
     process that has threads.
     """
-    if _way() is not _as_user:
+    if _namespace_maker() is not _as_user:
         return False
     try:
         # Root would hand its capabilities on. And inside, all other users' files seem to be the overflow user's.
@@ -115,12 +115,12 @@ def enter_user_namespace() -> bool:
     except (OSError, subprocess.SubprocessError):
         return False
     drop_capabilities(but=MOUNTING)
-    _way.cache_clear()
+    _namespace_maker.cache_clear()
     return True
 
 
 @cache
-def _way() -> Callable[[Callable[[], None]], Namespace] | None:
+def _namespace_maker() -> Callable[[Callable[[], None]], Namespace] | None:
     """Find a way to make a namespace by trying, as some systems give a user one and then refuse every mount in it."""
     for way in (_as_administrator, _as_user):
         with contextlib.suppress(OSError, subprocess.SubprocessError):

@@ -18,7 +18,7 @@ _KILL_TIMEOUT_SECONDS = 5.0
 
 class _SignalScope(threading.local):
     is_restricted = False
-    """The kernel lets this thread signal nothing but what it started (`Policy.fence_thread`)."""
+    """The kernel lets this thread signal nothing but what it started (`Policy.restrict_signals`)."""
 
 
 signal_scope = _SignalScope()

@@ -149,13 +149,13 @@ class Sandbox:
         env: Mapping[str, str] = {},
         stdin: str | None = None,
         *,
-        as_one_log: bool = False,
+        merge_stderr: bool = False,
     ) -> Finished:
         """Run a command. When this returns, it and all that it started are dead.
 
-        With `as_one_log`, stderr goes to stdout, of which far more is kept.
+        With `merge_stderr`, stderr goes to stdout, of which far more is kept.
         """
-        errors = subprocess.STDOUT if as_one_log else subprocess.PIPE
+        errors = subprocess.STDOUT if merge_stderr else subprocess.PIPE
         with contextlib.ExitStack() as stack:
             source: IO[bytes] | int = subprocess.DEVNULL
             if stdin is not None:  # From a file, so that a process that never reads it blocks nothing.
@@ -184,7 +184,7 @@ class Sandbox:
         self.workspace.accept_setup()
         self._start_up_files = start_up_files(self.home)
 
-    def settle(self) -> None:
+    def end_agent_phase(self) -> None:
         """End the agent's part: kill its processes, record its changes, and wipe its `DSH_HOME`.
 
         Commands then find no credentials, and no start-up file of the agent's that could change their result.

@@ -42,7 +42,7 @@ class TrialTmp:
         return self._own_folder if self.namespace else str(TMP)
 
     @property
-    def is_hindered(self) -> bool:
+    def is_restricted(self) -> bool:
         return self._confinement.tmp in ("append-only", "closed")
 
     def close(self) -> None:
@@ -72,7 +72,7 @@ class TrialTmp:
 
     def notice_refusals(self, *outputs: str) -> None:
         """Note whether the outputs show a denied access to /tmp. One to a hidden path is the agent's own doing."""
-        if not self.is_hindered:
+        if not self.is_restricted:
             return
         for line in (line for output in outputs for line in output.splitlines()):
             if "Permission denied" in line or "EACCES" in line:

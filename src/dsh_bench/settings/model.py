@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_validator
 
-from dsh_bench.documents.schema import Document, Names, Seconds, Text, Words, invalid
+from dsh_bench.documents.schema import Document, Names, NonBlankText, Seconds, Text, invalid
 from dsh_bench.i18n import _
 from dsh_bench.results.prices import Price
 
@@ -52,19 +52,19 @@ Profile = Annotated[str, AfterValidator(_profile)]
 class TargetSpec(Document):
     """An agent under test. Paths are relative to the file that names them."""
 
-    dsh: Words | None = None
+    dsh: NonBlankText | None = None
     """A DSH release, `latest`, `bundled`, or the path of a dsh program."""
     profile: Profile | None = None
-    home: Words | None = None
+    home: NonBlankText | None = None
     """A DSH home with your profiles, plugins, skills and AGENTS.md. Each trial gets a copy."""
-    provider: Words | None = None
-    model: Words | None = None
+    provider: NonBlankText | None = None
+    model: NonBlankText | None = None
     """`scripted` plays each case's solution, and needs no key."""
-    effort: Words | None = None
+    effort: NonBlankText | None = None
     max_tokens: PositiveInt | None = None
     context_window: PositiveInt | None = None
     """How many tokens the model's server takes, for a request and its reply together."""
-    system_prompt: Words | None = None
+    system_prompt: NonBlankText | None = None
     """A file that holds the persona."""
     patches: Names = ()
     plugins: Names = ()
@@ -72,7 +72,7 @@ class TargetSpec(Document):
     base_url: Url | None = None
     """An OpenAI-compatible endpoint."""
     api_key_env: Variable | None = None
-    command: Words | None = None
+    command: NonBlankText | None = None
     """Any program, in place of DSH. It gets the task on stdin and answers on stdout."""
     env: dict[Variable, Text] = Field(default_factory=dict)
     """Variables for the agent. ${NAME} is taken from your environment or .env."""
@@ -86,7 +86,7 @@ class JudgeSpec(Document):
     """An OpenAI-compatible judge. It takes the place of the JUDGE_* variables."""
 
     base_url: Url | None = None
-    model: Words | None = None
+    model: NonBlankText | None = None
     api_key_env: Variable | None = None
     timeout_seconds: Seconds = 120
 
@@ -94,13 +94,13 @@ class JudgeSpec(Document):
 class Settings(Document):
     """The settings of dsh-bench."""
 
-    targets: dict[Words, TargetSpec] = Field(default_factory=dict)
+    targets: dict[NonBlankText, TargetSpec] = Field(default_factory=dict)
     judge: JudgeSpec = Field(default_factory=JudgeSpec)
-    prices: dict[Words, Price] = Field(default_factory=dict)
+    prices: dict[NonBlankText, Price] = Field(default_factory=dict)
     pass_env: Names = ()
     """Names or globs of variables that agents and commands inherit, besides the usual ones."""
-    suites_root: Words = "benchmarks"
-    scorecard_root: Words = ".agent-bench"
+    suites_root: NonBlankText = "benchmarks"
+    scorecard_root: NonBlankText = ".agent-bench"
     sandbox_root: Text = ""
     case_timeout_ms: PositiveInt = 300_000
     outage_wait_seconds: Annotated[float, Field(ge=0, le=86_400)] = 600

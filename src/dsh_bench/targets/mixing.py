@@ -155,7 +155,7 @@ class Mixer:
 
     def _with_text(self, name: str, text: str) -> Part:
         part = self.after.by_name.get(name) or self.before.by_name[name]
-        return part.model_copy(update={"digest": self._contents.hold(text.encode())})
+        return part.model_copy(update={"digest": self._contents.keep_in_memory(text.encode())})
 
     def _manifest(self, side: Snapshot, name: str) -> dict[str, dict[str, object]]:
         return dict(json.loads("".join(self._lines(side, name) or ["{}"])))

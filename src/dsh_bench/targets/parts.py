@@ -20,7 +20,7 @@ from dsh_bench.redaction import Redactor
 from dsh_bench.results.snapshot import HOME, ON_PATH, PLUGINS, WORKSPACE, Part, Snapshot, Value, is_under
 from dsh_bench.settings.project import Project
 from dsh_bench.targets import installed
-from dsh_bench.targets.left_out import LeftOut, holds_secrets
+from dsh_bench.targets.exclusions import Exclusions, holds_secrets
 from dsh_bench.targets.names import MODULE, locate, name_of, portable
 
 _NODE_MODULES = "node_modules"
@@ -46,7 +46,7 @@ class Parts:
         self, project: Project, target: str, contents: Contents, redact: Redactor, own: Iterable[Path] = ()
     ) -> None:
         """Start an empty snapshot. `own` are the target's writable paths and its DSH home."""
-        self.project, self.left_out = project, LeftOut(project, own)
+        self.project, self.left_out = project, Exclusions(project, own)
         self._target, self._contents, self._redact = target, contents, redact.for_configuration()
         self._parts: dict[str, Part] = {}
         self._roots: list[str] = []
@@ -231,7 +231,7 @@ class Parts:
             return shortened(file_hash(path, keep_line_ends=True))
         data = with_lf(path.read_bytes())
         if self.left_out.is_private(path):
-            return self._contents.hold(data)
+            return self._contents.keep_in_memory(data)
         return self._contents.add(data, self._redact.without_shapes() if walk.in_package else self._redact)
 
     def _origin(self, name: str, path: Path) -> str | None:

@@ -13,7 +13,7 @@ from dsh_bench.redaction import MARK, Redactor
 from dsh_bench.results.setup import Setup
 from dsh_bench.results.snapshot import Part
 from dsh_bench.settings.project import Project
-from dsh_bench.targets.left_out import LeftOut
+from dsh_bench.targets.exclusions import Exclusions
 from dsh_bench.targets.parts import Parts, package_files
 from dsh_bench.targets.stage import copied_parts
 
@@ -26,8 +26,8 @@ class Recovery:
         self._texts = {name: text for setup in setups for name, text in setup.texts.items()}
 
     @cached_property
-    def _left_out(self) -> LeftOut:
-        return LeftOut(self._project, ())
+    def _left_out(self) -> Exclusions:
+        return Exclusions(self._project, ())
 
     def gather(self, setup: Setup) -> None:
         """Make all that can be found of its snapshot ready for a stage, which names what is still missing."""
@@ -43,7 +43,7 @@ class Recovery:
             return data
         for data in self._candidates(part):
             if digest(data) == part.digest:
-                self._contents.hold(data)
+                self._contents.keep_in_memory(data)
                 return data
         return None
 
@@ -60,7 +60,7 @@ class Recovery:
         listing = self._contents.whole(package.digest) or self._texts.get(package.digest, "").encode()
         if digest(listing) != package.digest:
             return None
-        self._contents.hold(listing)
+        self._contents.keep_in_memory(listing)
         return package_files(package, listing)
 
     def _gather_package(self, package: Part) -> None:

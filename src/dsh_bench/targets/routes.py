@@ -72,7 +72,7 @@ def choose_route(project: Project, spec: TargetSpec) -> Route:
     return replace(route, model=project.variable(project.promptfoo.model.name_env))
 
 
-def route_again(project: Project, spec: TargetSpec, *, keyless: bool) -> Route:
+def restore_route(project: Project, spec: TargetSpec, *, keyless: bool) -> Route:
     """Find today's key for the provider and URL of a resolved target."""
     assert spec.provider
     if spec.api_key_env or keyless:

@@ -58,7 +58,7 @@ class Stage:
         self._unchanged: dict[str, Watch] = {}
         self._write()
         self._instructions = Tree.read(own, any_links=True) if (own := folder / "workspace").is_dir() else None
-        self.env = {name: self.moved(value) for name, value in self._variables()}
+        self.env = {name: self.with_staged_paths(value) for name, value in self._variables()}
         self.hidden = [path for root, path in self._copied.items() if self._changed(root)]
         """Today's versions of the files that have changed since. No trial may see them."""
         log.info("%s: snapshot %s is in %s, with %d parts", target, snapshot.id, folder, len(snapshot.parts))
@@ -86,7 +86,7 @@ class Stage:
         data = self._content(self.snapshot.by_name[name])
         return data.decode(encoding_of(data))
 
-    def place_of(self, original: Path) -> Path | None:
+    def staged_path(self, original: Path) -> Path | None:
         """Return where the agent finds a file, if it is in the snapshot."""
         if any(original.is_relative_to(path) for path in self._linked.values()):
             return original
@@ -96,20 +96,20 @@ class Stage:
             copy = self._copy_of(name_of(self.project, original))
         return copy if copy.exists() else None
 
-    def moved(self, text: str) -> str:
+    def with_staged_paths(self, text: str) -> str:
         """Point each path in a text that names one of the snapshot's files at the copy."""
         if not self._originals:
             return text
         return self._originals.sub(lambda match: str(self._mirror(Path(match[0]))), text)
 
-    def unmoved(self, text: str) -> str:
+    def with_original_paths(self, text: str) -> str:
         """Point the paths of copies back at the user's own files, which a message should name."""
         text = text.replace(str(self.folder / "home"), self.spec.home or HOME)
         return text.replace(str(self.folder / "files"), "")
 
     def python_path(self, program: Path) -> dict[str, str]:
         """Build a `PYTHONPATH` with the snapshot's sources, since an editable install would import today's."""
-        copies = [str(copy) for folder in editable_folders(program) if (copy := self.place_of(folder))]
+        copies = [str(copy) for folder in editable_folders(program) if (copy := self.staged_path(folder))]
         return {"PYTHONPATH": os.pathsep.join(dict.fromkeys(copies))} if copies else {}
 
     def changed_in_place(self, texts: Iterable[str]) -> str | None:
@@ -156,7 +156,9 @@ class Stage:
             else:
                 data = self._content(part)
                 text = as_text(data) if self._originals else None
-                writer.write(copy, self.moved(text).encode() if text else data, 0o755 if part.executable else 0o644)
+                writer.write(
+                    copy, self.with_staged_paths(text).encode() if text else data, 0o755 if part.executable else 0o644
+                )
         for root, original in self._copied.items():
             if os.path.isdir(original) and not self._copy_of(root).exists():  # An empty folder has no part.
                 writer.make_folder(self._copy_of(root))

@@ -7,8 +7,8 @@ from functools import partial
 
 from dsh_bench.agents.base import Fault
 from dsh_bench.cases.model import Case
-from dsh_bench.checks.command import Runs
-from dsh_bench.checks.programs import Lack, lacking_library, lacking_program
+from dsh_bench.checks.command import ShellAssertion
+from dsh_bench.checks.programs import MissingDependency, missing_library, missing_program
 from dsh_bench.reasons import Reason
 from dsh_bench.results.scorecard import AssertionResult
 from dsh_bench.trial.outcome import ControlFailure, LackedFromStart, SolutionFails
@@ -57,19 +57,19 @@ def control_failures(
     return found
 
 
-def _commands(case: Case) -> dict[int, Runs]:
-    return {index: each for index, each in enumerate(case.assertions) if isinstance(each, Runs)}
+def _commands(case: Case) -> dict[int, ShellAssertion]:
+    return {index: each for index, each in enumerate(case.assertions) if isinstance(each, ShellAssertion)}
 
 
 def _has_playable_solution(case: Case) -> bool:
     return case.solution is not None and not case.solution_needs_agent
 
 
-def _lack(case: Case, result: AssertionResult, path: str) -> Lack | None:
+def _lack(case: Case, result: AssertionResult, path: str) -> MissingDependency | None:
     if result.tests and result.tests.silent:
-        return Lack("tests", result.detail.first_line())
+        return MissingDependency("tests", result.detail.first_line())
     output = result.detail.outside_text
-    return lacking_program(result.subject, output, path) or lacking_library(output, case.task, case.fixture)
+    return missing_program(result.subject, output, path) or missing_library(output, case.task, case.fixture)
 
 
 def _unmet(worker: Worker, case: Case, conditions: Conditions) -> _Unmet:
@@ -94,7 +94,7 @@ def _run(worker: Worker, case: Case, conditions: Conditions) -> _Unmet:
         if set_up(sandbox, case, context):
             return {}
         PlayedWork(sandbox, case.solution, ()).run(lambda _entry, _usage: None)
-        sandbox.settle()
+        sandbox.end_agent_phase()
         submission = submission_of(case, context, sandbox)
         submission.is_control_run = True
         results = {index: command.result(submission, {}) for index, command in _commands(case).items()}

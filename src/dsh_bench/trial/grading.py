@@ -7,7 +7,7 @@ from dsh_bench import limits
 from dsh_bench.agents.base import Attempt, Fault
 from dsh_bench.cases.model import Case
 from dsh_bench.checks.base import Submission
-from dsh_bench.checks.command import Runs
+from dsh_bench.checks.command import ShellAssertion
 from dsh_bench.checks.health import trace_metrics
 from dsh_bench.checks.tool_names import with_declared
 from dsh_bench.reasons import Reason
@@ -32,7 +32,7 @@ def grade(spec: TrialSpec, worker: Worker, sandbox: Sandbox, attempt: Attempt, t
     context, file_limit = worker.context(spec.conditions), worker.project.settings.max_artifact_bytes
     facts = Facts(attempt.fault.reason if attempt.fault else None, trial.agent_failure)
     with worker.checks_lock.shared():
-        sandbox.settle()
+        sandbox.end_agent_phase()
         artifacts = spec.work.artifacts if isinstance(spec.work, RestoreStored) else None
         if isinstance(spec.work, RunAgent) and context.agent:
             _complete_report(attempt, context.agent)
@@ -119,7 +119,7 @@ def _unrepeated(spec: TrialSpec, results: list[AssertionResult]) -> set[int]:
     return {
         index
         for index, (assertion, result) in enumerate(zip(spec.case.assertions, results, strict=False))
-        if isinstance(assertion, Runs)
+        if isinstance(assertion, ShellAssertion)
         and not result.error
         and (result.kind, result.subject, result.passed) not in stored
     }
@@ -153,6 +153,6 @@ def _refusal(facts: Facts, case: Case, context: TrialContext, sandbox: Sandbox, 
 def _judge_fault(trial: Trial, context: TrialContext) -> Fault | None:
     """Stop the run if the trial lacks only a verdict of the judge, and no later trial could get one either."""
     lacks_only_the_judge = {result.judged for result in trial.assertions if result.error} == {True}
-    if trial.outcome == "error" and lacks_only_the_judge and context.judge and context.judge.lasting_failure:
+    if trial.outcome == "error" and lacks_only_the_judge and context.judge and context.judge.permanent_failure:
         return Fault(trial.reason, "run")
     return None

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dsh_bench.files.git import tracked_files
-from dsh_bench.files.manifests import parsed
+from dsh_bench.files.manifests import parse_manifest
 from dsh_bench.files.python_layout import installed_copies, module_names
 
 
@@ -26,8 +26,8 @@ class PackageNames:
         def text(name: str) -> str:
             return (root / name).read_text(encoding="utf-8", errors="replace") if (root / name).is_file() else ""
 
-        npm = parsed("package.json", text("package.json")).get("name")
-        crate = parsed("Cargo.toml", text("Cargo.toml")).get("package", {}).get("name")
+        npm = parse_manifest("package.json", text("package.json")).get("name")
+        crate = parse_manifest("Cargo.toml", text("Cargo.toml")).get("package", {}).get("name")
         module = re.search(r"(?m)^module\s+\"?(\w[\w./~-]*)", text("go.mod"))
         return PackageNames(
             python=module_names(tracked_files(root)),

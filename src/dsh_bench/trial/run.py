@@ -40,7 +40,7 @@ def run_trial(spec: TrialSpec, worker: Worker, hooks: Hooks = Hooks()) -> TrialR
     with worker.checkouts.opened(spec.case) as case:
         spec = spec.with_case(case)
         result = _with_review(spec, context, _run_with_retries(spec, worker, hooks), hooks)
-    return replace(result, judge_lost_count=bool(context.judge and context.judge.lost_count))
+    return replace(result, judge_usage_missing=bool(context.judge and context.judge.usage_missing))
 
 
 def _run_with_retries(spec: TrialSpec, worker: Worker, hooks: Hooks) -> TrialResult:

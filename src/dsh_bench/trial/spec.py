@@ -78,4 +78,4 @@ class TrialResult:
     artifacts: Artifacts | None = None
     fault: Fault | None = None
     reported: Reported = field(default_factory=Reported)
-    judge_lost_count: bool = False
+    judge_usage_missing: bool = False

@@ -43,7 +43,7 @@ class TrialThread:
 
     def _run(self) -> None:
         try:
-            self._confinement.fence_thread()
+            self._confinement.restrict_signals()
             with ExitStack() as afterwards:
                 hooks = Hooks(self._post, self._wait_to_start, afterwards.callback)
                 self._post(run_trial(self._spec, self._worker, hooks))

@@ -28,8 +28,8 @@ from dsh_bench.sandbox.threads import SharedLock
 from dsh_bench.sandbox.visibility import Visibility, git_folders
 from dsh_bench.settings.project import BUILT_IN, Project
 from dsh_bench.settings.secrets import redactor
-from dsh_bench.targets.left_out import holds_secrets
-from dsh_bench.targets.routes import DEEPSEEK, Route, route_again
+from dsh_bench.targets.exclusions import holds_secrets
+from dsh_bench.targets.routes import DEEPSEEK, Route, restore_route
 from dsh_bench.targets.secrets import target_redactor
 from dsh_bench.targets.stage import Stage, patch_parts
 from dsh_bench.trial.prepare.store import DependencyStore
@@ -57,7 +57,9 @@ class ReadyAgent:
         try:
             return self.runner.start(sandbox, task)
         except BenchError as error:
-            raise BenchError(*(problem.redacted(self.stage.unmoved) for problem in error.problems)) from None
+            raise BenchError(
+                *(problem.redacted(self.stage.with_original_paths) for problem in error.problems)
+            ) from None
 
     def cost_usd(self, usage: Usage | None) -> float | None:
         """Price the usage. It is None if the model has no price, or no token was counted."""
@@ -65,7 +67,7 @@ class ReadyAgent:
 
     def with_original_paths(self, text: AnyText) -> AnyText:
         """Make a text name the user's own files, and not their staged copies."""
-        return rewrite(text, self.stage.unmoved)
+        return rewrite(text, self.stage.with_original_paths)
 
 
 @dataclass(frozen=True)
@@ -157,7 +159,7 @@ class Worker(ExitStack):
             if snapshot.value("script"):
                 route = Route("scripted", DEEPSEEK)
             elif not stage.spec.command:
-                route = route_again(project, stage.spec, keyless=bool(snapshot.value("keyless")))
+                route = restore_route(project, stage.spec, keyless=bool(snapshot.value("keyless")))
             patches = (stage.text(part.name) for part in patch_parts(snapshot))
             dotenvs = (project.path(path) for _name, path in snapshot.linked if holds_secrets(Path(path).name))
             redact = target_redactor(project, stage.spec, stage.env, patches, dotenvs)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
-from dsh_bench.compare.behaviour import Seen, differences
+from dsh_bench.compare.behaviour import TrialFeatures, differences
 from dsh_bench.compare.model import Difference
 from dsh_bench.results.confirmation import ROLES, ConfirmationFolder
 from dsh_bench.results.pooling import StoredTrials
@@ -37,12 +37,12 @@ class StoredBehaviour:
         failing = list(islice(self._trials(case_id, [*after, *self._mixes], "fail"), _MOST_TRIALS))
         return differences(passing, failing, exact=self._exact)
 
-    def _trials(self, case_id: str, runs: Sequence[Run], outcome: str) -> Iterator[Seen]:
+    def _trials(self, case_id: str, runs: Sequence[Run], outcome: str) -> Iterator[TrialFeatures]:
         own = self._candidate.case(case_id)
         for run in _once_each(runs):
             if own and (case := run.card.case(case_id)) and case.fingerprint == own.fingerprint:
                 trials = (trial for trial in case.trials if trial.outcome == outcome)
-                yield from (Seen.of(trial, run.artifacts(case_id, trial.number)) for trial in trials)
+                yield from (TrialFeatures.of(trial, run.artifacts(case_id, trial.number)) for trial in trials)
 
 
 def _once_each(runs: Iterable[Run]) -> Iterable[Run]:

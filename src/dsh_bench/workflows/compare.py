@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from dsh_bench.cases.selection import catalog
-from dsh_bench.compare.behaviour import first_parting
+from dsh_bench.compare.behaviour import first_divergence
 from dsh_bench.compare.evidence import Evidence
 from dsh_bench.compare.model import CaseChange, Comparison
 from dsh_bench.errors import BenchError, Problem
@@ -138,4 +138,4 @@ def _find_parting(compared: Compared, case: CaseChange) -> None:
     sides = zip((compared.baseline, compared.candidate), compared.telling_trials(case.id), strict=True)
     before, after = (run.artifacts(case.id, trial.number) if trial else None for run, trial in sides)
     if before and after and before.trace and after.trace:
-        case.parting = first_parting(before.trace, after.trace)
+        case.parting = first_divergence(before.trace, after.trace)

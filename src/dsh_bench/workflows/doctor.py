@@ -99,7 +99,7 @@ def _try_confinement(sandbox: Sandbox) -> Diagnosis:
     outside = confinement.scratch.new_folder() / "probe"
     outside.touch()
     line = f"touch inside && ! cat {quote(str(outside))} && ! rm {quote(str(outside))}"
-    if not sandbox.slash_tmp.is_hindered:
+    if not sandbox.slash_tmp.is_restricted:
         line += ' && file=$(mktemp /tmp/dsh-bench-XXXXXX) && cat "$file" && rm "$file"'
     if sandbox.run(line, 30).exit_code:
         return Diagnosis("confinement", False, _("Landlock is on, but did not behave as expected"))
@@ -109,5 +109,5 @@ def _try_confinement(sandbox: Sandbox) -> Diagnosis:
     if landlock_abi() < GUARDS_SIGNALS:
         sentences.append(_("Before Linux 6.12, signals are not confined."))
     return Diagnosis(
-        "confinement", not sandbox.slash_tmp.is_hindered and landlock_abi() >= GUARDS_TRUNCATION, " ".join(sentences)
+        "confinement", not sandbox.slash_tmp.is_restricted and landlock_abi() >= GUARDS_TRUNCATION, " ".join(sentences)
     )

@@ -16,7 +16,7 @@ from dsh_bench.errors import BenchError, Interrupted, refuse
 from dsh_bench.files.git import is_shallow
 from dsh_bench.history.candidates import Candidate, candidates, named_candidate
 from dsh_bench.history.layouts import Layout
-from dsh_bench.history.proving import ProofOptions, Proven, Prover, TurnedDown
+from dsh_bench.history.proving import CommitRejected, ProofOptions, Proven, Prover
 from dsh_bench.history.tasks import WrittenTask, bare_subject
 from dsh_bench.i18n import _
 from dsh_bench.judge.asking import Judge
@@ -26,7 +26,7 @@ from dsh_bench.runner.coordinator import Coordinator
 from dsh_bench.settings.project import Project
 from dsh_bench.targets.target import resolve_target
 from dsh_bench.trial.spec import Conditions
-from dsh_bench.workflows.new import GrowingSuite, NewCase, split_name
+from dsh_bench.workflows.new import NewCase, SuiteWriter, split_name
 
 MACHINE_TROUBLES_IN_A_ROW = 12
 _SLUG_CHARS = 40
@@ -77,14 +77,14 @@ def case_from_commit(
     project: Project, name: str, revision: str, request: HistoryRequest, stop: threading.Event | None = None
 ) -> NewCase:
     suite_id, case_id = split_name(name)
-    suite = GrowingSuite(project, suite_id)
-    suite.require_room(case_id)
+    suite = SuiteWriter(project, suite_id)
+    suite.require_unused_id(case_id)
     candidate = named_candidate(project.root, revision)
     with Coordinator(project, stop=stop) as coordinator:
         prover = _prover(coordinator, suite, request)
         try:
             proven = replace(prover, options=replace(prover.options, is_chosen=True)).prove(candidate)
-        except TurnedDown as refusal:
+        except CommitRejected as refusal:
             cause = "\n".join(filter(None, [_(refusal.reason), refusal.detail]))
             hint = _("name a commit that holds a fix and its tests, or correct --test and --prepare")
             raise refuse(candidate.id[:12], cause, hint) from None
@@ -106,7 +106,7 @@ def cases_from_history(
     stop: threading.Event | None = None,
 ) -> HistoryResult:
     """Add `count` cases, from the newest commits that the suite does not have. Each is saved once it is proven."""
-    suite = GrowingSuite(project, suite_id)
+    suite = SuiteWriter(project, suite_id)
     result, troubles = HistoryResult(suite_id=suite_id, commits=[], shallow=is_shallow(project.root)), 0
     waiting, jobs = _untried(project, suite), request.jobs or os.cpu_count() or 1
     working: deque[tuple[Candidate, Future[Proven]]] = deque()
@@ -126,7 +126,7 @@ def cases_from_history(
             except Interrupted:
                 result.interrupted = True
                 break
-            except TurnedDown as refusal:
+            except CommitRejected as refusal:
                 tried.reason, tried.detail, tried.by_machine = refusal.reason, refusal.detail, refusal.by_machine
                 troubles += refusal.by_machine
             else:
@@ -140,7 +140,7 @@ def cases_from_history(
     return result
 
 
-def _untried(project: Project, suite: GrowingSuite) -> Iterator[Candidate]:
+def _untried(project: Project, suite: SuiteWriter) -> Iterator[Candidate]:
     """Yield the commits that the suite lacks. A fix that was also picked onto another branch is tried once."""
     taken = {case.commit.id for case in suite.cases if case.commit}
     seen: set[tuple[str, tuple[str, ...]]] = set()
@@ -151,7 +151,7 @@ def _untried(project: Project, suite: GrowingSuite) -> Iterator[Candidate]:
         seen.add((candidate.message, candidate.paths))
 
 
-def _prover(coordinator: Coordinator, suite: GrowingSuite, request: HistoryRequest) -> Prover:
+def _prover(coordinator: Coordinator, suite: SuiteWriter, request: HistoryRequest) -> Prover:
     conditions = Conditions(suite.folder, has_history=True)
     options = ProofOptions(request.test, request.prepare, _drafter(coordinator, conditions) if request.draft else None)
     coordinator.worker.context(conditions)

@@ -60,7 +60,7 @@ class NewCase:
 
 def new_case(project: Project, name: str) -> NewCase:
     suite_id, case_id = split_name(name)
-    return GrowingSuite(project, suite_id).add(case_id, _EXAMPLE)
+    return SuiteWriter(project, suite_id).add(case_id, _EXAMPLE)
 
 
 def split_name(name: str) -> tuple[str, str]:
@@ -73,7 +73,7 @@ def split_name(name: str) -> tuple[str, str]:
     return suite_id, case_id
 
 
-class GrowingSuite:
+class SuiteWriter:
     """A writer of new cases into a suite. A new suite is made with its first case."""
 
     def __init__(self, project: Project, suite_id: str) -> None:
@@ -97,7 +97,7 @@ class GrowingSuite:
             raise refuse(suite_id, _("this suite is a dataset or a pack"), _("choose another name"))
         self.folder, self.cases = suite.folder, suite.cases
 
-    def require_room(self, case_id: str) -> None:
+    def require_unused_id(self, case_id: str) -> None:
         """Refuse an id that a case or a folder of the suite already has."""
         same = next((case.source.parent for case in self.cases if case.id == case_id), self.folder / case_id)
         if os.path.lexists(same):
@@ -105,7 +105,7 @@ class GrowingSuite:
 
     def add(self, case_id: str, files: Mapping[str, str]) -> NewCase:
         """Write a case, and give its case file the `id`. The folder gets its name only once it is complete."""
-        self.require_room(case_id)
+        self.require_unused_id(case_id)
         project, folder = self._project, self.folder / case_id
         head = f"{schema_line(project, 'case', folder)}id: {scalar(case_id)}\n"
         project.suites_root.mkdir(parents=True, exist_ok=True)

@@ -4,7 +4,7 @@ import threading
 from contextlib import suppress
 from dataclasses import replace
 
-from dsh_bench.cases.model import Case, Suite, workdir_hash
+from dsh_bench.cases.model import Case, Suite, shared_fixture_hash
 from dsh_bench.errors import BenchError, Problem
 from dsh_bench.i18n import _, worded
 from dsh_bench.reasons import NO_REASON, Reason
@@ -35,7 +35,7 @@ def regrade(
         results = {result.id: result for result in old.card.cases}
         cases = [case for case in suite.cases if case.id in results]
         recorded = old.card.setup.snapshot.by_name.get(WORKING_FOLDER)
-        workdir_changed = workdir_hash(cases) != (recorded.digest if recorded else None)
+        workdir_changed = shared_fixture_hash(cases) != (recorded.digest if recorded else None)
         work = [
             (case, trial, _refusal(old, case, results[case.id], trial, workdir_changed))
             for case in cases

@@ -8,7 +8,7 @@ from statistics import fmean
 
 from dsh_bench.cases.model import Case, Suite
 from dsh_bench.compare.causes import MOST_TRIALS, Hypothesis, Mix, Search, expected_trials
-from dsh_bench.compare.explanation import Cause, Explanation, Finding, Habit
+from dsh_bench.compare.explanation import CaseDifference, Cause, Explanation, Finding
 from dsh_bench.compare.model import Comparison
 from dsh_bench.errors import BenchError, Interrupted, listed, refuse, suggest
 from dsh_bench.files.contents import Contents
@@ -118,7 +118,9 @@ def why(
             explanation.spent_usd = options.budget.spent_usd - spent_before
         explanation.interrupted = coordinator.stop.is_set()
     stored = StoredBehaviour(project.store, compared.baseline, compared.candidate)
-    explanation.behaviour = [Habit(case=name, **dict(each)) for name in sorted(named) for each in stored.of(name)]
+    explanation.behaviour = [
+        CaseDifference(case=name, **dict(each)) for name in sorted(named) for each in stored.of(name)
+    ]
     return explanation
 
 
@@ -272,7 +274,7 @@ class _Investigation:
             nonlocal started
             while started < MOST_TRIALS and len(self._barred) < _MOST_BARRED:
                 for barred in self._barred:
-                    search.bar(barred)
+                    search.exclude(barred)
                 pending = Counter(mix for _case_id, mix in self._reruns.pending.elements())
                 if (mix := search.next_mix(pending)) is None:
                     break
@@ -296,7 +298,7 @@ class _Investigation:
         suite, recorded = self._reruns.suite, self._candidate.case(case_id)
         case = next((case for case in suite.cases if case.id == case_id), None)
         if not (case and recorded and recorded.fingerprint in (None, case.fingerprint)):
-            raise refuse(case_id, Reason("case-changed").worded(), f"bench run {suite.id}")
+            raise refuse(case_id, _("the case has been edited or removed since these runs"), f"bench run {suite.id}")
         return case
 
     def _conditions(self, snapshot: Snapshot, cases: list[Case]) -> Conditions:

@@ -91,7 +91,9 @@ class DshAgent:
         (stage.folder / "bench.yml").write_text(own_patch, encoding="utf-8")
         log.debug("%s: the bench's own patch:\n%s", stage.target, own_patch)
         in_browser = [f"{name} (its page)" for name in with_browser_code(profile)]
-        self._boot_info = BootInfo(composition.rows.added, composition.rows.of_the_web_app, in_browser, stage.unmoved)
+        self._boot_info = BootInfo(
+            composition.rows.added, composition.rows.of_the_web_app, in_browser, stage.with_original_paths
+        )
         self._words = [*self._runtime.words, *arguments, "--patch", str(stage.folder / "bench.yml")]
         version = stage.spec.dsh or ""
         self._native = native_cache(version, self._unpack_native_modules) if os.name != "nt" else None

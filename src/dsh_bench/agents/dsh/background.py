@@ -82,7 +82,7 @@ class BackgroundJobs:
     def left_running(self) -> list[str]:
         return [job.command for job_id, job in self._jobs.items() if job_id in self._left_running]
 
-    def see(self, method: str, payload: dict[str, Any], now: float) -> None:
+    def handle(self, method: str, payload: dict[str, Any], now: float) -> None:
         if method == "session.status" and payload["status"] == "running":
             self._running.add(payload["sessionId"])
             self._wakes_due.pop(payload["sessionId"], None)

@@ -91,7 +91,9 @@ class Composition:
         if "enabled" not in self.config("session-log-deepseek"):
             wanted["session-log-deepseek"] = {"enabled": False}  # It would send whole sessions to any endpoint.
         if self._persona:
-            wanted["system-prompt"] = {"personaPrefix": self._stage.moved(self._stage.text(PERSONA)).strip()}
+            wanted["system-prompt"] = {
+                "personaPrefix": self._stage.with_staged_paths(self._stage.text(PERSONA)).strip()
+            }
         self._check_persona(self.config("system-prompt") | wanted.get("system-prompt", {}))
         wanted |= self._unattended_settings()
         if not confined:
@@ -144,7 +146,7 @@ class Composition:
     def _preset_persona(self, row: Row) -> Config:
         """Return the target's persona as config for a preset's persona row, which overrides the profile's."""
         if self._persona and row.get("name") == "@deepseek-ai/dsh-persona":
-            return {"prefix": self._stage.moved(self._stage.text(PERSONA)).strip()}
+            return {"prefix": self._stage.with_staged_paths(self._stage.text(PERSONA)).strip()}
         return {}
 
     @property

@@ -22,7 +22,7 @@ from dsh_bench.errors import BenchError, Interrupted, Problem, refuse
 from dsh_bench.i18n import _
 from dsh_bench.reasons import Reason
 from dsh_bench.redaction import Redactor
-from dsh_bench.sandbox.output import TICK_SECONDS, Pauses
+from dsh_bench.sandbox.output import TICK_SECONDS, PauseDetector
 from dsh_bench.sandbox.sandbox import Sandbox
 from dsh_bench.sandbox.threads import unless_stopped
 from dsh_bench.settings.model import TargetSpec
@@ -93,7 +93,7 @@ class DshConversation:
         self._is_shut_down = False
         self._turn_ended = threading.Event()
         self._lock = threading.Lock()
-        self._client = SandboxedClient(sandbox, self._see, Responder(task).respond)
+        self._client = SandboxedClient(sandbox, self._on_notification, Responder(task).respond)
 
     def boot(self, words: Sequence[str], env: Mapping[str, str]) -> None:
         """Start the runtime and open its session. A set-up that cannot work raises a `BenchError`."""
@@ -175,7 +175,7 @@ class DshConversation:
             reason = Reason("runtime-refused-task", problem=str(error).splitlines()[0])
             self._attempt.fault = self._crash(reason)
             return
-        pauses = Pauses()
+        pauses = PauseDetector()
         while not self._turn_ended.wait(TICK_SECONDS):
             paused_s = pauses.since_last_tick()
             self._deadline += paused_s
@@ -230,7 +230,7 @@ class DshConversation:
         if not self._attempt.fault:
             self._attempt.time_out(timeout_s)
 
-    def _see(self, method: str, payload: dict[str, Any]) -> None:
+    def _on_notification(self, method: str, payload: dict[str, Any]) -> None:
         """Handle one notification. It is called on the SDK's reader thread."""
         with self._lock:
             self._dispatch(method, payload)
@@ -239,11 +239,11 @@ class DshConversation:
     def _dispatch(self, method: str, payload: dict[str, Any]) -> None:
         """Pass a notification to each tracker. One of an unknown shape is a fault that stops the run."""
         try:
-            self._builder.see(method, payload)
-            self._loading.see(method, payload)
-            self._rule.see(method, payload)
-            self._jobs.see(method, payload, time.monotonic())
-            self._waits.see(method, payload)
+            self._builder.handle(method, payload)
+            self._loading.handle(method, payload)
+            self._rule.handle(method, payload)
+            self._jobs.handle(method, payload, time.monotonic())
+            self._waits.handle(method, payload)
         except (LookupError, TypeError, AttributeError, ValueError) as error:
             event = payload.get("event")
             kind = event.get("type") if isinstance(event, dict) else method

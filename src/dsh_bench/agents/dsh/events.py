@@ -36,7 +36,7 @@ class TraceBuilder:
         self._wrote_bad_arguments: dict[str, bool] = {}
         """By session: whether its latest failed model call held tool arguments that are no JSON object."""
 
-    def see(self, method: str, payload: dict[str, Any]) -> None:
+    def handle(self, method: str, payload: dict[str, Any]) -> None:
         """Record a notification. An unknown shape raises a `LookupError`, `TypeError` or `AttributeError`."""
         if method == "subagent.started":
             child = self._session(payload["childSessionId"])

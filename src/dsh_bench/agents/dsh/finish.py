@@ -25,7 +25,7 @@ class FinishRule:
         """Count the agent as unfinished until its root session has run again."""
         self._awaits_root = True
 
-    def see(self, method: str, payload: dict[str, Any]) -> None:
+    def handle(self, method: str, payload: dict[str, Any]) -> None:
         match method:
             case "session.status" if payload["status"] == "running":
                 self._running.add(payload["sessionId"])

@@ -26,7 +26,7 @@ class LoadTracker:
         self._reported, self._root, self._added_rows = reported, root, added_rows
         self.preset_is_broken = False
 
-    def see(self, method: str, payload: dict[str, Any]) -> None:
+    def handle(self, method: str, payload: dict[str, Any]) -> None:
         if method == "bench.loaded":
             self._on_rows(payload["rows"])
         elif method == "bench.presetBroken":

@@ -32,9 +32,9 @@ class StagedPatches:
 
     def _write(self, name: str, original: Path, to: Path) -> None:
         stage = self._stage
-        patch = Patch(original, stage.text(name), stage.project.root, stage.place_of)
+        patch = Patch(original, stage.text(name), stage.project.root, stage.staged_path)
         for plugin in patch.plugins():
-            copy = stage.place_of(plugin.path)
+            copy = stage.staged_path(plugin.path)
             assert copy
             # One that imports DSH's packages loads only from the trial's own home, which a relative path leads to.
             stays = (
@@ -44,11 +44,11 @@ class StagedPatches:
                 plugin.node.value = copy.as_uri()
         for server in patch.servers():
             for file in server.files:
-                file.node.value = str(stage.place_of(file.path))
+                file.node.value = str(stage.staged_path(file.path))
             program = shutil.which(server.command) or (server.files[0].path if server.files else None)
             if program:
                 self.env |= stage.python_path(Path(program))
-        to.write_text(stage.moved(patch.text()), encoding="utf-8")
+        to.write_text(stage.with_staged_paths(patch.text()), encoding="utf-8")
 
 
 def saved_providers(home: Path) -> dict[str, Any]:

@@ -31,7 +31,7 @@ class ModelWaits:
         self._lost: list[tuple[float, float]] = []
         self._last_failure = ""
 
-    def see(self, method: str, payload: dict[str, Any]) -> None:
+    def handle(self, method: str, payload: dict[str, Any]) -> None:
         now = time.monotonic()
         if method == "bench.heartbeat" and (call := self._calls.get(payload["sessionId"])):
             call.heard_at, call.failing = now, False

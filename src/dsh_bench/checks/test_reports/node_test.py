@@ -7,7 +7,7 @@ from typing import Any
 
 from dsh_bench.checks.test_files import is_named_like_a_test
 from dsh_bench.checks.test_reports.base import Launch, ReportedTest, json_lines
-from dsh_bench.files.manifests import parsed
+from dsh_bench.files.manifests import parse_manifest
 from dsh_bench.reasons import Reason
 
 
@@ -15,7 +15,7 @@ def instrument(launch: Launch) -> None:
     """Add our reporter, but only where the runner seems to be used, since a Node that lacks it refuses these flags."""
     text, manifest = launch.line, launch.workspace / "package.json"
     if re.search(r"\b(npm|yarn|pnpm)\b", text) and manifest.is_file():
-        scripts = parsed(manifest.name, manifest.read_text(encoding="utf-8", errors="replace")).get("scripts")
+        scripts = parse_manifest(manifest.name, manifest.read_text(encoding="utf-8", errors="replace")).get("scripts")
         named = scripts.items() if isinstance(scripts, dict) else ()
         text += "".join(f"\n{script}" for name, script in named if "test" in name or name in launch.line)
     if not re.search(r"\b(node|tsx)\b[^;&|\n]*(\s--test\b|test[^\s;&|]*\.[cm]?[jt]s\b)", text):

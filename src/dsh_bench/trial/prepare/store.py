@@ -113,7 +113,7 @@ class DependencyStore:
             try:
                 shared = {name: os.path.join(sandbox.home, path) for name, (path, _sign) in SHARED_IN_HOME.items()}
                 finished = sandbox.run(case.prepare_line or "", PREPARE_SECONDS, shared)
-                sandbox.settle()
+                sandbox.end_agent_phase()
             finally:
                 sandbox.close()
                 os.chmod(files, 0o700)

@@ -18,7 +18,7 @@ _HOLDS_SECRETS = re.compile(r"\.env(\.(?!example$).+)?|.+\.env|\.envrc|\.npmrc|\
 _MAY_BE_LINKED_TO = (".dsh", ".agents", ".claude", ".codex", ".gemini", ".config", ".cache")
 
 
-class LeftOut:
+class Exclusions:
     """The paths that stay out of a snapshot. Ask it only about paths whose links are resolved."""
 
     def __init__(self, project: Project, own: Iterable[Path]) -> None:
