@@ -66,7 +66,7 @@ class Terminal:
             if select.select([self._descriptor], [], [], left)[0]:
                 os.read(self._descriptor, 1 << 16)
 
-    def end_agent_phase(self) -> None:
+    def settle(self) -> None:
         before = -1.0
         while self.cpu_s - before > 0.015:
             before = self.cpu_s

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 import uuid
 
 import pytest
@@ -46,6 +47,8 @@ def leave():
     """Really starts a command. Returns the jobs of an agent that went idle with it running, and the call's name."""
     processes = []
 
+    temp = tempfile.TemporaryDirectory(dir="/tmp")  # The test's own is too long for the path of a socket.
+
     def start(command, recording):
         jobs, session = BackgroundJobs(), str(uuid.uuid4())
         for method, payload in until_idle(recording):
@@ -53,13 +56,15 @@ def leave():
                 job = payload["event"]["data"]
                 job["label"], call = command, f"{session} {job['toolCall']['callId']}"
             jobs.handle(method, payload | {"sessionId": session}, 0)
-        processes.append(subprocess.Popen(["sh", "-c", command], env=os.environ | {CALL: call}, start_new_session=True))
+        env = os.environ | {CALL: call, "TMPDIR": temp.name}
+        processes.append(subprocess.Popen(["sh", "-c", command], env=env, start_new_session=True))
         return jobs, call
 
     yield start
     for process in processes:
         os.killpg(process.pid, signal.SIGKILL)
         process.wait()
+    temp.cleanup()
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ def clock(monkeypatch):
     clock = SimpleNamespace(now=0.0, on={}, seen=Counter(), order=[], changed=threading.Condition())
     for module in (conversation, waiting):
         monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: clock.now))
-    see = waiting.ModelWaits.see
+    see = waiting.ModelWaits.handle
 
     def watch(self, method, payload):
         kind = kind_of(method, payload)
@@ -35,7 +35,7 @@ def clock(monkeypatch):
         with clock.changed:
             assert clock.changed.wait_for(lambda: clock.seen[kind], 60)
 
-    monkeypatch.setattr(waiting.ModelWaits, "see", watch)
+    monkeypatch.setattr(waiting.ModelWaits, "handle", watch)
     clock.wait_for = wait_for
     return clock
 

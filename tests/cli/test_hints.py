@@ -25,10 +25,7 @@ def test_a_hint_keeps_the_target_whose_command_was_replaced(place, target):
     assert next_command(place.bench(*words, "--case", "a")) == ["bench", *words]
 
 
-def test_hints_lead_from_a_run_to_a_gate_to_why_and_back_on_the_same_target(place, monkeypatch):
-    # A pin simulates gates, and this test does not read their result.
-    monkeypatch.setattr("dsh_bench.compare.simulation._GATES", 2)
-    monkeypatch.setattr("dsh_bench.compare.simulation._FEWEST_GATES", 2)
+def test_hints_lead_from_a_run_to_a_gate_to_why_and_back_on_the_same_target(place):
 
     def configure(**env):
         command = place.agent('test "$MODE" = bad || touch done.txt')

@@ -13,10 +13,7 @@ pytestmark = pytest.mark.usefixtures("tui")
 HOSTILE = "[/INST] [b [@click=app.quit]x[/] \x1b[2J\x1b]0;title\x07 end"
 
 
-def test_pick_copy_and_pin(place, week, monkeypatch):
-    # A pin simulates gates, and this test does not read their result.
-    monkeypatch.setattr("dsh_bench.compare.simulation._GATES", 2)
-    monkeypatch.setattr("dsh_bench.compare.simulation._FEWEST_GATES", 2)
+def test_pick_copy_and_pin(place, week):
 
     async def steps(pilot, app):
         await press(pilot, "y")
