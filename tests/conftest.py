@@ -65,7 +65,7 @@ def tui():
 
 @pytest.fixture(scope="session")
 def simulation():
-    """The test measures a statistical property, or a cost, over many rounds or a large input."""
+    """The test takes many rounds, many trials or a large input, as to measure a statistical property or a cost."""
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -188,5 +188,6 @@ def judge(server, monkeypatch):
 
 
 @pytest.fixture
-def agents(place):
+def agents(place, simulation):
+    """Two shell agents that pass and fail by a plan, for gates and confirmations of a dozen trials or more."""
     return Agents(place)

@@ -20,7 +20,7 @@ def test_every_message_is_translated_with_the_same_fields():
     assert [text for text in messages if set(fields.findall(text)) != set(fields.findall(catalogue[text]))] == []
 
 
-def test_the_flag_outranks_the_setting_which_outranks_the_locale(place):
+def test_the_flag_outranks_the_setting_which_outranks_the_locale(place, bench_process):
     def is_chinese(*words, locale="C.UTF-8"):
         return bool(CHINESE.search(place.process(*words, env=os.environ | {"LANG": locale}).stdout))
 

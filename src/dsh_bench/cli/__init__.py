@@ -16,7 +16,7 @@ from dsh_bench.i18n import LANGUAGES, _, locale_language, set_language
 
 def main() -> None:
     # Start-up makes many objects and little garbage, and the default would collect a hundred times during it.
-    gc.set_threshold(50_000)
+    gc.set_threshold(200_000)
     atexit.register(gc.freeze)  # Or Python would search every object for garbage on its way out.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
