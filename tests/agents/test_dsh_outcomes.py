@@ -3,9 +3,11 @@
 test_dsh_events.py has the other endings, on recordings.
 """
 
+import os
+import signal
 import threading
 
-from support import DONE, FINISH, NOTHING, alive, bash, follow, sent, set_retry_pauses, tool, until
+from support import DONE, FINISH, NOTHING, alive, bash, eventually, follow, sent, set_retry_pauses, tool, until
 
 from dsh_bench.agents.scripted.wire import Reply, stream
 from dsh_bench.errors import Exit
@@ -93,3 +95,19 @@ def test_a_crash_is_retried_in_a_fresh_sandbox(place, model, monkeypatch):
     trial = card.cases[0].trials[0]
     (retry,) = trial.retries
     assert (trial.outcome, card.exit_code, "crashed" in retry.reason) == ("pass", Exit.OK, True)
+
+
+def test_ctrl_c_ends_a_turn_and_the_command_that_it_runs(place, model):
+    place.case()
+    pid = place.base / "state/pid"
+
+    def interrupt_once_it_runs():
+        eventually(lambda: pid.exists() and pid.read_text())
+        os.kill(os.getpid(), signal.SIGINT)
+
+    place.write("bench.yaml", {"targets": {"default": {"writable": [str(pid.parent)]}}})
+    model.replies = [bash(f"echo $$ > {pid}; exec sleep 100")]
+    threading.Thread(target=interrupt_once_it_runs, daemon=True).start()
+    card = place.json("run", "demo", exit_code=130)
+    assert (card["cases"][0]["trials"], card["codes"]["stopReason"]["code"]) == ([], "interrupted")
+    assert not alive(pid.read_text())

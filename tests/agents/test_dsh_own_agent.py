@@ -143,3 +143,14 @@ def test_an_old_dsh_on_the_path_is_named_and_the_bundled_one_can_be_chosen(place
 @downloads
 def test_the_latest_release_is_recorded_by_its_version(place, toolchain):
     assert snapshot_of(place, "scripted", dsh="latest").value("dsh")[0].isdigit()
+
+
+def test_a_broken_preset_is_refused_as_a_fault_of_its_plugin(place, model):
+    place.case()
+    preset = {"id": "minimal", "plugins": [{"id": "nope", "name": "no-such-plugin-here"}]}
+    rows = [
+        {"id": "agent-preset-registry", "config": {"default": "minimal"}},
+        {"id": "preset-minimal", "config": preset},
+    ]
+    with pytest.raises(Refused, match=r"(?s)the preset minimal is broken.*fix the plugin or its row"):
+        run(place, "--home", everyday_home(place), "--patch", place.write("broken.yml", rows))

@@ -186,3 +186,11 @@ def test_what_a_program_may_have_done_itself_is_no_pass(place, model):
     offered = set(place.project.store.find("latest").card.setup.tools)
     assert ({"run_code", "write"} <= offered, offered - DSH_TOOLS) == (True, {"deploy_site"})
     assert "run_code can do the work of write" in trial.reason
+
+
+@pytest.mark.parametrize(("limit", "is_error"), [(50, True), (5000, False)])
+def test_a_text_that_is_missing_from_a_cut_result_is_no_failure(limit, is_error):
+    call = Entry(kind="tool", session="root", tool="read", status="succeeded", text=Redactor().clip("x" * 500, limit))
+    rules = ToolBehavior.model_validate(tools(results=[{"name": "read", "contains": "y"}]))
+    result = check(rules, Trace(sessions=[Session(id="root")], entries=[call]))
+    assert (result.passed, result.error, str(result)) == (False, is_error, f"tool-behavior: {result.detail}")

@@ -27,3 +27,8 @@ def test_it_lists_every_command_and_option_and_its_examples_parse(place, path):
     for words in examples:
         named = max((each for each in COMMANDS if tuple(words[: len(each)]) == each), key=len)
         COMMANDS[named].make_context("bench", words[len(named) :])
+
+
+def test_a_language_that_does_not_exist_is_refused(place):
+    done = place.bench("suites", "--lang", "fr")
+    assert (done.returncode, "--lang fr" in done.stderr, "en, zh" in done.stderr) == (2, True, True)

@@ -6,6 +6,8 @@ import sys
 from support import scorecard
 
 from dsh_bench.cli.progress import ProgressDisplay
+from dsh_bench.reasons import Reason
+from dsh_bench.reports.phrases import waiting_phrase
 from dsh_bench.results.scorecard import Trial
 from dsh_bench.results.store import Run
 from dsh_bench.results.trace import Entry, Usage
@@ -54,3 +56,14 @@ def test_a_terminal_shows_the_count_and_what_each_trial_is_doing(monkeypatch):
             display(event)
     assert "b bash make" in sys.stderr.getvalue()
     assert " 1/2" in sys.stderr.getvalue()
+
+
+def test_a_terminal_shows_how_long_a_trial_waits_for_its_endpoint(monkeypatch):
+    monkeypatch.setattr(sys, "stderr", Terminal())
+    monkeypatch.setenv("TERM", "xterm")
+    run = Run(scorecard(a=""), files=None)
+    with ProgressDisplay() as display:
+        display(events.RunStarted(run, 1))
+        display(events.TrialStarted(run, "a", 1))
+        display(events.TrialRetried(run, "a", 1, Reason.text("503"), 30, 600))
+    assert f"a {waiting_phrase(30, 600)}"[:40] in sys.stderr.getvalue()

@@ -15,3 +15,4 @@ def test_two_writes_to_one_file_part_at_their_first_differing_line():
 
     parting = first_divergence(trace("x = 1"), trace("x = 2"))
     assert (parting.before, parting.after) == ("write a.py: x = 1", "write a.py: x = 2")
+    assert first_divergence(trace("x = 1"), trace("x = 1")) is None

@@ -1,5 +1,6 @@
 """Any document is read or refused."""
 
+import pytest
 import yaml
 from hypothesis import given
 from hypothesis import strategies as st
@@ -49,3 +50,9 @@ def test_json_and_yaml_give_the_same_case(place, text):
     read = read_case(place, "case.yaml", yaml.safe_dump(case))
     assert read == read_case(place, "case.json", case)
     assert (read.task, read.assertions[0].value) == ((text,), text)
+
+
+def test_a_list_that_would_check_nothing_is_refused():
+    case = {"id": "one", "task": "Do it.", "assertions": [{"kind": "answer-contains", "value": []}]}
+    with pytest.raises(BenchError, match="would check nothing"):
+        validate(CaseFile, case, "case.yaml")

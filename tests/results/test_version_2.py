@@ -80,3 +80,11 @@ def test_a_killed_run_is_read_from_its_journal_and_resumed(place, real_time):
 def test_a_regrade_still_knows_that_ignored_files_were_not_stored(place):
     (run,) = place.runs("regrade", stored(place, "mixed").files.scorecard)
     assert run.card.case("built").trials[0].assertions[0].detail.code == "not-regraded-doubtful"
+
+
+def test_a_retry_in_its_transcript_is_still_told_from_other_text(place):
+    run = stored(place, "mixed")
+    notice = {"kind": "notice", "session": "s", "text": "retrying: 503"}
+    place.write(run.files.artifacts("slow", 1), {"trace": {"sessions": [{"id": "s"}], "entries": [notice]}})
+    (entry,) = run.artifacts("slow", 1).trace.entries
+    assert (entry.text, entry.retried_after) == ("retrying: 503", "503")

@@ -1,12 +1,15 @@
 """`bench why`."""
 
 import json
+import threading
 
 import pytest
 from plugins import COUNTS, plugin
-from support import FINISH, Refused, clone, commit
+from support import FINISH, Refused, clone, command, commit, go_file
 
 from dsh_bench.agents.scripted.wire import Reply
+from dsh_bench.mcp.tools import BenchWhy, CallContext
+from dsh_bench.runner.events import ignore
 from dsh_bench.workflows.compare import compare
 from dsh_bench.workflows.why import estimate
 
@@ -25,7 +28,7 @@ def calls(place):
     return place.base / "state/calls"
 
 
-def regress(place, calls, breaks, changed=range(8), target=(), then=(), is_pinned=False):
+def regress(place, calls, breaks, changed=range(8), target=(), then=(), is_pinned=False, case=()):
     """An agent that fails where the shell condition `breaks` holds, run and then changed."""
     helper = 'rules=$(dirname "$0")/prompt.md; has() { grep -q "$1" "$rules"; }'
     script = f"echo >> {calls}; {helper}; {breaks} || touch done.txt"
@@ -33,7 +36,7 @@ def regress(place, calls, breaks, changed=range(8), target=(), then=(), is_pinne
     place.write("agent/prompt.md", prompt(()))
     mine = {"command": "agent/run.sh", "readable": ["agent"], "writable": [str(calls.parent)], **dict(target)}
     place.write("bench.yaml", {"targets": {"default": mine}})
-    place.case()
+    place.case(**dict(case))
     place.run(repeat=5)
     if is_pinned:
         commit(place.root)
@@ -141,6 +144,7 @@ def test_it_tells_a_plugin_from_a_prompt_on_the_real_runtime(place, runtime):
     assert [(cause["part"], cause["isPlugin"]) for cause in found["causes"]] == [("word-count", True)]
     assert [(habit["trait"], habit["subject"]) for habit in found["behaviour"]][:1] == [("tool-error", "word_count")]
     assert "Next: bench run demo --target scripted --system-prompt " in done.stderr
+    assert "    the plugin word-count\n" in place.bench("why", "demo").stdout
     assert " --plugin " in place.bench("show", found["baseline"]["runId"], "one").stderr
 
 
@@ -168,3 +172,26 @@ def test_the_estimate_is_not_priced_by_the_cheap_failures_alone(place, calls):
         run.files.scorecard.write_text(run.card.model_dump_json())
     guess = estimate(place.project, compare(place.project, "demo"))
     assert guess.cost_usd / guess.trials == pytest.approx(0.5)
+
+
+def test_nothing_is_spent_on_a_case_whose_own_solution_fails_today(place, calls):
+    gone = go_file(place)
+    gone.touch()
+    case = {"assertions": [command(f"test -e done.txt -a -e {gone}")], "solution": {"run": ["touch done.txt"]}}
+    regress(place, calls, "has 'Law 5'", case=case)
+    gone.unlink()
+    found = place.json("why", "demo", exit_code=3)
+    assert (spent(calls), found["obstacles"][0].startswith("the case's own solution fails")) == (0, True)
+
+
+def test_ctrl_c_ends_a_search_and_keeps_its_trials(place, calls):
+    regress(place, calls, "has 'Law 5'")
+    stopped = place.json("why", "demo", interrupt_at="[with changes", exit_code=130)
+    assert (stopped["interrupted"], stopped["causes"], stopped["trials"] > 0) == (True, [], True)
+    assert list(place.root.glob(".agent-bench/runs/*/demo.confirm/*/mixes/*/*.json"))
+
+
+def test_an_agent_can_ask_through_mcp(place, calls):
+    regress(place, calls, "has 'Law 5'", changed=[4, 5])
+    answer = BenchWhy(suite="demo").call(CallContext(place.project, ignore, threading.Event()))
+    assert (answer["exitCode"], "+Law 5." in answer["report"], "Law 4" in answer["report"]) == (0, True, False)
