@@ -133,7 +133,7 @@ class Place:
             if env is not None:
                 stack.enter_context(mock.patch.dict(os.environ, env, clear=True))
             # A command changes these three for the rest of its process.
-            stack.enter_context(mock.patch("dsh_bench.cli.startup.enter_user_namespace"))
+            stack.enter_context(mock.patch("dsh_bench.cli.namespace.enter_user_namespace"))
             stack.enter_context(mock.patch.object(i18n, "_Chosen", type("Chosen", (i18n._Chosen,), {})))
             stack.callback(gc.set_threshold, *gc.get_threshold())
             with pytest.raises(SystemExit) as ending:

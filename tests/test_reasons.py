@@ -124,6 +124,18 @@ def test_values_are_redacted_and_cut_with_the_text(chinese):
     assert worded(AssertionResult.model_validate_json(text).detail).startswith("标准输出缺少 [REDACTED]\n[REDACTED] z")
 
 
+def test_a_secret_that_spans_two_pieces_is_in_neither():
+    detail = Reason("stdout-lacks", text="-----BEGIN PRIVATE KEY-----").with_output("FAKEBODY")
+    assert "FAKEBODY" not in stored(Redactor()(detail))
+
+
+def test_a_cut_shares_the_room_between_the_long_pieces_and_keeps_the_wording(chinese):
+    detail = joined("\n", [Reason("answer-is-not", text="a" * 3000), "short", "b" * 3000])
+    cut = Redactor().clip(detail, 1000)
+    assert (cut.count("a") > 450, cut.count("b") > 450, "\nshort\n" in cut, len(cut) < 1100) == (True,) * 4
+    assert worded(cut.first_line()).startswith("回答不是 aaa")
+
+
 def test_a_pin_keeps_the_code_and_no_output(place):
     place.case(assertions=[{"kind": "command", "run": "cat out.txt; false"}])
     place.case("two", [{"kind": "file-exists", "path": "out.txt"}])
@@ -139,7 +151,11 @@ def nested(depth):
     return {"code": "composed", "template": "{0}" * 9, "args": {"0": nested(depth - 1) if depth else "x"}}
 
 
-@pytest.mark.parametrize("code", [{"code": "from-a-newer-release"}, nested(40)], ids=["unknown", "endless"])
+@pytest.mark.parametrize(
+    "code",
+    [{"code": "from-a-newer-release"}, nested(40), {"args": 1}, {"code": "exists", "output": "edited out"}],
+    ids=["unknown", "endless", "damaged", "edited"],
+)
 def test_a_text_without_a_usable_code_is_shown_as_it_is(chinese, code):
     record = {"kind": "command", "passed": False, "detail": "exit 1 from a newer release", "codes": {"detail": code}}
     assert worded(AssertionResult.model_validate(record).detail) == record["detail"]

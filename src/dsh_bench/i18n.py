@@ -35,11 +35,35 @@ class Message(str):
         """Return the text in the user's language."""
         return fill(_Chosen.catalog.gettext(self.template), {name: worded(arg) for name, arg in self.args.items()})
 
+    @classmethod
+    def plain(cls, text: str) -> Self:
+        """Make a message that is only this text, in every language."""
+        message = cls(text)
+        message.template, message.args = "{text}", {"text": text}
+        return message
+
+    def map_pieces(self, change: Callable[[str], str]) -> Self:
+        """Apply `change` to each piece of outside text, and word the message again."""
+        args = self._mapped_args(change)
+        message = type(self)(fill(_Chosen.catalog.gettext(self.template), args))
+        message.template, message.args = self.template, args
+        return message
+
     def rewritten(self, change: Callable[[str], str]) -> Self:
-        """Apply `change` to the text and to each argument, so that no wording keeps what it takes out."""
-        new = str.__new__(type(self), change(self[:]))
-        vars(new).update(vars(self), args={name: rewrite(arg, change) for name, arg in self.args.items()})
-        return new
+        """Apply `change` to the whole text. No argument keeps what it takes out.
+
+        Where the change spans several pieces, as a secret can, the message becomes plain text.
+        """
+        text = change(self[:])
+        if text == self:
+            return self
+        by_pieces = self.map_pieces(change)
+        return by_pieces if by_pieces == text else self.plain(text)
+
+    def _mapped_args(self, change: Callable[[str], str]) -> dict[str, str]:
+        return {
+            name: arg.map_pieces(change) if isinstance(arg, Message) else change(arg) for name, arg in self.args.items()
+        }
 
 
 def _(template: str, /, **args: object) -> str:

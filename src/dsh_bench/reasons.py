@@ -1,6 +1,7 @@
 """Defines `Reason`: why something happened, as a code with arguments."""
 
 from collections.abc import Callable, Iterable, Mapping
+from itertools import chain
 from typing import Any, Self
 
 from dsh_bench.i18n import FIELD, Message, fill, language
@@ -23,7 +24,8 @@ class Reason(Message):
     output: str
 
     def __new__(cls, code: str, /, **args: object) -> Self:
-        return cls.of(code, TEMPLATES[code], {name: str(arg) for name, arg in args.items()})
+        texts = {name: cls.text(arg) if isinstance(arg, Message) else str(arg) for name, arg in args.items()}
+        return cls.of(code, TEMPLATES[code], texts)
 
     @classmethod
     def of(cls, code: str, template: str, args: Mapping[str, str], output: str = "", text: str | None = None) -> Self:
@@ -40,6 +42,10 @@ class Reason(Message):
         if isinstance(text, Message):
             args = {name: cls.text(arg) if isinstance(arg, Message) else arg for name, arg in text.args.items()}
             return cls.of(COMPOSED, text.template, args)
+        return cls.plain(text)
+
+    @classmethod
+    def plain(cls, text: str) -> Self:
         return cls.of(TEXT, "", {}, text)
 
     def with_output(self, output: str) -> Self:
@@ -47,10 +53,15 @@ class Reason(Message):
         return self.of(self.code, self.template, self.args, _lines(self.output, output))
 
     @property
+    def pieces(self) -> list[str]:
+        """Each text in it that is not the bench's own wording: the arguments, at any depth, and the output."""
+        nested = (arg.pieces if isinstance(arg, Reason) else [arg] for arg in self.args.values())
+        return list(filter(None, chain(*nested, [self.output])))
+
+    @property
     def outside_text(self) -> str:
-        """All the text in it that is not the bench's own wording, each piece on lines of its own."""
-        pieces = (arg.outside_text if isinstance(arg, Reason) else arg for arg in self.args.values())
-        return _lines(*pieces, self.output)
+        """Its pieces, each on lines of its own."""
+        return _lines(*self.pieces)
 
     def first_line(self) -> "Reason":
         """Return the reason without anything that follows its first line, in any language."""
@@ -68,10 +79,8 @@ class Reason(Message):
             return self[:]
         return _lines(super().worded(), self.output)
 
-    def rewritten(self, change: Callable[[str], str]) -> Self:
-        new = super().rewritten(change)
-        new.output = new[:] if self.code == TEXT else self.output and change(self.output)
-        return new
+    def map_pieces(self, change: Callable[[str], str]) -> Self:
+        return self.of(self.code, self.template, self._mapped_args(change), self.output and change(self.output))
 
     def __reduce__(self) -> tuple[Callable[..., Self], tuple[object, ...]]:
         return type(self).of, (self.code, self.template, self.args, self.output, self[:])

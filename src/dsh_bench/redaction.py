@@ -11,9 +11,11 @@ from itertools import zip_longest
 from urllib.parse import quote
 
 from dsh_bench.i18n import AnyText, rewrite
+from dsh_bench.reasons import Reason
 
 MARK = "[REDACTED]"
 _SHORTEST_SECRET = 6
+_SHORTEST_CUT_PIECE = 80
 _FLAGS = re.IGNORECASE | re.ASCII
 
 _SECRET_NAME = re.compile(
@@ -173,8 +175,16 @@ def secret_arguments(words: Sequence[str]) -> Iterator[str]:
 
 
 def clip(text: AnyText, limit: int) -> AnyText:
-    """Keep the head and the tail, and mark the cut."""
-    return rewrite(text, partial(_clip, limit=limit)) if len(text) > limit else text
+    """Keep the head and the tail, and mark the cut. Of a reason, only the longest pieces of outside text are cut."""
+    if len(text) <= limit:
+        return text
+    if not isinstance(text, Reason):
+        return rewrite(text, partial(_clip, limit=limit))
+    lengths = sorted(map(len, text.pieces))
+    room = limit - (len(text) - sum(lengths))
+    while len(lengths) > 1 and lengths[0] <= room // len(lengths):  # It fits in an equal share, and stays whole.
+        room -= lengths.pop(0)
+    return text.map_pieces(partial(_clip, limit=max(room // max(len(lengths), 1), _SHORTEST_CUT_PIECE)))
 
 
 def _clip(text: str, limit: int) -> str:

@@ -85,10 +85,11 @@ def test_an_outage_outlasts_the_retries_of_other_faults(place, monkeypatch):
     assert (trial.outcome, len(trial.retries)) == ("pass", 3)
 
 
-def test_a_retry_after_of_tomorrows_date_is_given_up_on_at_the_first_request(place, model):
+@pytest.mark.parametrize("is_local", [True, False], ids=["local", "deepseek"])
+def test_a_retry_after_of_tomorrows_date_is_given_up_on_at_the_first_request(place, model, is_local):
     model.replies = [busy(formatdate(time.time() + 86_400, usegmt=True))]
     place.case()
-    trial = place.trial(flags=local(model))
+    trial = place.trial(flags=local(model) if is_local else None)
     assert (trial.outcome, len(model.requests)) == ("error", 1)
     assert "gave up on the model endpoint" in trial.reason
 

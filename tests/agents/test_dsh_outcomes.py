@@ -49,6 +49,24 @@ def test_a_trial_ends_when_its_subagent_has_and_its_daemons_end_with_it(place, m
     assert [alive(pid) for pid in servers] == [False, False]
 
 
+def test_a_background_workflow_and_then_a_goal_hold_a_trial_open(place, model):
+    waits_for_helper, late_help = in_order(Reply("Waiting."), Reply("Helped."))
+    meta = {"name": "work", "description": "Work"}
+    root = [
+        tool("workflow", script="return await agent('helper')", meta=meta, run_in_background=True),
+        waits_for_helper,
+        Reply("It is back."),
+        tool("create_goal", objective="Finish", max_goal_rounds=1),
+        Reply("Later."),
+        FINISH,
+    ]
+    follow(model, {"helper": [late_help], "Do": root})
+    place.case(task=["Do it.", "Go on."])
+    run = place.run(timeout_s=60)
+    said = [entry.text for entry in run.artifacts("one", 1).trace.entries if entry.kind in ("user", "assistant")]
+    assert (run.card.summary.passed, said.index("It is back.") < said.index("Go on.")) == (1, True)
+
+
 def test_tasks_arrive_unaltered_and_in_turn(place, model):
     tasks = ["--help", "- a\n- b\n", "{{ x }} {# y", '${HOME} "q" & 中文 \u2028\r\n', "/goal x", " long" * 40_000]
     model.replies = [*[Reply("Go on.")] * (len(tasks) - 1), FINISH, Reply("Half a pair: \ud83d")]

@@ -14,10 +14,12 @@ def packages_loaded(place, *arguments):
     return {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
 
 
-def test_help_loads_nothing_heavy(place):
-    loaded = packages_loaded(place, "--help")
+@pytest.mark.parametrize("command", [[], ["run"], ["pack", "lint"]], ids=" ".join)
+def test_help_loads_nothing_heavy(place, command):
+    loaded = packages_loaded(place, *command, "--help")
     assert "typer" in loaded
-    assert not loaded & {"textual", "pydantic", "deepseek_harness", "rich", "yaml"}
+    assert not loaded & {"textual", "deepseek_harness", "rich", "yaml", "psutil"}
+    assert command or "pydantic" not in loaded  # Typer loads it for a command's options.
 
 
 def test_a_run_of_a_command_loads_no_library_that_it_does_not_use(place):

@@ -109,3 +109,11 @@ def test_without_the_ignored_files_a_result_is_the_same_or_says_why_not(place, a
     (run,) = place.runs("regrade", "latest")
     trial = run.card.cases[0].trials[0]
     assert (trial.outcome, ".gitignore covers" in trial.reason) == (after, after == "error")
+
+
+def test_a_library_that_the_machine_lacks_is_named_before_any_ignored_file(place):
+    place.case(assertions=[command("true")], files={"fixture/.gitignore": "out"})
+    place.run("touch out")
+    place.case(assertions=[command("python3 -c 'import nosuchlib'")])
+    (run,) = place.runs("regrade", "latest")
+    assert run.card.cases[0].trials[0].assertions[0].detail.code == "lack-without-solution"

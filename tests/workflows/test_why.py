@@ -148,7 +148,9 @@ def test_it_tells_a_plugin_from_a_prompt_on_the_real_runtime(place, runtime):
     assert " --plugin " in place.bench("show", found["baseline"]["runId"], "one").stderr
 
 
-def test_it_mixes_a_model_with_an_effort_that_was_left_to_dsh_and_stops_at_its_budget(place, model):
+def test_it_mixes_a_model_with_an_effort_that_was_left_to_dsh_and_goes_on_after_its_budget(
+    place, model, replayed_repeats
+):
     def answer(request):
         works = request.body["model"] != "deepseek-v4-pro" and not request.step
         return FINISH if works else Reply("Done.")
@@ -161,7 +163,7 @@ def test_it_mixes_a_model_with_an_effort_that_was_left_to_dsh_and_stops_at_its_b
     stopped = json.loads(done.stdout)
     assert (done.returncode, stopped["trials"], "budget" in stopped["obstacles"][0]) == (3, 1, True)
     assert "effort: high → low" in done.stderr
-    assert "model" in [cause["part"] for cause in stopped["findings"][0]["causes"]]
+    assert [cause["part"] for cause in place.json("why", "demo")["causes"]] == ["model"]
 
 
 def test_the_estimate_is_not_priced_by_the_cheap_failures_alone(place, calls):

@@ -79,7 +79,7 @@ class Fault:
 
 
 @dataclass
-class Reported:
+class RuntimeReport:
     """What the runtime says that it gave the model."""
 
     system_prompt: str | None = None
@@ -106,7 +106,7 @@ class Attempt:
     left_running: list[str] = field(default_factory=list)
     """The background commands that were not waited for."""
     fault: Fault | None = None
-    reported: Reported = field(default_factory=Reported)
+    reported: RuntimeReport = field(default_factory=RuntimeReport)
 
     def time_out(self, timeout_s: float) -> None:
         """Record that the agent ran out of time."""

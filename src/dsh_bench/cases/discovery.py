@@ -26,7 +26,7 @@ class _LazySuite:
     def load(self) -> Suite:
         suite = self.suite
         if self.read_cases:
-            with native.collecting(suite.problems):
+            with native.collect_problems(suite.problems):
                 self.read_cases()
             self.read_cases = None
             counts = Counter(case.id for case in suite.cases)

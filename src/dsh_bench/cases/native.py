@@ -92,7 +92,7 @@ class SuiteFile(Document):
 
 
 @contextmanager
-def collecting(problems: list[Problem]) -> Iterator[None]:
+def collect_problems(problems: list[Problem]) -> Iterator[None]:
     """Note what is wrong and go on, so that all of a suite's problems come at once."""
     try:
         yield
@@ -103,7 +103,7 @@ def collecting(problems: list[Problem]) -> Iterator[None]:
 def read_suite_head(folder: Path) -> tuple[Suite, Defaults]:
     """Read a suite and its defaults, without its cases."""
     suite = Suite(folder.name, folder.name, folder)
-    with collecting(suite.problems):
+    with collect_problems(suite.problems):
         if path := find_document(folder, "suite"):
             data = read_document(path)
             if isinstance(data, dict) and isinstance(data.get("id"), str):
@@ -143,7 +143,7 @@ def read_cases(suite: Suite, defaults: Defaults, repository: Repository) -> None
     revisions: dict[Path, str] = {}
     suite.problems += misplaced_cases(suite.folder)
     for folder in case_folders(suite.folder):
-        with collecting(suite.problems):
+        with collect_problems(suite.problems):
             names = os.listdir(folder)
             if path := find_document(folder, "case"):
                 suite.problems += [each for each in misplaced_cases(folder) if each.place != str(path)]
@@ -169,13 +169,13 @@ def _read_case(path: Path, names: list[str], defaults: Defaults) -> tuple[Case, 
     problems: list[Problem] = []
     trees: dict[str, Tree] = {}
     for name in filter(names.__contains__, _FOLDERS):
-        with collecting(problems):
+        with collect_problems(problems):
             trees[name] = Tree.read(path.parent / name)
     if "fixtures" in names and "fixture" not in names:
         problems.append(
             Problem(str(path.parent / "fixtures"), _("this folder is not used"), suggest("fixtures", _FOLDERS))
         )
-    with collecting(problems):
+    with collect_problems(problems):
         file = validate(CaseFile, read_document(path), path)
         if file.commit and "fixture" in names:
             raise refuse(path.parent / "fixture", _("this folder is not used"), _("remove it, or the case's `commit`"))

@@ -18,7 +18,7 @@ _THIRD_PARTY_FOLDERS = {".git", "node_modules", "site-packages"}
 
 
 @contextmanager
-def tests_of_the_case(submission: Submission) -> Iterator[None]:
+def restore_case_tests(submission: Submission) -> Iterator[None]:
     """Make the tests and their configuration as the case has them, until the block ends.
 
     `hidden/` must have been laid.

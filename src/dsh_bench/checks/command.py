@@ -9,7 +9,7 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import AfterValidator
 
 from dsh_bench.checks.base import Assertion, Failed, Submission, Unmeasured, quoted
-from dsh_bench.checks.case_tests import tests_of_the_case
+from dsh_bench.checks.case_tests import restore_case_tests
 from dsh_bench.checks.patterns import Pattern, matches
 from dsh_bench.checks.programs import missing_program
 from dsh_bench.documents.schema import NonBlankText, NonEmptyText, Seconds, invalid
@@ -47,7 +47,7 @@ class ShellAssertion(Assertion):
         try:
             if submission.hidden:
                 sandbox.overlay.lay(submission.hidden)
-            with tests_of_the_case(submission) if self.restores_tests or submission.is_from_commit else nullcontext():
+            with restore_case_tests(submission) if self.restores_tests or submission.is_from_commit else nullcontext():
                 yield
         except (FileNotFoundError, NotADirectoryError, PermissionError) as error:
             if not str(error.filename).startswith(sandbox.workspace.root):

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from dsh_bench.checks import answer, behavior, command, files, health, judged, tests
+from dsh_bench.checks import answer, command, files, health, judged, tests, tool_behavior
 
 AnyAssertion = Annotated[
     files.FileExists
@@ -24,7 +24,7 @@ AnyAssertion = Annotated[
     | answer.AnswerMatches
     | answer.AnswerIsJson
     | answer.AnswerJsonEquals
-    | behavior.ToolBehavior
+    | tool_behavior.ToolBehavior
     | health.ExecutionHealth
     | health.Limits
     | judged.LlmRubric

@@ -37,10 +37,13 @@ def _split_global_options(arguments: list[str]) -> tuple[argparse.Namespace, lis
 
     Click accepts a group's options only before the command. These may stand anywhere, even after `--help`.
     """
-    parser = argparse.ArgumentParser(prog="bench", add_help=False, allow_abbrev=False)
+    parser = argparse.ArgumentParser(prog="bench", add_help=False, allow_abbrev=False, exit_on_error=False)
     parser.add_argument("--lang", nargs="?", const="")
     parser.add_argument("--verbose", action="store_true")
-    return parser.parse_known_args(arguments)
+    try:
+        return parser.parse_known_args(arguments)
+    except argparse.ArgumentError:  # Such as `--verbose=1`, which Click then refuses in its own words.
+        return parser.parse_args([]), arguments
 
 
 def _choose_language(asked: str | None, *, as_json: bool) -> None:

@@ -1,4 +1,4 @@
-"""Sets up a command's process: its project, its user namespace and its answer to Ctrl-C."""
+"""Sets up a command's process: its project, and its answer to Ctrl-C."""
 
 import contextlib
 import os
@@ -7,13 +7,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from dsh_bench.errors import Exit
-from dsh_bench.files.git import is_partial
 from dsh_bench.i18n import set_language
-from dsh_bench.sandbox.scratch import enter_user_namespace, kill_open_scratch_folders
-from dsh_bench.sandbox.visibility import git_folders
+from dsh_bench.sandbox.scratch import kill_open_scratch_folders
 from dsh_bench.settings.project import Project
 from dsh_bench.signals import StopCause, on_stop_signals
-from dsh_bench.trial.prepare.store import has_unfinished_prepare
 
 
 def open_project(start: str = ".", cluster: str | None = None) -> Project:
@@ -22,20 +19,6 @@ def open_project(start: str = ".", cluster: str | None = None) -> Project:
     if project.settings.language:
         set_language(project.settings.language)
     return replace(project, cluster=cluster)
-
-
-def enter_shared_namespace(project: Project) -> None:
-    """Enter one user namespace for all trials, which makes their mounts cheap and confines them just the same.
-
-    The command must own its process, and have started no thread yet.
-
-    Two things work only outside a user namespace, so a command that may need one stays there: ending a `prepare`
-    line that another bench left running, and fetching with ssh, which refuses system files that do not seem root's.
-    """
-    if project.cluster:  # Its trials run elsewhere.
-        return
-    if not has_unfinished_prepare() and not any(map(is_partial, git_folders(project.root))):
-        enter_user_namespace(project.sandbox_root)
 
 
 @contextlib.contextmanager

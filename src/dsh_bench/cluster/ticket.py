@@ -10,6 +10,7 @@ from dsh_bench.cluster.messages import Report
 from dsh_bench.reasons import Reason
 from dsh_bench.results.record import now
 from dsh_bench.results.scorecard import Retry, Trial
+from dsh_bench.trial.outcome import Facts, with_outcome
 from dsh_bench.trial.progress import Activity, Ended, Graded, Message, Retried
 from dsh_bench.trial.spec import TrialResult
 
@@ -68,8 +69,8 @@ class ClusterTicket:
 
     def fail(self, fault: Fault) -> None:
         """Finish as an error, which a resume tries again. A trial that had been graded loses only its review."""
-        trial = Trial(number=self._number, outcome="error", reason=fault.reason, started_at=now())
-        self.finish(self._graded or TrialResult(trial.model_copy(update={"cost_usd": self._cost_usd}), fault=fault))
+        ungraded = Trial(number=self._number, outcome="error", started_at=now(), cost_usd=self._cost_usd)
+        self.finish(self._graded or TrialResult(with_outcome(ungraded, Facts(fault.reason)), fault=fault))
 
     def end(self, error: BaseException | None = None) -> None:
         if not self._has_ended:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from dsh_bench.cases.model import Case, Suite
-from dsh_bench.cases.native import collecting
+from dsh_bench.cases.native import collect_problems
 from dsh_bench.checks.answer import AnswerJsonEquals
 from dsh_bench.checks.json_values import difference
 from dsh_bench.documents.reading import read_document
@@ -63,7 +63,7 @@ def read_tasks(manifest: Path) -> dict[str, dict[str, Any]]:
         raise BenchError(*(Problem(str(manifest), code, meaning(code)) for code in codes))
     tasks, problems = {}, list[Problem]()
     for task in pack["tasks"]:
-        with collecting(problems):
+        with collect_problems(problems):
             tasks[_task_id(task)] = _with_case_file(manifest, _task_id(task), task if isinstance(task, dict) else {})
     if problems:
         raise BenchError(*problems)
@@ -81,7 +81,7 @@ def pack_suite(folder: Path) -> Suite:
 def read_pack(suite: Suite) -> None:
     """Add a pack's tasks to its suite as cases."""
     for task_id, task in read_tasks(suite.folder / MANIFEST).items():
-        with collecting(suite.problems):
+        with collect_problems(suite.problems):
             source = suite.folder / "cases" / f"{task_id}.json"
             prompt = validate(_Prompt, {"prompt": task.get("prompt", "")}, source).prompt
             fields = {"kind": "answer-json-equals", "value": task["expected"], "allowBareText": True}

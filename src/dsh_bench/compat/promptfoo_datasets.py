@@ -13,7 +13,7 @@ from typing import Any
 from pydantic import Field
 
 from dsh_bench.cases.model import Case, Suite
-from dsh_bench.cases.native import collecting
+from dsh_bench.cases.native import collect_problems
 from dsh_bench.checks.health import ExecutionHealth, Limits
 from dsh_bench.checks.kinds import AnyAssertion
 from dsh_bench.compat.promptfoo_assertions import convert
@@ -87,7 +87,7 @@ def read_domain(suite: Suite, shared_fixture: Callable[[set[Path]], Tree | None]
         reader.defaults = defaults, validate(_Defaults, read_document(defaults), defaults).assertions
     at_root = [path for suffix in _YAML if _is_yaml(path := suite.folder / (suite.id + suffix))]
     for path in [*at_root, *(path for path in files if path.parent == folder and path.stem != "_defaults")]:
-        with collecting(suite.problems):
+        with collect_problems(suite.problems):
             reader.read_file(path)
     suite.problems[:] = dict.fromkeys(suite.problems)  # A bad default is found again with each case.
     fixture = shared_fixture(reader.referenced)
@@ -111,7 +111,7 @@ class _Reader:
         if not data:
             raise refuse(path, _("the file has no cases"), _("add one"))
         for index, test in enumerate(data if isinstance(data, list) else [data]):
-            with collecting(self.suite.problems):
+            with collect_problems(self.suite.problems):
                 self._read_case(test, path, index, f"[{index}]" if isinstance(data, list) else "")
 
     def _read_case(self, data: Any, path: Path, index: int, within: str) -> None:
@@ -145,7 +145,7 @@ class _Reader:
         problems: list[Problem] = []
         found = []
         for index, data in enumerate(written):
-            with collecting(problems):
+            with collect_problems(problems):
                 found.append(
                     convert(data, path, f"{within}[{index}]", lambda value: self._expand(value, path, variables))
                 )

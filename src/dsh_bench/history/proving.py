@@ -22,7 +22,7 @@ from dsh_bench.history.candidates import Candidate
 from dsh_bench.history.fix import Fix
 from dsh_bench.history.layouts import Files, Layout, commands_for
 from dsh_bench.history.needs import needs
-from dsh_bench.history.tasks import WrittenTask, drafted_task, plain_task, symptoms
+from dsh_bench.history.tasks import WrittenTask, drafted_task, failure_text, plain_task
 from dsh_bench.i18n import N_
 from dsh_bench.judge.asking import Judge
 from dsh_bench.results.scorecard import Tally, Trial
@@ -120,7 +120,7 @@ class Prover:
         before = self._trial(case, time_limited, solved=False)
         if set(_tally(after).passing) <= set(_tally(before).passing):
             still_failing = [test for test in _tally(after).failing if test.message.code not in _SKIPPED]
-            raise CommitRejected(N_("no test fails before it and passes after it"), symptoms(still_failing[:1]))
+            raise CommitRejected(N_("no test fails before it and passes after it"), failure_text(still_failing[:1]))
         afters = [_tally(after), _tally(self._trial(case, tests, solved=True))]
         befores = [_tally(before), _tally(self._trial(case, time_limited, solved=False))]
         fixed, kept = _stable_tests(befores, afters)

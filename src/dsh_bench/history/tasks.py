@@ -44,7 +44,7 @@ def bare_subject(candidate: Candidate) -> str:
 def plain_task(candidate: Candidate, fix: Fix, failing: Sequence[FailingTest]) -> WrittenTask:
     """Write a task without a model, from the commit's subject and its failing tests."""
     subject = bare_subject(candidate)
-    if not subject or subject.startswith("Merge ") or leaks_in(subject, fix, symptoms(failing)):
+    if not subject or subject.startswith("Merge ") or leaks_in(subject, fix, failure_text(failing)):
         subject = _NEUTRAL_SUBJECT
     paragraphs = [subject]
     if failures := list(_symptom_lines(failing)):
@@ -72,13 +72,13 @@ def drafted_task(
     ruling = judge.ask(Question(_DRAFTING, texts, '{"report": "the text, in Markdown"}', read, "report", _DRAFT_CHARS))
     if ruling.score is None:
         return ruling.reason
-    if leaked := leaks_in(ruling.reason, fix, symptoms(failing)):
+    if leaked := leaks_in(ruling.reason, fix, failure_text(failing)):
         return f"the draft gave the fix away: {', '.join(leaked)}"
     report = ruling.reason.strip()
     return WrittenTask(_assemble_task([report], missing_from(report, fix)), judge.name.partition(" at ")[0])
 
 
-def symptoms(failing: Sequence[FailingTest]) -> str:
+def failure_text(failing: Sequence[FailingTest]) -> str:
     """Join the names and messages of failing tests into one text."""
     return "\n".join(f"{test.name}\n{test.message}" for test in failing)
 

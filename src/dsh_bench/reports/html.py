@@ -18,7 +18,7 @@ from dsh_bench.reports import phrases
 from dsh_bench.reports.blocks import Block, Heading, Line, Tone, literal
 from dsh_bench.reports.html_cases import CaseRow, Sources, case_rows
 from dsh_bench.reports.run import run_totals
-from dsh_bench.results.history import Outline, PastRun
+from dsh_bench.results.history import PastRun, RunOutline
 from dsh_bench.results.scorecard import Scorecard
 
 _FILES = Path(__file__).parent / "page"
@@ -170,7 +170,7 @@ def _trend_row(run: PastRun, role: str, highest_usd: float, name_target: bool) -
     )
 
 
-def _billed_usd(card: Outline) -> float:
+def _billed_usd(card: RunOutline) -> float:
     return 0 if card.setup.scripted else card.summary.cost_usd or 0
 
 

@@ -15,13 +15,13 @@ class Cell(Record):
     outcome: CaseOutcome
 
 
-class Outline(RunHead):
+class RunOutline(RunHead):
     cases: list[Cell]
 
 
 @dataclass
 class PastRun:
-    outline: Outline
+    outline: RunOutline
     path: Path
     setup_changes: list[str]
     """The fields that differ from the suite's run before it."""
@@ -35,12 +35,12 @@ class PastRun:
         return head | setup | ({"cases": {cell.id: cell.outcome for cell in card.cases}} if with_cases else {})
 
 
-def read_outline(path: Path) -> Outline:
+def read_outline(path: Path) -> RunOutline:
     try:
-        outline = Outline.model_validate_json(path.read_bytes())
+        outline = RunOutline.model_validate_json(path.read_bytes())
         if outline.finished_at and outline.version == VERSION:
             return outline
     except (OSError, ValidationError):
         pass
     # Unfinished, in another format, or damaged: the full reader knows what to do, or what to say.
-    return Outline.model_validate_json(read_run(path).card.model_dump_json())
+    return RunOutline.model_validate_json(read_run(path).card.model_dump_json())

@@ -7,6 +7,7 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    OnErrorOmit,
     SerializerFunctionWrapHandler,
     model_serializer,
     model_validator,
@@ -69,7 +70,9 @@ class RecordWithReasons(Record):
     reason_fields: ClassVar[tuple[str, ...]] = ()
     """The fields that hold a reason, or a mapping to reasons."""
 
-    codes: dict[str, StoredReason] | None = Field(default=None, exclude_if=lambda codes: codes is None, repr=False)
+    codes: dict[str, OnErrorOmit[StoredReason]] | None = Field(
+        default=None, exclude_if=lambda codes: codes is None, repr=False
+    )
     """The code of each reason in this record, by its key, such as `reason` or `altered.files`."""
 
     @model_validator(mode="after")
@@ -98,8 +101,9 @@ class RecordWithReasons(Record):
 
 
 def _with_code(text: Reason, codes: dict[str, StoredReason] | None, key: str) -> Reason:
-    """Give stored English its code. Without one that this release knows, it is shown as it is."""
+    """Give stored English its code. It stays plain text if the code is unknown, or holds what was edited out of it."""
     try:
-        return (codes or {})[key].read(text)
+        reason = (codes or {})[key].read(text)
     except LookupError:
         return text
+    return reason if all(piece in text for piece in reason.pieces) else text

@@ -66,7 +66,7 @@ class AssertionResult(RecordWithReasons):
 
     @property
     def reason(self) -> Reason:
-        """Its detail after its label. Tests go without the label, since a long command would hide their count."""
+        """The label and the detail. Tests go without the label, since a long command would hide their count."""
         return self.detail if self.tests else Reason("assertion", assertion=self.label, detail=self.detail)
 
     def __str__(self) -> str:

@@ -63,7 +63,7 @@ class Entry(Record):
 
     @property
     def worded_text(self) -> str:
-        """Its text. That of a retry is the bench's own, so it is in the user's language."""
+        """The text, translated if it is the notice of a retry."""
         return self.text if self.retried_after is None else Reason("retrying", reason=self.retried_after).worded()
 
     def redacted(self, redact: Redactor) -> "Entry":

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from typing import Literal
 
 from dsh_bench.compare.model import Comparison
 from dsh_bench.reasons import Reason
 from dsh_bench.results.scorecard import Trial
 from dsh_bench.results.store import Run
 from dsh_bench.results.trace import Entry, Usage
+
+RerunRole = Literal["baseline", "candidate", "mix"]
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,7 @@ class RunStarted:
     trials: int
     """How many are planned. For a confirmation, 0: it decides as it goes."""
     estimate: Estimate | None = None
-    role: str | None = None
+    role: RerunRole | None = None
     """`baseline` or `candidate`, where these are the reruns of a confirmation, and `mix` for those of `why`."""
     mix: tuple[int, ...] = ()
     """The numbers of the changes that a mix has."""

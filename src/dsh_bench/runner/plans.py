@@ -12,7 +12,7 @@ from dsh_bench import __version__
 from dsh_bench.agents.scripted.player import scripted_play
 from dsh_bench.cases.model import Case, Suite, shared_fixture_hash
 from dsh_bench.cases.selection import shard_of
-from dsh_bench.checks.behavior import ToolBehavior
+from dsh_bench.checks.tool_behavior import ToolBehavior
 from dsh_bench.checks.tool_names import DSH_TOOLS, closest_tool
 from dsh_bench.errors import BenchError, Problem, refuse
 from dsh_bench.i18n import _

@@ -22,7 +22,7 @@ class RunProgress:
 
 
 @dataclass(frozen=True)
-class OutageWait:
+class WaitStatus:
     """Describes a trial's wait for the model endpoint, which began at the clock time `since`."""
 
     since: float
@@ -44,7 +44,7 @@ class LiveTrial:
     """Goes up whenever an entry is added or replaced."""
     tokens: int = 0
     cost_usd: float | None = None
-    wait: OutageWait | None = None
+    wait: WaitStatus | None = None
 
 
 class Progress:
@@ -91,7 +91,7 @@ class Progress:
             case events.TrialRetried():
                 self.notices.append(event)
                 if event.patience_s is not None and (trial := self._live.get(_key(event))):
-                    trial.wait = OutageWait(self.clock(), event.pause_s, event.patience_s)
+                    trial.wait = WaitStatus(self.clock(), event.pause_s, event.patience_s)
             case events.TrialFinished():
                 self._live.pop(_key(event), None)
                 self.of(event.run).done += 1

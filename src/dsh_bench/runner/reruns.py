@@ -19,7 +19,7 @@ from dsh_bench.results.snapshot import WORKING_FOLDER, Snapshot
 from dsh_bench.results.store import Run, RunFiles, read_run
 from dsh_bench.runner.coordinator import Coordinator
 from dsh_bench.runner.dispatch import Job
-from dsh_bench.runner.events import RunFinished, RunStarted
+from dsh_bench.runner.events import RerunRole, RunFinished, RunStarted
 from dsh_bench.runner.plans import Plan, case_result, check_on_workers, conditions_for, new_scorecard
 from dsh_bench.settings.model import TargetSpec
 from dsh_bench.settings.secrets import redactor
@@ -55,7 +55,13 @@ class Reruns(ExitStack, Generic[Arm]):
         return new_scorecard(self.suite, [], run_id, setup)
 
     def add(
-        self, arm: Arm, conditions: Conditions, card: Scorecard, files: RunFiles, role: str, mix: tuple[int, ...] = ()
+        self,
+        arm: Arm,
+        conditions: Conditions,
+        card: Scorecard,
+        files: RunFiles,
+        role: RerunRole,
+        mix: tuple[int, ...] = (),
     ) -> None:
         """Start to record an arm's trials, after any that its files already hold."""
         run = read_run(files.scorecard) if files.scorecard.exists() else Run(card, files)

@@ -1,6 +1,7 @@
 """Grades an attempt: it gathers the facts from which `outcome.py` decides, and records the work."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import replace
 
 from dsh_bench import limits
@@ -41,12 +42,13 @@ def grade(spec: TrialSpec, worker: Worker, sandbox: Sandbox, attempt: Attempt, t
         if not attempt.fault:
             submission = _submission(spec.case, context, sandbox, attempt, trial)
             results = _run_assertions(spec, context, submission, trial)
-            facts = replace(facts, assertions=results, unrepeated=_unrepeated(spec, results))
+            facts = replace(facts, assertions=results)
             artifacts = artifacts and _with_logs(artifacts, submission, file_limit)
         if spec.keep_as:
             trial.sandbox_dir = sandbox.keep_workspace(*spec.keep_as)
     if decide(facts).outcome == "fail":
         facts = _with_facts_of_failure(facts, spec, worker, sandbox, attempt)
+    facts = replace(facts, unrepeated=_unrepeated(spec, facts.assertions) - facts.controls.keys())
     for index in facts.unrepeated:
         trial.metrics.pop(spec.case.assertions[index].metric or "", None)
     trial = with_outcome(trial, facts)
@@ -111,7 +113,7 @@ def _with_logs(artifacts: Artifacts, submission: Submission, limit: int) -> Arti
     return artifacts.model_copy(update={"logs": logs})
 
 
-def _unrepeated(spec: TrialSpec, results: list[AssertionResult]) -> set[int]:
+def _unrepeated(spec: TrialSpec, results: Sequence[AssertionResult]) -> set[int]:
     """Find the commands that may have a new result only because the stored work lacks its ignored files."""
     if not (isinstance(spec.work, RestoreStored) and spec.work.artifacts.lacks_only_ignored_files):
         return set()

@@ -4,7 +4,7 @@ import logging
 from dataclasses import replace
 from functools import partial
 
-from dsh_bench.agents.base import Reported, Task
+from dsh_bench.agents.base import RuntimeReport, Task
 from dsh_bench.cases.model import Case
 from dsh_bench.errors import BenchError, Problem, refuse
 from dsh_bench.i18n import _
@@ -26,7 +26,7 @@ def has_parts_to_load(snapshot: Snapshot) -> bool:
     return "dsh" in snapshot.by_name and not (is_stock and {"home", "plugins"}.isdisjoint(snapshot.by_name))
 
 
-def inspect(worker: Worker, conditions: Conditions) -> Reported:
+def inspect(worker: Worker, conditions: Conditions) -> RuntimeReport:
     """Return what the target loads. Raises a `BenchError`, with DSH's own words, if a declared part did not load."""
     reported = worker.once(("inspection", conditions), partial(_play_one_turn, worker, conditions))
     if reported.not_loaded:
@@ -43,7 +43,7 @@ def boot(worker: Worker, conditions: Conditions) -> None:
         context.agent.start(sandbox, Task("", (), 0))
 
 
-def _play_one_turn(worker: Worker, conditions: Conditions) -> Reported:
+def _play_one_turn(worker: Worker, conditions: Conditions) -> RuntimeReport:
     snapshot = conditions.snapshot
     assert snapshot
     scripted = snapshot if snapshot.value("script") else _scripted(snapshot)

@@ -44,30 +44,30 @@ class Facts:
 
 
 @dataclass(frozen=True)
-class Decision:
+class Grade:
     outcome: TrialOutcome
     reason: Reason
     assertions: list[AssertionResult]
     """With each one that says nothing about the agent marked as an error."""
 
 
-def decide(facts: Facts) -> Decision:
+def decide(facts: Facts) -> Grade:
     """Decide between a pass, a failure of the agent's, and an error that measured nothing."""
     if facts.fault is not None:
-        return Decision("error", facts.fault, [])
+        return Grade("error", facts.fault, [])
     assertions = [_discounted(index, result, facts) for index, result in enumerate(facts.assertions)]
     deciding = min((result for result in assertions if not result.passed), key=_rank, default=None)
     if facts.agent_failure:
         reason = facts.agent_failure
     elif deciding is None:
-        return Decision("pass", NO_REASON, assertions)
+        return Grade("pass", NO_REASON, assertions)
     elif deciding.error:
-        return Decision("error", deciding.reason, assertions)
+        return Grade("error", deciding.reason, assertions)
     else:
         reason = deciding.reason
     if facts.refusal:
-        return Decision("error", joined("\n", [facts.refusal, reason]), assertions)
-    return Decision("fail", joined("\n", [reason, facts.left_running or ""]), assertions)
+        return Grade("error", joined("\n", [facts.refusal, reason]), assertions)
+    return Grade("fail", joined("\n", [reason, facts.left_running or ""]), assertions)
 
 
 def with_outcome(trial: Trial, facts: Facts) -> Trial:

@@ -54,13 +54,13 @@ def _run_with_retries(spec: TrialSpec, worker: Worker, hooks: Hooks) -> TrialRes
             trial, attempt = _attempt(spec, worker, sandbox, hooks)
             fault = attempt.fault
             if not (fault and (pause := policy.pause_after(fault))):
-                attempt.fault = fault and _fit_to_store(policy.giving_up(fault), context)
+                attempt.fault = fault and _redacted_fault(policy.giving_up(fault), context)
                 trial.retries += retries
                 return grade(spec, worker, sandbox, attempt, trial)
         finally:
             sandbox.close()
             hooks.clean_up(sandbox.delete)
-        retries.append(Retry(reason=_fit_to_store(fault, context).reason, cost_usd=trial.cost_usd))
+        retries.append(Retry(reason=_redacted_fault(fault, context).reason, cost_usd=trial.cost_usd))
         hooks.report(Retried(retries[-1].reason, pause))
         if sandbox.stop.wait(pause.seconds):
             raise Interrupted
@@ -124,7 +124,7 @@ def _changed_in_place(agent: ReadyAgent | None, case: Case, attempt: Attempt) ->
     return Fault(Reason("part-changed-in-place", name=changed)) if changed else None
 
 
-def _fit_to_store(fault: Fault, context: TrialContext) -> Fault:
+def _redacted_fault(fault: Fault, context: TrialContext) -> Fault:
     """Redact and cut a fault's reason, and have it name the user's own files."""
     reason = context.agent.with_original_paths(fault.reason) if context.agent else fault.reason
     return replace(fault, reason=context.redact.clip(reason, limits.DETAIL_CHARS))

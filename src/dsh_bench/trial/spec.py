@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from dsh_bench.agents.base import Fault, Play, Reported
+from dsh_bench.agents.base import Fault, Play, RuntimeReport
 from dsh_bench.cases.model import Case
 from dsh_bench.judge.choice import JudgeChoice
 from dsh_bench.results.artifacts import Artifacts
@@ -77,5 +77,5 @@ class TrialResult:
     trial: Trial
     artifacts: Artifacts | None = None
     fault: Fault | None = None
-    reported: Reported = field(default_factory=Reported)
+    reported: RuntimeReport = field(default_factory=RuntimeReport)
     judge_usage_missing: bool = False

@@ -30,8 +30,14 @@ from dsh_bench.runner.request import RunRequest
 from dsh_bench.sandbox.scratch import kill_open_scratch_folders
 from dsh_bench.settings.project import Project
 from dsh_bench.signals import StopCause, on_stop_signals
-from dsh_bench.tui.dialogs import ChoiceDialog, TextDialog, YesNoDialog, consent_by_dialog
-from dsh_bench.tui.help import help_blocks, palette_commands
+from dsh_bench.tui.dialogs import (
+    ChoiceDialog,
+    TextDialog,
+    YesNoDialog,
+    consent_by_dialog,
+    help_blocks,
+    palette_commands,
+)
 from dsh_bench.tui.screens.compare import CompareScreen
 from dsh_bench.tui.screens.history import HistoryScreen
 from dsh_bench.tui.screens.home import HomeScreen

@@ -1,1 +1,1 @@
-"""Does what users ask for, with one module for each command. Every front end calls these."""
+"""Does what users ask for, such as a run, a pin or a confirmation. Every front end calls these."""

@@ -119,7 +119,7 @@ def is_pinned(project: Project, card: Scorecard) -> bool:
     return False
 
 
-def pinned(project: Project, suite_id: str) -> Run | None:
+def read_pin(project: Project, suite_id: str) -> Run | None:
     """Read a suite's pin. Where this clone has the run itself, that is returned, since it has its traces."""
     path = project.pin_file(suite_id)
     if not path.exists():

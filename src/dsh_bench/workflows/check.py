@@ -11,14 +11,14 @@ from dsh_bench.agents.base import Play
 from dsh_bench.cases.model import Case
 from dsh_bench.cases.selection import choose_cases
 from dsh_bench.checks.base import Assertion
-from dsh_bench.checks.behavior import ToolBehavior
 from dsh_bench.checks.health import ExecutionHealth, Limits
 from dsh_bench.checks.test_files import is_named_like_a_test
 from dsh_bench.checks.tests import Tests
+from dsh_bench.checks.tool_behavior import ToolBehavior
 from dsh_bench.errors import BenchError, listed
 from dsh_bench.history.fix import Fix
 from dsh_bench.history.needs import leaks_in, missing_from
-from dsh_bench.history.tasks import symptoms
+from dsh_bench.history.tasks import failure_text
 from dsh_bench.i18n import N_
 from dsh_bench.results.proof import CaseProof, Remark, SuiteProof
 from dsh_bench.results.scorecard import Trial
@@ -122,7 +122,7 @@ def _task_remarks(case: Case, idle: Trial) -> Iterator[Remark]:
         message = N_("the tests need names or texts that the task does not give")
         yield Remark(kind="warning", message=message, detail="\n".join(need.shown for need in missing))
     failing = [test for result in idle.assertions if result.tests for test in result.tests.failing]
-    if case.commit and (leaked := leaks_in(case.task, fix, symptoms(failing))):
+    if case.commit and (leaked := leaks_in(case.task, fix, failure_text(failing))):
         yield Remark(kind="warning", message=N_("the task gives away some of the fix"), detail="\n".join(leaked))
 
 

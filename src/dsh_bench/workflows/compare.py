@@ -19,7 +19,7 @@ from dsh_bench.results.store import Run, Store
 from dsh_bench.settings.project import Project
 from dsh_bench.settings.secrets import redactor
 from dsh_bench.targets.recovery import Recovery
-from dsh_bench.workflows.baseline import is_pinned, pinned
+from dsh_bench.workflows.baseline import is_pinned, read_pin
 from dsh_bench.workflows.behaviour import StoredBehaviour
 
 _MOST_EXPLAINED = 100
@@ -58,7 +58,7 @@ def compare(project: Project, suite_id: str, baseline: str | None = None, candid
     if baseline:
         old = store.find(baseline, suite_id)
         if is_pinned(project, old.card):  # The pin may hold trials of runs that are no longer here.
-            old = pinned(project, suite_id) or old
+            old = read_pin(project, suite_id) or old
     else:
         old = _default_baseline(project, store, new.card)
     if old.card.run_id == new.card.run_id and not candidate and baseline:
@@ -123,7 +123,7 @@ def gather_evidence(project: Project, baseline: Scorecard, candidate: Scorecard)
 
 
 def _default_baseline(project: Project, store: Store, card: Scorecard) -> Run:
-    pin = pinned(project, card.suite_id)
+    pin = read_pin(project, card.suite_id)
     if pin and pin.card.run_id != card.run_id and (card.setup.scripted or not pin.card.setup.scripted):
         return pin
     for run in store.runs(card.suite_id, before=card.run_id):

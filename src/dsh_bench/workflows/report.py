@@ -9,7 +9,7 @@ from dsh_bench.reports.html import html
 from dsh_bench.reports.html_cases import Sources
 from dsh_bench.results.confirmation import ConfirmationFolder
 from dsh_bench.settings.project import Project
-from dsh_bench.workflows.baseline import pinned
+from dsh_bench.workflows.baseline import read_pin
 from dsh_bench.workflows.compare import compare
 from dsh_bench.workflows.history import history
 
@@ -24,7 +24,7 @@ def report(
     suite_id, comparison, trend = run.card.suite_id, None, []
     sources = Sources(run)
     if not baseline:
-        pinned(project, suite_id)  # A damaged pin is an error, and must not pass for there being no baseline.
+        read_pin(project, suite_id)  # A damaged pin is an error, and must not pass for there being no baseline.
     with nullcontext() if baseline else suppress(BenchError):
         compared = compare(project, suite_id, baseline, str(run.files.scorecard))
         reruns = ConfirmationFolder.of(project.store, compared.baseline.card, run.card).reruns("baseline")

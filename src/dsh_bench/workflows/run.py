@@ -24,7 +24,7 @@ from dsh_bench.runner.runs import run_together
 from dsh_bench.settings.project import Project
 from dsh_bench.targets.target import resolve_target
 from dsh_bench.trial.inspection import boot
-from dsh_bench.workflows.baseline import pinned
+from dsh_bench.workflows.baseline import read_pin
 from dsh_bench.workflows.compare import Compared, compare_pair
 from dsh_bench.workflows.confirm import confirm_with
 from dsh_bench.workflows.own_agent import left_out_notices
@@ -143,7 +143,7 @@ def _baselines(coordinator: Coordinator, groups: list[list[Plan]], request: RunR
     for card in (plan.run.card for plans in groups for plan in plans):
         suite_id = card.suite_id
         hint = _("pin one with `bench baseline {suite}`, or name one with --baseline", suite=suite_id)
-        baseline = project.store.find(request.baseline, suite_id) if request.baseline else pinned(project, suite_id)
+        baseline = project.store.find(request.baseline, suite_id) if request.baseline else read_pin(project, suite_id)
         if not baseline:
             raise refuse(suite_id, _("the gate has no baseline"), hint)
         if baseline.card.setup.scripted and not card.setup.scripted and not request.baseline:
@@ -159,7 +159,7 @@ def _baselines(coordinator: Coordinator, groups: list[list[Plan]], request: RunR
 def _baseline_setups(project: Project, suite_id: str, baselines: dict[str, Run]) -> Iterator[Setup]:
     """Yield the setup of a suite's baseline, or of its pin even where this run is not compared with that."""
     with suppress(BenchError):  # A damaged pin is reported where it is needed.
-        if baseline := baselines.get(suite_id) or pinned(project, suite_id):
+        if baseline := baselines.get(suite_id) or read_pin(project, suite_id):
             yield baseline.card.setup
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from typing import Any
 from urllib.parse import unquote
 
-from dsh_bench.agents.base import Reported
+from dsh_bench.agents.base import RuntimeReport
 from dsh_bench.agents.dsh.rows import PRESET
 
 _OWN_ROW = "dsh-bench-"
@@ -20,9 +20,9 @@ _NOT_LOADED = re.compile(
 
 
 class LoadTracker:
-    """Fills in `Reported` with the plugins, MCP servers, skills and instructions that the runtime announces."""
+    """Fills in `RuntimeReport` with the plugins, MCP servers, skills and instructions that the runtime announces."""
 
-    def __init__(self, reported: Reported, root: str, added_rows: Collection[str]) -> None:
+    def __init__(self, reported: RuntimeReport, root: str, added_rows: Collection[str]) -> None:
         self._reported, self._root, self._added_rows = reported, root, added_rows
         self.preset_is_broken = False
 

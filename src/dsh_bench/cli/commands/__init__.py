@@ -1,1 +1,1 @@
-"""The commands. `cli/app.py` imports one of these modules only when a command in it is used."""
+"""Implements the commands. `cli/app.py` imports one of these modules only when a command in it is run."""

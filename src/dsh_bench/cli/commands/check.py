@@ -1,30 +1,34 @@
 """Implements `bench check`."""
 
 import sys
+from collections import Counter
+from collections.abc import Iterator
 
 import typer
 
 from dsh_bench.cli import output
-from dsh_bench.cli.options import Cases, Cluster, Jobs, Json, Suite
-from dsh_bench.cli.startup import enter_shared_namespace, open_project, stop_on_signal
+from dsh_bench.cli.arguments import CheckArgs
+from dsh_bench.cli.namespace import enter_shared_namespace
+from dsh_bench.cli.startup import open_project, stop_on_signal
 from dsh_bench.errors import Exit
-from dsh_bench.i18n import _
-from dsh_bench.reports.proof import case_proof_blocks, proof_total
-from dsh_bench.results.proof import SuiteProof
+from dsh_bench.i18n import _, worded
+from dsh_bench.reports import phrases
+from dsh_bench.reports.blocks import TONES, Block, Code, Heading, Line
+from dsh_bench.results.proof import CaseProof, SuiteProof
 from dsh_bench.settings.project import Project
 from dsh_bench.workflows import check as check_workflow
 
 
-def check(suite: Suite, case: Cases = None, jobs: Jobs = None, cluster: Cluster = None, as_json: Json = False) -> None:
-    project = open_project(cluster=cluster)
+def check(args: CheckArgs) -> None:
+    project = open_project(cluster=args.cluster)
     enter_shared_namespace(project)
-    proof = prove(project, suite, case or [], as_json, jobs)
-    if as_json:
+    proof = prove(project, args.suite, args.case or [], args.as_json, args.jobs)
+    if args.as_json:
         output.print_json(proof.model_dump(mode="json"))
     if proof.exit_code == Exit.OK:
-        output.print_next_step(f"bench run {suite}", _("add --target scripted to run without a key"), cluster)
+        output.print_next_step(f"bench run {args.suite}", _("add --target scripted to run without a key"), args.cluster)
     else:
-        output.print_next_step(f"bench check {suite}", _("check again once that is fixed"), cluster)
+        output.print_next_step(f"bench check {args.suite}", _("check again once that is fixed"), args.cluster)
     raise typer.Exit(proof.exit_code)
 
 
@@ -38,3 +42,18 @@ def prove(project: Project, suite: str, globs: list[str], as_json: bool, jobs: i
     output.print_blocks([proof_total(proof)], stream)
     output.print_problems(proof.problems)
     return proof
+
+
+def case_proof_blocks(proof: CaseProof) -> Iterator[Block]:
+    yield Line(f"{phrases.word(proof.status):>10}  {proof.id}", TONES[proof.status])
+    for remark in proof.remarks:
+        message = _("warning: {message}", message=_(remark.message)) if remark.kind == "warning" else _(remark.message)
+        yield Line(message, "warn" if remark.kind == "warning" else "plain", 6)
+        if remark.detail:
+            yield Code(worded(remark.detail), indent=6)
+
+
+def proof_total(proof: SuiteProof) -> Heading:
+    statuses = Counter(case.status for case in proof.cases)
+    counts = ", ".join(f"{count} {phrases.word(status).lower()}" for status, count in statuses.items())
+    return Heading(f"{proof.suite_id}: {counts or _('broken')}", 2, "good" if proof.exit_code == Exit.OK else "bad")

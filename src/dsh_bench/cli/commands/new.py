@@ -4,17 +4,16 @@ import contextlib
 import sys
 from collections import Counter
 from collections.abc import Iterator
-from typing import Annotated
 
 import typer
 from rich.console import Console
 
 from dsh_bench.cli import output
+from dsh_bench.cli.arguments import NewArgs
 from dsh_bench.cli.commands.check import prove
-from dsh_bench.cli.options import Json
 from dsh_bench.cli.startup import open_project, stop_on_signal
 from dsh_bench.errors import Exit, refuse
-from dsh_bench.i18n import N_, _
+from dsh_bench.i18n import _
 from dsh_bench.reports.blocks import Block, Code, Heading, Line, one_line
 from dsh_bench.reports.terminal import terminal
 from dsh_bench.settings.project import Project
@@ -30,48 +29,30 @@ from dsh_bench.workflows.new import new_case
 _DETAIL_LINES = 4
 
 
-def new(
-    name: Annotated[
-        str,
-        typer.Argument(metavar="SUITE[/CASE]", help=N_("A suite with --from-history, and otherwise a case in one.")),
-    ],
-    from_history: Annotated[
-        bool, typer.Option("--from-history", help=N_("Make a suite of the project's own past fixes."))
-    ] = False,
-    from_commit: Annotated[
-        str | None, typer.Option(metavar="REV", help=N_("Make it from this fix in the project's history."))
-    ] = None,
-    count: Annotated[
-        int | None, typer.Option(metavar="N", min=1, help=N_("How many cases to add. 25 by default."))
-    ] = None,
-    test: Annotated[
-        str | None, typer.Option(metavar="CMD", help=N_("The command that runs the tests, if it is not the usual one."))
-    ] = None,
-    prepare: Annotated[
-        str | None, typer.Option(metavar="CMD", help=N_("The command that installs dependencies, or '' for none."))
-    ] = None,
-    draft: Annotated[bool, typer.Option("--draft", help=N_("Have the judge's model write each task."))] = False,
-    jobs: Annotated[
-        int | None, typer.Option(metavar="N", min=1, help=N_("Commits to prove side by side. By default one a core."))
-    ] = None,
-    as_json: Json = False,
-) -> None:
-    if from_history and (from_commit or "/" in name):
+def new(args: NewArgs) -> None:
+    if args.from_history and (args.from_commit or "/" in args.name):
         raise refuse("--from-history", _("it makes a whole suite"), "bench new SUITE --from-history")
-    if (count or jobs) and not from_history:
+    if (args.count or args.jobs) and not args.from_history:
         raise refuse("--count, --jobs", _("these need --from-history"), "bench new SUITE --from-history --count 25")
-    if (test or draft or prepare is not None) and not (from_history or from_commit):
+    if (args.test or args.draft or args.prepare is not None) and not (args.from_history or args.from_commit):
         cause = _("these need --from-history or --from-commit")
         raise refuse("--test, --prepare, --draft", cause, "bench new SUITE/CASE --from-commit HEAD")
-    project, request = open_project(), HistoryRequest(test, prepare, draft, count or HistoryRequest.count, jobs)
-    if from_history:
-        raise typer.Exit(_new_from_history(project, name, request, as_json))
+    project, request = (
+        open_project(),
+        HistoryRequest(args.test, args.prepare, args.draft, args.count or HistoryRequest.count, args.jobs),
+    )
+    if args.from_history:
+        raise typer.Exit(_new_from_history(project, args.name, request, args.as_json))
     with stop_on_signal() as stop:
-        made = case_from_commit(project, name, from_commit, request, stop) if from_commit else new_case(project, name)
+        made = (
+            case_from_commit(project, args.name, args.from_commit, request, stop)
+            if args.from_commit
+            else new_case(project, args.name)
+        )
     path = project.relative(made.folder / "case.yaml")
     output.print_notes(Line(_("Wrote {path}", path=path)), *(Line(note, "warn") for note in made.notes))
-    proof = prove(project, made.suite_id, [made.case_id], as_json) if from_commit else None
-    if as_json:
+    proof = prove(project, made.suite_id, [made.case_id], args.as_json) if args.from_commit else None
+    if args.as_json:
         output.print_json({"path": path, "notes": made.notes, "check": proof and proof.model_dump(mode="json")})
     output.print_next_step(f"bench check {made.suite_id}", _("edit the case, then prove it"))
     raise typer.Exit(proof.exit_code if proof else Exit.OK)

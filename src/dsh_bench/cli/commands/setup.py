@@ -3,18 +3,17 @@
 from dataclasses import asdict
 from importlib.util import find_spec
 from shlex import join
-from typing import Annotated
 
 import typer
 
 from dsh_bench.cases.selection import list_suites
-from dsh_bench.cli import completion, output
+from dsh_bench.cli import output
+from dsh_bench.cli.arguments import DoctorArgs, InitArgs, McpArgs, SchemaArgs, SuitesArgs
 from dsh_bench.cli.hints import target_flags
-from dsh_bench.cli.options import BuiltInSuites, Dsh, Home, Json, Plugins, Profile
 from dsh_bench.cli.startup import open_project, stop_on_signal
 from dsh_bench.documents.schema import validate
 from dsh_bench.errors import Exit, refuse
-from dsh_bench.i18n import N_, _
+from dsh_bench.i18n import _
 from dsh_bench.mcp.patch import mount_patch
 from dsh_bench.reports.blocks import Line, Table
 from dsh_bench.reports.phrases import status_cell
@@ -24,10 +23,10 @@ from dsh_bench.workflows import init as init_workflow
 from dsh_bench.workflows.schemas import json_schema
 
 
-def suites(as_json: Json = False) -> None:
+def suites(args: SuitesArgs) -> None:
     project = open_project()
     found = list_suites(project)
-    if as_json:
+    if args.as_json:
         output.print_json({"suites": [suite.document() for suite in found]})
     else:
         rows: list[list[str | Line]] = [
@@ -47,10 +46,10 @@ def suites(as_json: Json = False) -> None:
     raise typer.Exit(Exit.OK if len(valid) == len(found) else Exit.USAGE)
 
 
-def init(suites: BuiltInSuites = None, as_json: Json = False) -> None:
+def init(args: InitArgs) -> None:
     project = open_project()
-    done = init_workflow.init(project, suites or ())
-    if as_json:
+    done = init_workflow.init(project, args.suites or ())
+    if args.as_json:
         output.print_json(asdict(done))
     else:
         states = [(Line(_("created"), "good"), done.created), (Line(_("kept"), "quiet"), done.kept)]
@@ -58,22 +57,13 @@ def init(suites: BuiltInSuites = None, as_json: Json = False) -> None:
             [Table(["", ""], [[state, project.relative(path)] for state, paths in states for path in paths])]
         )
     output.print_next_step(
-        f"bench run {suites[0] if suites else 'core'}", _("add --target scripted to run without a key")
+        f"bench run {args.suites[0] if args.suites else 'core'}", _("add --target scripted to run without a key")
     )
 
 
-def doctor(
-    target: Annotated[
-        str | None, typer.Option(metavar="NAME", autocompletion=completion.targets, help=N_("The target to check."))
-    ] = None,
-    plugin: Plugins = None,
-    home: Home = None,
-    profile: Profile = None,
-    dsh: Dsh = None,
-    as_json: Json = False,
-) -> None:
-    flags = {"dsh": dsh or None, "plugins": plugin, "home": home, "profile": profile}
-    findings = doctor_workflow.doctor(open_project(), target, validate(TargetSpec, flags, _("the command line")))
+def doctor(args: DoctorArgs) -> None:
+    flags = {"dsh": args.dsh or None, "plugins": args.plugin, "home": args.home, "profile": args.profile}
+    findings = doctor_workflow.doctor(open_project(), args.target, validate(TargetSpec, flags, _("the command line")))
     topics = {
         "credentials": _("credentials"),
         "runtime": _("runtime"),
@@ -81,7 +71,7 @@ def doctor(
         "confinement": _("confinement"),
         "suites": _("suites"),
     }
-    if as_json:
+    if args.as_json:
         output.print_json({"findings": list(map(asdict, findings))})
     else:
         rows: list[list[str | Line]] = [
@@ -91,28 +81,21 @@ def doctor(
     failed = {finding.topic for finding in findings if not finding.ok}
     if failed - {"credentials"}:
         output.print_next_step(
-            join(["bench", "doctor", *target_flags(target, flags)]), _("check again once that is fixed")
+            join(["bench", "doctor", *target_flags(args.target, flags)]), _("check again once that is fixed")
         )
     else:
-        agent = target_flags("scripted" if failed else target, flags)
+        agent = target_flags("scripted" if failed else args.target, flags)
         output.print_next_step(join(["bench", "run", "core", *agent]), _("run a suite"))
     raise typer.Exit(Exit.USAGE if failed else Exit.OK)
 
 
-def mcp(
-    print_patch: Annotated[
-        bool, typer.Option("--print-patch", help=N_("Print the DSH patch that mounts this server."))
-    ] = False,
-    project: Annotated[
-        str, typer.Option(metavar="FOLDER", help=N_("The project to serve. By default this one."))
-    ] = ".",
-) -> None:
+def mcp(args: McpArgs) -> None:
     if not find_spec("mcp"):
         raise refuse(
             "mcp", _("the MCP SDK is not installed"), _('install dsh-bench with its extra: pip install ".[mcp]"')
         )
-    opened = open_project(project)
-    if print_patch:
+    opened = open_project(args.project)
+    if args.print_patch:
         typer.echo(mount_patch(opened), nl=False)
         return
     from dsh_bench.mcp.server import serve  # It needs the optional MCP SDK.
@@ -121,7 +104,5 @@ def mcp(
         serve(opened.root, stop)
 
 
-def schema(
-    name: Annotated[str, typer.Argument(metavar="KIND", help=N_("case, suite, settings or scorecard."))],
-) -> None:
-    output.print_json(json_schema(name))
+def schema(args: SchemaArgs) -> None:
+    output.print_json(json_schema(args.name))

@@ -12,7 +12,7 @@ _MOST_COPIED_FILES = 500
 _LONGEST_REWRITTEN_BYTES = limits.MB
 
 
-class LayingPlan:
+class InstallPlan:
     """The steps that put prepared files into a trial. Paths are relative to the sandbox."""
 
     def __init__(self, output: PrepareOutput) -> None:

@@ -30,7 +30,7 @@ from dsh_bench.sandbox.scratch import cache_folder
 from dsh_bench.trial.prepare.installed import SHARED_IN_HOME, Installed
 from dsh_bench.trial.prepare.output import PrepareOutput
 from dsh_bench.trial.prepare.own_code import OwnCode
-from dsh_bench.trial.prepare.plan import LayingPlan
+from dsh_bench.trial.prepare.plan import InstallPlan
 
 PREPARE_SECONDS = 1800
 _UNUSED_SECONDS = 30 * 86_400
@@ -143,7 +143,7 @@ def _make_reusable(output: PrepareOutput, fixture: Tree | None) -> Installed:
         own_code = OwnCode(output, fixture)
         own_code.remove_copies()
         builds_project = own_code.is_built()
-    steps = list(LayingPlan(output).steps())
+    steps = list(InstallPlan(output).steps())
     output.remove_starting_files()
     return Installed(folder=output.folder, builds_project=builds_project, tops=output.tops, steps=steps)
 

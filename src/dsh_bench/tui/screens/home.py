@@ -28,7 +28,7 @@ from dsh_bench.tui.widgets.bars import Banner
 from dsh_bench.tui.widgets.listing import Listing
 from dsh_bench.tui.widgets.pane import Pager
 from dsh_bench.tui.widgets.table import Cells, Column, ListTable, RunTable
-from dsh_bench.workflows.baseline import pinned
+from dsh_bench.workflows.baseline import read_pin
 from dsh_bench.workflows.history import history
 
 _RECENT_RUNS = 50
@@ -63,7 +63,7 @@ class Overview:
             row = SuiteRow(name, suites.get(name), past.suites.get(name, []))
             overview.rows.append(row)
             try:
-                row.pinned_id = pin.card.run_id if (pin := pinned(project, name)) else None
+                row.pinned_id = pin.card.run_id if (pin := read_pin(project, name)) else None
             except BenchError as error:
                 overview.problems += error.problems
         overview.rows.sort(key=lambda row: not row.suite or row.suite.built_in)

@@ -8,8 +8,8 @@ from support import DONE, Refused, bash, tool
 from dsh_bench.agents.dsh.events import TraceBuilder
 from dsh_bench.agents.scripted.wire import Reply
 from dsh_bench.checks.base import Submission
-from dsh_bench.checks.behavior import ToolBehavior
 from dsh_bench.checks.health import ExecutionHealth
+from dsh_bench.checks.tool_behavior import ToolBehavior
 from dsh_bench.checks.tool_names import DSH_TOOLS
 from dsh_bench.redaction import Redactor
 from dsh_bench.results.trace import Entry, Session, Trace
