@@ -41,8 +41,10 @@ class _PromptfooAssertion(Document):
     weight: float = 1
 
 
-class _AnyAssertionModel(RootModel[AnyAssertion]):
+class _AnyAssertionModel(RootModel[Any]):
     model_config = ConfigDict(defer_build=True)
+
+    root: AnyAssertion  # As the base's parameter, it would have every assertion's schema built at start-up.
 
 
 def convert(data: Any, file: object, within: str, expand: Callable[[Any], Any]) -> AnyAssertion | None:

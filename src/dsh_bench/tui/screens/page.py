@@ -158,7 +158,7 @@ class Page(Screen[None], inherit_bindings=False):
         path = self.controller.project.relative(self.controller.project.pin_file(card.suite_id))
         values = {"run": phrases.run_label(card), "tally": phrases.tally(card.summary), "path": path}
 
-        def read_pin(done: Pinned) -> None:
+        def show_result(done: Pinned) -> None:
             self.controller.store_revision += 1
             self.update_from_work()
             self.toast(_("Pinned {run} ({tally}) in {path}", **values))
@@ -169,7 +169,7 @@ class Page(Screen[None], inherit_bindings=False):
         self.ask(
             _("Pin this run as the baseline?"),
             [Line(values["run"]), Line(values["tally"]), *warnings, Line(_("This writes {path}.", path=path), "quiet")],
-            lambda: self.fetch(lambda: pin(self.controller.project, card.suite_id, str(scorecard)), read_pin, "pin"),
+            lambda: self.fetch(lambda: pin(self.controller.project, card.suite_id, str(scorecard)), show_result, "pin"),
         )
 
     def compare_with_baseline(self, suite_id: str, scorecard: Path) -> None:
