@@ -129,6 +129,14 @@ def test_a_secret_that_spans_two_pieces_is_in_neither():
     assert "FAKEBODY" not in stored(Redactor()(detail))
 
 
+@pytest.mark.parametrize("secret", ["hunter2-hunter2", "：hunter2-hunter2"], ids=["in an argument", "across pieces"])
+def test_an_error_is_redacted_as_it_is_shown_and_as_it_is_stored(chinese, secret):
+    error = refuse("a.json", _("the scorecard is damaged: {damage}", damage="hunter2-hunter2"))
+    problem = error.problems[0].redacted(Redactor([secret]))
+    assert ("hunter2" in str(problem), "hunter2" in stored(problem.reason)) == (False, False)
+    assert ("is damaged: [REDACTED]" in problem.reason) == (secret == "hunter2-hunter2")
+
+
 def test_a_cut_shares_the_room_between_the_long_pieces_and_keeps_the_wording(chinese):
     detail = joined("\n", [Reason("answer-is-not", text="a" * 3000), "short", "b" * 3000])
     cut = Redactor().clip(detail, 1000)

@@ -2,8 +2,10 @@
 
 import json
 import logging
+import os
 import pickle
 import re
+import signal
 import socket
 import subprocess
 import threading
@@ -217,6 +219,19 @@ def test_ctrl_c_stops_the_workers_and_a_resume_goes_on(place, cluster):
         background.submit(lambda: let_go(eventually(cluster.begun)))
         card = run(place, cluster, "--resume")
     assert (card.complete, [len(case.trials) for case in card.cases]) == (True, [1, 1])
+
+
+def test_ctrl_c_ends_an_agent_that_is_at_work_on_a_worker(place, cluster):
+    def interrupt_once_it_runs():
+        pid = eventually(lambda: cluster.begun() and cluster.begun()[0].read_text())
+        os.kill(os.getpid(), signal.SIGINT)
+        return pid
+
+    place.case()
+    with ThreadPoolExecutor() as background:
+        pid = background.submit(interrupt_once_it_runs)
+        card = place.json("run", "demo", "--agent-cmd", place.agent(WAITS_FOR_GO), *cluster.flag, exit_code=130)
+    assert (card["cases"][0]["trials"], alive(pid.result()), cluster.files()) == ([], False, [])
 
 
 def test_the_client_talks_only_to_the_scheduler_and_workers_clean_up_when_it_is_killed(place, cluster):

@@ -1,5 +1,8 @@
 """Implements the commands that inspect or set up a project: `suites`, `init`, `doctor`, `mcp` and `schema`."""
 
+import json
+import re
+import sys
 from dataclasses import asdict
 from importlib.util import find_spec
 from shlex import join
@@ -14,13 +17,20 @@ from dsh_bench.cli.startup import open_project, stop_on_signal
 from dsh_bench.documents.schema import validate
 from dsh_bench.errors import Exit, refuse
 from dsh_bench.i18n import _
-from dsh_bench.mcp.patch import mount_patch
 from dsh_bench.reports.blocks import Line, Table
 from dsh_bench.reports.phrases import status_cell
 from dsh_bench.settings.model import TargetSpec
+from dsh_bench.settings.project import Project
 from dsh_bench.workflows import doctor as doctor_workflow
 from dsh_bench.workflows import init as init_workflow
 from dsh_bench.workflows.schemas import json_schema
+
+_DAY_MS = 24 * 60 * 60 * 1000
+_PASSED_VARIABLES = """
+    DEEPSEEK_API_KEY DEEPSEEK_BASE_URL JUDGE_API_KEY JUDGE_BASE_URL JUDGE_MODEL_NAME DSH_HOME DSH_BENCH_CLI
+    PATH HOME LANG TMPDIR XDG_CACHE_HOME XDG_CONFIG_HOME
+    HTTPS_PROXY HTTP_PROXY NO_PROXY SSL_CERT_FILE NODE_EXTRA_CA_CERTS
+""".split()
 
 
 def suites(args: SuitesArgs) -> None:
@@ -96,7 +106,7 @@ def mcp(args: McpArgs) -> None:
         )
     opened = open_project(args.project)
     if args.print_patch:
-        typer.echo(mount_patch(opened), nl=False)
+        typer.echo(_mcp_patch(opened), nl=False)
         return
     from dsh_bench.mcp.server import serve  # It needs the optional MCP SDK.
 
@@ -106,3 +116,29 @@ def mcp(args: McpArgs) -> None:
 
 def schema(args: SchemaArgs) -> None:
     output.print_json(json_schema(args.name))
+
+
+def _mcp_patch(project: Project) -> str:
+    """Write the DSH patch that mounts the server. It holds no variable's value, so it can be committed.
+
+    DSH gives a server a scrubbed environment and ends a call after 60 s. The patch undoes both.
+    """
+    specs = project.settings.targets.values()
+    names = [*_PASSED_VARIABLES, *project.promptfoo.model.model_dump().values(), project.settings.judge.api_key_env]
+    names += [spec.api_key_env for spec in specs]
+    names += [name for spec in specs for value in spec.env.values() for name in re.findall(r"\$\{(\w+)\}", value)]
+    listed = json.dumps(list(dict.fromkeys(filter(None, names))))
+    return f"""\
+- insert:
+    - id: dsh-bench
+      name: "@deepseek-ai/dsh-mcp-client"
+      config:
+        serverName: bench
+        transport: stdio
+        command: {json.dumps(sys.executable, ensure_ascii=False)}
+        args: {json.dumps(["-P", "-m", "dsh_bench", "mcp", "--project", str(project.root)], ensure_ascii=False)}
+        toolCallTimeoutMs: {_DAY_MS}
+        env: !!js >-
+          Object.fromEntries({listed}
+          .filter(name => name in process.env).map(name => [name, process.env[name]]))
+"""
