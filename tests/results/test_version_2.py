@@ -9,6 +9,7 @@ from stored import without
 from support import contents, outcomes
 
 from dsh_bench.results.confirmation import ConfirmationFolder
+from dsh_bench.results.history import RunOutline, read_outline
 from dsh_bench.results.store import read_run
 
 HERE = Path(__file__).parent
@@ -32,6 +33,16 @@ def test_every_finished_scorecard_opens_whole_and_no_file_is_rewritten(place):
     for path, old in finished.items():
         assert without("codes", place.json("show", path)) == without("wording", old) | {"version": 3}
     assert contents(place.root) == before
+
+
+@pytest.mark.parametrize("project", ["version_1", "version_2"])
+def test_an_old_run_has_the_same_outline_without_its_trials_being_upgraded(project, monkeypatch):
+    paths = (HERE / project).glob("results/runs/**/*.json")
+    finished = [path for path in paths if json.loads(path.read_text()).get("finishedAt")]
+    whole = [RunOutline.model_validate_json(read_run(path).card.model_dump_json()) for path in finished]
+    monkeypatch.setattr("dsh_bench.results.migrations._upgrade_trial", lambda _trial: pytest.fail("a trial was read"))
+    assert finished
+    assert [read_outline(path).model_dump() for path in finished] == [outline.model_dump() for outline in whole]
 
 
 def test_its_sentences_become_codes(place):

@@ -1,10 +1,12 @@
 """Reads stored runs in outline: their totals, and each case's outcome without its trials."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import ValidationError
+from pydantic_core import from_json
 
+from dsh_bench.results.migrations import DAMAGE, upgrade_head
 from dsh_bench.results.record import VERSION, Record
 from dsh_bench.results.scorecard import CaseOutcome, RunHead
 from dsh_bench.results.store import read_run
@@ -36,11 +38,13 @@ class PastRun:
 
 
 def read_outline(path: Path) -> RunOutline:
-    try:
-        outline = RunOutline.model_validate_json(path.read_bytes())
+    with suppress(OSError, *DAMAGE):
+        data = path.read_bytes()
+        outline = RunOutline.model_validate_json(data)
         if outline.finished_at and outline.version == VERSION:
             return outline
-    except (OSError, ValidationError):
-        pass
-    # Unfinished, in another format, or damaged: the full reader knows what to do, or what to say.
+        if outline.finished_at and outline.version in range(1, VERSION):
+            head = from_json(data) | {"cases": outline.cases}
+            return RunOutline.model_validate(upgrade_head(head))
+    # Unfinished, of another tool or a newer release, or damaged: the full reader knows what to do, or what to say.
     return RunOutline.model_validate_json(read_run(path).card.model_dump_json())

@@ -40,6 +40,11 @@ def upgrade_scorecard(card: Json) -> Json:
     for case in card["cases"]:
         for trial in case.get("trials", ()):
             _upgrade_trial(trial)
+    return upgrade_head(card)
+
+
+def upgrade_head(card: Json) -> Json:
+    """Upgrade all of a scorecard but its trials, which are most of the work, and which an outline leaves out."""
     _add_codes(card, "stopReason")
     return card | {"version": VERSION, "setup": _setup(card["setup"]) if card["version"] == 1 else card["setup"]}
 
