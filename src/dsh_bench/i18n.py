@@ -37,8 +37,8 @@ class Message(str):
 
     @classmethod
     def plain(cls, text: str) -> Self:
-        """Make a message that is only this text, in every language."""
-        message = cls(text)
+        """Make a message whose only piece is this text. A text that is a message is put into the user's language."""
+        message = cls(worded(text))
         message.template, message.args = "{text}", {"text": text}
         return message
 

@@ -24,8 +24,7 @@ class Reason(Message):
     output: str
 
     def __new__(cls, code: str, /, **args: object) -> Self:
-        texts = {name: cls.text(arg) if isinstance(arg, Message) else str(arg) for name, arg in args.items()}
-        return cls.of(code, TEMPLATES[code], texts)
+        return cls.of(code, TEMPLATES[code], _in_english(args))
 
     @classmethod
     def of(cls, code: str, template: str, args: Mapping[str, str], output: str = "", text: str | None = None) -> Self:
@@ -40,8 +39,7 @@ class Reason(Message):
         if isinstance(text, Reason):
             return text
         if isinstance(text, Message):
-            args = {name: cls.text(arg) if isinstance(arg, Message) else arg for name, arg in text.args.items()}
-            return cls.of(COMPOSED, text.template, args)
+            return cls.of(COMPOSED, text.template, _in_english(text.args))
         return cls.plain(text)
 
     @classmethod
@@ -113,6 +111,10 @@ class ReasonError(Exception):
     def __init__(self, reason: Reason) -> None:
         super().__init__(reason)
         self.reason = reason
+
+
+def _in_english(args: Mapping[str, object]) -> dict[str, str]:
+    return {name: Reason.text(arg) if isinstance(arg, Message) else str(arg) for name, arg in args.items()}
 
 
 def _lines(*texts: str) -> str:

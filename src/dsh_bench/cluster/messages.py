@@ -105,8 +105,4 @@ def refusal(problems: Iterable[Problem]) -> BenchError:
 
 def translated(text: str) -> str:
     """Put a message into the user's language. It stays a message, so it goes back into English if it is stored."""
-    if not (text and isinstance(text, Message)):
-        return text
-    message = Message(text.worded())
-    message.template, message.args = "{text}", {"text": text}
-    return message
+    return Message.plain(text) if text and isinstance(text, Message) else text

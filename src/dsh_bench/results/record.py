@@ -77,7 +77,7 @@ class RecordWithReasons(Record):
 
     @model_validator(mode="after")
     def _read_codes(self) -> Self:
-        codes, self.codes = self.codes, None
+        codes, self.codes = self.codes or {}, None
         for name in self.reason_fields if codes else ():
             key, value = to_camel(name), getattr(self, name)
             if isinstance(value, dict):
@@ -100,10 +100,10 @@ class RecordWithReasons(Record):
         return data
 
 
-def _with_code(text: Reason, codes: dict[str, StoredReason] | None, key: str) -> Reason:
+def _with_code(text: Reason, codes: dict[str, StoredReason], key: str) -> Reason:
     """Give stored English its code. It stays plain text if the code is unknown, or holds what was edited out of it."""
     try:
-        reason = (codes or {})[key].read(text)
+        reason = codes[key].read(text)
     except LookupError:
         return text
     return reason if all(piece in text for piece in reason.pieces) else text
