@@ -24,6 +24,8 @@ class _Entry(NamedTuple):
     arguments: type | None
     """None for a group of commands."""
     summary: str
+    takes_negative_numbers: bool = False
+    """Whether an argument that starts with a dash, and is no option, is a value."""
 
 
 _SECTIONS = {
@@ -63,7 +65,9 @@ COMMANDS = {name: entry for section in _SECTIONS.values() for name, entry in sec
 
 _PACK_COMMANDS = {
     "lint": _Entry("pack", arguments.PackLintArgs, N_("Check a pack's manifest.")),
-    "grade": _Entry("pack", arguments.PackGradeArgs, N_("Tell whether two JSON values are equal.")),
+    "grade": _Entry(
+        "pack", arguments.PackGradeArgs, N_("Tell whether two JSON values are equal."), takes_negative_numbers=True
+    ),
     "summary": _Entry("pack", arguments.PackSummaryArgs, N_("Grade a run's results against a pack.")),
     "pass-at-k": _Entry("pack", arguments.PackPassAtKArgs, N_("Work out pass@k from a run's sampling.")),
 }
@@ -91,7 +95,7 @@ def _add_command(parent: typer.Typer, name: str, entry: _Entry) -> None:
         module = import_module(f"dsh_bench.cli.commands.{entry.module}")
         getattr(module, name.replace("-", "_"))(arguments_class(**given))
 
-    settings = {"ignore_unknown_options": name == "grade"}  # There a negative number is a value, not an option.
+    settings = {"ignore_unknown_options": entry.takes_negative_numbers}
     parent.command(name, cls=Command, help=entry.summary, context_settings=settings)(call)
 
 
