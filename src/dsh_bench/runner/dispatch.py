@@ -42,8 +42,7 @@ class Budget:
         if self.spent_usd >= self.limit_usd:
             return Halt("budget", Reason("budget-spent", limit=f"{self.limit_usd:g}"))
         if self.usage_missing:
-            cause = "budget-uncounted"
-            return Halt("budget", Reason(cause, limit=f"{self.limit_usd:g}"))
+            return Halt("budget", Reason("budget-uncounted", limit=f"{self.limit_usd:g}"))
         return None
 
 

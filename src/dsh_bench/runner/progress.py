@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from dsh_bench.results.store import Run
 from dsh_bench.results.trace import Entry
 from dsh_bench.runner import events
+from dsh_bench.runner.events import RerunRole
 
 
 @dataclass(eq=False)
@@ -15,7 +16,7 @@ class RunProgress:
 
     run: Run
     planned: int = 0
-    role: str | None = None
+    role: RerunRole | None = None
     mix: tuple[int, ...] = ()
     done: int = 0
     finished: bool = False
@@ -166,7 +167,7 @@ class Progress:
     def live_trials_of(self, run: Run, case_id: str) -> list[LiveTrial]:
         return [trial for trial in self.live if trial.run is run and trial.case_id == case_id]
 
-    def count_live_reruns(self, run: Run, role: str, case_id: str) -> int:
+    def count_live_reruns(self, run: Run, role: RerunRole, case_id: str) -> int:
         """Count the trials of a case that a confirmation is running now for one side of a comparison."""
         wanted = role, run.card.run_id, run.card.suite_id, case_id
         return sum(

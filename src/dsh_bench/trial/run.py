@@ -13,7 +13,7 @@ from dsh_bench.errors import Interrupted
 from dsh_bench.reasons import Reason
 from dsh_bench.results.record import now
 from dsh_bench.results.scorecard import Retry, Trial
-from dsh_bench.results.trace import Entry, Usage
+from dsh_bench.results.trace import Entry, Trace, Usage
 from dsh_bench.sandbox.sandbox import Sandbox
 from dsh_bench.trial.control import command_that_cannot_start
 from dsh_bench.trial.grading import grade
@@ -78,7 +78,7 @@ def _attempt(spec: TrialSpec, worker: Worker, sandbox: Sandbox, hooks: Hooks) ->
         hooks.report(Activity(entry, usage, cost_usd(usage)))
 
     fault = command_that_cannot_start(worker, case, spec.conditions) if isinstance(spec.work, RunAgent) else None
-    fault = fault or set_up(sandbox, case, context) or _changed_in_place(agent, case, Attempt())
+    fault = fault or set_up(sandbox, case, context) or _changed_in_place(agent, case, None)
     conversation = None if fault else _start(spec, agent, sandbox)
     hooks.wait_to_start()
     hooks.report(Started())
@@ -86,7 +86,7 @@ def _attempt(spec: TrialSpec, worker: Worker, sandbox: Sandbox, hooks: Hooks) ->
     started_at, started = now(), time.monotonic() - sandbox.paused_s
     attempt = conversation.run(on_activity) if conversation else Attempt(fault=fault)
     duration_s = time.monotonic() - sandbox.paused_s - started
-    attempt.fault = attempt.fault or _changed_in_place(agent, case, attempt)
+    attempt.fault = attempt.fault or _changed_in_place(agent, case, attempt.trace)
     if isinstance(spec.work, RestoreStored):
         return spec.work.trial.ungraded(), attempt
     trial = Trial(
@@ -117,9 +117,9 @@ def _start(spec: TrialSpec, agent: ReadyAgent | None, sandbox: Sandbox) -> Conve
             return agent.start(sandbox, task)
 
 
-def _changed_in_place(agent: ReadyAgent | None, case: Case, attempt: Attempt) -> Fault | None:
+def _changed_in_place(agent: ReadyAgent | None, case: Case, trace: Trace | None) -> Fault | None:
     """Find a file that the agent uses where it lies, and that has changed since its snapshot was taken."""
-    calls = [call.arguments for call in attempt.trace.calls()] if attempt.trace else []
+    calls = [call.arguments for call in trace.calls()] if trace else []
     changed = agent.stage.changed_in_place([*case.turns, *calls]) if agent else None
     return Fault(Reason("part-changed-in-place", name=changed)) if changed else None
 

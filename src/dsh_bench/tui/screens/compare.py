@@ -19,6 +19,7 @@ from dsh_bench.reports.terminal import STYLES
 from dsh_bench.results.history import PastRun
 from dsh_bench.results.scorecard import CaseResult
 from dsh_bench.results.store import read_run
+from dsh_bench.runner.events import RerunRole
 from dsh_bench.tui.cost_warnings import rerun_question
 from dsh_bench.tui.dialogs import RunPicker, TextDialog
 from dsh_bench.tui.screens.page import Controller, Page
@@ -255,6 +256,7 @@ class CompareScreen(Page):
             return [Line(_("DRIFT"), "warn"), finding.id, before, f"{after} {finding.kind}"]
         assert isinstance(finding, CaseChange)
         cells: list[str | Line | Text] = [report.change_cell(finding), finding.id]
+        role: RerunRole
         for role, run, stored, reruns in (
             ("baseline", self.compared.baseline, finding.baseline, finding.baseline_reruns),
             ("candidate", self.compared.candidate, finding.candidate, finding.candidate_reruns),
