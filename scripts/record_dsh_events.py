@@ -9,7 +9,6 @@ import json
 import re
 import sys
 import tempfile
-import threading
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,12 +18,12 @@ import pytest
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
 from recordings import FOLDER, RELEASE_FILE, ROOT, kind_of
-from support import FINISH, NOTHING, LoopbackModel, Place, bash, follow, set_retry_pauses, tool
+from support import FINISH, NOTHING, LoopbackModel, Place, bash, follow, in_order, set_retry_pauses, tool
 
 from dsh_bench.agents.dsh.conversation import DshConversation
 from dsh_bench.agents.dsh.releases import bundled_release
 from dsh_bench.agents.scripted.server import ScriptedServer
-from dsh_bench.agents.scripted.wire import Reply, stream
+from dsh_bench.agents.scripted.wire import Reply
 
 LONGEST_TEXT = 120
 LONG_LISTS = {"tools", "rows"}
@@ -55,22 +54,6 @@ def delegate():
     return tool("subagent", description="Help", prompt="helper")
 
 
-def held_back(first, second):
-    """Two replies. The second waits until the first has been sent, and the runtime has had time to act on it."""
-    sent = threading.Event()
-
-    def send(request):
-        yield from stream(request, first)
-        sent.set()
-
-    def hold(_request):
-        sent.wait(60)
-        time.sleep(1)
-        return second
-
-    return send, hold
-
-
 def after(seconds, reply):
     def wait(_request):
         time.sleep(seconds)
@@ -80,12 +63,12 @@ def after(seconds, reply):
 
 
 def subagent():
-    waiting, late_help = held_back(Reply("Waiting."), FINISH)
+    waiting, late_help = in_order(Reply("Waiting."), after(1, FINISH))
     return Scenario([delegate(), waiting, Reply("It is back.")], [late_help])
 
 
 def workflow():
-    waiting, late_help = held_back(Reply("Waiting."), Reply("Helped."))
+    waiting, late_help = in_order(Reply("Waiting."), after(1, Reply("Helped.")))
     meta = {"name": "work", "description": "Work"}
     start = tool("workflow", script="return await agent('helper')", meta=meta, run_in_background=True)
     return Scenario([start, waiting, Reply("It is back.")], [late_help])

@@ -10,6 +10,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from pathlib import Path
 from unittest import mock
@@ -21,7 +22,7 @@ import yaml
 import dsh_bench.cli
 from dsh_bench import Comparison, Scorecard, i18n
 from dsh_bench.agents.base import Attempt, Fault
-from dsh_bench.agents.scripted.wire import Reply
+from dsh_bench.agents.scripted.wire import Reply, stream
 from dsh_bench.errors import Exit, Problem
 from dsh_bench.reasons import Reason
 from dsh_bench.redaction import is_secret_name
@@ -391,6 +392,21 @@ def follow(model, scripts):
         return reply(request) if callable(reply) else reply
 
     model.answer = answer
+
+
+def in_order(first, second):
+    """Two replies for `follow`. The second is held back until the first has been sent."""
+    was_sent = threading.Event()
+
+    def send(request):
+        yield from stream(request, first)
+        was_sent.set()
+
+    def hold(request):
+        assert was_sent.wait(60)
+        return second(request) if callable(second) else second
+
+    return send, hold
 
 
 def sent(model):

@@ -7,25 +7,23 @@ import os
 import signal
 import threading
 
-from support import DONE, FINISH, NOTHING, alive, bash, eventually, follow, sent, set_retry_pauses, tool, until
+from support import (
+    DONE,
+    FINISH,
+    NOTHING,
+    alive,
+    bash,
+    eventually,
+    follow,
+    in_order,
+    sent,
+    set_retry_pauses,
+    tool,
+    until,
+)
 
-from dsh_bench.agents.scripted.wire import Reply, stream
+from dsh_bench.agents.scripted.wire import Reply
 from dsh_bench.errors import Exit
-
-
-def in_order(first, second):
-    """Two replies for `follow`. The second is held back until the first has been sent."""
-    was_sent = threading.Event()
-
-    def send(request):
-        yield from stream(request, first)
-        was_sent.set()
-
-    def hold(_request):
-        assert was_sent.wait(60)
-        return second
-
-    return send, hold
 
 
 def test_a_trial_ends_when_its_subagent_has_and_its_daemons_end_with_it(place, model):
